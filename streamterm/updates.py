@@ -1,0 +1,70 @@
+"""The output format: term lists, and the update that carries a domain's two lists."""
+
+from typing import Literal
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict
+
+Method = Literal["blend", "ranksum", "ranksum-frequency", "flr"]
+
+
+class _Model(BaseModel):
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+
+
+class Headline(_Model):
+    """A document that uses a term."""
+
+    title: str
+    url: str | None = None
+    source: str | None = None
+    time: AwareDatetime | None = None
+
+
+class Entry(_Model):
+    """One line of a list."""
+
+    rank: int
+    term: str
+    """The term's commonest spelling."""
+    score: float
+    count: int
+    """Occurrences in the window."""
+    documents: int
+    """Documents in the window that hold the term."""
+    rank_sum: float | None = None
+    """Top lists: the rank sum, in (0, 1]. Null with one domain."""
+    flr: float | None = None
+    """Top lists: the FLR score."""
+    previous_rank: int | None = None
+    """The rank in the list published before. Null if the term was not in it."""
+    expected: float | None = None
+    """Rising lists: the documents that the baseline predicts."""
+    related: tuple[str, ...] = ()
+    """Rising lists: other terms of the same story."""
+    headlines: tuple[Headline, ...] = ()
+    """Rising lists: a few of the story's documents."""
+
+
+class TermList(_Model):
+    """A domain's ranked terms over the window [start, end)."""
+
+    domain: str
+    kind: Literal["top", "rising"]
+    method: Method | Literal["rising"]
+    start: AwareDatetime | None
+    """Null, like `end`, if no document has a time."""
+    end: AwareDatetime | None
+    documents: int
+    terms: tuple[Entry, ...] = ()
+    note: str | None = None
+    """Why the list is empty, if it is."""
+
+
+class Update(_Model):
+    """A record of the output topic. The last one for each domain is the whole state."""
+
+    version: Literal[1] = 1
+    domain: str
+    scored_at: AwareDatetime
+    top: TermList
+    rising: TermList
