@@ -1,0 +1,27 @@
+"""Lengths of time as users write them: 5s, 24h, 30d, 1h30m."""
+
+import re
+from datetime import timedelta
+
+_UNITS = {
+    "d": timedelta(days=1),
+    "h": timedelta(hours=1),
+    "m": timedelta(minutes=1),
+    "s": timedelta(seconds=1),
+    "ms": timedelta(milliseconds=1),
+    "w": timedelta(weeks=1),
+}
+_TERM = re.compile(r"(\d{1,9}(?:\.\d+)?) ?(ms|[smhdw]) ?")
+_LONGEST = timedelta(days=36_500)
+
+
+def parse_duration(text: str) -> timedelta:
+    """Raises ValueError unless `text` is a positive length of time with its unit."""
+    spelled = text.strip().lower()
+    # A capital M may mean months, and a bare 30 days. Guessing wrong would expire users' counts.
+    if "M" in text or not spelled or _TERM.sub("", spelled):
+        raise ValueError("write a number and a unit, such as 5s, 10m, 24h, 30d or 2w")
+    seconds = sum(float(n) * _UNITS[unit].total_seconds() for n, unit in _TERM.findall(spelled))
+    if not 0 < seconds <= _LONGEST.total_seconds():
+        raise ValueError("it must be more than zero, and at most 100 years")
+    return timedelta(seconds=seconds)
