@@ -1,0 +1,161 @@
+"""Sums of buckets, kept in memory and brought up to date by reading only what changed."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Final, NamedTuple
+from weakref import WeakValueDictionary
+
+import numpy as np
+from xxhash import xxh3_128_digest
+
+from streamterm.counts import Column, Evidence, Ints, decode
+from streamterm.documents import OVERALL
+from streamterm.monitor.vocabulary import Vocabulary
+from streamterm.store.protocol import UNDATED, Bucket, BucketInfo, Contents, Store
+
+_BUCKETS_AT_ONCE: Final = 200
+
+
+class Hours(NamedTuple):
+    """The window [start, end), in hours since the epoch."""
+
+    start: int
+    end: int
+    undated: bool = False
+
+    def holds(self, hour: int) -> bool:
+        return self.undated if hour == UNDATED else self.start <= hour < self.end
+
+
+@dataclass(frozen=True, eq=False)
+class Sums:
+    """Counters by key number."""
+
+    rows: Ints
+    counts: Ints
+    """Indexed by column, then like `rows`."""
+
+    def having(self, column: Column) -> tuple[Ints, Ints]:
+        """The rows that count in the column, and their counts."""
+        places = np.flatnonzero(self.counts[column])
+        return self.rows[places], self.counts[column, places]
+
+    def get(self, column: Column, rows: Ints) -> Ints:
+        """Needs `self.rows` sorted, as a window's are."""
+        if not len(self.rows):
+            return np.zeros(len(rows), np.int64)
+        places = self.rows.searchsorted(rows).clip(max=len(self.rows) - 1)
+        return np.where(self.rows[places] == rows, self.counts[column, places], 0)
+
+    @property
+    def documents(self) -> int:
+        return int(self.get(Column.DOCUMENTS, np.zeros(1, np.int32))[0])
+
+
+NOTHING: Final = Sums(np.zeros(0, np.int32), np.zeros((len(Column), 0), np.int64))
+
+
+@dataclass(frozen=True, eq=False)
+class _Part:
+    tables: dict[str, Sums]
+    evidence: list[Evidence]
+
+
+@dataclass(frozen=True)
+class _Bucket:
+    version: str
+    parts: list[_Part]
+
+
+class _Window(NamedTuple):
+    buckets: list[_Bucket]
+    terms: Counter[Sums]
+    """What was added up, and how many times."""
+    sums: Sums
+
+
+class Windows:
+    """Only what a window uses stays in memory."""
+
+    def __init__(self, store: Store) -> None:
+        self.vocabulary = Vocabulary()
+        self._store = store
+        self._index: dict[str, dict[Bucket, BucketInfo]] = {}
+        self._windows: dict[tuple[str, Hashable], _Window] = {}
+        self._buckets: WeakValueDictionary[Bucket, _Bucket] = WeakValueDictionary()
+        self._parts: WeakValueDictionary[bytes, _Part] = WeakValueDictionary()
+
+    def follow(self, index: dict[Bucket, BucketInfo]) -> None:
+        by_domain: defaultdict[str, dict[Bucket, BucketInfo]] = defaultdict(dict)
+        for bucket, info in index.items():
+            by_domain[bucket.domain][bucket] = info
+        self._index = {**by_domain, OVERALL: index}
+        self._windows = {key: kept for key, kept in self._windows.items() if key[0] in self._index}
+
+    def sums(self, domain: str, hours: Hours, purpose: Hashable) -> Sums:
+        """The domain's sums, reached from those last asked for with the same purpose."""
+        buckets = self._load(domain, hours)
+        terms = Counter(part.tables["counts"] for bucket in buckets for part in bucket.parts)
+        _, old_terms, sums = self._windows.get((domain, purpose), ([], Counter(), NOTHING))
+        change = terms.copy()
+        change.subtract(old_terms)
+        changed = {table: times for table, times in change.items() if times}
+        sums = _plus(sums, changed) if len(changed) < len(terms) else _plus(NOTHING, terms)
+        self._windows[domain, purpose] = _Window(buckets, terms, sums)
+        return sums
+
+    def evidence(self, domain: str, hours: Hours) -> list[Evidence]:
+        buckets = self._load(domain, hours)
+        return [item for bucket in buckets for part in bucket.parts for item in part.evidence]
+
+    def _load(self, domain: str, hours: Hours) -> list[_Bucket]:
+        loaded, stale = [], []
+        for bucket, info in self._index.get(domain, {}).items():
+            if hours.holds(bucket.hour):
+                kept = self._buckets.get(bucket)
+                if kept and kept.version == info.version:
+                    loaded.append(kept)
+                else:
+                    stale.append(bucket)
+        for first in range(0, len(stale), _BUCKETS_AT_ONCE):
+            for bucket, contents in self._store.read(stale[first:][:_BUCKETS_AT_ONCE]).items():
+                loaded.append(self._decode(contents))
+                self._buckets[bucket] = loaded[-1]
+        return loaded
+
+    def _decode(self, contents: Contents) -> _Bucket:
+        parts = []
+        for data in contents.parts:
+            digest = xxh3_128_digest(data)
+            if (part := self._parts.get(digest)) is None:
+                decoded = decode(data)
+                tables = {
+                    name: Sums(self.vocabulary.numbers(table.keys), table.counts)
+                    for name, table in decoded.tables.items()
+                }
+                self._parts[digest] = part = _Part(tables, decoded.evidence)
+            parts.append(part)
+        return _Bucket(contents.version, parts)
+
+
+def _plus(sums: Sums, terms: dict[Sums, int]) -> Sums:
+    """Add each table so many times. Taking one away is adding it -1 times."""
+    if not terms:
+        return sums
+    rows, places = np.unique(np.concatenate([t.rows for t in terms]), return_inverse=True)
+    times = np.repeat(np.array(list(terms.values()), np.float64), [len(t.rows) for t in terms])
+    added = np.empty((len(Column), len(rows)), np.int64)
+    for column in Column:
+        counts = np.concatenate([table.counts[column] for table in terms])
+        added[column] = np.bincount(places, counts * times, len(rows))
+
+    places = sums.rows.searchsorted(rows)
+    is_new = np.append(sums.rows, -1)[places] != rows
+    rows = np.insert(sums.rows, places[is_new], rows[is_new])
+    counts = np.insert(sums.counts, places[is_new], 0, axis=1)
+    counts[:, places + is_new.cumsum() - is_new] += added
+    if min(terms.values()) < 0:
+        remains = counts.any(axis=0)
+        rows, counts = rows[remains], counts[:, remains]
+    return Sums(rows, counts)

@@ -1,0 +1,1 @@
+"""Counts to ranked terms. Pure: arrays in, arrays out."""

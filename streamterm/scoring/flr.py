@@ -1,0 +1,32 @@
+"""LR, the productivity of a term's words (Nakagawa and Mori, 2003). FLR is frequency times LR."""
+
+from collections.abc import Sequence
+from itertools import chain
+
+import numpy as np
+
+from streamterm.counts import Floats, Ints
+
+
+class Neighbours:
+    """LN and RN of every word, from the bigrams inside a domain's candidates."""
+
+    def __init__(self, lefts: Ints, rights: Ints, counts: Ints) -> None:
+        self._words, places = np.unique(np.concatenate([lefts, rights]), return_inverse=True)
+        # One spare place, for the words that are in no bigram.
+        size = len(self._words) + 1
+        self._rn = np.bincount(places[: len(lefts)], counts, size)
+        self._ln = np.bincount(places[len(lefts) :], counts, size)
+
+    def ln_and_rn(self, words: Ints) -> tuple[Ints, Ints]:
+        places = self._words.searchsorted(words)
+        places[np.append(self._words, -1)[places] != words] = -1
+        return self._ln[places], self._rn[places]
+
+    def lr(self, terms: Sequence[Sequence[int]]) -> Floats:
+        """The geometric mean of LN + 1 and RN + 1 over each term's words."""
+        lengths = np.fromiter(map(len, terms), np.int64, len(terms))
+        ln, rn = self.ln_and_rn(np.fromiter(chain.from_iterable(terms), np.int64))
+        term_of_word = np.repeat(np.arange(len(terms)), lengths)
+        logs = np.bincount(term_of_word, np.log1p(ln) + np.log1p(rn), len(terms))
+        return np.exp(logs / (2 * lengths))

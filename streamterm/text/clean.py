@@ -1,0 +1,30 @@
+"""One way of writing each character."""
+
+import re
+import unicodedata
+from typing import Final
+
+from streamterm.text.words import HAN
+
+# Normalising only these runs is many times faster than normalising Chinese text whole.
+_UNUSUAL: Final = re.compile(f"[^ -~\n{HAN}，。、；：？！“”‘’《》（）【】—·…]+")
+_SPACES: Final = re.compile("  +")
+_REPLACEMENTS: Final = str.maketrans(
+    {
+        **dict.fromkeys("\r\v\f\x85\u2028\u2029", "\n"),
+        **dict.fromkeys("\u2010\u2011", "-"),
+        **dict.fromkeys([*"™®", *map(chr, range(0xFE00, 0xFE10))], ""),
+        "\t": " | ",
+    }
+)
+
+
+def normalize(text: str) -> str:
+    """Fold width and compatibility forms, and drop invisible characters."""
+    text = _UNUSUAL.sub(_normalize_run, text)
+    return _SPACES.sub(" ", unicodedata.normalize("NFC", text))
+
+
+def _normalize_run(match: re.Match[str]) -> str:
+    run = unicodedata.normalize("NFKC", match[0].translate(_REPLACEMENTS))
+    return "".join(c for c in run if c == "\n" or unicodedata.category(c) not in ("Cf", "Cc", "Cs"))

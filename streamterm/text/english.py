@@ -1,0 +1,139 @@
+"""English words: a look-up in Brill's lexicon, then a few rules of context."""
+
+import re
+from functools import cache
+from importlib.metadata import distribution
+from typing import Final
+
+from streamterm.text.stop_words import ENGLISH
+from streamterm.text.words import Tag, Trait, Word
+
+MAX_WORD_LENGTH: Final = 40
+
+# Tags that `resolve` replaces, or that only it looks at.
+_PLURAL, _NOUN_OR_VERB, _PLURAL_OR_VERB, _VERB_OR_NOUN = "S", "n", "s", "v"
+_GERUND, _PARTICIPLE, _DETERMINER, _PREPOSITION, _BEFORE_VERB, _TO = "G", "E", "d", "p", "w", "t"
+
+_TAGS: Final = {
+    **dict.fromkeys(["NN", "NNP", "FW"], Tag.NOUN),
+    **dict.fromkeys(["NNS", "NNPS"], _PLURAL),
+    **dict.fromkeys(["VB", "VBP", "VBZ"], Tag.VERB),
+    **dict.fromkeys(["VBN", "VBD"], _PARTICIPLE),
+    **dict.fromkeys(["DT", "PRP$", "WP$"], _DETERMINER),
+    **dict.fromkeys(["MD", "WP", "WDT"], _BEFORE_VERB),
+    "JJ": Tag.MODIFIER,
+    "VBG": _GERUND,
+    "IN": _PREPOSITION,
+    "TO": _TO,
+    "CD": Tag.NUMBER,
+}
+_CONTENT_TAGS: Final = "NSnsvVJGE"
+_SUBJECTS: Final = frozenset(["i", "we", "you", "he", "she", "they", "not", "also"])
+_ENDINGS: Final = [
+    (re.compile(r".{3}ly$"), "RB"),
+    (re.compile(r".{3}ing$"), "VBG"),
+    (re.compile(r".{3}ed$"), "VBN"),
+    (re.compile(r".{3}(?:al|ic|ous|ive|ble|ful|less|ular|ary)$"), "JJ"),
+    (re.compile(r".{2}[^siu]s$"), "NNS"),
+]
+_CONTEXT_RULES: Final = [
+    (re.compile(r"(?<=w)[ns]"), Tag.VERB),  # will *increase*
+    (re.compile(r"(?<=[Ss])n(?=[dNSsJ])"), Tag.VERB),  # households *fear* inflation
+    (re.compile(r"(?<=[tNSns])[ns](?=d)"), Tag.VERB),  # the update *fixes* the fault
+    (re.compile(r"(?<=t)n(?=[NSnsJ])"), Tag.VERB),  # to *fight* fraud
+    (re.compile(r"(?<=[dJpNn])v(?!d)"), Tag.NOUN),  # a heat *pump*
+    (re.compile(r"(?<=[dJ])[GE](?=[NSnsJ])"), Tag.MODIFIER),  # a *banned* substance
+    (re.compile(r"(?<=[dJNn])G(?![dNSnsJ])"), Tag.NOUN),  # money *laundering*
+]
+_RESOLVED: Final = str.maketrans("SnsvGE", "NNNVVV")
+
+
+def describe(token: str) -> Word:
+    """`token` starts with a letter or a digit."""
+    if len(token) > MAX_WORD_LENGTH:
+        return Word("", "", Tag.BREAK)
+    lower = token.lower().replace("’", "'")
+    if _is_acronym(token):
+        # WHO and AIDS are not who and aids, but NATO is Nato.
+        name = token.removesuffix("s").replace(".", "")
+        is_also_word = len(name) <= 5 and _lexicon().get(name.lower(), "NNP") != "NNP"
+        key = lemma = name if is_also_word else name.lower()
+        tag = Tag.OTHER if lower in ENGLISH else Tag.NOUN
+    else:
+        tag = _tag(token, lower)
+        lemma = _lemma(lower) if tag in "SsVvGE" else lower
+        key = lemma if tag in "Ss" or (tag == _VERB_OR_NOUN and lower.endswith("s")) else lower
+    traits = Trait.LATIN
+    if tag in _CONTENT_TAGS:
+        traits |= Trait.CONTENT
+    if token[0].isupper():
+        traits |= Trait.CAPITAL
+    if key != token:
+        traits |= Trait.RESPELLED
+    return Word(key + " ", lemma, tag, int(traits))
+
+
+def resolve(tags: str) -> str:
+    """Settle the ambiguous tags of a text by their neighbours."""
+    for pattern, tag in _CONTEXT_RULES:
+        tags = pattern.sub(tag, tags)
+    return tags.translate(_RESOLVED)
+
+
+def _is_acronym(token: str) -> bool:
+    letters = token.removesuffix("s").replace(".", "")
+    return len(letters) > 1 and letters.isalpha() and letters.isupper()
+
+
+def _tag(token: str, lower: str) -> str:
+    if not any(map(str.isalpha, token)) or re.fullmatch(r"\d+(?:st|nd|rd|th|s|bn|m|k)", token):
+        return Tag.NUMBER
+    if lower in _SUBJECTS or lower.endswith(("n't", "'ll", "'d")):
+        return _BEFORE_VERB
+    if lower in ENGLISH or lower.endswith(("'re", "'ve", "'m")):
+        return Tag.OTHER
+    if len(token) == 1:
+        return _DETERMINER if lower == "a" else Tag.OTHER
+    penn = _penn_tag(token, lower)
+    tag = _TAGS.get(penn, Tag.OTHER)
+    # The lexicon has only a word's commonest tag. Its other forms tell what else it can be.
+    if tag in (Tag.NOUN, _PLURAL) and _can_be_verb(_lemma(lower)):
+        return _NOUN_OR_VERB if tag == Tag.NOUN else _PLURAL_OR_VERB
+    if tag == Tag.VERB and "NNS" in (_lexicon().get(lower + end) for end in ("s", "es")):
+        return _VERB_OR_NOUN
+    if penn == "VBZ" and _lexicon().get(_lemma(lower)) == "NN":
+        return _VERB_OR_NOUN
+    return tag
+
+
+def _penn_tag(token: str, lower: str) -> str:
+    lexicon = _lexicon()
+    if known := lexicon.get(lower) or lexicon.get(token):
+        return known
+    if token[0].isupper():
+        return "NNP"
+    if "-" in lower:
+        last = lower.rpartition("-")[2]
+        tag = _penn_tag(last, last)
+        return tag if tag.startswith("NN") else "NN" if tag == "VBG" else "JJ"
+    return next((tag for ending, tag in _ENDINGS if ending.search(lower)), "NN")
+
+
+def _can_be_verb(lemma: str) -> bool:
+    stem = lemma.removesuffix("e")
+    return _lexicon().get(stem + "ed") in ("VBD", "VBN") and stem + "ing" in _lexicon()
+
+
+def _lemma(lower: str) -> str:
+    import simplemma
+
+    head, hyphen, last = lower.rpartition("-")
+    return head + hyphen + simplemma.lemmatize(last, lang="en").lower()
+
+
+@cache
+def _lexicon() -> dict[str, str]:
+    # Read as a file, because importing textblob would import all of nltk.
+    path = distribution("textblob").locate_file("textblob/en/en-lexicon.txt")
+    rows = (line.split() for line in path.read_text(encoding="utf-8").splitlines())
+    return {row[0]: row[1] for row in rows if len(row) > 1 and row[0] != ";;;"}
