@@ -1,1 +1,42 @@
 """Top and rising terms of live Chinese and English text streams, per domain."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from streamterm.documents import Document, Rejection
+    from streamterm.errors import StreamtermError, Unavailable
+    from streamterm.monitor.api import Monitor
+    from streamterm.sample import SAMPLE
+    from streamterm.updates import Entry, TermList, Update
+
+__all__ = [
+    "SAMPLE",
+    "Document",
+    "Entry",
+    "Monitor",
+    "Rejection",
+    "StreamtermError",
+    "TermList",
+    "Unavailable",
+    "Update",
+]
+
+# Loaded on first use, so that importing one module of the package does not import them all.
+_HOMES = {
+    "SAMPLE": "sample",
+    "Document": "documents",
+    "Entry": "updates",
+    "Monitor": "monitor.api",
+    "Rejection": "documents",
+    "StreamtermError": "errors",
+    "TermList": "updates",
+    "Unavailable": "errors",
+    "Update": "updates",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

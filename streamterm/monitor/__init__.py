@@ -1,0 +1,1 @@
+"""The counting loop, the scoring loop, and the Python API over them."""
