@@ -1,0 +1,19 @@
+"""Documents' text and links, made fit to pass to another program."""
+
+import re
+from urllib.parse import quote
+
+# White space, what XML forbids, and what a terminal obeys or reverses a line's direction.
+_GAPS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]+")
+_WEB = re.compile(r"https?://[^/?#\s]", re.IGNORECASE)
+
+
+def one_line(text: str) -> str:
+    return _GAPS.sub(" ", text).strip()
+
+
+def web_link(url: str | None) -> str | None:
+    """`url` with nothing in it that could end a link, or None unless it is http or https."""
+    if url is None or not _WEB.match(url):
+        return None
+    return quote(one_line(url), safe="%/:?#&=+,;!$")
