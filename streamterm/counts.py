@@ -20,8 +20,14 @@ Mask: TypeAlias = NDArray[np.bool_]
 
 TOTAL: Final = ""
 """The key of the row whose COUNT is all words, and whose DOCUMENTS is all documents."""
+CHINESE_TOTAL: Final = " "
+"""The key of the row whose COUNT is all Chinese words."""
 DETAIL: Final = "\t"
 """Separates a term's key from one of its spellings, or from the words that it is made of."""
+COUNTS: Final = "counts"
+"""The table of all of a part's documents."""
+ECHOES: Final = "echoes"
+"""The table of those that another domain had first. Overall, they are taken away again."""
 EVIDENCE_PER_BUCKET: Final = 100
 MAX_PART_BYTES: Final = 1 << 30
 
@@ -41,6 +47,18 @@ class Column(IntEnum):
     """Occurrences of `left right` inside FLR's candidates."""
     SPELLINGS = 5
     """Occurrences of `key DETAIL spelling`. The remaining ones are spelled like the key."""
+    FREE = 6
+    """Occurrences with no neighbour that could be a part of the same term."""
+    HEADLINES = 7
+    """Documents that hold the phrase in their title."""
+    QUOTED = 8
+    """Occurrences that fill a pair of quotation or title marks."""
+    LISTED = 9
+    """Occurrences as a phrase of the user's dictionary."""
+    COPIES = 10
+    """Syndicated copies that hold the phrase. They count nowhere else."""
+    WORD_DOCUMENTS = 11
+    """Documents that hold the lemmatised content word."""
 
 
 class Table(NamedTuple):

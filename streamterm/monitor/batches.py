@@ -1,19 +1,20 @@
 """Documents to one atomic commit."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
-from datetime import datetime, timedelta
-from typing import NamedTuple
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Final, NamedTuple
 
-from xxhash import xxh3_128_digest
+from xxhash import xxh32_intdigest
 
-from streamterm.counts import Evidence, Part, encode, sample
+from streamterm.counts import COUNTS, ECHOES, Evidence, Part, encode, sample
 from streamterm.documents import Document
+from streamterm.monitor.repeats import Filing, Lookup, Memory, file_documents
 from streamterm.store.protocol import UNDATED, Addition, Batch, Bucket
 from streamterm.text import Analyzer, Text
-from streamterm.text.clean import normalize
 
-EXCERPT_BYTES = 720
+EXCERPT_BYTES: Final = 720
+TITLE_CHARACTERS: Final = 200
 
 
 class Arrival(NamedTuple):
@@ -22,65 +23,82 @@ class Arrival(NamedTuple):
     """The Kafka record's timestamp, or the clock."""
 
 
-def build_batch(
-    arrivals: Sequence[Arrival],
-    analyzer: Analyzer,
-    lookup: Callable[[Sequence[bytes]], dict[bytes, bytes]],
-) -> Batch:
-    """Count the documents that are new, both to the batch and to the store."""
-    stored = lookup([_identity(a.document, d) for a in arrivals for d in a.document.domains])
-    seen = set(stored)
+def build_batch(arrivals: Sequence[Arrival], analyzer: Analyzer, lookup: Lookup) -> Batch:
+    """Count what is new, both to the batch and to the store."""
+    memory = Memory(lookup)
+    filed = file_documents([arrival.document for arrival in arrivals], memory)
     tallies: Counter[str] = Counter()
-    filed: defaultdict[Bucket, list[tuple[Document, bool]]] = defaultdict(list)
-    for arrival in arrivals:
-        document = arrival.document
-        domains = [d for d in document.domains if _identity(document, d) not in seen]
-        time, tally = _placing(arrival)
-        if tally := tally if domains else "duplicates":
-            tallies[tally] += 1
-        for position, domain in enumerate(domains):
-            seen.add(_identity(document, domain))
-            hour = int(time.timestamp() // 3600) if time else UNDATED
-            filed[Bucket(domain, hour)].append((document, position > 0))
-    tables = analyzer.count(
-        [
-            Text(normalize(document.title), normalize(document.text), number)
-            for number, documents in enumerate(filed.values())
-            for document, _ in documents
-        ]
-    )
+    buckets: defaultdict[Bucket, list[Filing]] = defaultdict(list)
+    shared: Counter[Bucket] = Counter()
+    for arrival, filings in zip(arrivals, filed, strict=True):
+        hour, placing = _place(arrival)
+        for filing in filings:
+            buckets[Bucket(filing.domain, hour)].append(filing)
+        counted = [filing for filing in filings if not filing.is_copy]
+        shared.update(Bucket(filing.domain, hour) for filing in counted[1:])
+        if counted:
+            tallies.update(placing)
+        else:
+            tallies.update(["duplicates", "copies"] if filings else ["duplicates"])
     additions = [
         Addition(
             bucket,
-            encode(Part({"counts": table}, sample(_evidence(d) for d, _ in documents))),
-            len(documents),
-            sum(shared for _, shared in documents),
-            {_identity(d, bucket.domain): b"" for d, _ in documents},
+            part,
+            documents=sum(not filing.is_copy for filing in filings),
+            shared=shared[bucket],
+            fingerprints={key: v for filing in filings for key, v in filing.fingerprints.items()},
         )
-        for (bucket, documents), table in zip(filed.items(), tables, strict=True)
+        for (bucket, filings), part in zip(
+            buckets.items(), _parts(list(buckets.values()), analyzer), strict=True
+        )
     ]
-    return Batch(additions, list(stored), tallies)
+    return Batch(additions, memory.relied_on, tallies)
 
 
-def _identity(document: Document, domain: str) -> bytes:
-    return xxh3_128_digest(f"{domain}\0{document.identity}".encode())
-
-
-def _placing(arrival: Arrival) -> tuple[datetime | None, str | None]:
-    """When the document counts, and the tally to raise if that is not its own time."""
+def _place(arrival: Arrival) -> tuple[int, list[str]]:
+    """The hour in which the document counts, and a tally if that is not by its own time."""
     time = arrival.document.time
     if time == "undated":
-        return None, "undated"
-    if time is None or time > arrival.time or abs(time.timestamp()) < timedelta(days=1).seconds:
-        return arrival.time, "on_arrival"
-    return time, None
+        return UNDATED, ["undated"]
+    if time is None or time > arrival.time or _hour(time) == UNDATED:
+        return _hour(arrival.time), ["on_arrival"]
+    return _hour(time), []
 
 
-def _evidence(document: Document) -> Evidence:
+def _hour(time: datetime) -> int:
+    return int(time.timestamp() // 3600)
+
+
+def _parts(groups: list[list[Filing]], analyzer: Analyzer) -> list[bytes]:
+    """One part for each group."""
+    tables = [
+        (number, name, members)
+        for number, filings in enumerate(groups)
+        for name, members in [
+            (COUNTS, filings),
+            (ECHOES, [f for f in filings if f.is_echo and not f.is_copy]),
+        ]
+        if members
+    ]
+    counted = analyzer.count([[_text(filing) for filing in members] for _, _, members in tables])
+    parts = [Part({}, sample(_evidence(f) for f in filings if not f.is_copy)) for filings in groups]
+    for (number, name, _), table in zip(tables, counted, strict=True):
+        parts[number].tables[name] = table
+    return [encode(part) for part in parts]
+
+
+def _text(filing: Filing) -> Text:
+    lines = filing.lines if filing.is_copy else filing.fresh_lines
+    return Text(filing.title, "\n".join(lines), filing.is_copy)
+
+
+def _evidence(filing: Filing) -> Evidence:
+    document = filing.document
+    opening = "\n".join(filing.fresh_lines)[:EXCERPT_BYTES].encode()[:EXCERPT_BYTES]
     return Evidence(
-        int.from_bytes(xxh3_128_digest(document.identity.encode())[:4]),
-        document.title,
-        document.text.encode()[:EXCERPT_BYTES].decode(errors="ignore"),
+        xxh32_intdigest(document.identity.encode()),
+        filing.title[:TITLE_CHARACTERS],
+        opening.decode(errors="ignore"),
         document.url,
         document.source,
         int(document.time.timestamp()) if isinstance(document.time, datetime) else None,

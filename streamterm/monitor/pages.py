@@ -1,23 +1,26 @@
 """The terms of one document, with no store."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
-from streamterm.counts import Column
+from streamterm.counts import Column, Floats, Ints
 from streamterm.documents import Document
 from streamterm.monitor.terms import Terms
 from streamterm.monitor.vocabulary import Vocabulary
 from streamterm.monitor.windows import Sums
+from streamterm.scoring import blend
 from streamterm.text import Analyzer, Text
-from streamterm.text.clean import normalize
+from streamterm.text.clean import clean
 
 
-class PageTerm(NamedTuple):
+@dataclass(frozen=True)
+class PageTerm:
     term: str
     score: float
-    count: int  # type: ignore[assignment]  # the format's name, which tuples use too
+    count: int
 
 
 def extract(
@@ -28,12 +31,24 @@ def extract(
     limit: int,
     blocklist: Sequence[str] = (),
 ) -> list[PageTerm]:
-    (table,) = analyzer.count([Text(normalize(document.title), normalize(document.text), 0)])
-    vocabulary = Vocabulary()
-    terms = Terms(Sums(vocabulary.numbers(table.keys), table.counts), vocabulary)
-    rows, _ = terms.on_their_own
-    rows = rows[~np.isin(rows, vocabulary.known(map(analyzer.key, blocklist)))]
-    scores = terms.flr(rows)
+    (table,) = analyzer.count([[Text(*clean(document.title, document.text))]])
+    vocabulary = Vocabulary(analyzer)
+    terms = Terms(Sums(vocabulary.numbers(table.keys), table.counts.astype(np.int64)), vocabulary)
+    if method == "flr":
+        rows = terms.on_their_own[0]
+        scores = terms.flr(rows)
+    else:
+        rows = terms.having(Column.COUNT)[0]
+        scores = _blend(terms, rows)
+    keep = (scores > 0) & ~np.isin(rows, vocabulary.known(analyzer.keys(blocklist)))
+    rows, scores = terms.ranked(rows[keep], scores[keep], limit)
     counts = terms.sums.get(Column.COUNT, rows)
-    found = map(PageTerm, terms.shown(rows), scores.tolist(), counts.tolist())
-    return sorted(found, key=lambda term: (-term.score, term.term))[:limit]
+    return list(map(PageTerm, terms.shown(rows), scores.tolist(), counts.tolist()))
+
+
+def _blend(terms: Terms, rows: Ints) -> Floats:
+    candidates = terms.candidates(rows)
+    rate = candidates.count / terms.exposure[candidates.shapes["is_chinese"].astype(np.intp)]
+    contrasts = blend.contrast(rate, 0, 0, candidates.shapes["frequency"])
+    # A new vocabulary numbers a lone document's phrases in the order that they occur.
+    return blend.page_blend(candidates, contrasts, np.arange(len(rows)))

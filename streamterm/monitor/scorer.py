@@ -3,13 +3,13 @@
 import math
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
-from functools import cached_property
 from typing import Final, Literal
 
 from streamterm.counts import Column, Ints
 from streamterm.monitor import rising
 from streamterm.monitor.terms import Terms
 from streamterm.monitor.top import Comparison
+from streamterm.monitor.vocabulary import Vocabulary
 from streamterm.monitor.windows import Hours, Windows
 from streamterm.phrase_lists import read_phrases
 from streamterm.settings import Settings
@@ -20,7 +20,9 @@ from streamterm.updates import Entry, Method, TermList
 HOUR: Final = timedelta(hours=1)
 TOP_WINDOW: Final = timedelta(days=7)
 RISING_WINDOW: Final = timedelta(hours=24)
-BASELINE_HOURS: Final = 14 * 24
+WEEK_HOURS: Final = 7 * 24
+FEWEST_BASELINE_DOCUMENTS: Final = 10
+BASELINE_HOURS: Final = 2 * WEEK_HOURS
 BASELINE_WINDOWS: Final = 6
 
 
@@ -32,7 +34,8 @@ class Scorer:
 
     def __init__(self, store: Store, settings: Settings) -> None:
         self._store, self._settings = store, settings
-        self._windows = Windows(store)
+        self._analyzer = Analyzer(settings.analysis, settings.tagger)
+        self._windows = Windows(store, Vocabulary(self._analyzer))
         self._revision: str | None = None
         self._blocklist: tuple[str, ...] = ()
         self._domains: list[str] = []
@@ -97,9 +100,21 @@ class Scorer:
             recent = self._terms(domain, hours, "recent")
             baseline = self._windows.sums(domain, Hours(hours.start - length, hours.start), "past")
             documents = recent.sums.documents
-            if baseline.documents < 10:
-                return _list(domain, "rising", hours, documents, [], "too little history")
-            entries = rising.entries(recent, baseline, self._blocked(), limit)
+            if not documents:
+                return _list(domain, "rising", hours, 0, [], "no documents in this window")
+            if baseline.documents < FEWEST_BASELINE_DOCUMENTS:
+                note = (
+                    f"too little history: {baseline.documents} documents before this window, "
+                    f"and {FEWEST_BASELINE_DOCUMENTS} are needed"
+                )
+                return _list(domain, "rising", hours, documents, [], note)
+            weeks_ago = [
+                self._windows.sums(domain, Hours(hours.start - shift, hours.end - shift), shift)
+                for shift in (WEEK_HOURS, 2 * WEEK_HOURS)
+                if hours.end - hours.start < WEEK_HOURS
+            ]
+            evidence = self._windows.evidence(domain, hours)
+            entries = rising.entries(recent, baseline, weeks_ago, evidence, self._blocked(), limit)
             return _list(domain, "rising", hours, documents, entries, "nothing is rising")
 
         return [rising_of(domain) for domain in domains or self._domains]
@@ -115,12 +130,8 @@ class Scorer:
         pairs = zip(terms.vocabulary.keys(rows), counts.tolist(), strict=True)
         return sorted(pairs, key=lambda pair: (-pair[1], pair[0]))
 
-    @cached_property
-    def _analyzer(self) -> Analyzer:
-        return Analyzer(self._settings.analysis, self._settings.tagger)
-
     def _blocked(self) -> Ints:
-        return self._windows.vocabulary.known(self._analyzer.key(p) for p in self._blocklist)
+        return self._windows.vocabulary.known(self._analyzer.keys(self._blocklist))
 
     def _terms(self, domain: str, hours: Hours, purpose: str) -> Terms:
         return Terms(self._windows.sums(domain, hours, purpose), self._windows.vocabulary)

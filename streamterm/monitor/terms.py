@@ -1,13 +1,26 @@
 """One window's counters, read as terms."""
 
 from functools import cached_property
+from typing import Final
 
 import numpy as np
 
 from streamterm.counts import DETAIL, Column, Floats, Ints
-from streamterm.monitor.vocabulary import Vocabulary
+from streamterm.monitor.vocabulary import TOTAL_ROWS, Vocabulary
 from streamterm.monitor.windows import Sums
 from streamterm.scoring.flr import Neighbours
+from streamterm.scoring.wholeness import Candidates
+from streamterm.text import shapes
+
+LATIN_IN_CHINESE: Final = 0.05
+"""How much room Chinese text has for a Latin term, as a share of what English text has."""
+
+
+def best_places(scores: Floats, wanted: int) -> Ints:
+    """The places of the best scores, and of all that tie with the last of them."""
+    if wanted >= len(scores):
+        return np.arange(len(scores))
+    return np.flatnonzero(scores >= np.partition(scores, -wanted)[-wanted])
 
 
 class Terms:
@@ -15,6 +28,51 @@ class Terms:
 
     def __init__(self, sums: Sums, vocabulary: Vocabulary) -> None:
         self.sums, self.vocabulary = sums, vocabulary
+
+    def having(self, column: Column) -> tuple[Ints, Ints]:
+        """The terms that count in the column, and their counts."""
+        rows, counts = self.sums.having(column)
+        first = rows.searchsorted(TOTAL_ROWS)
+        return rows[first:], counts[first:]
+
+    @cached_property
+    def exposure(self) -> Floats:
+        """The words among which an English term could have occurred, then a Chinese one."""
+        words, chinese = self.sums.get(Column.COUNT, np.arange(TOTAL_ROWS))
+        return np.array([words - chinese + LATIN_IN_CHINESE * chinese, chinese]) + 1.0
+
+    def candidates(self, terms: Ints, as_words: bool = False) -> Candidates:
+        def get(column: Column) -> Ints:
+            return self.sums.get(column, terms)
+
+        described = self.vocabulary.shape_of(terms)
+        words = described["words"]
+        count = get(Column.WORDS if as_words else Column.COUNT)
+        # Stop words and lone characters are not counted, so they say nothing about cohesion.
+        word_counts = self.sums.get(Column.COUNT, words.ravel()).reshape(words.shape)
+        rarest = np.where(word_counts, word_counts, word_counts.max(axis=1)[:, None]).min(axis=1)
+        return Candidates(
+            count,
+            get(Column.WORD_DOCUMENTS if as_words else Column.DOCUMENTS),
+            get(Column.HEADLINES),
+            get(Column.QUOTED),
+            count if as_words else get(Column.FREE),
+            get(Column.LISTED) > 0,
+            described["characters"],
+            np.maximum(rarest, count),
+            self.neighbours.lr(words[words >= 0], (words >= 0).sum(axis=1)),
+            described["shape"],
+            *shapes.containment([] if as_words else self.vocabulary.keys(terms)),
+        )
+
+    def ranked(self, terms: Ints, scores: Floats, limit: int) -> tuple[Ints, Floats]:
+        """The best terms and their scores. Ties go to the commoner term, then by key."""
+        near = best_places(scores, limit)
+        counts = self.sums.get(Column.COUNT, terms[near])
+        keys = self.vocabulary.keys(terms[near])
+        order = sorted(zip((-scores[near]).tolist(), (-counts).tolist(), keys, near, strict=True))
+        places = [place for *_, place in order[:limit]]
+        return terms[places], scores[places]
 
     @cached_property
     def on_their_own(self) -> tuple[Ints, Ints]:
@@ -33,8 +91,9 @@ class Terms:
         """Zero for a term that never occurs on its own."""
         # A term that was segmented in several ways has a row for each.
         details = sorted(self._details(Column.TERMS, terms))
-        words = [self.vocabulary.known(detail.split(" ")).tolist() for _, detail, _ in details]
-        weights = self.neighbours.lr(words) * [count for _, _, count in details]
+        words = self.vocabulary.known(w for _, detail, _ in details for w in detail.split(" "))
+        lengths = np.array([detail.count(" ") + 1 for _, detail, _ in details], np.int64)
+        weights = self.neighbours.lr(words, lengths) * [count for _, _, count in details]
         places = np.array([place for place, _, _ in details], np.int64)
         return np.bincount(places, weights, len(terms)).astype(np.float64)
 

@@ -1,13 +1,20 @@
 """What is characteristic of each domain."""
 
 from collections.abc import Mapping
+from functools import cached_property
+from typing import Final
 
 import numpy as np
 
-from streamterm.counts import Column, Ints
-from streamterm.monitor.terms import Terms
+from streamterm.counts import Column, Floats, Ints
+from streamterm.monitor.terms import Terms, best_places
+from streamterm.scoring import blend
 from streamterm.scoring.rank_sums import RankSums
+from streamterm.scoring.wholeness import Candidates
 from streamterm.updates import Entry, Method
+
+SHORTLIST: Final = 2000
+"""Blend looks closely at this many candidates, or at six times a long list's length."""
 
 
 class Comparison:
@@ -15,43 +22,85 @@ class Comparison:
 
     def __init__(self, domains: Mapping[str, Terms], method: Method, words: bool) -> None:
         self._domains, self._method, self._words = domains, method, words
-        self._numbers = {domain: number for number, domain in enumerate(domains)}
-        self._candidates = [
-            terms.sums.having(Column.WORDS) if words else terms.on_their_own
-            for terms in domains.values()
-        ]
-        self._rank_sums = None
-        if len(domains) > 1:
-            rows, counts = zip(*self._candidates, strict=True)
-            self._rank_sums = RankSums(rows, counts, tf_idf=method != "ranksum-frequency")
+        self._count = Column.WORDS if words else Column.COUNT
+        self._documents = Column.WORD_DOCUMENTS if words else Column.DOCUMENTS
 
     def entries(self, domain: str, blocked: Ints, limit: int) -> list[Entry]:
-        terms, number = self._domains[domain], self._numbers[domain]
-        rows, counts = self._candidates[number]
-        flr = terms.flr(rows)
-        sums = self._rank_sums.scores(number, np.arange(len(rows))) if self._rank_sums else None
-        if self._method == "flr":
-            scores = flr
-        elif self._method == "blend":
-            scores = np.log1p(flr) * (1 if sums is None else sums**4)
-        elif sums is None:
-            return []
-        else:
-            scores = sums
-        keys = terms.vocabulary.keys(rows)
-        allowed = np.flatnonzero(~np.isin(rows, blocked)).tolist()
-        best = sorted(allowed, key=lambda i: (-scores[i], -counts[i], keys[i]))[:limit]
-        occurrences = counts[best] if self._words else terms.sums.get(Column.COUNT, rows[best])
-        documents = terms.sums.get(Column.DOCUMENTS, rows[best])
+        terms = self._domains[domain]
+        rows, scores = self._scores(domain, limit + len(blocked))
+        keep = (scores > 0) & ~np.isin(rows, blocked)
+        rows, scores = terms.ranked(rows[keep], scores[keep], limit)
+        columns = zip(
+            terms.shown(rows),
+            scores.tolist(),
+            terms.sums.get(self._count, rows).tolist(),
+            terms.sums.get(self._documents, rows).tolist(),
+            self.rank_sums(domain, rows),
+            terms.flr(rows).tolist(),
+            strict=True,
+        )
         return [
-            Entry(
-                rank=rank + 1,
-                term=shown,
-                score=scores[i],
-                count=occurrences[rank],
-                documents=documents[rank],
-                rank_sum=None if sums is None else sums[i],
-                flr=flr[i],
-            )
-            for rank, (i, shown) in enumerate(zip(best, terms.shown(rows[best]), strict=True))
+            Entry(rank=rank, term=term, score=score, count=n, documents=d, rank_sum=tau, flr=flr)
+            for rank, (term, score, n, d, tau, flr) in enumerate(columns, 1)
         ]
+
+    def rank_sums(self, domain: str, rows: Ints) -> list[float] | list[None]:
+        if len(self._domains) < 2:
+            return [None] * len(rows)
+        return list(self._rank_sums.scores(self._numbers[domain], rows).tolist())
+
+    def blend(self, domain: str, rows: Ints) -> tuple[Candidates, Floats, Floats]:
+        """The facts about these candidates, their contrasts and their scores."""
+        terms = self._domains[domain]
+        candidates = terms.candidates(rows, self._words)
+        is_chinese, general = candidates.shapes["is_chinese"], candidates.shapes["frequency"]
+        own = terms.exposure[is_chinese.astype(np.intp)]
+        everywhere = self._exposure[is_chinese.astype(np.intp)]
+        elsewhere = self._everywhere[rows] - candidates.count
+        contrasts = blend.contrast(candidates.count / own, elsewhere, everywhere - own, general)
+        return candidates, contrasts, blend.blend(candidates, contrasts, terms.sums.documents)
+
+    def shortlist(self, domain: str, limit: int) -> Ints:
+        """The likeliest candidates by counts alone, and all of the dictionary's."""
+        terms = self._domains[domain]
+        rows, counts = terms.having(self._count)
+        own, everywhere = terms.exposure.sum(), self._exposure.sum()
+        rough = blend.presence(counts, terms.sums.get(self._documents, rows), counts * 0)
+        rough *= blend.contrast(
+            counts / own, self._everywhere[rows] - counts, everywhere - own, np.float64(1e-5)
+        )
+        chosen = rows[best_places(rough, max(SHORTLIST, 6 * limit))]
+        return chosen if self._words else np.union1d(chosen, terms.having(Column.LISTED)[0])
+
+    def _scores(self, domain: str, wanted: int) -> tuple[Ints, Floats]:
+        """Candidates that include the best `wanted`, and their scores."""
+        terms = self._domains[domain]
+        if self._method == "blend":
+            rows = self.shortlist(domain, wanted)
+            return rows, self.blend(domain, rows)[2]
+        if self._method == "flr":
+            rows = self._papers_candidates(terms)[0]
+            return rows, terms.flr(rows)
+        return self._rank_sums.best(self._numbers[domain], wanted)
+
+    def _papers_candidates(self, terms: Terms) -> tuple[Ints, Ints]:
+        return terms.having(Column.WORDS) if self._words else terms.on_their_own
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {domain: number for number, domain in enumerate(self._domains)}
+
+    @cached_property
+    def _rank_sums(self) -> RankSums:
+        rows, counts = zip(*map(self._papers_candidates, self._domains.values()), strict=True)
+        return RankSums(rows, counts, tf_idf=self._method != "ranksum-frequency")
+
+    @cached_property
+    def _everywhere(self) -> Floats:
+        """Each row's occurrences in all domains."""
+        found = [terms.having(self._count) for terms in self._domains.values()]
+        return np.bincount(*map(np.concatenate, zip(*found, strict=True)))
+
+    @cached_property
+    def _exposure(self) -> Floats:
+        return np.sum([terms.exposure for terms in self._domains.values()], axis=0)

@@ -9,7 +9,7 @@ from weakref import WeakValueDictionary
 import numpy as np
 from xxhash import xxh3_128_digest
 
-from streamterm.counts import Column, Evidence, Ints, decode
+from streamterm.counts import COUNTS, ECHOES, Column, Evidence, Ints, decode
 from streamterm.documents import OVERALL
 from streamterm.monitor.vocabulary import Vocabulary
 from streamterm.store.protocol import UNDATED, Bucket, BucketInfo, Contents, Store
@@ -78,8 +78,8 @@ class _Window(NamedTuple):
 class Windows:
     """Only what a window uses stays in memory."""
 
-    def __init__(self, store: Store) -> None:
-        self.vocabulary = Vocabulary()
+    def __init__(self, store: Store, vocabulary: Vocabulary) -> None:
+        self.vocabulary = vocabulary
         self._store = store
         self._index: dict[str, dict[Bucket, BucketInfo]] = {}
         self._windows: dict[tuple[str, Hashable], _Window] = {}
@@ -96,7 +96,10 @@ class Windows:
     def sums(self, domain: str, hours: Hours, purpose: Hashable) -> Sums:
         """The domain's sums, reached from those last asked for with the same purpose."""
         buckets = self._load(domain, hours)
-        terms = Counter(part.tables["counts"] for bucket in buckets for part in bucket.parts)
+        tables = [part.tables for bucket in buckets for part in bucket.parts]
+        terms = Counter(named[COUNTS] for named in tables)
+        if domain == OVERALL:
+            terms.subtract(named[ECHOES] for named in tables if ECHOES in named)
         _, old_terms, sums = self._windows.get((domain, purpose), ([], Counter(), NOTHING))
         change = terms.copy()
         change.subtract(old_terms)

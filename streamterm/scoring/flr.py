@@ -1,8 +1,5 @@
 """LR, the productivity of a term's words (Nakagawa and Mori, 2003). FLR is frequency times LR."""
 
-from collections.abc import Sequence
-from itertools import chain
-
 import numpy as np
 
 from streamterm.counts import Floats, Ints
@@ -23,10 +20,9 @@ class Neighbours:
         places[np.append(self._words, -1)[places] != words] = -1
         return self._ln[places], self._rn[places]
 
-    def lr(self, terms: Sequence[Sequence[int]]) -> Floats:
-        """The geometric mean of LN + 1 and RN + 1 over each term's words."""
-        lengths = np.fromiter(map(len, terms), np.int64, len(terms))
-        ln, rn = self.ln_and_rn(np.fromiter(chain.from_iterable(terms), np.int64))
-        term_of_word = np.repeat(np.arange(len(terms)), lengths)
-        logs = np.bincount(term_of_word, np.log1p(ln) + np.log1p(rn), len(terms))
+    def lr(self, words: Ints, lengths: Ints) -> Floats:
+        """The geometric mean of LN + 1 and RN + 1 over each term's words, given end to end."""
+        ln, rn = self.ln_and_rn(words)
+        term_of_word = np.repeat(np.arange(len(lengths)), lengths)
+        logs = np.bincount(term_of_word, np.log1p(ln) + np.log1p(rn), len(lengths))
         return np.exp(logs / (2 * lengths))

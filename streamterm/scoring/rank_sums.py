@@ -16,7 +16,7 @@ class RankSums:
     """Scores each domain's candidates against every other domain. Needs two domains."""
 
     def __init__(self, terms: Sequence[Ints], frequencies: Sequence[Ints], tf_idf: bool) -> None:
-        """Each domain brings its candidates' numbers and their frequencies."""
+        """Each domain brings its candidates' numbers, sorted, and their frequencies."""
         every_term = np.concatenate(terms)
         self._terms = terms
         self._holders = np.bincount(every_term)
@@ -30,8 +30,21 @@ class RankSums:
         self._posted_domains = np.repeat(np.arange(len(terms)), list(map(len, terms)))[by_term]
         self._posted_weights = np.concatenate(self._weights)[by_term]
 
-    def scores(self, domain: int, wanted: Ints) -> Floats:
-        """The scores, in (0, 1], of the domain's candidates at the positions `wanted`."""
+    def scores(self, domain: int, terms: Ints) -> Floats:
+        """In (0, 1], or zero for a term that is no candidate of the domain's."""
+        own = self._terms[domain]
+        positions = own.searchsorted(terms)
+        is_candidate = np.append(own, -1)[positions] == terms
+        scores = np.zeros(len(terms))
+        if is_candidate.any():
+            scores[is_candidate] = self._scores_at(domain, positions[is_candidate])
+        return scores
+
+    def best(self, domain: int, wanted: int) -> tuple[Ints, Floats]:
+        """Candidates that include the best `wanted`, and their scores."""
+        return self._terms[domain], self.scores(domain, self._terms[domain])
+
+    def _scores_at(self, domain: int, wanted: Ints) -> Floats:
         weights, others = self._weights[domain], len(self._terms) - 1
         # A term that no other domain holds has the same difference against all of them: its
         # own weight. Most terms are like that, and they are sorted only once.

@@ -1,6 +1,7 @@
 """Which runs of tokens may be terms."""
 
 import re
+from collections.abc import Iterator
 from itertools import chain
 from typing import Final, NamedTuple
 
@@ -8,15 +9,24 @@ import numpy as np
 
 from streamterm.counts import Ints, Mask
 from streamterm.text.tokens import Tokens
-from streamterm.text.words import Trait
+from streamterm.text.words import Tag, Trait
 
 MAX_TERM_TOKENS: Final = 16
+MAX_LOOSE_TOKENS: Final = 4
+MAX_LOOSE_CHARACTERS: Final = 10
+MAX_NEW_WORD_CHARACTERS: Final = 5
+
+_NOMINAL: Final = Tag.NOUN + Tag.ADJECTIVE + Tag.DISTINGUISHER + Tag.MODIFIER
 
 # Rule 5 of the FLR paper, with English adjectives (J) allowed before any noun. Repeats that may
 # fail are bounded, so that a long run of adjectives takes linear time.
 _NOUNS: Final = "(?:J{0,4}N)+"
-_COMPOUND: Final = f"(?:A{{1,4}}U){{0,4}}(?:A{{0,4}}|B){_NOUNS}(?:B{_NOUNS})*"
-_GRAMMAR: Final = re.compile(f"{_COMPOUND}(?:[UC]{_COMPOUND})*")
+_COMPOUND: Final = f"(?:A{{0,4}}|B){_NOUNS}(?:B{_NOUNS})*"
+_QUALIFIED: Final = f"(?:A{{1,4}}U){{0,4}}{_COMPOUND}"
+_GRAMMAR: Final = re.compile(f"{_QUALIFIED}(?:[UC]{_QUALIFIED})*")
+# English with "of", and a name with its number.
+_LINKED: Final = re.compile("J?NN?oJ?NN?(?!N)|N(?:DN)+")
+_QUOTED: Final = re.compile(r'<[^<>.]{1,8}>')
 
 
 class Spans(NamedTuple):
@@ -28,26 +38,117 @@ class Spans(NamedTuple):
     def where(self, keep: Mask) -> "Spans":
         return Spans(self.starts[keep], self.ends[keep])
 
-    def count(self, marked: Mask) -> Ints:
+    def holding(self, marked: Mask) -> Ints:
         """How many marked tokens each span holds."""
-        before = np.concatenate([[0], marked.cumsum()])
+        before = np.concatenate([[0], marked.cumsum(dtype=np.int32)])
         return before[self.ends] - before[self.starts]
+
+    def codes(self) -> Ints:
+        """One number for each span, in the order of the text."""
+        return self.starts << 8 | (self.ends - self.starts)
+
+
+def union(*all_spans: Spans) -> Spans:
+    codes = distinct(np.concatenate([spans.codes() for spans in all_spans]))
+    return Spans(codes >> 8, (codes >> 8) + (codes & 0xFF))
+
+
+def distinct(numbers: Ints) -> Ints:
+    ordered = np.sort(numbers)  # several times as fast as np.unique, which hashes
+    return ordered[np.diff(ordered, prepend=-1) != 0]
 
 
 def grammar_terms(tokens: Tokens) -> Spans:
     """FLR's candidates: the longest runs that fit the paper's grammar."""
-    matches = map(re.Match.span, _GRAMMAR.finditer(tokens.tags))
-    starts, ends = np.fromiter(chain.from_iterable(matches), np.int64).reshape(-1, 2).T
-    characters = tokens.offsets[ends] - tokens.offsets[starts]
-    return Spans(starts, ends).where((ends - starts <= MAX_TERM_TOKENS) & (characters > 1))
+    return _sensible(tokens, _matches(_GRAMMAR, tokens))
 
 
-def phrases(tokens: Tokens, terms: Spans) -> Spans:
-    """Every candidate, each span once."""
+def compounds(tokens: Tokens, terms: Spans) -> Spans:
+    """The grammar's terms, cut at their particles and conjunctions."""
+    inside = covered(tokens, terms) & ~tokens.tagged(Tag.PARTICLE + Tag.AND)
+    starts, ends = inside & ~np.roll(inside, 1), inside & ~np.roll(inside, -1)
+    starts[terms.starts], ends[terms.ends - 1] = True, True
+    return _sensible(tokens, Spans(np.flatnonzero(starts), np.flatnonzero(ends) + 1))
+
+
+def covered(tokens: Tokens, spans: Spans) -> Mask:
+    """The tokens inside spans that do not overlap."""
+    change = np.zeros(len(tokens.tags) + 1, np.int8)
+    change[spans.starts] += 1
+    change[spans.ends] -= 1
+    return change.cumsum(dtype=np.int8)[:-1] > 0
+
+
+def quoted(tokens: Tokens) -> Spans:
+    """Short Chinese phrases in quotation or title marks, which is how new names are introduced."""
+    starts, ends = _matches(_QUOTED, tokens)
+    spans = Spans(starts + 1, ends - 1)
+    size, length = tokens.characters(*spans), spans.ends - spans.starts
+    is_chinese = spans.holding(tokens.has(Trait.LATIN)) < length
+    return spans.where(is_chinese & (size >= 2) & (size <= MAX_LOOSE_CHARACTERS))
+
+
+def loose(tokens: Tokens) -> Spans:
+    """Content words, and short runs that may be terms although the grammar misses them."""
     words = np.flatnonzero(tokens.has(Trait.CONTENT))
-    return _union([terms, Spans(words, words + 1)])
+    return union(
+        Spans(words, words + 1),
+        _matches(_LINKED, tokens),
+        _numbered(tokens),
+        *_runs(tokens),
+    )
 
 
-def _union(all_spans: list[Spans]) -> Spans:
-    codes = np.unique(np.concatenate([s.starts << 8 | (s.ends - s.starts) for s in all_spans]))
-    return Spans(codes >> 8, (codes >> 8) + (codes & 0xFF))
+def stand_free(tokens: Tokens, spans: Spans) -> Mask:
+    """The spans that no neighbour could extend, and that in English end in a noun."""
+    binds = tokens.tagged(_NOMINAL) | tokens.has(Trait.FRAGMENT) & ~tokens.has(Trait.POSITION)
+    continues = binds & ~tokens.tagged(Tag.MODIFIER + Tag.ADJECTIVE) | tokens.has(Trait.SERIAL) & ~np.roll(tokens.has(Trait.MEASURE), -1)
+    can_end = ~tokens.tagged(Tag.MODIFIER + Tag.VERB) | ~tokens.has(Trait.LATIN)
+    is_closed = ~continues[spans.ends] | tokens.has(Trait.SERIAL)[spans.ends - 1]
+    return ~binds[spans.starts - 1] & is_closed & can_end[spans.ends - 1]
+
+
+def _runs(tokens: Tokens) -> Iterator[Spans]:
+    latin, fragment = tokens.has(Trait.LATIN), tokens.has(Trait.FRAGMENT)
+    noun = tokens.tagged(Tag.NOUN)
+    nominal = tokens.tagged(_NOMINAL)
+    # The segmenter calls many nouns verbs, and knows nothing about the parts of a new word.
+    doubtful = ~nominal & (fragment | tokens.tagged(Tag.VERB) & ~latin)
+    after_unknown = np.roll(tokens.has(Trait.UNKNOWN), 1) & tokens.tagged(Tag.AND)
+    usable = nominal | doubtful | after_unknown
+    is_position = tokens.has(Trait.POSITION)
+    can_end = usable & (noun | ~latin | fragment) & ~is_position & ~tokens.tagged(Tag.ADJECTIVE)
+    can_start = usable & ~after_unknown & ~is_position
+    starts = np.flatnonzero(can_start[:-MAX_LOOSE_TOKENS])
+    for length in range(2, MAX_LOOSE_TOKENS + 1):
+        starts = starts[usable[starts + length - 1]]
+        spans = Spans(starts, starts + length).where(can_end[starts + length - 1])
+        size, doubts = tokens.characters(*spans), spans.holding(~nominal)
+        latins = spans.holding(latin)
+        is_english = (latins == length) & (doubts == 0)
+        is_phrase = (size <= MAX_LOOSE_CHARACTERS) & (doubts <= (2 if length == 2 else 1))
+        is_new_word = (size <= MAX_NEW_WORD_CHARACTERS) & (spans.holding(fragment) >= length - 1)
+        is_mixed = (latins > 0) & (doubts == 0)
+        yield spans.where(is_english | (latins < length) & (is_phrase | is_new_word | is_mixed))
+
+
+def _numbered(tokens: Tokens) -> Spans:
+    """A name with its number: a model, a version or a mission."""
+    follows = np.roll(tokens.has(Trait.SERIAL) & ~np.roll(tokens.has(Trait.MEASURE), -1), -1)
+    is_name = tokens.tagged(Tag.NOUN) & tokens.has(Trait.CONTENT)
+    same_script = tokens.has(Trait.LATIN) == np.roll(tokens.has(Trait.LATIN), -1)
+    named = tokens.has(Trait.CAPITAL) | ~tokens.has(Trait.LATIN)
+    is_lone = tokens.has(Trait.FRAGMENT) & ~tokens.has(Trait.CONTENT) & ~same_script
+    starts = np.flatnonzero(follows & (is_name & same_script & named | is_lone))
+    return Spans(starts, starts + 2)
+
+
+def _matches(pattern: re.Pattern[str], tokens: Tokens) -> Spans:
+    matches = map(re.Match.span, pattern.finditer(tokens.tags))
+    return Spans(*np.fromiter(chain.from_iterable(matches), np.int64).reshape(-1, 2).T)
+
+
+def _sensible(tokens: Tokens, spans: Spans) -> Spans:
+    length = spans.ends - spans.starts
+    says_something = (length > 1) | tokens.has(Trait.CONTENT)[spans.starts]
+    return spans.where(says_something & (length <= MAX_TERM_TOKENS) & (tokens.characters(*spans) > 1))

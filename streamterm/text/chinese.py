@@ -3,13 +3,14 @@
 import logging
 import re
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, lru_cache
+from itertools import chain
 from typing import Any, Final, NamedTuple
 
 from streamterm.errors import StreamtermError
 from streamterm.settings import Analysis, Tagger
 from streamterm.text.stop_words import CHINESE, CHINESE_CHARACTERS
-from streamterm.text.words import HAN, Tag, Trait, Word
+from streamterm.text.words import HAN, MAX_REMEMBERED_WORDS, Tag, Trait, Word
 
 # jieba's tags for those of ICTCLAS in the FLR paper's grammar. Its `l` is mostly set noun phrases.
 _TAGS: Final = {
@@ -23,12 +24,27 @@ _TAGS: Final = {
 }
 _LINKS: Final = {"的": Tag.PARTICLE, "之": Tag.PARTICLE, "和": Tag.AND, "与": Tag.AND}
 _CONTENT_TAGS: Final = (Tag.NOUN, Tag.VERB, Tag.ADJECTIVE, Tag.DISTINGUISHER)
+_NUMERAL: Final = "[〇零一二两三四五六七八九十百千万亿几数多余]"
+_AMOUNT: Final = re.compile(
+    f"{_NUMERAL}*(?:[年月日时点分秒岁元届]|美元|月份|年度|年底|年初|月底|月初|季度|小时|分钟|人次|日[电讯晚])"
+)
+_SERIAL: Final = re.compile(f"{_NUMERAL}+[号代]")
+_POSTPOSITIONS: Final = frozenset("上下中里内后前间来边面旁处")
+# Some stop words are common in names as well.
+_NEVER_FIRST: Final = CHINESE_CHARACTERS - set("于向可里时")
+_NEVER_LAST: Final = CHINESE_CHARACTERS - set("可里之才")
 _IS_HAN: Final = re.compile(f"[{HAN}]").match
 
 
 class Segmenter(NamedTuple):
-    cut: Callable[[str], list[str]]
+    cut: Callable[[str], Iterable[str]]
     describe: Callable[[str], Word]
+
+
+class _Engine(NamedTuple):
+    cut: Callable[[str], list[str]]
+    tag_of: Callable[[str], str]
+    knows: Callable[[str], bool]
 
 
 def segmenter(analysis: Analysis, tagger: Tagger, dictionary: Iterable[str]) -> Segmenter:
@@ -36,8 +52,12 @@ def segmenter(analysis: Analysis, tagger: Tagger, dictionary: Iterable[str]) -> 
     if analysis == "character":
         stops = sorted(CHINESE, key=len, reverse=True)
         return Segmenter(re.compile("|".join([*stops, "(?s:.)"])).findall, _describe_character)
-    cut, tag_of = (_rjieba if tagger == "rjieba" else _jieba)(list(dictionary))
-    return Segmenter(cut, lambda word: _describe(word, tag_of))
+    engine = (_rjieba if tagger == "rjieba" else _jieba)(list(dictionary))
+    mend = lru_cache(MAX_REMEMBERED_WORDS)(lambda word: _mend(word, engine))
+    return Segmenter(
+        lambda text: chain.from_iterable(map(mend, engine.cut(text))),
+        lambda word: _describe(word, engine),
+    )
 
 
 def simplify(text: str) -> str:
@@ -53,7 +73,7 @@ def _converter() -> Any:
     return opencc.OpenCC("t2s")
 
 
-def _rjieba(words: list[str]) -> tuple[Callable[[str], list[str]], Callable[[str], str]]:
+def _rjieba(words: list[str]) -> _Engine:
     import rjieba
 
     engine = rjieba.Jieba() if words else rjieba
@@ -66,10 +86,10 @@ def _rjieba(words: list[str]) -> tuple[Callable[[str], list[str]], Callable[[str
         tagged = engine.tag(word)
         return tagged[0][1] if len(tagged) == 1 else "n"
 
-    return engine.cut, tag_of
+    return _Engine(engine.cut, tag_of, engine.has_word)
 
 
-def _jieba(words: list[str]) -> tuple[Callable[[str], list[str]], Callable[[str], str]]:
+def _jieba(words: list[str]) -> _Engine:
     try:
         import jieba
         import jieba.posseg
@@ -82,24 +102,57 @@ def _jieba(words: list[str]) -> tuple[Callable[[str], list[str]], Callable[[str]
         engine.add_word(word, tag="nz")
     engine.makesure_userdict_loaded()
 
-    def tag_of(word: str) -> str:
-        return str(engine.word_tag_tab.get(word) or engine.lcut(word)[-1].flag)
-
-    return engine.tokenizer.lcut, tag_of
+    tags = engine.word_tag_tab
+    return _Engine(engine.tokenizer.lcut, lambda word: tags.get(word, "n"), tags.__contains__)
 
 
-def _describe(word: str, tag_of: Callable[[str], str]) -> Word:
+def _mend(word: str, engine: _Engine) -> tuple[str, ...]:
+    """Guessing at an unknown word, jieba often takes a neighbouring stop word into it."""
+    if len(word) > 1 and not engine.knows(word):
+        if word[0] in _NEVER_FIRST:
+            return word[0], *_mend(word[1:], engine)
+        if word[-1] in _NEVER_LAST:
+            return *_mend(word[:-1], engine), word[-1]
+    return (word,)
+
+
+def _describe(word: str, engine: _Engine) -> Word:
     if not _IS_HAN(word):
-        return Word(word, word, Tag.BREAK)
+        return _describe_mark(word)
+    lone = Trait.FRAGMENT if len(word) == 1 else 0
     if word in _LINKS:
         return Word(word, word, _LINKS[word])
     if word in CHINESE or word in CHINESE_CHARACTERS:
         return Word(word, word, Tag.OTHER)
-    tag = _TAGS.get(tag_of(word), Tag.OTHER)
-    return Word(word, word, tag, Trait.CONTENT if len(word) > 1 and tag in _CONTENT_TAGS else 0)
+    if _AMOUNT.fullmatch(word):
+        return Word(word, word, Tag.NUMBER, int(Trait.MEASURE | lone))
+    if _SERIAL.fullmatch(word):
+        return Word(word, word, Tag.NUMBER, Trait.SERIAL)
+    if not lone and not engine.knows(word):
+        # Its tag would be a guess too. Most such words are names or new nouns.
+        if word[0] in "十百千万亿余多":
+            return Word(word, word, Tag.NUMBER, int(Trait.MEASURE))
+        return Word(word, word, Tag.NOUN, int(Trait.CONTENT | Trait.UNKNOWN | Trait.FRAGMENT))
+    jieba_tag = engine.tag_of(word)
+    tag = _TAGS.get(jieba_tag, Tag.OTHER)
+    if jieba_tag in ("f", "s") and not lone and word[-1] not in _POSTPOSITIONS:
+        tag = Tag.NOUN  # a region, not a position
+    if word in _POSTPOSITIONS:
+        return Word(word, word, Tag.OTHER, int(Trait.FRAGMENT | Trait.POSITION))
+    traits = lone or (Trait.CONTENT if tag in _CONTENT_TAGS else 0)
+    return Word(word, word, tag, int(traits | (Trait.MEASURE if jieba_tag in ("q", "m") else 0)))
 
 
 def _describe_character(token: str) -> Word:
-    if not _IS_HAN(token) or token in CHINESE or token in CHINESE_CHARACTERS:
-        return Word(token, token, Tag.BREAK)
-    return Word(token, token, Tag.NOUN, Trait.CONTENT)
+    if not _IS_HAN(token):
+        return _describe_mark(token)
+    if token in CHINESE or token in CHINESE_CHARACTERS:
+        return Word(token, token, Tag.OTHER)
+    return Word(token, token, Tag.NOUN, int(Trait.CONTENT))
+
+
+def _describe_mark(mark: str) -> Word:
+    if mark in "·•‧・":  # inside a foreign name
+        return Word("·", "·", Tag.DOT, int(Trait.RESPELLED) if mark != "·" else 0)
+    tag = Tag.OPEN if mark in "“《「" else Tag.CLOSE if mark in "”》」" else Tag.BREAK
+    return Word(mark, mark, tag, int(Trait.MEASURE) if mark in "%:/" else 0)

@@ -1,9 +1,10 @@
-"""One way of writing each character."""
+"""Text as it is counted: one way of writing each character, and no furniture."""
 
 import re
 import unicodedata
 from typing import Final
 
+from streamterm.text.furniture import strip_furniture
 from streamterm.text.words import HAN
 
 # Normalising only these runs is many times faster than normalising Chinese text whole.
@@ -17,6 +18,15 @@ _REPLACEMENTS: Final = str.maketrans(
         "\t": " | ",
     }
 )
+
+
+def clean(title: str, text: str) -> tuple[str, str]:
+    """The title on one line, and the text without furniture or a repeat of the title."""
+    title = " ".join(normalize(title).split())
+    text = strip_furniture(normalize(text))
+    if title:
+        text = f"\n{text}\n".replace(f"\n{title}\n", "\n", 1)
+    return title, text
 
 
 def normalize(text: str) -> str:

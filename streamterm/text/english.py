@@ -28,6 +28,8 @@ _TAGS: Final = {
     "CD": Tag.NUMBER,
 }
 _CONTENT_TAGS: Final = "NSnsvVJGE"
+_SERIAL: Final = re.compile(r"(?!19\d\d|20\d\d)\d{1,4}(?:\.\d{1,2})?|[B-HJ-Z]")
+_MEASURES: Final = frozenset(["percent", "per", "million", "billion", "years", "days", "times"])
 _SUBJECTS: Final = frozenset(["i", "we", "you", "he", "she", "they", "not", "also"])
 _ENDINGS: Final = [
     (re.compile(r".{3}ly$"), "RB"),
@@ -41,7 +43,7 @@ _CONTEXT_RULES: Final = [
     (re.compile(r"(?<=[Ss])n(?=[dNSsJ])"), Tag.VERB),  # households *fear* inflation
     (re.compile(r"(?<=[tNSns])[ns](?=d)"), Tag.VERB),  # the update *fixes* the fault
     (re.compile(r"(?<=t)n(?=[NSnsJ])"), Tag.VERB),  # to *fight* fraud
-    (re.compile(r"(?<=[dJpNn])v(?!d)"), Tag.NOUN),  # a heat *pump*
+    (re.compile(r"(?<=[dJpoNn])v(?!d)"), Tag.NOUN),  # a heat *pump*
     (re.compile(r"(?<=[dJ])[GE](?=[NSnsJ])"), Tag.MODIFIER),  # a *banned* substance
     (re.compile(r"(?<=[dJNn])G(?![dNSnsJ])"), Tag.NOUN),  # money *laundering*
 ]
@@ -66,8 +68,14 @@ def describe(token: str) -> Word:
     traits = Trait.LATIN
     if tag in _CONTENT_TAGS:
         traits |= Trait.CONTENT
-    if token[0].isupper():
+    if token != lower:
         traits |= Trait.CAPITAL
+    if len(token) == 1 and token.isupper():
+        traits |= Trait.FRAGMENT
+    if _SERIAL.fullmatch(token):
+        traits |= Trait.SERIAL
+    if lower in _MEASURES or tag in "Ss":
+        traits |= Trait.MEASURE
     if key != token:
         traits |= Trait.RESPELLED
     return Word(key + " ", lemma, tag, int(traits))
@@ -90,6 +98,8 @@ def _tag(token: str, lower: str) -> str:
         return Tag.NUMBER
     if lower in _SUBJECTS or lower.endswith(("n't", "'ll", "'d")):
         return _BEFORE_VERB
+    if lower == "of":
+        return Tag.OF
     if lower in ENGLISH or lower.endswith(("'re", "'ve", "'m")):
         return Tag.OTHER
     if len(token) == 1:

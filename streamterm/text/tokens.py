@@ -9,9 +9,7 @@ import numpy as np
 
 from streamterm.counts import Ints, Mask
 from streamterm.text import chinese, english
-from streamterm.text.words import HAN, Tag, Trait, Word
-
-MAX_REMEMBERED_WORDS: Final = 300_000
+from streamterm.text.words import HAN, MAX_REMEMBERED_WORDS, Tag, Trait, Word
 
 _LETTER: Final = "0-9A-Za-zÀ-ÖØ-öø-ɏΑ-ωЀ-ӿḀ-ỿ"
 _WORD: Final = rf"""
@@ -26,7 +24,7 @@ _WORD: Final = rf"""
 # Tokens take their spaces with them, so that they tile the text.
 _TOKEN: Final = re.compile(rf"[ ]?(?:{_WORD})[ ]?|(?s:.)", re.VERBOSE)
 _STARTS_WORD: Final = re.compile(f"[{_LETTER}]").match
-_CHINESE_STRETCH: Final = re.compile(f"([{HAN}][{HAN}，。、；：？！“”《》（）\n]{{0,2000}})")
+_CHINESE_STRETCH: Final = re.compile(f"([{HAN}][{HAN}，。、；：？！“”《》「」（）\n]{{0,2000}})")
 
 
 @dataclass(frozen=True)
@@ -36,6 +34,7 @@ class Tokens:
     text: str
     offsets: Ints
     words: list[Word]
+    word_keys: list[str]
     tags: str
     traits: Ints
     folded: str
@@ -47,6 +46,9 @@ class Tokens:
 
     def tagged(self, tags: str) -> Mask:
         return _among(self.tags, tags)
+
+    def characters(self, starts: Ints, ends: Ints) -> Ints:
+        return self.offsets[ends] - self.offsets[starts]
 
     def keys(self, starts: Ints, ends: Ints) -> list[str]:
         """The key of each run of tokens."""
@@ -86,14 +88,17 @@ class Tokenizer(dict[str, Word]):
             changed = np.flatnonzero(_code_points(text) != _code_points(simplified))
             traits[np.searchsorted(offsets, changed, "right") - 1] |= Trait.RESPELLED
         tags = _tags_in_context("".join([word.tag for word in words]), traits)
-        return Tokens(text, offsets, words, tags, traits, "".join(keys), _offsets(keys))
+        # A lone character after a number is its unit, not the start of a word.
+        is_unit = np.roll(_among(tags, Tag.NUMBER) & (traits & int(Trait.FRAGMENT) == 0), 1)
+        traits[is_unit & (np.diff(offsets) == 1)] &= ~int(Trait.FRAGMENT)
+        return Tokens(text, offsets, words, keys, tags, traits, "".join(keys), _offsets(keys))
 
 
 def _tags_in_context(tags: str, traits: Ints) -> str:
     capital_word = int(Trait.CAPITAL | Trait.CONTENT)
     capitalised = traits & capital_word == capital_word
     # A capital that no sentence start explains makes a name, whatever else the word can be.
-    is_name = capitalised & ~np.roll(_among(tags, Tag.BREAK), 1)
+    is_name = capitalised & ~np.roll(_among(tags, Tag.BREAK + Tag.OPEN), 1)
     named = np.where(is_name, ord(Tag.NOUN), np.frombuffer(tags.encode(), np.uint8))
     return english.resolve(named.astype(np.uint8).tobytes().decode())
 

@@ -5,6 +5,7 @@ from typing import Final, NamedTuple
 
 HAN: Final = "\u3007\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U000323af"
 """Chinese characters, for use inside a regular expression's brackets."""
+MAX_REMEMBERED_WORDS: Final = 300_000
 
 
 class Tag:
@@ -15,13 +16,17 @@ class Tag:
     NUMBER: Final = "M"
     OTHER: Final = "f"
     BREAK: Final = "."
+    OPEN: Final = "<"
+    CLOSE: Final = ">"
     # Chinese
     ADJECTIVE: Final = "A"
     DISTINGUISHER: Final = "B"
     PARTICLE: Final = "U"
     AND: Final = "C"
+    DOT: Final = "D"
     # English. See english.py for the tags that context resolves into these.
     MODIFIER: Final = "J"
+    OF: Final = "o"
 
 
 class Trait(IntFlag):
@@ -32,6 +37,16 @@ class Trait(IntFlag):
     CAPITAL = auto()
     RESPELLED = auto()
     """Spelled otherwise than its key."""
+    UNKNOWN = auto()
+    """A guess of the segmenter's, not a word of its dictionary."""
+    FRAGMENT = auto()
+    """Unknown, or a lone character or letter: perhaps a part of a new word."""
+    POSITION = auto()
+    """A lone character that means in, on, after and the like."""
+    SERIAL = auto()
+    """A number that could tell one model or version from another."""
+    MEASURE = auto()
+    """Shows that the number before it is an amount or a date."""
 
 
 class Word(NamedTuple):

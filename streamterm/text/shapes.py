@@ -1,0 +1,98 @@
+"""What the language says about a term, whatever its counts are."""
+
+import re
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from typing import Any, Final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamterm.counts import Ints
+from streamterm.text.analyzer import Analyzer
+from streamterm.text.words import HAN, Tag, Trait
+
+SHAPE: Final = np.dtype(
+    [
+        ("length", np.int16),  # in words
+        ("is_chinese", np.bool_),
+        ("is_known", np.bool_),  # one word, and not a guess of the segmenter's
+        ("is_joined", np.bool_),  # two phrases, with a particle or conjunction between them
+        ("is_verbal", np.bool_),  # a Chinese verb or adjective
+        ("has_odd_edge", np.bool_),  # starts or ends as few Chinese noun phrases do
+        ("stutters", np.bool_),  # one word, again and again
+        ("frequency", np.float64),  # per word of general language
+    ]
+)
+
+_UNLISTED_FREQUENCY: Final = 1e-8
+_ASSOCIATION: Final = 100
+"""Words that make a phrase meet about this many times more often than by chance."""
+_UNIT: Final = re.compile(f"[{HAN}]|[^{HAN} ]+")
+_LONGEST_CONTAINER: Final = 12
+
+
+def describe(keys: Sequence[str], analyzer: Analyzer) -> tuple[NDArray[Any], list[list[str]]]:
+    """Each key's shape, and the keys of its words."""
+    tokens, spans = analyzer.tokenize(keys)
+    first, last, length = spans.starts, spans.ends - 1, spans.ends - spans.starts
+    latin = tokens.has(Trait.LATIN)
+    words = [key.rstrip() for key in tokens.word_keys]
+    lone = (np.diff(tokens.offsets) == 1) & ~latin
+    verb = tokens.tagged(Tag.VERB) & ~latin
+    links = tokens.tagged(Tag.PARTICLE + Tag.AND)
+    links[first] = links[last] = False
+
+    shapes = np.zeros(len(keys), SHAPE)
+    shapes["length"] = length
+    shapes["is_chinese"] = spans.holding(~latin & ~tokens.tagged(Tag.BREAK)) > 0
+    shapes["is_known"] = (length == 1) & ~tokens.has(Trait.UNKNOWN)[first]
+    shapes["is_joined"] = spans.holding(links) > 0
+    shapes["is_verbal"] = (length == 1) & (~latin & ~tokens.tagged(Tag.NOUN))[first]
+    shapes["has_odd_edge"] = (length > 1) & (verb[first] | lone[first] | lone[last] & ~tokens.tagged(Tag.NOUN)[last])
+    by_key = [words[start:end] for start, end in zip(*map(list, spans), strict=True)]
+    shapes["stutters"] = [len(set(some)) < len(some) and len(set(some)) <= 2 and some[0] == some[1] for some in by_key]
+    shapes["frequency"] = list(map(_general_frequency, by_key))
+    return shapes, by_key
+
+
+def containment(keys: Sequence[str]) -> tuple[Ints, Ints]:
+    """Pairs of places in `keys`: a piece, and a longer key that holds it."""
+    places = {key: place for place, key in enumerate(keys)}
+    pairs = [
+        (places[piece], place)
+        for place, key in enumerate(keys)
+        for piece in _pieces(key)
+        if piece in places
+    ]
+    pieces, containers = np.array(pairs, np.int64).reshape(-1, 2).T
+    return pieces, containers
+
+
+@lru_cache(200_000)
+def _pieces(key: str) -> tuple[str, ...]:
+    # By character in Chinese, since a piece need not respect the longer key's words.
+    units = [match.span() for match in _UNIT.finditer(key)]
+    if len(units) > _LONGEST_CONTAINER:
+        return ()
+    found = {key[start:end] for i, (start, _) in enumerate(units) for _, end in units[i:]}
+    return tuple(piece for piece in found if 1 < len(piece) < len(key))
+
+
+def _general_frequency(words: list[str]) -> float:
+    frequencies = [_word_frequency(word) for word in words] or [_UNLISTED_FREQUENCY]
+    estimate = frequencies[0]
+    for frequency in frequencies[1:]:
+        estimate *= frequency * _ASSOCIATION
+    return min(estimate, *frequencies)
+
+
+def _word_frequency(word: str) -> float:
+    return _frequencies("en" if word < "\u3000" else "zh").get(word.lower(), _UNLISTED_FREQUENCY)
+
+
+@cache
+def _frequencies(language: str) -> dict[str, float]:
+    import wordfreq
+
+    return wordfreq.get_frequency_dict(language, "large")
