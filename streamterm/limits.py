@@ -1,0 +1,25 @@
+"""How large input may be. Anything past a limit is refused, with the limit in the reason."""
+
+from typing import Final
+
+MB: Final = 1024 * 1024
+
+MAX_RECORD_BYTES: Final = 8 * MB
+MAX_JSON_DEPTH: Final = 64
+
+# Characters in one field.
+MAX_ID: Final = 2048
+MAX_URL: Final = 8192
+MAX_SOURCE: Final = 2048
+MAX_TITLE: Final = 4096
+MAX_DOMAIN: Final = 200
+MAX_TIME: Final = 100
+
+MAX_DOMAINS_PER_RECORD: Final = 32
+MAX_DOMAINS: Final = 2000
+"""In one store."""
+
+MAX_RESPONSE_BYTES: Final = 32 * MB
+"""An HTTP response, once decompressed; and a feed or page, which is parsed whole."""
+MAX_WORKBOOK_BYTES: Final = 1024 * MB
+"""A workbook, once decompressed."""

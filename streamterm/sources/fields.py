@@ -1,0 +1,89 @@
+"""Which of a record's own names holds each field of a document."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from typing import Any
+
+# Best first. Case, spaces, hyphens and underscores do not matter.
+_EQUIVALENTS = {
+    "id": "id guid uuid docid documentid articleid 编号 編號",
+    "domain": "domain",
+    "category": "category categories section channel topic "
+    "领域 領域 分类 分類 类别 類別 栏目 欄目 频道 頻道",
+    "title": "title headline subject 标题 標題 题目 題目 新闻标题 文章标题",
+    "text": "text content body fulltext articlebody contenttext contenthtml article message "
+    "正文 内容 內容 內文 全文 文本 新闻内容 文章内容 abstract summary description 摘要",
+    "time": "time published publishedat pubdate publishdate publisheddate publicationdate "
+    "publishtime pubtime datepublished datetime timestamp @timestamp date createdat created "
+    "发布时间 發布時間 發佈時間 发布日期 發布日期 發佈日期 时间 時間 日期",
+    "url": "url link permalink 链接 連結 网址 網址 原文链接",
+    "source": "source publisher outlet 来源 來源 媒体 媒體",
+}
+_MEANINGS = {
+    name: (field, rank)
+    for field, names in _EQUIVALENTS.items()
+    for rank, name in enumerate(names.split())
+}
+_FILLER = re.compile(r"[\s_\-\ufeff]")
+_LONGEST_NAME = 100
+
+FIELDS = tuple(field for field in _EQUIVALENTS if field != "category")
+
+
+def pick(record: Mapping[str, Any], mapped: Mapping[str, str]) -> dict[str, Any]:
+    """The record's values by field. `category` stands for the weaker names of a domain."""
+    values: dict[str, Any] = {}
+    ranks: dict[str, int] = {}
+    for name, value in record.items():
+        if value is None or value == "" or not (meaning := meaning_of(name)):
+            continue
+        field, rank = meaning
+        # Under another name than the field's own, an object is more likely something else.
+        if rank < ranks.get(field, len(_MEANINGS)) and (name == field or type(value) is not dict):
+            values[field], ranks[field] = value, rank
+    for field, path in mapped.items():
+        # Sources without that name, such as a feed beside an export, keep their own.
+        if (value := _follow(record, path)) is not _ABSENT:
+            values[field] = value
+    return values
+
+
+def meaning_of(name: str) -> tuple[str, int] | None:
+    """The field that a name plainly stands for, and its rank among that field's names."""
+    return _MEANINGS.get(name) or _MEANINGS.get(fold(name[:_LONGEST_NAME]))
+
+
+@lru_cache(maxsize=4096)
+def fold(name: str) -> str:
+    return _FILLER.sub("", unicodedata.normalize("NFKC", name)).casefold()
+
+
+def list_names(names: Iterable[str]) -> str:
+    """Names for a one-line message."""
+    shown = [repr(name[:40])[1:-1] for name in names if name]
+    return ", ".join(shown[:30]) + (", …" if len(shown) > 30 else "") or "nothing"
+
+
+_ABSENT = object()
+
+
+def _follow(value: Any, path: str) -> Any:
+    """The value at a dotted path. A name may itself hold dots, as a column's does."""
+    if isinstance(value, list):
+        step, _, rest = path.partition(".")
+        if not step.isdecimal():
+            return [found for item in value if (found := _follow(item, path)) is not _ABSENT]
+        if int(step) >= len(value):
+            return _ABSENT
+        return _follow(value[int(step)], rest) if rest else value[int(step)]
+    if not isinstance(value, Mapping):
+        return _ABSENT
+    if path in value:
+        return value[path]
+    step, _, rest = path.partition(".")
+    if rest and step in value:
+        return _follow(value[step], rest)
+    wanted = fold(path)
+    return next((value[name] for name in value if fold(name[:_LONGEST_NAME]) == wanted), _ABSENT)

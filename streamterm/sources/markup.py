@@ -1,0 +1,61 @@
+"""Text that may hold HTML, made plain."""
+
+import html
+import re
+
+_BLOCKS = frozenset(
+    "article aside blockquote body br center dd div dl dt figcaption figure footer h1 h2 h3 h4 "  # noqa: SIM905
+    "h5 h6 header hr li ol p pre section table td th title tr ul".split()
+)
+_HIDDEN = frozenset({"script", "style", "template"})
+_INLINE = "a|b|code|em|font|html|i|iframe|img|mark|small|span|strong|sub|sup|u|video"
+# Only HTML's own tags count, so that `a<b and c>d` and `List<String>` stay as they were written.
+_TAG = re.compile(
+    rf"</?(?:{'|'.join(sorted(_BLOCKS | _HIDDEN))}|{_INLINE})(?:\s?/?>|\s{{1,20}}[\w:-]{{1,40}}=)",
+    re.IGNORECASE,
+)
+# With its semicolon, or `?a=1&copy=2` would gain a ©.
+_ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,31});")
+
+
+def plain_text(text: str) -> str:
+    """`text` without tags and entities. Text that has neither is returned as it is."""
+    if "<" in text and _TAG.search(text):
+        return html_text(text)
+    if "&" in text:
+        return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    return text
+
+
+def html_text(markup: str) -> str:
+    """The text of HTML, a line for each block."""
+    from lxml import etree
+
+    parser = etree.HTMLParser(target=_Text(), encoding="utf-8", huge_tree=True)
+    text: str = etree.fromstring(b"<body>" + markup.encode(errors="replace"), parser)
+    return "\n".join(filter(None, (line.strip() for line in text.splitlines())))
+
+
+class _Text:
+    """Takes the parser's events, so that no tree is built."""
+
+    def __init__(self) -> None:
+        self._pieces: list[str] = []
+        self._hidden = 0
+
+    def start(self, tag: str, attributes: object) -> None:
+        self._hidden += tag in _HIDDEN
+        if tag in _BLOCKS:
+            self._pieces.append("\n")
+
+    def end(self, tag: str) -> None:
+        self._hidden -= tag in _HIDDEN
+        if tag in _BLOCKS:
+            self._pieces.append("\n")
+
+    def data(self, text: str) -> None:
+        if not self._hidden:
+            self._pieces.append(text)
+
+    def close(self) -> str:
+        return "".join(self._pieces)

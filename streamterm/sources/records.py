@@ -1,0 +1,177 @@
+"""One record, from Kafka or a file, checked and made a document."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from streamterm import limits
+from streamterm.documents import OVERALL, Document
+from streamterm.settings import Settings
+from streamterm.sources.fields import list_names, pick
+from streamterm.sources.markup import plain_text
+from streamterm.sources.times import parse_time
+
+TOO_LARGE = f"larger than {limits.MAX_RECORD_BYTES // limits.MB} MB"
+TOO_DEEP = f"nested more than {limits.MAX_JSON_DEPTH} deep"
+
+# Not strict: a raw tab inside a string has only one meaning.
+_decode_json = json.JSONDecoder(strict=False).decode
+_UNWRITABLE = re.compile("[\0\ud800-\udfff]")
+_CONTROLS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ufeff\u200b]+")
+
+
+class BadRecord(ValueError):
+    """A record is not a document. The message is the reason."""
+
+
+def parse_record(
+    raw: bytes, settings: Settings, domain: str | None = None, *, canonical: bool = False
+) -> Document:
+    """The document in a JSON record, whose `domain` is the fallback. Raises only BadRecord.
+
+    A `canonical` record is a Document's own JSON: it is checked, but not mapped or cleaned again.
+    """
+    if len(raw) > limits.MAX_RECORD_BYTES:
+        raise BadRecord(TOO_LARGE)
+    try:
+        text = raw.decode().removeprefix("\ufeff")
+    except UnicodeDecodeError:
+        raise BadRecord("not UTF-8") from None
+    return to_document(parse_json(text), settings, domain, canonical=canonical)
+
+
+def parse_json(text: str) -> Any:
+    if not text or text.isspace():
+        raise BadRecord("empty")
+    try:
+        value = _decode_json(text)
+    except json.JSONDecodeError as error:
+        cause = error.msg.removesuffix(" at").lower()
+        raise BadRecord(f"not JSON: {cause} at character {error.pos + 1}") from None
+    except RecursionError:
+        raise BadRecord(TOO_DEEP) from None
+    except ValueError:
+        raise BadRecord("a number has too many digits") from None
+    return value
+
+
+def to_document(
+    record: Any,
+    settings: Settings,
+    domain: str | None = None,
+    *,
+    folder: str | None = None,
+    canonical: bool = False,
+) -> Document:
+    """The domain is the record's own, else `domain`, else its category, else its `folder`."""
+    if not isinstance(record, dict):
+        raise BadRecord("not a JSON object")
+    _check_depth(record)
+    values = record if canonical else pick(record, settings.fields)
+    title, text = _prose(values, "title"), _prose(values, "text")
+    if not canonical:
+        title, text = plain_text(title).strip(), plain_text(text).strip()
+    if not (title.strip() or text.strip()):
+        raise BadRecord(f"no text{_mend(record, 'text', 'set fields.text to the name')}")
+    if len(title) > limits.MAX_TITLE:
+        raise BadRecord(f"title is longer than {limits.MAX_TITLE} characters")
+    domains = (
+        _domains(values.get("domain"))
+        or _domains(domain)
+        or _domains(values.get("category"))
+        or _domains(folder)
+    )
+    if not domains:
+        mend = _mend(record, "domain", "give --domain, or set fields.domain to the name")
+        raise BadRecord(f"no domain{mend}")
+    try:
+        time = parse_time(
+            values.get("time"), settings.timezone, None if canonical else settings.time_format
+        )
+    except ValueError as error:
+        raise BadRecord(str(error)) from None
+    document = Document(
+        id=_label(values.get("id"), "id", limits.MAX_ID),
+        domain=domains[0] if len(domains) == 1 else domains,
+        title=title,
+        text=text,
+        time=time,
+        url=_label(values.get("url"), "url", limits.MAX_URL),
+        source=_label(values.get("source"), "source", limits.MAX_SOURCE),
+    )
+    # What is accepted here must fit in a record on Kafka. JSON spends up to 6 bytes a character.
+    near_limit = len(text) > limits.MAX_RECORD_BYTES // 8
+    if near_limit and len(document.model_dump_json(exclude_none=True).encode()) > (
+        limits.MAX_RECORD_BYTES
+    ):
+        raise BadRecord(TOO_LARGE)
+    return document
+
+
+def _mend(record: Mapping[str, Any], field: str, advice: str) -> str:
+    return "" if field in record else f" among {list_names(record)}: {advice}"
+
+
+def _check_depth(record: dict[str, Any]) -> None:
+    level: list[Any] = [record]
+    for _ in range(limits.MAX_JSON_DEPTH):
+        level = [
+            child
+            for parent in level
+            for child in (parent.values() if type(parent) is dict else parent)
+            if type(child) is dict or type(child) is list
+        ]
+        if not level:
+            return
+    raise BadRecord(TOO_DEEP)
+
+
+def _writable(text: str) -> str:
+    """Without NULs, or the half of an emoji that is left when UTF-16 is cut short."""
+    try:
+        text.encode()  # several times as fast as the search
+    except UnicodeEncodeError:
+        return _UNWRITABLE.sub(" ", text)
+    return text.replace("\0", " ")
+
+
+def _prose(values: Mapping[str, Any], field: str) -> str:
+    value = values.get(field)
+    if value is None:
+        return ""
+    if isinstance(value, str):
+        return _writable(value)
+    if isinstance(value, list) and all(isinstance(paragraph, str) for paragraph in value):
+        return _writable("\n".join(value))
+    if type(value) in (int, float):
+        return "" if value != value else str(value)  # pandas writes NaN for an empty cell
+    raise BadRecord(f"{field} is not a string: set fields.{field} to the name of one")
+
+
+def _label(value: object, field: str, longest: int) -> str | None:
+    if isinstance(value, dict):  # MongoDB's ids, and a publisher with its details
+        value = value.get("$oid") or value.get("name")
+    if value is None or value != value:
+        return None
+    if type(value) not in (str, int, float):
+        raise BadRecord(f"{field} is neither a string nor a number")
+    label = _writable(str(value)).strip()
+    if len(label) > longest:
+        raise BadRecord(f"{field} is longer than {longest} characters")
+    return label or None
+
+
+def _domains(value: object) -> tuple[str, ...]:
+    if value is None:
+        return ()
+    names: dict[str, None] = {}
+    for item in value if isinstance(value, list) else (value,):
+        name = _label(item, "domain", limits.MAX_DOMAIN) or ""
+        if name := _CONTROLS.sub(" ", name).strip():
+            names[name] = None
+        if len(names) > limits.MAX_DOMAINS_PER_RECORD:
+            raise BadRecord(f"more than {limits.MAX_DOMAINS_PER_RECORD} domains")
+    if OVERALL in names:
+        raise BadRecord(f'the domain "{OVERALL}" is reserved for all domains as one')
+    return tuple(names)

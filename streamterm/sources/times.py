@@ -1,0 +1,119 @@
+"""Times as people write them."""
+
+import re
+import unicodedata
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
+from typing import Literal
+
+from streamterm.limits import MAX_TIME
+
+Time = datetime | Literal["undated"] | None
+
+_NO_TIME = frozenset({"", "-", "n/a", "na", "nan", "nat", "none", "null", "0000-00-00 00:00:00"})
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
+_COMPACT_DATE = re.compile(r"(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d(?:\d{4}|\d{6})?")
+_CHINESE_DATE = re.compile(r"(\d{4})\s*年\s*(\d\d?)\s*月\s*(\d\d?)\s*[日号號]?")
+_CHINESE_CLOCK = re.compile(r"(\d\d?)[时時点點](?:(\d\d?)分?)?(?:(\d\d?)秒)?")
+_CHINESE_HALF = re.compile(r"(?:([上早凌])|[下中晚])[午上晨]\s*([\d:]+)")
+_CHINESE_WEEKDAY = re.compile(r"\(?(?:星期|[周週])[一二三四五六日天]\)?")
+# To POSIX, and so to dateutil, GMT+8 is west of Greenwich. Nobody who writes it means that.
+_NAMED_OFFSET = re.compile(r"(?:GMT|UTC)\s?(?=[+-]\d)")
+_ZONE_HOURS = {
+    "UT": 0, "UTC": 0, "GMT": 0, "Z": 0, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3,
+    "MSK": 3, "HKT": 8, "SGT": 8, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11, "EST": -5,
+    "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7,
+}  # fmt: skip
+
+
+def parse_time(value: object, zone: tzinfo, time_format: str | None = None) -> Time:
+    """None for a missing time or a placeholder such as 1970. Raises ValueError with the reason."""
+    if value is None:
+        return None
+    if isinstance(value, bool) or not isinstance(value, str | int | float | date):
+        raise ValueError("time is neither text nor a number")
+    text = str(value).strip()
+    if len(text) > MAX_TIME:
+        raise ValueError(f"time is longer than {MAX_TIME} characters")
+    if (word := text.lower()) in _NO_TIME:
+        return None
+    if word == "undated":
+        return "undated"
+    try:
+        moment = _parse(text, zone, time_format)
+        if moment.tzinfo is None:
+            moment = moment.replace(tzinfo=zone)
+        # The zero of Unix, in any zone, or the zero and the end of time in Go and .NET.
+        if moment.year in (1, 9999) or abs(moment - _EPOCH).total_seconds() <= 86400:
+            return None
+        # RFC 3339 cannot write the odd seconds in the offsets of a century ago.
+        offset = moment.utcoffset()
+        return moment.astimezone(UTC) if offset and offset.total_seconds() % 60 else moment
+    except _Ambiguous:
+        raise ValueError(
+            f"time {text!r} is ambiguous: set time_format, such as %d/%m/%Y or %m/%d/%Y"
+        ) from None
+    except (ValueError, ArithmeticError, OSError):
+        raise ValueError(
+            f"time {text!r} is not a date: write 2023-12-19T08:30, or set time_format"
+        ) from None
+
+
+class _Ambiguous(Exception):
+    pass
+
+
+def _parse(text: str, zone: tzinfo, time_format: str | None) -> datetime:
+    if time_format:
+        with suppress(ValueError, re.error):  # other sources still write ISO
+            return datetime.strptime(text, time_format)  # noqa: DTZ007
+    if not _NUMBER.fullmatch(text):
+        with suppress(ValueError):
+            return datetime.fromisoformat(text)
+    elif not _COMPACT_DATE.fullmatch(text):
+        return _from_epoch(float(text))
+    return _from_words(text, zone)
+
+
+def _from_epoch(number: float) -> datetime:
+    if number <= 0:
+        return _EPOCH
+    if number < 1e8:
+        raise ValueError("a year, or a spreadsheet's count of days")
+    while 1e11 <= number < 1e20:  # milliseconds, microseconds or nanoseconds
+        number /= 1000
+    return datetime.fromtimestamp(number, UTC)
+
+
+def _from_words(text: str, zone: tzinfo) -> datetime:
+    from dateutil import parser
+
+    def zone_named(name: str | None, offset: int | None) -> tzinfo | None:
+        if offset is not None:
+            return timezone(timedelta(seconds=offset))
+        if name is None or name == datetime.now(zone).tzname():  # CST is China's too
+            return zone
+        if name not in _ZONE_HOURS:
+            raise ValueError("an unknown zone")
+        return timezone(timedelta(hours=_ZONE_HOURS[name]))
+
+    def reading(default: datetime, day_first: bool) -> datetime:
+        return parser.parse(text, default=default, dayfirst=day_first, tzinfos=zone_named)
+
+    text = _NAMED_OFFSET.sub(" ", _without_chinese(text))
+    moment = reading(datetime(2000, 1, 1, tzinfo=zone), day_first=False)
+    # Whatever the text leaves out, dateutil takes from the default.
+    if moment != reading(datetime(2004, 3, 3, tzinfo=zone), day_first=False):
+        raise ValueError("part of the date is missing")
+    year_first = text[:4].isdigit()
+    if not year_first and moment != reading(moment, day_first=True):
+        raise _Ambiguous
+    return moment
+
+
+def _without_chinese(text: str) -> str:
+    text = _CHINESE_WEEKDAY.sub(" ", unicodedata.normalize("NFKC", text))
+    text = _CHINESE_DATE.sub(r"\1-\2-\3 ", text)
+    text = _CHINESE_CLOCK.sub(lambda clock: ":".join(n or "00" for n in clock.groups()), text)
+    return _CHINESE_HALF.sub(lambda half: f" {half[2]} {'AM' if half[1] else 'PM'}", text).strip()
