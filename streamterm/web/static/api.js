@@ -1,0 +1,42 @@
+// Calls to the JSON API.
+
+export class ApiError extends Error {
+  /** `status` is 0 if the server did not answer. */
+  constructor(status, message) {
+    super(message);
+    this.status = status;
+  }
+}
+
+export const hasToken = () => sessionStorage.getItem("token") !== null;
+export const setToken = (token) => sessionStorage.setItem("token", token);
+
+/** Parameters that are null are left out, and arrays are repeated. */
+export async function get(path, parameters = {}, signal = undefined) {
+  const query = new URLSearchParams(
+    Object.entries(parameters).flatMap(([name, values]) =>
+      [values ?? []].flat().map((value) => [name, value])),
+  );
+  const headers = hasToken() ? { Authorization: `Bearer ${sessionStorage.getItem("token")}` } : {};
+  let response;
+  try {
+    response = await fetch(`api/${path}?${query}`, { headers, signal });
+  } catch {
+    throw new ApiError(0, "The server does not answer.");
+  }
+  if (response.ok) return response.json();
+  const body = await response.json().catch(() => ({})); // a proxy's errors are not JSON
+  throw new ApiError(response.status, body.error ?? `The server answered ${response.status}.`);
+}
+
+let queue = Promise.resolve();
+
+/**
+ * Runs `task` after the tasks before it. For what only adorns the page: the server computes one
+ * query at a time, and a click should wait for at most one of these.
+ */
+export function whenIdle(task) {
+  queue = queue.then(task).catch((error) => {
+    if (!(error instanceof ApiError)) reportError(error);
+  });
+}

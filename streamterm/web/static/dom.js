@@ -1,0 +1,64 @@
+// Building elements. Strings only ever become text nodes, so documents cannot carry markup.
+
+function fill(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") element.addEventListener(name.slice(2), value);
+    else if (value != null && value !== false) element.setAttribute(name, value);
+  }
+  element.append(...present(children));
+  return element;
+}
+
+const present = (children) =>
+  children.flat(Infinity).filter((child) => child != null && child !== false);
+
+/** `h("a.chip", {href}, "text")`. Null and false children are left out. */
+export function h(selector, attributes = {}, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const element = document.createElement(tag);
+  if (classes.length) element.className = classes.join(" ");
+  return fill(element, attributes, children);
+}
+
+export const svg = (tag, attributes, ...children) =>
+  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+/** Replaces an element's children. Focus stays with the one that has the same `data-key`. */
+export function redraw(element, ...children) {
+  const key = element.contains(document.activeElement) && document.activeElement.dataset.key;
+  element.replaceChildren(...present(children));
+  if (key) element.querySelector(`[data-key="${CSS.escape(key)}"]`)?.focus({ preventScroll: true });
+}
+
+/** Without `lang`, a browser may draw Chinese with Japanese glyphs and break lines wrongly. */
+export const words = (text, ...children) =>
+  h("bdi", { lang: /\p{Script=Han}/u.test(text) && "zh-Hans" }, children.length ? children : text);
+
+/** `text`, with each of `terms` in it marked. */
+export function marked(text, terms) {
+  const patterns = terms
+    .toSorted((a, b) => b.length - a.length)
+    .map((term) => term.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"))
+    .map((term) => term.replace(/^(?=\w)|(?<=\w)$/g, "\\b"));
+  const pieces = text.split(new RegExp(`(${patterns.join("|")})`, "i"));
+  return words(text, pieces.map((piece, i) => (i % 2 ? h("mark", {}, piece) : piece)));
+}
+
+/** A link if `url` is http or https, and otherwise only its content. */
+export const webLink = (url, content) =>
+  /^https?:\/\//i.test(url ?? "")
+    ? h("a.out", { href: url, target: "_blank", rel: "noopener noreferrer" }, content)
+    : h("span", {}, content);
+
+export const message = (title, ...body) =>
+  h("div.message", {}, h("h2", {}, title), h("p.quiet", {}, body));
+
+export const failure = (error, retry) =>
+  h("div.message", { role: "alert" },
+    h("h2", {}, "This could not be loaded"),
+    h("p.quiet", {}, error.message),
+    h("button.button", { onclick: retry }, "Try again"));
+
+export const placeholder = (blocks) =>
+  h("div.placeholder", { role: "progressbar", "aria-label": "Loading" },
+    Array.from({ length: blocks }, () => h("div")));

@@ -1,0 +1,41 @@
+// Numbers and times as text. Times are in the server's zone, and days are "YYYY-MM-DD".
+
+const DAY = 86_400_000;
+let timeZone = "UTC";
+
+export function setTimeZone(name) {
+  timeZone = name;
+}
+
+export const number = (value) => value.toLocaleString("en");
+
+export const rounded = (value) =>
+  value.toLocaleString("en", value < 100 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 });
+
+export const counted = (count, noun, plural = `${noun}s`) =>
+  `${number(count)} ${count === 1 ? noun : plural}`;
+
+export const sentence = (text) => text[0].toUpperCase() + text.slice(1).replace(/\.?$/, ".");
+
+// Swedish dates are ISO 8601.
+export const dayOf = (time) => new Date(time).toLocaleDateString("sv", { timeZone });
+
+export const addDays = (day, days) =>
+  new Date(Date.parse(day) + days * DAY).toISOString().slice(0, 10);
+
+export const daysBetween = (from, to) => (Date.parse(to) - Date.parse(from)) / DAY;
+
+export const dayName = (day, parts = { day: "numeric", month: "short" }) =>
+  new Date(day).toLocaleDateString("en-GB", { ...parts, timeZone: "UTC" });
+
+export const fullDayName = (day) =>
+  dayName(day, { weekday: "long", day: "numeric", month: "long", year: "numeric" });
+
+export const moment = (time, parts = {}) =>
+  new Date(time).toLocaleString("en-GB", {
+    day: "numeric", month: "short", hour: "2-digit", minute: "2-digit", timeZone, ...parts,
+  });
+
+export const fullMoment = (time) => moment(time, { year: "numeric" });
+
+export const period = ({ start, end }) => (start ? `${moment(start)} – ${moment(end)}` : "undated");
