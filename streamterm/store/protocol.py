@@ -2,8 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Final, NamedTuple, Protocol
 
+from streamterm.errors import StreamtermError
+
+FORMAT: Final = "1"
+"""The version of the stores' layout, and of the parts and fingerprints in them."""
 UNDATED: Final = 0
 """The hour of documents that have no time. No dated document has it, since 1970 means no time."""
 
@@ -57,15 +62,84 @@ class Batch:
     """Added to the running totals that `status` shows."""
 
 
+class Move(NamedTuple):
+    """A partition's offset, as it was last read from the store and as it is to be."""
+
+    expected: str | None
+    new: str
+
+
+class Outcome(StrEnum):
+    COMMITTED = "committed"
+    OFFSETS_DIFFER = "offsets"
+    FINGERPRINTS_DIFFER = "fingerprints"
+
+
 class Store(Protocol):
+    """One namespace. Methods are thread-safe, and raise Unavailable during an outage."""
+
+    def check(self) -> None:
+        """Raise unless it is safe to count into this store."""
+
     def lookup(self, fingerprints: Sequence[bytes]) -> dict[bytes, bytes]:
         """Those of `fingerprints` that are stored, with their values."""
+
+    def offsets(self) -> dict[str, str]: ...
+
+    def commit(self, batch: Batch, moves: Mapping[str, Move], now: float) -> Outcome:
+        """Write all of it, or none."""
 
     def revision(self) -> str:
         """A cheap token that differs whenever any bucket does."""
 
+    def domains(self) -> list[str]:
+        """Those that have a bucket, sorted."""
+
     def index(self) -> dict[Bucket, BucketInfo]:
-        """Every bucket."""
+        """Every bucket. Changes made during the call may be missing."""
 
     def read(self, buckets: Sequence[Bucket]) -> dict[Bucket, Contents]:
         """Each bucket that still exists, read atomically."""
+
+    def tallies(self) -> dict[str, int]: ...
+
+    def merge(self, bucket: Bucket, version: str, kept: int, part: bytes) -> bool:
+        """Put `part` in place of all but the first `kept` parts, unless the version differs."""
+
+    def drop(self, bucket: Bucket, version: str) -> bool:
+        """Forget the bucket and its fingerprints, unless the version differs."""
+
+    def restart(self) -> None:
+        """Forget the tallies, and the analysis too if no bucket is left. Offsets stay."""
+
+    def notes(self, kind: str, names: Sequence[str] | None = None) -> dict[str, bytes]:
+        """Small named records: the ones asked for, read at one moment, or else all."""
+
+    def put_notes(self, kind: str, notes: Mapping[str, bytes | None]) -> None:
+        """Write them at one moment. None deletes."""
+
+    def lease(self, holder: str, seconds: float) -> bool:
+        """Take or renew the scorer's lease, unless another holds it. Zero gives it up."""
+
+    def close(self) -> None: ...
+
+
+def require_format(stored: str | None) -> None:
+    if stored not in (None, FORMAT):
+        raise StreamtermError(
+            f"The store has format {stored}, and this streamterm knows format {FORMAT}. "
+            "Upgrade streamterm, or use another namespace."
+        )
+
+
+def require_analysis(stored: str | None, wanted: str) -> None:
+    if stored not in (None, wanted):
+        raise StreamtermError(
+            f'The store was counted with analysis = "{stored}", not "{wanted}". '
+            f'Set analysis = "{stored}", or use another namespace.'
+        )
+
+
+def join_fingerprints(fingerprints: Mapping[bytes, bytes]) -> bytes:
+    """The keys, each after its length, as a store keeps them for the day their bucket goes."""
+    return b"".join([len(key).to_bytes() + key for key in fingerprints])

@@ -1,0 +1,18 @@
+"""Where counters are kept: Redis or SQLite, behind one protocol. Knows no linguistics."""
+
+from pathlib import Path
+
+from streamterm.settings import SQLITE, Settings
+from streamterm.store.protocol import Store
+
+
+def open_store(settings: Settings, *, create: bool = False) -> Store:
+    """Refuses a store of another format or analysis. Only `create` makes a missing file."""
+    if settings.store.startswith(SQLITE):
+        from streamterm.store.sqlite import SqliteStore
+
+        path = Path(settings.store.removeprefix(SQLITE))
+        return SqliteStore(path, settings.namespace, settings.analysis, create=create)
+    from streamterm.store.redis import RedisStore, connect
+
+    return RedisStore(connect(settings.store), settings.namespace, settings.analysis)
