@@ -6,6 +6,7 @@ MB: Final = 1024 * 1024
 
 MAX_RECORD_BYTES: Final = 8 * MB
 MAX_JSON_DEPTH: Final = 64
+MAX_HTML_DEPTH: Final = 512
 
 # Characters in one field.
 MAX_ID: Final = 2048
@@ -20,6 +21,6 @@ MAX_DOMAINS: Final = 2000
 """In one store."""
 
 MAX_RESPONSE_BYTES: Final = 32 * MB
-"""An HTTP response, once decompressed; and a feed or page, which is parsed whole."""
+"""An HTTP response, once decompressed; and a file that is parsed whole: a feed or a page."""
 MAX_WORKBOOK_BYTES: Final = 1024 * MB
 """A workbook, once decompressed."""

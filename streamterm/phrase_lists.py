@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from streamterm.decoding import decode
 from streamterm.errors import StreamtermError
 
 # jieba's own lines are `word frequency tag`, and either of the last two may be left out. Its
@@ -16,11 +17,9 @@ def read_phrases(path: Path | None) -> tuple[str, ...]:
     if path is None:
         return ()
     try:
-        lines = [line.strip() for line in path.read_text(encoding="utf-8-sig").splitlines()]
+        lines = [line.strip() for line in decode(path.read_bytes()).splitlines()]
     except OSError as error:
         raise StreamtermError(f"cannot read {path}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise StreamtermError(f"{path} is not UTF-8: save it as UTF-8") from error
     return tuple(_phrase(line) for line in lines if line)
 
 

@@ -1,26 +1,33 @@
-"""Files, feeds and pages → documents."""
+"""Files, feeds and pages → documents. Each format's library is loaded when it is first met."""
 
-import gzip
-import sys
 from collections.abc import Callable, Iterator
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from streamterm.documents import Document, Rejection
 from streamterm.errors import StreamtermError
-from streamterm.settings import Settings
-from streamterm.sources.records import BadRecord, parse_record
+from streamterm.settings import Settings, Source
+from streamterm.sources.files import files_in, read_file, read_member, read_standard_input
+from streamterm.sources.locations import is_opml, is_url, public_name
+from streamterm.sources.opml import expand
+from streamterm.sources.records import BadSource, Origin
 
 
 def live(location: str) -> bool:
-    """Whether `run` keeps polling it."""
-    return location.lower().startswith(("http://", "https://"))
+    """Whether `run` keeps polling it: a URL, or a list of them."""
+    return is_url(location) or is_opml(location)
 
 
 def size(location: str) -> int | None:
     """The bytes that `read` will report as progress, if they are known."""
     path = Path(location)
-    return path.stat().st_size if path.is_file() else None
+    if location == "-" or live(location):
+        return None
+    try:
+        if path.is_dir():
+            return sum(file.stat().st_size for file, _ in files_in(path))
+        return path.stat().st_size if path.is_file() else None
+    except OSError:
+        return None
 
 
 def read(
@@ -30,26 +37,56 @@ def read(
     *,
     progress: Callable[[int], None] | None = None,
 ) -> Iterator[Document | Rejection]:
-    """Each record at `location`. `progress` is told each further number of bytes read."""
-    horizon = datetime.now(UTC) + timedelta(days=1)
+    """Each record at `location`. `progress` is told each further number of bytes read.
+
+    Raises StreamtermError if the location cannot be read, or read to its end.
+    """
+    origin = Origin("stdin" if location == "-" else public_name(location), settings, domain)
     try:
-        with sys.stdin.buffer if location == "-" else Path(location).open("rb") as file:
-            lines = gzip.open(file) if location.endswith(".gz") else file  # noqa: SIM115
-            done = 0
-            for number, line in enumerate(lines, 1):
-                if progress and file.seekable():
-                    progress(file.tell() - done)
-                    done = file.tell()
-                if line.isspace():
-                    continue
-                try:
-                    document = parse_record(line, settings, domain)
-                except BadRecord as error:
-                    yield Rejection(f"{location}:{number}", str(error))
-                    continue
-                time = document.time
-                if file.seekable() and not (isinstance(time, datetime) and time <= horizon):
-                    document = document.model_copy(update={"time": "undated"})
-                yield document
-    except (OSError, EOFError) as error:
-        raise StreamtermError(f"Cannot read {location}: {error}.") from None
+        if location == "-":
+            yield from read_standard_input(origin)
+        elif is_url(location):
+            yield from _read_url(location, origin)
+        elif "://" in location:
+            raise BadSource("only http and https addresses are read")
+        elif is_opml(location):
+            yield from _read_subscriptions(location, origin)
+        elif Path(location).is_dir():
+            members = list(files_in(Path(location)))
+            if not members:
+                raise BadSource("the folder holds no files")
+            for path, folder in members:
+                yield from read_member(path, folder, origin, progress)
+        else:
+            yield from read_file(Path(location), origin, progress)
+    except BadSource as error:
+        raise StreamtermError(f"Cannot read {origin.name}: {error}.") from None
+    except OSError as error:
+        raise StreamtermError(f"Cannot read {origin.name}: {error.strerror}.") from None
+
+
+def _read_url(location: str, origin: Origin) -> Iterator[Document | Rejection]:
+    from streamterm.sources.fetching import fetch
+    from streamterm.sources.remote import read_response
+
+    return read_response(fetch(location, allow_private=origin.settings.allow_private_links), origin)
+
+
+def _read_subscriptions(location: str, origin: Origin) -> Iterator[Document | Rejection]:
+    from concurrent.futures import ThreadPoolExecutor
+
+    def read_feed(source: Source) -> list[Document | Rejection]:
+        feed = Origin(public_name(source.location), origin.settings, source.domain)
+        records: list[Document | Rejection] = []
+        try:
+            records.extend(_read_url(source.location, feed))
+        except BadSource as error:
+            records.append(feed.rejection(str(error)))
+        return records
+
+    pool = ThreadPoolExecutor(8)
+    try:
+        for records in pool.map(read_feed, expand(Source(location=location, domain=origin.domain))):
+            yield from records
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)

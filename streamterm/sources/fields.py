@@ -8,7 +8,7 @@ from typing import Any
 
 # Best first. Case, spaces, hyphens and underscores do not matter.
 _EQUIVALENTS = {
-    "id": "id guid uuid docid documentid articleid 编号 編號",
+    "id": "id guid uuid docid documentid articleid",
     "domain": "domain",
     "category": "category categories section channel topic "
     "领域 領域 分类 分類 类别 類別 栏目 欄目 频道 頻道",
@@ -28,8 +28,6 @@ _MEANINGS = {
 }
 _FILLER = re.compile(r"[\s_\-\ufeff]")
 _LONGEST_NAME = 100
-
-FIELDS = tuple(field for field in _EQUIVALENTS if field != "category")
 
 
 def pick(record: Mapping[str, Any], mapped: Mapping[str, str]) -> dict[str, Any]:

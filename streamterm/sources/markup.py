@@ -3,10 +3,13 @@
 import html
 import re
 
+from streamterm.limits import MAX_HTML_DEPTH
+
 _BLOCKS = frozenset(
     "article aside blockquote body br center dd div dl dt figcaption figure footer h1 h2 h3 h4 "  # noqa: SIM905
     "h5 h6 header hr li ol p pre section table td th title tr ul".split()
 )
+_CHUNK = 16384
 _HIDDEN = frozenset({"script", "style", "template"})
 _INLINE = "a|b|code|em|font|html|i|iframe|img|mark|small|span|strong|sub|sup|u|video"
 # Only HTML's own tags count, so that `a<b and c>d` and `List<String>` stay as they were written.
@@ -16,6 +19,10 @@ _TAG = re.compile(
 )
 # With its semicolon, or `?a=1&copy=2` would gain a ©.
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,31});")
+
+
+class DeepMarkup(ValueError):
+    """The parser's time grows with the depth, so there is a limit to it."""
 
 
 def plain_text(text: str) -> str:
@@ -32,7 +39,10 @@ def html_text(markup: str) -> str:
     from lxml import etree
 
     parser = etree.HTMLParser(target=_Text(), encoding="utf-8", huge_tree=True)
-    text: str = etree.fromstring(b"<body>" + markup.encode(errors="replace"), parser)
+    raw = b"<body>" + markup.encode(errors="replace")
+    for start in range(0, len(raw), _CHUNK):  # an error in _Text surfaces only between feeds
+        parser.feed(raw[start : start + _CHUNK])
+    text: str = parser.close()
     return "\n".join(filter(None, (line.strip() for line in text.splitlines())))
 
 
@@ -41,14 +51,18 @@ class _Text:
 
     def __init__(self) -> None:
         self._pieces: list[str] = []
-        self._hidden = 0
+        self._hidden = self._depth = 0
 
     def start(self, tag: str, attributes: object) -> None:
+        self._depth += 1
+        if self._depth > MAX_HTML_DEPTH:
+            raise DeepMarkup(f"HTML is nested more than {MAX_HTML_DEPTH} deep")
         self._hidden += tag in _HIDDEN
         if tag in _BLOCKS:
             self._pieces.append("\n")
 
     def end(self, tag: str) -> None:
+        self._depth -= 1
         self._hidden -= tag in _HIDDEN
         if tag in _BLOCKS:
             self._pieces.append("\n")

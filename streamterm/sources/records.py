@@ -3,26 +3,55 @@
 import json
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from streamterm import limits
-from streamterm.documents import OVERALL, Document
+from streamterm.documents import OVERALL, Document, Rejection
 from streamterm.settings import Settings
-from streamterm.sources.fields import list_names, pick
-from streamterm.sources.markup import plain_text
+from streamterm.sources.fields import list_names, meaning_of, pick
+from streamterm.sources.markup import DeepMarkup, plain_text
 from streamterm.sources.times import parse_time
 
 TOO_LARGE = f"larger than {limits.MAX_RECORD_BYTES // limits.MB} MB"
 TOO_DEEP = f"nested more than {limits.MAX_JSON_DEPTH} deep"
 
 # Not strict: a raw tab inside a string has only one meaning.
-_decode_json = json.JSONDecoder(strict=False).decode
+JSON = json.JSONDecoder(strict=False)
 _UNWRITABLE = re.compile("[\0\ud800-\udfff]")
 _CONTROLS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ufeff\u200b]+")
 
 
 class BadRecord(ValueError):
     """A record is not a document. The message is the reason."""
+
+
+class BadSource(ValueError):
+    """A file or response cannot be read any further. The message is the reason."""
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where records come from, and what they inherit from there."""
+
+    name: str
+    """For messages, so it holds no secret."""
+    settings: Settings
+    domain: str | None = None
+    folder: str | None = None
+
+    def document(
+        self, record: Any, place: object = None, *, canonical: bool = False
+    ) -> Document | Rejection:
+        try:
+            return to_document(
+                record, self.settings, self.domain, folder=self.folder, canonical=canonical
+            )
+        except BadRecord as error:
+            return self.rejection(str(error), place)
+
+    def rejection(self, reason: str, place: object = None) -> Rejection:
+        return Rejection(self.name if place is None else f"{self.name}:{place}", reason)
 
 
 def parse_record(
@@ -45,7 +74,7 @@ def parse_json(text: str) -> Any:
     if not text or text.isspace():
         raise BadRecord("empty")
     try:
-        value = _decode_json(text)
+        value = JSON.decode(text)
     except json.JSONDecodeError as error:
         cause = error.msg.removesuffix(" at").lower()
         raise BadRecord(f"not JSON: {cause} at character {error.pos + 1}") from None
@@ -71,9 +100,14 @@ def to_document(
     values = record if canonical else pick(record, settings.fields)
     title, text = _prose(values, "title"), _prose(values, "text")
     if not canonical:
-        title, text = plain_text(title).strip(), plain_text(text).strip()
+        try:
+            title, text = plain_text(title).strip(), plain_text(text).strip()
+        except DeepMarkup as error:
+            raise BadRecord(str(error)) from None
     if not (title.strip() or text.strip()):
-        raise BadRecord(f"no text{_mend(record, 'text', 'set fields.text to the name')}")
+        named = canonical or any(_is_text(name) for name in record)
+        mend = f" among {list_names(record)}: set fields.text to the name"
+        raise BadRecord("no text" if named else f"no text{mend}")
     if len(title) > limits.MAX_TITLE:
         raise BadRecord(f"title is longer than {limits.MAX_TITLE} characters")
     domains = (
@@ -83,8 +117,11 @@ def to_document(
         or _domains(folder)
     )
     if not domains:
-        mend = _mend(record, "domain", "give --domain, or set fields.domain to the name")
-        raise BadRecord(f"no domain{mend}")
+        if canonical or "domain" in record:
+            raise BadRecord("no domain: give --domain")
+        raise BadRecord(
+            f"no domain among {list_names(record)}: give --domain, or set fields.domain"
+        )
     try:
         time = parse_time(
             values.get("time"), settings.timezone, None if canonical else settings.time_format
@@ -109,8 +146,8 @@ def to_document(
     return document
 
 
-def _mend(record: Mapping[str, Any], field: str, advice: str) -> str:
-    return "" if field in record else f" among {list_names(record)}: {advice}"
+def _is_text(name: str) -> bool:
+    return (meaning := meaning_of(name)) is not None and meaning[0] == "text"
 
 
 def _check_depth(record: dict[str, Any]) -> None:

@@ -27,6 +27,10 @@ _ZONE_HOURS = {
 }  # fmt: skip
 
 
+class AmbiguousTime(ValueError):
+    """The day and the month could be either way round."""
+
+
 def parse_time(value: object, zone: tzinfo, time_format: str | None = None) -> Time:
     """None for a missing time or a placeholder such as 1970. Raises ValueError with the reason."""
     if value is None:
@@ -50,18 +54,12 @@ def parse_time(value: object, zone: tzinfo, time_format: str | None = None) -> T
         # RFC 3339 cannot write the odd seconds in the offsets of a century ago.
         offset = moment.utcoffset()
         return moment.astimezone(UTC) if offset and offset.total_seconds() % 60 else moment
-    except _Ambiguous:
-        raise ValueError(
-            f"time {text!r} is ambiguous: set time_format, such as %d/%m/%Y or %m/%d/%Y"
-        ) from None
+    except AmbiguousTime:
+        raise
     except (ValueError, ArithmeticError, OSError):
         raise ValueError(
             f"time {text!r} is not a date: write 2023-12-19T08:30, or set time_format"
         ) from None
-
-
-class _Ambiguous(Exception):
-    pass
 
 
 def _parse(text: str, zone: tzinfo, time_format: str | None) -> datetime:
@@ -108,7 +106,9 @@ def _from_words(text: str, zone: tzinfo) -> datetime:
         raise ValueError("part of the date is missing")
     year_first = text[:4].isdigit()
     if not year_first and moment != reading(moment, day_first=True):
-        raise _Ambiguous
+        raise AmbiguousTime(
+            f"time {text!r} is ambiguous: set time_format, such as %d/%m/%Y or %m/%d/%Y"
+        )
     return moment
 
 

@@ -1,0 +1,70 @@
+"""Bytes in an unknown encoding → text. Declarations are ignored: too many of them are wrong."""
+
+import codecs
+import io
+from typing import IO
+
+_BLOCK = 65536
+_DAMAGE = "\udcff"
+_SUPERSETS = {"big5": "cp950", "big5hkscs": "cp950", "gb2312": "gb18030", "gbk": "gb18030"}
+
+codecs.register_error("streamterm.mark", lambda error: (_DAMAGE, getattr(error, "end", 0)))
+
+
+def decode(data: bytes) -> str:
+    """The text, with a space for any damaged bytes."""
+    with open_text(io.BytesIO(data)) as text:
+        return text.read().replace(_DAMAGE, " ").lstrip("\ufeff")
+
+
+def open_text(file: IO[bytes]) -> io.TextIOWrapper:
+    """A seekable `file` as text, whose pieces can be tested with `damaged`."""
+    encoding = _encoding(_evidence(file))
+    file.seek(0)
+    return io.TextIOWrapper(file, encoding, errors="streamterm.mark")
+
+
+def damaged(text: str) -> bool:
+    return _DAMAGE in text
+
+
+def _evidence(file: IO[bytes]) -> bytes:
+    """The first lines that are not ASCII, however far into the file they are."""
+    head = file.read(_BLOCK)
+    if b"\0" in head[:200] or head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return head  # UTF-16 cannot be cut at a newline's byte
+    file.seek(0)
+    evidence = bytearray()
+    while len(evidence) < _BLOCK and (line := file.readline(16 * _BLOCK)):
+        if not line.isascii():
+            evidence += line
+    return bytes(evidence)
+
+
+def _encoding(evidence: bytes) -> str:
+    if _mostly_utf8(evidence):
+        return "utf-8-sig"
+    import chardet
+
+    def detect(data: bytes) -> str:
+        found = chardet.detect(data, max_bytes=len(data), prefer_superset=True)["encoding"]
+        name = codecs.lookup(found or "utf-8").name
+        return _SUPERSETS.get(name, name)
+
+    # chardet rules an encoding out for one bad byte, and sites cut headlines in mid-character.
+    for encoding in ("gb18030", "cp950"):
+        whole = evidence.decode(encoding, "ignore").encode(encoding)
+        if 0 < len(evidence) - len(whole) < len(evidence) / 500 and detect(whole) == encoding:
+            return encoding
+    return detect(evidence)
+
+
+def _mostly_utf8(evidence: bytes) -> bool:
+    """One bad line must not turn all the others into Latin-1."""
+    if b"\0" in evidence[:8] or evidence.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return False
+    text = evidence.decode(errors="streamterm.mark")
+    bad = text.count(_DAMAGE)
+    good = len(text) - len(text.encode("ascii", "ignore")) - bad
+    lines = text.removesuffix("\n").split("\n")
+    return good >= 2 * bad or (good > 0 and sum(map(damaged, lines)) <= len(lines) / 2)

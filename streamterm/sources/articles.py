@@ -1,0 +1,87 @@
+"""Files that hold one document each: text, Markdown and web pages."""
+
+import re
+from datetime import UTC, datetime, timedelta
+from pathlib import PurePath
+
+from xxhash import xxh3_64_hexdigest
+
+from streamterm.documents import Document, Rejection
+from streamterm.limits import MAX_TITLE
+from streamterm.sources.fields import pick
+from streamterm.sources.markup import DeepMarkup, html_text, plain_text
+from streamterm.sources.records import Origin
+from streamterm.sources.times import parse_time
+
+_FRONT_MATTER = re.compile(r"\A(---|\+\+\+)[ \t]*\n(.*?\n)\1[ \t]*\n", re.DOTALL)
+_FRONT_FIELD = re.compile(r"""^(\w+) ?[:=] *["']?(.*?)["']?$""", re.MULTILINE)
+_XML_DECLARATION = re.compile(r"\A\s*<\?xml[^>]*>")
+
+
+def read_text(text: str, origin: Origin) -> Document | Rejection:
+    try:
+        return _document({"text": plain_text(text).strip()}, origin)
+    except DeepMarkup as error:
+        return origin.rejection(str(error))
+
+
+def read_markdown(text: str, origin: Origin) -> Document | Rejection:
+    """Its prose, without code or links' addresses. Front matter gives a title, time and domain."""
+    from markdown_it import MarkdownIt
+
+    front = {}
+    if matter := _FRONT_MATTER.match(text):
+        front = pick(dict(_FRONT_FIELD.findall(matter[2])), origin.settings.fields)
+        text = text[matter.end() :]
+    markdown = MarkdownIt().enable(["table", "strikethrough"])
+    tokens = [token for token in markdown.parse(text) if token.type != "fence"]
+    try:
+        time = parse_time(front.get("time"), origin.settings.timezone, origin.settings.time_format)
+        prose = html_text(markdown.renderer.render(tokens, markdown.options, {}))
+    except ValueError as error:
+        return origin.rejection(str(error))
+    record = {"title": front.get("title"), "domain": front.get("domain")}
+    return _document({**record, "text": prose, "time": time}, origin)
+
+
+def read_page(html: str, origin: Origin) -> Document | Rejection:
+    page = extract_page(html)
+    if not page:
+        return origin.rejection("no main text: the page may need JavaScript, or a login")
+    return _document(page, origin)
+
+
+def extract_page(html: str) -> dict[str, object]:
+    """A page's main text, title, time and address; or nothing, if it has no text."""
+    import trafilatura
+
+    page = trafilatura.bare_extraction(
+        _XML_DECLARATION.sub("", html),
+        include_comments=False,
+        with_metadata=True,
+        date_extraction_params={
+            "original_date": True,
+            "extensive_search": False,  # which would take the year of a copyright notice
+            "outputformat": "%Y-%m-%dT%H:%M:%S%z",
+            "max_date": f"{datetime.now(UTC) + timedelta(days=2):%Y-%m-%d}",
+        },
+    )
+    if page is None or isinstance(page, dict) or not page.text:
+        return {}
+    title = (page.title or "")[:MAX_TITLE]
+    return {
+        "title": title,
+        "text": page.text.removeprefix(f"{title}\n"),
+        "time": page.date,
+        "url": page.url,
+        "source": page.hostname,
+    }
+
+
+def _document(record: dict[str, object], origin: Origin) -> Document | Rejection:
+    # Many folders have a 001.txt, and a folder that is moved still holds the same documents.
+    digest = xxh3_64_hexdigest(str(record["text"]).encode(errors="replace"))
+    name = PurePath(origin.name).name
+    if "://" in origin.name:
+        record = {**record, "url": record.get("url") or origin.name}
+    return origin.document({**record, "id": f"{name}#{digest}"}, canonical=True)

@@ -1,0 +1,177 @@
+"""RSS, Atom and JSON Feed."""
+
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urljoin, urlsplit
+
+from xxhash import xxh3_64_hexdigest
+
+from streamterm.documents import Document, Rejection
+from streamterm.sources.markup import DeepMarkup, html_text, plain_text
+from streamterm.sources.records import BadSource, Origin
+from streamterm.sources.times import AmbiguousTime, parse_time
+
+_XML_DECLARATION = re.compile(r"\A\s*<\?xml[^>]*>")
+# feedparser expands these, and a small feed can repeat a long one until memory runs out.
+_LONG_ENTITY = re.compile(r"<!ENTITY[^<>]{200}")
+_SENTENCE_END = ("。", ".", "”", '"', "；")
+
+
+@dataclass(frozen=True)
+class _Entry:
+    id: str
+    link: str
+    title: str
+    body: str
+    is_html: bool
+    times: Sequence[object]
+
+
+def read_feed(xml: str, origin: Origin) -> Iterator[Document | Rejection]:
+    import feedparser
+
+    if _LONG_ENTITY.search(xml):
+        raise BadSource("it defines an XML entity of over 200 characters")
+    # A stream, as feedparser would open a string that looks like a path or a URL.
+    stream = io.BytesIO(_XML_DECLARATION.sub("", xml).encode())
+    try:
+        feed = feedparser.parse(stream, sanitize_html=False, resolve_relative_uris=False)
+    except Exception as error:  # its lenient parser fails in many ways on broken markup
+        raise BadSource("the feed is damaged") from error
+    if not feed.entries and (feed.bozo or not feed.get("version")):
+        raise BadSource("the feed is damaged, or is not RSS or Atom")
+    entries = [_xml_entry(entry) for entry in feed.entries]
+    yield from _documents(entries, feed.feed.get("title", ""), feed.feed.get("link", ""), origin)
+    if feed.bozo and not re.search(r"</(?:rss|feed|rdf:RDF)\s*>", xml, re.IGNORECASE):
+        raise BadSource("the feed is cut short")
+
+
+def is_json_feed(value: Any) -> bool:
+    return (
+        isinstance(value, dict) and "items" in value and "jsonfeed.org" in _text(value, "version")
+    )
+
+
+def read_json_feed(feed: dict[str, Any], origin: Origin) -> Iterator[Document | Rejection]:
+    if not isinstance(feed["items"], list):
+        raise BadSource("the feed's items are not a list")
+    entries = [
+        _Entry(
+            id=_text(item, "id"),
+            link=_text(item, "url"),
+            title=_text(item, "title"),
+            body=_text(item, "content_text", "content_html", "summary"),
+            is_html=not item.get("content_text") and bool(item.get("content_html")),
+            times=(item.get("date_published"), item.get("date_modified")),
+        )
+        for item in (item if isinstance(item, dict) else {} for item in feed["items"])
+    ]
+    return _documents(entries, _text(feed, "title"), _text(feed, "home_page_url"), origin)
+
+
+def _text(item: dict[str, Any], *names: str) -> str:
+    values = (item.get(name) for name in names)
+    return next((str(value) for value in values if value and isinstance(value, str | int)), "")
+
+
+def _xml_entry(entry: Any) -> _Entry:
+    bodies = [*entry.get("content", ()), entry.get("summary_detail") or {}]
+    body = max(bodies, key=lambda body: len(body.get("value", "")))
+    return _Entry(
+        id=entry.get("id", ""),
+        link=entry.get("link", ""),
+        title=entry.get("title", ""),
+        body=body.get("value", ""),
+        is_html="html" in body.get("type", ""),
+        # As written: feedparser's own reading drops some dates, and the PM or clock of others.
+        times=[dict.get(entry, name) for name in ("published", "created", "updated")],
+    )
+
+
+def _documents(
+    entries: Sequence[_Entry], title: str, home: str, origin: Origin
+) -> Iterator[Document | Rejection]:
+    if entries and not (origin.domain or origin.folder):
+        raise BadSource("a feed needs a domain. Give --domain, or a domain in [[sources]]")
+    base = origin.name if "://" in origin.name else home
+    # A host outlasts a title, which may hold today's date or a count.
+    source = _host(home) or _host(base) or title.strip()[:200] or None
+    texts: dict[int, str] = {}
+    for number, entry in enumerate(entries, 1):
+        try:
+            texts[number] = plain_text(html_text(entry.body) if entry.is_html else entry.body)
+        except DeepMarkup as error:
+            yield origin.rejection(str(error), f"entry {number}")
+    boilerplate = _boilerplate({(entries[n - 1].title, text) for n, text in texts.items()})
+    for number, text in texts.items():
+        entry = entries[number - 1]
+        try:
+            record = {
+                "id": _identifier(entry, title),
+                "title": plain_text(entry.title).strip(),
+                "text": _without(boilerplate, text) or ("" if entry.title else text),
+                "time": _time(entry.times, origin),
+                "url": urljoin(base, entry.link) if _host(base) and entry.link else entry.link,
+                "source": source,
+            }
+        except ValueError as error:
+            yield origin.rejection(str(error), f"entry {number}")
+        else:
+            yield origin.document(record, f"entry {number}", canonical=True)
+
+
+def _host(url: str) -> str | None:
+    try:
+        return urlsplit(url).hostname
+    except ValueError:
+        return None
+
+
+def _identifier(entry: _Entry, feed_title: str) -> str:
+    if entry.id and not (entry.id.isdigit() and len(entry.id) < 6):
+        return entry.id
+    # Two feeds of one site may both count from 1, and some give every entry the same link.
+    if entry.id:
+        return f"{entry.id}#{_digest(entry.link or feed_title)}"
+    return f"{entry.link}#{_digest(entry.title or entry.body)}"
+
+
+def _digest(text: str) -> str:
+    return xxh3_64_hexdigest(text.encode(errors="replace"))
+
+
+def _time(written: Iterable[object], origin: Origin) -> object:
+    """Only the publisher can mend an unreadable date, so it costs the entry just its time."""
+    for value in written:
+        try:
+            if time := parse_time(value, origin.settings.timezone, origin.settings.time_format):
+                return time
+        except AmbiguousTime:
+            raise
+        except ValueError:
+            continue
+    return None
+
+
+def _boilerplate(entries: set[tuple[str, str]]) -> set[str]:
+    """The lines that most of a feed's entries share."""
+    counts = Counter(line for _, text in entries for line in set(text.splitlines()))
+    return {line for line, count in counts.items() if count > max(2, len(entries) / 2) and line}
+
+
+def _without(boilerplate: set[str], text: str) -> str:
+    """Also drops a closing list of headlines under such a line: the "related articles"."""
+    lines = text.splitlines()
+    end = len(lines)
+    for index in range(len(lines) - 1, max(0, len(lines) - 12), -1):
+        line = lines[index]
+        if line in boilerplate:
+            if line.endswith((":", "：")):
+                end = index
+        elif len(line) > 100 or line.endswith(_SENTENCE_END):
+            break
+    return "\n".join(line for line in lines[:end] if line not in boilerplate).strip()

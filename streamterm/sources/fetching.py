@@ -1,0 +1,176 @@
+"""HTTP, within limits of time, size and address."""
+
+import ipaddress
+import socket
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib.metadata import version
+from urllib.parse import unquote, urljoin
+from urllib.request import getproxies, proxy_bypass
+
+import urllib3
+from urllib3 import exceptions
+from urllib3.util import Url, parse_url
+
+from streamterm.limits import MAX_RESPONSE_BYTES, MB
+from streamterm.sources.records import BadSource
+
+USER_AGENT = f"streamterm/{version('streamterm')} (feed reader)"
+TIMEOUT_SECONDS = 20.0
+"""For a connection, and for each read."""
+DEADLINE_SECONDS = 60.0
+"""For a whole body."""
+_REDIRECTS = 5
+_NAT64 = ipaddress.ip_network("64:ff9b::/96")
+
+
+class FetchError(BadSource):
+    """The message never quotes the URL, which may hold a token."""
+
+    def __init__(self, reason: str, retry_after_seconds: float = 0) -> None:
+        super().__init__(reason)
+        self.retry_after_seconds = retry_after_seconds
+
+
+@dataclass(frozen=True)
+class Response:
+    body: bytes | None
+    """None if it has not changed since the validators were given."""
+    content_type: str
+    validators: dict[str, str]
+    """The headers that make the next request conditional."""
+
+
+def fetch(
+    location: str,
+    validators: Mapping[str, str] | None = None,
+    *,
+    supplied: bool = False,
+    allow_private: bool = False,
+) -> Response:
+    """A host that the user named may be private. One `supplied` by a feed or a redirect may not."""
+    try:
+        first = url = _web_url(location)
+        for _ in range(_REDIRECTS + 1):
+            named = not supplied and url.host == first.host
+            headers = {"User-Agent": USER_AGENT, "Accept-Encoding": "gzip", **(validators or {})}
+            if first.auth and _may_share_credentials(first, url):
+                headers |= urllib3.make_headers(basic_auth=_credentials(first.auth))
+            pool, target = _route(url, guarded=not (named or allow_private))
+            headers["Host"] = url.netloc or ""
+            with pool, _get(pool, target, headers) as response:
+                if not (redirect := response.get_redirect_location()):
+                    return _read(response)
+            url = _web_url(urljoin(url.url, redirect))
+    except FetchError:
+        raise
+    except (exceptions.HTTPError, OSError, ValueError) as error:
+        raise FetchError(_cause(error)) from None
+    raise FetchError(f"it redirects more than {_REDIRECTS} times")
+
+
+def is_public(address: str) -> bool:
+    ip = ipaddress.ip_address(address)
+    if isinstance(ip, ipaddress.IPv6Address):
+        inner = ipaddress.IPv4Address(int(ip) & 0xFFFFFFFF) if ip in _NAT64 else None
+        if wrapped := inner or ip.ipv4_mapped or ip.sixtofour:
+            return is_public(str(wrapped))
+        if ip.is_site_local:
+            return False
+    return ip.is_global and not (ip.is_multicast or ip.is_reserved)
+
+
+def public_address(host: str) -> str:
+    """An address of `host`, if all of them are public."""
+    found = socket.getaddrinfo(host.strip("[]"), None, type=socket.SOCK_STREAM)
+    addresses = [str(entry[4][0]) for entry in found]
+    if not all(map(is_public, addresses)):
+        raise FetchError("it leads to a private address. Set allow_private_links to permit that")
+    return addresses[0]
+
+
+def _web_url(location: str) -> Url:
+    url = parse_url(location)
+    if url.scheme not in ("http", "https") or not url.host:
+        raise FetchError("it is not an http or https address")
+    return url
+
+
+def _may_share_credentials(first: Url, url: Url) -> bool:
+    return (url.host, url.port) == (first.host, first.port) and url.scheme in (
+        first.scheme,
+        "https",
+    )
+
+
+def _credentials(auth: str) -> str:
+    return unquote(auth if ":" in auth else f"{auth}:")
+
+
+def _route(url: Url, *, guarded: bool) -> tuple[urllib3.PoolManager, str]:
+    host = url.host or ""
+    address = public_address(host) if guarded else None
+    url = url._replace(auth=None, fragment=None)
+    if (proxy := getproxies().get(url.scheme or "")) and not proxy_bypass(host):
+        auth = parse_url(proxy).auth
+        headers = urllib3.make_headers(proxy_basic_auth=_credentials(auth)) if auth else None
+        return urllib3.ProxyManager(proxy, proxy_headers=headers), url.url
+    if address is None:
+        return urllib3.PoolManager(), url.url
+    # Connect to the address that was checked: a second look-up could give another.
+    pinned = url._replace(host=f"[{address}]" if ":" in address else address)
+    return urllib3.PoolManager(server_hostname=host.strip("[]")), pinned.url
+
+
+def _get(pool: urllib3.PoolManager, url: str, headers: dict[str, str]) -> urllib3.BaseHTTPResponse:
+    return pool.request(
+        "GET",
+        url,
+        headers=headers,
+        timeout=TIMEOUT_SECONDS,
+        retries=False,
+        redirect=False,
+        preload_content=False,
+    )
+
+
+def _read(response: urllib3.BaseHTTPResponse) -> Response:
+    headers = response.headers
+    if response.status == 304:
+        return Response(None, "", {})
+    if not 200 <= response.status < 300:
+        wait = 0.0
+        with suppress(exceptions.InvalidHeader, ValueError, OverflowError):
+            wait = urllib3.Retry().parse_retry_after(headers.get("Retry-After", "0"))
+        raise FetchError(f"the server answered HTTP {response.status}", wait)
+    body = bytearray()
+    deadline = time.monotonic() + DEADLINE_SECONDS
+    while chunk := response.read1(65536, decode_content=True):
+        body += chunk
+        if len(body) > MAX_RESPONSE_BYTES:
+            raise FetchError(f"the response is larger than {MAX_RESPONSE_BYTES // MB} MB")
+        if time.monotonic() > deadline:
+            raise FetchError(f"the response took more than {DEADLINE_SECONDS:.0f} seconds")
+    conditions = {"If-None-Match": "ETag", "If-Modified-Since": "Last-Modified"}
+    validators = {ask: headers[told] for ask, told in conditions.items() if told in headers}
+    return Response(bytes(body), headers.get("Content-Type", "").lower(), validators)
+
+
+def _cause(error: Exception) -> str:
+    match error:
+        case exceptions.NameResolutionError() | socket.gaierror():
+            return "its host name is unknown"
+        case exceptions.ProxyError():
+            return "the proxy cannot be reached"
+        case exceptions.NewConnectionError():
+            return "the server refused the connection, or cannot be reached"
+        case exceptions.TimeoutError():
+            return f"the server did not answer within {TIMEOUT_SECONDS:.0f} seconds"
+        case exceptions.SSLError():
+            return "TLS failed. For a private authority, name its certificate in SSL_CERT_FILE"
+        case ValueError():
+            return "it is not a valid address"
+        case _:
+            return "the response is damaged or cut short"

@@ -1,0 +1,117 @@
+"""Telling a file's format, from its content and its suffix, and reading it."""
+
+import gzip
+import re
+import zlib
+from collections.abc import Iterator
+from pathlib import PurePath
+from typing import IO, cast
+
+from streamterm.decoding import open_text
+from streamterm.documents import Document, Rejection
+from streamterm.limits import MAX_RECORD_BYTES, MAX_RESPONSE_BYTES
+from streamterm.sources.articles import read_markdown, read_page, read_text
+from streamterm.sources.feeds import read_feed
+from streamterm.sources.json_files import read_json, read_json_lines
+from streamterm.sources.lines import whole
+from streamterm.sources.records import BadSource, Origin
+from streamterm.sources.tables import has_header, read_csv, read_workbook
+
+HEAD = 65536
+"""How much of a file tells its format."""
+
+_JSON = {".json", ".jsonl", ".ndjson"}
+_TABLES = {".csv", ".tsv", ".tab"}
+_PAGES = {".html", ".htm", ".xhtml", ".shtml"}
+_MARKDOWN = {".md", ".markdown"}
+_FEEDS = {".xml", ".rss", ".atom", ".rdf"}
+SUFFIXES = _JSON | _TABLES | _PAGES | _MARKDOWN | _FEEDS | {".txt", ".text", ".xlsx", ".xlsm"}
+
+_OTHER_FORMATS = {
+    b"%PDF": "it is a PDF: save it as text",
+    b"\xd0\xcf\x11\xe0": "it is an old or encrypted Office file: save it as xlsx, CSV or text",
+    b"{\\rt": "it is RTF: save it as text",
+}
+_BINARY = re.compile(r"[\x00-\x08\x0e-\x19\udcff]")
+_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+_ROOT = re.compile(r"<(?:\w{1,20}:)?([A-Za-z]\w*)")
+_OBJECT_LINE = re.compile(r'^\{ ?".*\}[ \t\r]*$', re.MULTILINE)
+_JSON_START = re.compile(r'\[\s*[{\]]|\{\s*"')
+
+
+def suffix_of(name: str) -> str:
+    return PurePath(name.lower().removesuffix(".gz")).suffix
+
+
+def is_json_lines(head: str) -> bool:
+    """Whether a line is a whole object, and not one inside something larger."""
+    start = head.lstrip("\ufeff \t\r\n")
+    if re.match(r"<|\[\s*\{|\{\s*\n|\{.*\[\s*\n", start):
+        return False
+    return _OBJECT_LINE.search(start) is not None
+
+
+def read_stream(file: IO[bytes], suffix: str, origin: Origin) -> Iterator[Document | Rejection]:
+    """The records in a seekable file. Raises BadSource."""
+    try:
+        if _magic(file).startswith(b"\x1f\x8b"):
+            file = cast("IO[bytes]", gzip.GzipFile(fileobj=file, mode="rb"))
+        magic = _magic(file)
+        if magic in _OTHER_FORMATS:
+            raise BadSource(_OTHER_FORMATS[magic])
+        if magic == b"PK\x03\x04":
+            yield from read_workbook(file, origin)
+        else:
+            text = open_text(file)
+            try:
+                yield from _read_text(text, suffix, origin)
+            finally:
+                text.detach()  # or it would close the caller's file
+    except (EOFError, zlib.error, gzip.BadGzipFile):
+        raise BadSource("its gzip data is damaged or cut short") from None
+
+
+def _magic(file: IO[bytes]) -> bytes:
+    magic = file.read(4)
+    file.seek(0)
+    return magic
+
+
+def _read_text(text: IO[str], suffix: str, origin: Origin) -> Iterator[Document | Rejection]:
+    head = text.read(HEAD)
+    text.seek(0)
+    start = head.lstrip("\ufeff \t\r\n")
+    if not start and len(head) < HEAD:
+        return
+    tag = _ROOT.search(_COMMENT.sub("", start)) if start.startswith("<") else None
+    root = tag[1].lower() if tag else None
+    if root in ("rss", "feed", "rdf"):
+        yield from read_feed(whole(text, MAX_RESPONSE_BYTES), origin)
+    elif root == "opml":
+        raise BadSource("it is a list of feeds: save it as a file named *.opml, and give that")
+    elif suffix in _FEEDS:
+        raise BadSource("it is not an RSS or Atom feed")
+    elif suffix in _PAGES or root in ("html", "head") or start[:14].lower() == "<!doctype html":
+        yield read_page(whole(text, MAX_RECORD_BYTES), origin)
+    elif suffix in _MARKDOWN:
+        yield read_markdown(whole(text, MAX_RECORD_BYTES), origin)
+    elif suffix in _TABLES:
+        yield from read_csv(text, head, origin)
+    elif _spans_lines(start, suffix):
+        yield from read_json(text, origin)
+    elif suffix in _JSON or (is_json_lines(start) and (suffix != ".txt" or start[0] == "{")):
+        yield from read_json_lines(text, origin)
+    elif len(_BINARY.findall(head)) > len(head) / 50:
+        raise BadSource("it is not text, a table, JSON, a feed or a page")
+    elif has_header(head, origin.settings.fields):  # Excel's "Unicode Text" is a .txt
+        yield from read_csv(text, head, origin)
+    else:
+        yield read_text(whole(text, MAX_RECORD_BYTES), origin)
+
+
+def _spans_lines(start: str, suffix: str) -> bool:
+    """Whether it is JSON, but not one record to a line."""
+    if not _JSON_START.match(start) or is_json_lines(start):
+        return False
+    # In a file named for JSON Lines, a first line that is long or broken is only that.
+    return suffix not in (".jsonl", ".ndjson") or bool(re.match(r"\[|\{\s*\n", start))

@@ -1,0 +1,96 @@
+"""JSON Lines, and JSON that spans lines: arrays, and objects that wrap one."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import IO, Any
+
+from streamterm.decoding import damaged
+from streamterm.documents import Document, Rejection
+from streamterm.limits import MAX_RESPONSE_BYTES, MB
+from streamterm.sources.feeds import is_json_feed, read_json_feed
+from streamterm.sources.fields import pick
+from streamterm.sources.lines import DAMAGED, bounded_lines
+from streamterm.sources.records import (
+    JSON,
+    TOO_DEEP,
+    TOO_LARGE,
+    BadRecord,
+    BadSource,
+    Origin,
+    parse_json,
+)
+
+_WRAPPERS = ("articles", "data", "docs", "documents", "items", "posts", "records", "results")
+_BETWEEN_RECORDS = re.compile(r"[\s,\[\]\ufeff\x1a]*")
+
+
+def read_json_lines(text: IO[str], origin: Origin) -> Iterator[Document | Rejection]:
+    for number, line in enumerate(bounded_lines(text), 1):
+        if line is None:
+            yield origin.rejection(TOO_LARGE, number)
+        elif damaged(line):
+            yield origin.rejection(DAMAGED, number)
+        # Files that were joined keep their byte-order marks, and DOS ends one with ^Z.
+        elif line := line.strip().strip("\ufeff\x1a").removesuffix(","):
+            try:
+                value = parse_json(line)
+            except BadRecord as error:
+                yield origin.rejection(str(error), number)
+            else:
+                yield from _documents(value, origin, number)
+
+
+def read_json(text: IO[str], origin: Origin) -> Iterator[Document | Rejection]:
+    """Holds one element at a time, so an array may be of any length."""
+    buffer, position, line, brackets = "", 0, 1, 0
+    while True:
+        between = _BETWEEN_RECORDS.match(buffer, position)
+        assert between  # it matches the empty string
+        line += between[0].count("\n")
+        brackets += between[0].count("[") - between[0].count("]")
+        start = between.end()
+        try:
+            value, position = JSON.raw_decode(buffer, start)
+        except json.JSONDecodeError as error:
+            held = len(buffer) - start
+            if held <= MAX_RESPONSE_BYTES and (more := text.read(max(MB, held))):
+                buffer, position = buffer[start:] + more, 0
+                continue
+            if not held and not brackets:
+                return
+            if held > MAX_RESPONSE_BYTES and error.pos > len(buffer) - MB:
+                raise BadSource(f"the value at line {line} is {TOO_LARGE}") from None
+            line += buffer.count("\n", start, error.pos)
+            cause = error.msg.removesuffix(" at").lower()
+            raise BadSource(
+                f"line {line} is not JSON ({cause}), and nothing after it was read"
+            ) from None
+        except (RecursionError, ValueError):
+            raise BadSource(f"line {line} is {TOO_DEEP}, or holds too long a number") from None
+        if damaged(buffer[start:position]):
+            yield origin.rejection(DAMAGED, line)
+        else:
+            yield from _documents(value, origin, line)
+        line += buffer.count("\n", start, position)
+
+
+def _documents(value: Any, origin: Origin, line: int) -> Iterator[Document | Rejection]:
+    if is_json_feed(value):
+        yield from read_json_feed(value, origin)
+    elif records := _wrapped(value, origin):
+        for number, record in enumerate(records, 1):
+            yield origin.document(record, f"{line}: item {number}")
+    else:
+        yield origin.document(value, line)
+
+
+def _wrapped(value: Any, origin: Origin) -> list[Any]:
+    """The records in an API's reply, such as {"status": "ok", "articles": […]}."""
+    for name in _WRAPPERS if isinstance(value, dict) else ():
+        records = value.get(name)
+        if isinstance(records, list) and records and isinstance(records[0], dict):
+            own = pick(value, origin.settings.fields)
+            if not own.get("text") and not (own.get("title") and own.get("domain")):
+                return records
+    return []

@@ -1,0 +1,25 @@
+"""What kind of place a location is, and how to name it without its secrets."""
+
+import re
+
+_PARTS = re.compile(r"(\w+://)(?:[^/?#]*@)?([^?#]*)")
+# Private feeds put their key in the path too.
+_TOKEN = re.compile(r"(?<![\w%])(?=[A-Za-z_]{0,64}\d)[A-Za-z0-9_]{20,}")
+
+
+def is_url(location: str) -> bool:
+    return location.lower().startswith(("http://", "https://"))
+
+
+def is_opml(location: str) -> bool:
+    return location.lower().endswith(".opml") and not is_url(location)
+
+
+def public_name(location: str) -> str:
+    """A URL loses its credentials, its query and anything in its path that looks like a key."""
+    if not (parts := _PARTS.match(location)):
+        return location
+    host, slash, path = parts[2].partition("/")
+    if "@" in location[parts.end(1) :] and not re.fullmatch(r"(\[.*\]|[^:]*)(:\d*)?", host):
+        return f"{parts[1]}…"  # a password with a slash in it, which was not escaped
+    return f"{parts[1]}{host}{slash}{_TOKEN.sub('…', path)}"

@@ -1,0 +1,262 @@
+"""Reading sources again and again, each on a thread of its own so that none holds up another."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import AwareDatetime, BaseModel, Field
+from xxhash import xxh3_64_hexdigest
+
+from streamterm.documents import Document, Rejection
+from streamterm.errors import Unavailable
+from streamterm.settings import Settings, Source
+from streamterm.sources.files import files_in, read_file, read_member
+from streamterm.sources.locations import is_url, public_name
+from streamterm.sources.opml import expand
+from streamterm.sources.records import BadSource, Origin
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+_BATCH = 500
+_LONGEST_BACKOFF = timedelta(hours=1)
+_LONGEST_RETRY_AFTER = timedelta(days=1)
+_OUTAGE_PAUSE_SECONDS = 5
+_REMEMBERED = 2000
+
+
+class SourceState(BaseModel):
+    """What `status` shows of a source, and what a restart needs."""
+
+    name: str
+    domain: str | None = None
+    last_success: AwareDatetime | None = None
+    last_error: str | None = None
+    """Kept after a later success; `failures` says whether it still stands."""
+    last_error_at: AwareDatetime | None = None
+    failures: int = 0
+    """In a row."""
+    not_before: AwareDatetime | None = None
+    """The server's Retry-After."""
+    reading: str = ""
+    """A digest of the settings under which `validators` hold."""
+    validators: dict[str, str] = Field(default_factory=dict)
+    seen: list[str] = Field(default_factory=list, repr=False)
+    """Digests of the last response's records, so that no article is fetched or reported again."""
+
+
+def follow(
+    sources: Sequence[Source],
+    settings: Settings,
+    *,
+    deliver: Callable[[list[Document | Rejection]], None],
+    load: Callable[[str], SourceState | None],
+    save: Callable[[str, SourceState], None],
+    stop: threading.Event,
+) -> None:
+    """Poll until `stop` is set. No callback is running, or is called, once this returns.
+
+    `deliver` must return only when its documents are durable. If a callback raises Unavailable,
+    the poll is tried again. If it raises anything else, `stop` is set and this raises that too.
+    """
+    expanded = {_key(feed): feed for source in sources for feed in expand(source)}
+    pollers = [
+        _Poller(key, source, settings, deliver, load, save, stop)
+        for key, source in expanded.items()
+    ]
+    for poller in pollers:
+        # Daemons, so that stopping does not wait for a server that is silent.
+        threading.Thread(target=poller.run, name="source", daemon=True).start()
+    try:
+        stop.wait()
+    finally:
+        stop.set()
+    for poller in pollers:
+        poller.finish()
+    for poller in pollers:
+        if poller.failure:
+            raise poller.failure
+
+
+def pause_after(failures: int, every: timedelta) -> timedelta:
+    """Doubles from the second failure in a row, up to an hour."""
+    factor: int = 2 ** min(max(failures - 1, 0), 20)
+    return max(every, min(every * factor, _LONGEST_BACKOFF))
+
+
+def _key(source: Source) -> str:
+    place = source.location if is_url(source.location) else Path(source.location).absolute()
+    return _digest(f"{place}\0{source.domain}")
+
+
+def _digest(text: str) -> str:
+    return xxh3_64_hexdigest(text.encode(errors="replace"))
+
+
+def _mark(record: Document | Rejection) -> str:
+    if isinstance(record, Rejection):
+        return _digest(f"{record.where}\0{record.reason}")
+    return _digest(f"{record.domains}\0{record.identity}")
+
+
+class _Interrupted(Exception):
+    """A callback failed, which is its `__cause__`; or, with no cause, it is time to stop."""
+
+
+class _Poller:
+    def __init__(
+        self,
+        key: str,
+        source: Source,
+        settings: Settings,
+        deliver: Callable[[list[Document | Rejection]], None],
+        load: Callable[[str], SourceState | None],
+        save: Callable[[str, SourceState], None],
+        stop: threading.Event,
+    ) -> None:
+        self._key, self._source, self._stop = key, source, stop
+        self._deliver, self._load, self._save = deliver, load, save
+        self._origin = Origin(public_name(source.location), settings, source.domain)
+        self._calling = threading.Lock()
+        self._stamps: dict[Path, str] = {}
+        self._reported: set[str] = set()
+        # Other settings read the same bytes differently, so what was skipped may now count.
+        self._reading = _digest(f"{settings.fields}{settings.time_format}")
+        self.failure: BaseException | None = None
+
+    def run(self) -> None:
+        pause = 0.0
+        while not self._stop.wait(pause):
+            try:
+                pause = self._poll().total_seconds()
+            except _Interrupted as interruption:
+                if isinstance(interruption.__cause__, Unavailable):
+                    pause = _OUTAGE_PAUSE_SECONDS
+                else:
+                    self.failure = interruption.__cause__
+                    self._stop.set()
+
+    def finish(self) -> None:
+        with self._calling:
+            pass
+
+    def _call(self, callback: Callable[..., T], *arguments: object) -> T:
+        with self._calling:
+            if self._stop.is_set():
+                raise _Interrupted from None
+            try:
+                return callback(*arguments)
+            except Exception as error:
+                raise _Interrupted from error
+
+    def _poll(self) -> timedelta:
+        """Returns the pause before the next."""
+        name = self._origin.name
+        state = self._call(self._load, self._key) or SourceState(
+            name=name, domain=self._source.domain
+        )
+        state = state.model_copy(deep=True)
+        if state.not_before and (remaining := state.not_before - datetime.now(UTC)) > timedelta():
+            return remaining
+        if state.reading != self._reading:
+            state.reading, state.validators = self._reading, {}
+        try:
+            if is_url(self._source.location):
+                self._poll_url(state)
+            else:
+                self._poll_files(state)
+        except _Interrupted:
+            raise
+        except BadSource as error:
+            self._note_failure(state, str(error))
+        except Exception as error:  # a fault in one source's parser must not end the others
+            self._note_failure(state, f"it could not be read ({type(error).__name__})")
+        else:
+            if state.failures:
+                log.info("%s can be read again.", name)
+            state.last_success, state.failures, state.not_before = datetime.now(UTC), 0, None
+        self._call(self._save, self._key, state)
+        return pause_after(state.failures, self._source.every)
+
+    def _note_failure(self, state: SourceState, reason: str) -> None:
+        if not state.failures or reason != state.last_error:
+            log.warning("Cannot read %s: %s.", state.name, reason)
+        state.last_error, state.last_error_at = reason, datetime.now(UTC)
+        state.failures += 1
+
+    def _poll_url(self, state: SourceState) -> None:
+        from streamterm.sources.fetching import FetchError, fetch
+        from streamterm.sources.remote import read_response, with_full_text
+
+        settings = self._origin.settings
+        try:
+            response = fetch(
+                self._source.location, state.validators, allow_private=settings.allow_private_links
+            )
+        except FetchError as error:
+            if error.retry_after_seconds:
+                wait = min(error.retry_after_seconds, _LONGEST_RETRY_AFTER.total_seconds())
+                state.not_before = datetime.now(UTC) + timedelta(seconds=wait)
+            raise
+        if response.body is None:
+            return
+        records = {_mark(r): r for r in reversed(list(read_response(response, self._origin)))}
+        seen = set(state.seen)
+        fresh = [record for mark, record in reversed(records.items()) if mark not in seen]
+        if self._source.full_text:
+            for record in fresh:  # one at a time, as each may take a minute
+                self._send(
+                    [with_full_text(record, settings) if isinstance(record, Document) else record]
+                )
+        else:
+            self._send(fresh)
+        state.validators, state.seen = response.validators, list(records)[-_REMEMBERED:]
+
+    def _poll_files(self, state: SourceState) -> None:
+        root = Path(self._source.location)
+        is_folder = root.is_dir()
+        members = dict(files_in(root)) if is_folder else {root: None}
+        stamps = {path: _stamp(path) for path in members}
+        validators = {"files": _digest(str(stamps))}
+        if validators != state.validators:
+            for path, folder in members.items():
+                if stamps[path] != self._stamps.get(path):
+                    self._send(
+                        read_member(path, folder, self._origin)
+                        if is_folder
+                        else read_file(path, self._origin)
+                    )
+                    self._stamps[path] = stamps[path]
+        self._stamps, state.validators = stamps, validators
+
+    def _send(self, records: Iterable[Document | Rejection]) -> None:
+        batch: list[Document | Rejection] = []
+        try:
+            for record in records:
+                if isinstance(record, Document) or _mark(record) not in self._reported:
+                    batch.append(record)
+                if len(batch) == _BATCH:
+                    self._flush(batch)
+        except BadSource:
+            self._flush(batch)  # what came before the damage still counts
+            raise
+        self._flush(batch)
+
+    def _flush(self, batch: list[Document | Rejection]) -> None:
+        if batch:
+            self._call(self._deliver, batch.copy())
+            # A file that grows is read again from its start, bad lines and all.
+            self._reported.update(_mark(r) for r in batch if isinstance(r, Rejection))
+            batch.clear()
+
+
+def _stamp(path: Path) -> str:
+    with suppress(OSError):
+        status = path.stat()
+        return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    return "missing"

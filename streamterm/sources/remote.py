@@ -1,0 +1,51 @@
+"""What a URL answers, and the articles that a feed links to."""
+
+import io
+import logging
+from collections.abc import Iterator
+
+from streamterm.decoding import decode
+from streamterm.documents import Document, Rejection
+from streamterm.limits import MAX_RECORD_BYTES
+from streamterm.settings import Settings
+from streamterm.sources.articles import extract_page
+from streamterm.sources.fetching import FetchError, Response, fetch
+from streamterm.sources.formats import SUFFIXES, read_stream, suffix_of
+from streamterm.sources.locations import public_name
+from streamterm.sources.records import BadSource, Origin
+
+log = logging.getLogger(__name__)
+
+_SUFFIXES = {"text/html": ".html", "text/csv": ".csv", "text/markdown": ".md"}
+
+
+def read_response(response: Response, origin: Origin) -> Iterator[Document | Rejection]:
+    if not (response.body and response.body.strip()):
+        raise BadSource("the response is empty")
+    suffix = suffix_of(origin.name)
+    if suffix not in SUFFIXES:
+        kind = response.content_type.partition(";")[0].strip()
+        suffix = _SUFFIXES.get(kind, "")
+        if suffix == ".html" and response.body.lstrip()[:1] in (b"{", b"["):
+            suffix = ""  # what PHP calls anything, unless it is told otherwise
+    return read_stream(io.BytesIO(response.body), suffix, origin)
+
+
+def with_full_text(document: Document, settings: Settings) -> Document:
+    """The document with its linked article's text; or as it is, if that cannot be had."""
+    if not document.url:
+        return document
+    try:
+        response = fetch(document.url, supplied=True, allow_private=settings.allow_private_links)
+    except FetchError as error:
+        log.warning("Kept the summary of %s: %s.", public_name(document.url), error)
+        return document
+    if not response.body or len(response.body) > MAX_RECORD_BYTES // 2:
+        return document
+    if "html" not in (response.content_type or "html"):
+        return document
+    text = str(extract_page(decode(response.body)).get("text", ""))
+    # Less than the summary is a paywall or a notice about cookies.
+    return (
+        document.model_copy(update={"text": text}) if len(text) > len(document.text) else document
+    )
