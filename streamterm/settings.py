@@ -102,6 +102,11 @@ class Settings(BaseSettings):
     blocklist: UserPath | None = None
     exclude_sources: Annotated[list[str], NoDecode] = Field(default_factory=list)
 
+    def require_kafka(self) -> str:
+        if not self.kafka:
+            raise BadSetting("This needs Kafka. Name it with --kafka or STREAMTERM_KAFKA.")
+        return self.kafka
+
     def require_explicit_store(self) -> None:
         """Consumers that each fell back to a file of their own would split the counts."""
         if "store" not in self.model_fields_set:

@@ -1,0 +1,99 @@
+"""kafka-python's clients with the user's options, and their errors as ours."""
+
+import logging
+import ssl
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Final
+
+from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, errors
+
+from streamterm.errors import StreamtermError, Unavailable
+from streamterm.limits import MAX_RECORD_BYTES, MB
+from streamterm.settings import BadSetting, Settings
+
+MAX_MESSAGE_BYTES: Final = MAX_RECORD_BYTES + MB
+WAIT_MS: Final = 10_000
+
+_KINDS: Final = (KafkaAdminClient, KafkaConsumer, KafkaProducer)
+_DEFAULTS: Final = {
+    "client_id": "streamterm",
+    "bootstrap_timeout_ms": WAIT_MS,
+    "reconnect_backoff_max_ms": 5000,
+    "session_timeout_ms": 20_000,
+    "max_request_size": MAX_MESSAGE_BYTES,
+    "max_partition_fetch_bytes": 4 * MB,
+    "batch_size": MB // 4,
+    "linger_ms": 20,
+}
+# Exact counts depend on these, so kafka_options may not change them.
+_FIXED: Final = {
+    "acks": "all",
+    "allow_auto_create_topics": False,
+    "auto_offset_reset": "none",
+    "enable_auto_commit": False,
+    "isolation_level": "read_committed",
+}
+
+
+def connect(kind: Any, settings: Settings, **own: Any) -> Any:
+    """A client of that kind, given those of the user's options that it knows."""
+    servers = [server.strip() for server in settings.require_kafka().split(",")]
+    for name in settings.kafka_options:
+        if name in (*_FIXED, "group_id", "bootstrap_servers"):
+            raise BadSetting(f"Bad setting kafka_options.{name}: streamterm sets that itself.")
+        if not any(name in known.DEFAULT_CONFIG for known in _KINDS):
+            raise BadSetting(f"Unknown setting kafka_options.{name}. Use kafka-python's names.")
+    options = {**_DEFAULTS, **own, **settings.kafka_options, **_FIXED}
+    known = {name: value for name, value in options.items() if name in kind.DEFAULT_CONFIG}
+    with translated(settings), _last_failure() as failure:
+        try:
+            return kind(bootstrap_servers=servers, **known)
+        except errors.KafkaTimeoutError:
+            raise Unavailable(
+                f"Cannot reach Kafka at {settings.kafka}{failure.cause}. "
+                "Check that it is running, and check kafka_options."
+            ) from None
+        except (AssertionError, TypeError, ValueError, ssl.SSLError) as error:
+            raise BadSetting(f"Bad setting kafka or kafka_options: {error}.") from None
+
+
+@contextmanager
+def translated(settings: Settings) -> Iterator[None]:
+    try:
+        yield
+    except errors.AuthorizationError as error:
+        raise StreamtermError(f"Kafka refused access: {error}. Grant it in an ACL.") from error
+    except (errors.MessageSizeTooLargeError, errors.RecordListTooLargeError) as error:
+        raise StreamtermError(
+            f"Kafka refused a large record. Raise the topic's max.message.bytes "
+            f"to {MAX_MESSAGE_BYTES}."
+        ) from error
+    except errors.KafkaError as error:
+        if isinstance(error, errors.RetriableError | errors.UnknownBrokerIdError) and not (
+            isinstance(error, errors.CorruptRecordError)  # a poll after that one would spin
+        ):
+            raise Unavailable(
+                f"Kafka at {settings.kafka} does not answer: {type(error).__name__}."
+            ) from error
+        raise StreamtermError(f"Kafka at {settings.kafka} failed: {error}.") from error
+
+
+class _Failure(logging.Handler):
+    cause = ""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        for argument in record.args or ():
+            if isinstance(argument, Exception) and "Timeout" not in type(argument).__name__:
+                self.cause = f" ({argument})"
+
+
+@contextmanager
+def _last_failure() -> Iterator[_Failure]:
+    """A wrong password or certificate is only logged. What is raised is a timeout."""
+    handler, logger = _Failure(logging.WARNING), logging.getLogger("kafka.net.manager")
+    logger.addHandler(handler)
+    try:
+        yield handler
+    finally:
+        logger.removeHandler(handler)

@@ -1,0 +1,147 @@
+"""The documents topic, as one member of the consumer group sees it."""
+
+import json
+import threading
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack, closing
+from typing import Any, Final, NamedTuple
+
+from kafka import ConsumerRebalanceListener, KafkaConsumer, TopicPartition, errors
+from kafka.structs import OffsetAndMetadata
+
+from streamterm.kafka.clients import WAIT_MS, connect, translated
+from streamterm.kafka.sending import CANONICAL_HEADER, DOMAIN_HEADER, Message, Sender
+from streamterm.kafka.topics import Extent, Topics
+from streamterm.settings import Settings
+
+BATCH_RECORDS: Final = 500
+REJECTED_BYTES: Final = 100_000
+"""So much of a bad record is quoted. The whole is in the documents topic."""
+# Long, because kafka-python throws away a join that completes between two polls.
+_POLL_MS: Final = 1000
+
+
+class Record(NamedTuple):
+    partition: int
+    offset: int
+    value: bytes
+    timestamp: float
+    domain: str | None = None
+    canonical: bool = False
+
+
+class Poll(NamedTuple):
+    records: list[Record]
+    positions: dict[int, int]
+    """Where each placed partition now is. That may be past its last record: offsets have holes."""
+
+
+class DocumentLog:
+    """A partition yields nothing until it is placed with `seek`. Kafka's offsets are never read."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._topic = settings, settings.documents_topic
+        with ExitStack() as opened:
+            self._topics = opened.enter_context(closing(Topics(settings)))
+            self._topics.ensure_documents()
+            self._topics.ensure_rejected()
+            self._rejected = opened.enter_context(
+                closing(Sender(settings, settings.rejected_topic))
+            )
+            self._consumer = connect(KafkaConsumer, settings, group_id=settings.group)
+            opened.callback(self._consumer.close, autocommit=False, timeout_ms=WAIT_MS)
+            self._assignment = _Assignment(self._consumer)
+            self._consumer.subscribe([self._topic], listener=self._assignment)
+            self.close = opened.pop_all().close
+
+    def extent(self) -> Extent:
+        return self._topics.extent(self._topic)
+
+    def unplaced(self) -> list[int]:
+        return [p.partition for p in self._consumer.assignment() - self._assignment.placed]
+
+    def seek(self, partition: int, offset: int) -> None:
+        self._assignment.place(TopicPartition(self._topic, partition), offset)
+
+    def unplace(self) -> None:
+        self._assignment.on_partitions_assigned(self._consumer.assignment())
+
+    def poll(self) -> Poll:
+        with translated(self._settings):
+            try:
+                fetched = self._consumer.poll(_POLL_MS, BATCH_RECORDS)
+                positions = {
+                    partition: self._consumer.position(partition, WAIT_MS)
+                    for partition in set(self._assignment.placed)
+                }
+            except (
+                errors.OffsetOutOfRangeError,
+                errors.LogTruncationError,
+                errors.IllegalStateError,  # a partition was taken away just now
+            ):
+                self.unplace()
+                return Poll([], {})
+        placed = [partition for partition in positions if partition in self._assignment.placed]
+        return Poll(
+            [_record(raw) for partition in placed for raw in fetched.get(partition, ())],
+            {partition.partition: positions[partition] for partition in placed},
+        )
+
+    def reject(self, rejected: Sequence[tuple[Record, str]]) -> None:
+        self._rejected.send(self._rejection(*pair) for pair in rejected)
+
+    def acknowledge(self, positions: Mapping[int, int]) -> None:
+        """Commit group offsets, for the sake of lag tools alone."""
+        self._consumer.commit_async(
+            {TopicPartition(self._topic, p): OffsetAndMetadata(at) for p, at in positions.items()}
+        )
+
+    def _rejection(self, record: Record, reason: str) -> Message:
+        fields = {
+            "reason": reason,
+            "topic": self._topic,
+            "partition": record.partition,
+            "offset": record.offset,
+            "record": record.value[:REJECTED_BYTES].decode(errors="backslashreplace"),
+        }
+        key = f"{self._topic}:{record.partition}:{record.offset}"
+        return Message(key.encode(), json.dumps(fields).encode())
+
+
+class _Assignment(ConsumerRebalanceListener):  # type: ignore[misc]
+    """Its callbacks run on kafka-python's own thread, and must not wait for a server."""
+
+    def __init__(self, consumer: Any) -> None:
+        self._consumer, self._lock = consumer, threading.Lock()
+        self.placed: frozenset[TopicPartition] = frozenset()
+
+    def on_partitions_revoked(self, revoked: Iterable[TopicPartition]) -> None:
+        with self._lock:
+            self.placed -= set(revoked)
+
+    def on_partitions_assigned(self, assigned: Iterable[TopicPartition]) -> None:
+        with self._lock:
+            self.placed -= set(assigned)
+            for partition in assigned:
+                self._consumer.seek(partition, 0)  # a poll fails on a partition with no position
+                self._consumer.pause(partition)
+
+    def place(self, partition: TopicPartition, offset: int) -> None:
+        with self._lock:
+            if partition in self._consumer.assignment():
+                self._consumer.seek(partition, offset)
+                self._consumer.resume(partition)
+                self.placed |= {partition}
+
+
+def _record(raw: Any) -> Record:
+    headers = {name.lower(): value for name, value in raw.headers or ()}
+    domain = headers.get(DOMAIN_HEADER)
+    return Record(
+        raw.partition,
+        raw.offset,
+        raw.value or b"",
+        (raw.timestamp or 0) / 1000,
+        domain.decode(errors="replace") if domain else None,
+        CANONICAL_HEADER in headers,
+    )

@@ -1,0 +1,113 @@
+"""Creating the three topics, checking their settings, and asking about them."""
+
+import logging
+from datetime import timedelta
+from typing import Final, NamedTuple
+
+from kafka import KafkaAdminClient, TopicPartition, errors
+from kafka.admin import ConfigResource, OffsetSpec
+
+from streamterm.errors import StreamtermError, Unavailable
+from streamterm.kafka.clients import MAX_MESSAGE_BYTES, WAIT_MS, connect, translated
+from streamterm.settings import Settings
+
+log = logging.getLogger(__name__)
+
+DOCUMENT_PARTITIONS: Final = 6
+_MILLISECOND: Final = timedelta(milliseconds=1)
+
+
+class Extent(NamedTuple):
+    """What a topic holds."""
+
+    topic_id: str
+    """Differs once the topic has been deleted and created again."""
+    starts: dict[int, int]
+    ends: dict[int, int]
+    """Of what is committed."""
+
+
+class Topics:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._admin = connect(KafkaAdminClient, settings, request_timeout_ms=WAIT_MS)
+
+    def ensure_documents(self) -> None:
+        name, retention = self._settings.documents_topic, self._settings.retention
+        if "store" not in self._settings.model_fields_set and not retention:
+            retention = timedelta(days=30)  # a feeder knows no store, and its consumers use Redis
+        wanted = retention // _MILLISECOND if retention else -1
+        found = self._ensure(name, DOCUMENT_PARTITIONS, {"retention.ms": str(wanted)})
+        kept = int(found.get("retention.ms", -1))
+        if kept >= 0 and (wanted < 0 or kept < wanted):
+            log.warning(
+                "The topic %s keeps records for less time than retention, so a lost store could "
+                "not be rebuilt in full. Set its retention.ms to %d.",
+                *(name, wanted),
+            )
+        if int(found.get("retention.bytes", -1)) >= 0:
+            log.warning("The topic %s may drop records early. Set its retention.bytes to -1.", name)
+
+    def ensure_terms(self) -> None:
+        name = self._settings.terms_topic
+        # Only closed segments are compacted, and each new subscriber reads all that is left.
+        configs = {"cleanup.policy": "compact", "segment.ms": "600000"}
+        if self._ensure(name, 1, configs).get("cleanup.policy", "compact") != "compact":
+            log.warning(
+                "The topic %s is not compacted, or also deletes, so new subscribers will read "
+                "old lists or miss some. Set its cleanup.policy to compact.",
+                name,
+            )
+
+    def ensure_rejected(self) -> None:
+        self._ensure(self._settings.rejected_topic, 1, {})
+
+    def extent(self, name: str) -> Extent:
+        with translated(self._settings):
+            (topic,) = self._admin.describe_topics([name])
+            if topic["error_code"] == errors.UnknownTopicOrPartitionError.errno:
+                raise Unavailable(f"Kafka has no topic {name}. Create it, or check namespace.")
+            if topic["error_code"]:
+                raise errors.for_code(topic["error_code"])(name)
+            numbers = [partition["partition_index"] for partition in topic["partitions"]]
+            starts, ends = (
+                self._offsets(name, numbers, spec)
+                for spec in (OffsetSpec.EARLIEST, OffsetSpec.LATEST)
+            )
+        return Extent(topic["topic_id"] or "", starts, ends)
+
+    def close(self) -> None:
+        self._admin.close()
+
+    def _offsets(self, name: str, partitions: list[int], spec: int) -> dict[int, int]:
+        wanted = {TopicPartition(name, number): spec for number in partitions}
+        found = self._admin.list_partition_offsets(wanted, "read_committed", WAIT_MS)
+        return {partition.partition: answer.offset for partition, answer in found.items()}
+
+    def _ensure(self, name: str, partitions: int, configs: dict[str, str]) -> dict[str, str]:
+        """Create the topic if it is absent. Returns its settings if it was not, and we may ask."""
+        with translated(self._settings):
+            (topic,) = self._admin.describe_topics([name])
+            if topic["error_code"] == errors.TopicAuthorizationFailedError.errno:
+                raise StreamtermError(f"Kafka refused access to {name}. Grant it in an ACL.")
+            if topic["error_code"] == errors.UnknownTopicOrPartitionError.errno:
+                self._create(name, partitions, configs)
+                return {}
+            if "DESCRIBE_CONFIGS" not in topic.get("authorized_operations", ["DESCRIBE_CONFIGS"]):
+                return {}
+            found = self._admin.describe_configs([ConfigResource("TOPIC", name)], False, "all")
+        return {key: config["value"] for key, config in found["topic"][name].items()}
+
+    def _create(self, name: str, partitions: int, configs: dict[str, str]) -> None:
+        configs = {**configs, "max.message.bytes": str(MAX_MESSAGE_BYTES)}
+        try:
+            self._admin.create_topics({name: {"num_partitions": partitions, "configs": configs}})
+        except errors.TopicAlreadyExistsError:
+            pass  # another process was quicker
+        except (errors.AuthorizationError, errors.PolicyViolationError):
+            wanted = ", ".join(f"{key}={value}" for key, value in configs.items())
+            raise StreamtermError(
+                f"The topic {name} is missing, and Kafka does not let this user create it. "
+                f"Have it created with {wanted}."
+            ) from None
+        self._admin.wait_for_topics([name], 3 * WAIT_MS)
