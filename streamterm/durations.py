@@ -3,6 +3,9 @@
 import re
 from datetime import timedelta
 
+TOP_WINDOW = timedelta(days=7)
+RISING_WINDOW = timedelta(hours=24)
+
 _UNITS = {
     "d": timedelta(days=1),
     "h": timedelta(hours=1),

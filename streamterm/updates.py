@@ -59,6 +59,9 @@ class TermList(_Model):
     note: str | None = None
     """Why the list is empty, if it is."""
 
+    def first(self, limit: int | None) -> "TermList":
+        return self.model_copy(update={"terms": self.terms[:limit]})
+
 
 class Update(_Model):
     """A record of the output topic. The last one for each domain is the whole state."""

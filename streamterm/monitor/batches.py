@@ -1,15 +1,15 @@
-"""Documents to one atomic commit."""
+"""Documents to one atomic commit: plan what is new, count it into parts, put the two together."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Final, NamedTuple
 
 from xxhash import xxh32_intdigest
 
 from streamterm.counts import COUNTS, ECHOES, Evidence, Part, encode, sample
-from streamterm.documents import Document
-from streamterm.monitor.repeats import Filing, Lookup, Memory, file_documents
+from streamterm.monitor.repeats import Cleaned, Filing, Lookup, Memory, file_documents
 from streamterm.store.protocol import UNDATED, Addition, Batch, Bucket
 from streamterm.text import Analyzer, Text
 
@@ -18,16 +18,52 @@ TITLE_CHARACTERS: Final = 200
 
 
 class Arrival(NamedTuple):
-    document: Document
-    time: datetime
-    """The Kafka record's timestamp, or the clock."""
+    cleaned: Cleaned
+    timestamp: float
+    """The Kafka record's, or the clock's."""
 
 
-def build_batch(arrivals: Sequence[Arrival], analyzer: Analyzer, lookup: Lookup) -> Batch:
-    """Count what is new, both to the batch and to the store."""
-    memory = Memory(lookup)
-    filed = file_documents([arrival.document for arrival in arrivals], memory)
-    tallies: Counter[str] = Counter()
+class Draft(NamedTuple):
+    """All that one part is made from."""
+
+    texts: tuple[Text, ...]
+    echoes: tuple[Text, ...]
+    evidence: tuple[Evidence, ...]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A batch before its words are counted."""
+
+    filings: dict[Bucket, list[Filing]]
+    shared: Counter[Bucket]
+    relied_on: list[bytes]
+    tallies: Counter[str]
+
+    def drafts(self) -> list[Draft]:
+        return list(map(_draft, self.filings.values()))
+
+    def fingerprints(self) -> dict[bytes, bytes]:
+        return _fingerprints([filing for some in self.filings.values() for filing in some])
+
+    def batch(self, parts: Sequence[bytes]) -> Batch:
+        additions = [
+            Addition(
+                bucket,
+                part,
+                documents=sum(not filing.is_copy for filing in filings),
+                shared=self.shared[bucket],
+                fingerprints=_fingerprints(filings),
+            )
+            for (bucket, filings), part in zip(self.filings.items(), parts, strict=True)
+        ]
+        return Batch(additions, self.relied_on, self.tallies)
+
+
+def plan_batch(arrivals: Sequence[Arrival], lookup: Lookup, tallies: Counter[str]) -> Plan:
+    """Find what is new, both to the batch and to the store."""
+    memory, tallies = Memory(lookup), tallies.copy()
+    filed = file_documents([arrival.cleaned for arrival in arrivals], memory)
     buckets: defaultdict[Bucket, list[Filing]] = defaultdict(list)
     shared: Counter[Bucket] = Counter()
     for arrival, filings in zip(arrivals, filed, strict=True):
@@ -37,67 +73,60 @@ def build_batch(arrivals: Sequence[Arrival], analyzer: Analyzer, lookup: Lookup)
         counted = [filing for filing in filings if not filing.is_copy]
         shared.update(Bucket(filing.domain, hour) for filing in counted[1:])
         if counted:
-            tallies.update(placing)
+            tallies.update(["documents", *placing])
         else:
             tallies.update(["duplicates", "copies"] if filings else ["duplicates"])
-    additions = [
-        Addition(
-            bucket,
-            part,
-            documents=sum(not filing.is_copy for filing in filings),
-            shared=shared[bucket],
-            fingerprints={key: v for filing in filings for key, v in filing.fingerprints.items()},
-        )
-        for (bucket, filings), part in zip(
-            buckets.items(), _parts(list(buckets.values()), analyzer), strict=True
-        )
+    return Plan(buckets, shared, memory.relied_on, tallies)
+
+
+def count_parts(drafts: Sequence[Draft], analyzer: Analyzer) -> list[bytes]:
+    groups = [
+        (number, name, texts)
+        for number, draft in enumerate(drafts)
+        for name, texts in [(COUNTS, draft.texts), (ECHOES, draft.echoes)]
+        if texts
     ]
-    return Batch(additions, memory.relied_on, tallies)
-
-
-def _place(arrival: Arrival) -> tuple[int, list[str]]:
-    """The hour in which the document counts, and a tally if that is not by its own time."""
-    time = arrival.document.time
-    if time == "undated":
-        return UNDATED, ["undated"]
-    if time is None or time > arrival.time or _hour(time) == UNDATED:
-        return _hour(arrival.time), ["on_arrival"]
-    return _hour(time), []
-
-
-def _hour(time: datetime) -> int:
-    return int(time.timestamp() // 3600)
-
-
-def _parts(groups: list[list[Filing]], analyzer: Analyzer) -> list[bytes]:
-    """One part for each group."""
-    tables = [
-        (number, name, members)
-        for number, filings in enumerate(groups)
-        for name, members in [
-            (COUNTS, filings),
-            (ECHOES, [f for f in filings if f.is_echo and not f.is_copy]),
-        ]
-        if members
-    ]
-    counted = analyzer.count([[_text(filing) for filing in members] for _, _, members in tables])
-    parts = [Part({}, sample(_evidence(f) for f in filings if not f.is_copy)) for filings in groups]
-    for (number, name, _), table in zip(tables, counted, strict=True):
+    parts = [Part({}, list(draft.evidence)) for draft in drafts]
+    tables = analyzer.count([texts for _, _, texts in groups])
+    for (number, name, _), table in zip(groups, tables, strict=True):
         parts[number].tables[name] = table
     return [encode(part) for part in parts]
 
 
+def _place(arrival: Arrival) -> tuple[int, list[str]]:
+    """The hour in which the document counts, and a tally if that is not by its own time."""
+    time = arrival.cleaned.document.time
+    if time == "undated":
+        return UNDATED, ["undated"]
+    if time is None or time.timestamp() > arrival.timestamp or time.timestamp() // 3600 == UNDATED:
+        return int(arrival.timestamp // 3600), ["on_arrival"]
+    return int(time.timestamp() // 3600), []
+
+
+def _fingerprints(filings: list[Filing]) -> dict[bytes, bytes]:
+    return {key: value for filing in filings for key, value in filing.fingerprints.items()}
+
+
+def _draft(filings: list[Filing]) -> Draft:
+    texts = [_text(filing) for filing in filings]
+    return Draft(
+        tuple(texts),
+        tuple(t for t, f in zip(texts, filings, strict=True) if f.is_echo and not f.is_copy),
+        tuple(sample(_evidence(filing) for filing in filings if not filing.is_copy)),
+    )
+
+
 def _text(filing: Filing) -> Text:
-    lines = filing.lines if filing.is_copy else filing.fresh_lines
-    return Text(filing.title, "\n".join(lines), filing.is_copy)
+    lines = filing.cleaned.lines if filing.is_copy else filing.fresh_lines
+    return Text(filing.cleaned.title, "\n".join(lines), filing.is_copy)
 
 
 def _evidence(filing: Filing) -> Evidence:
-    document = filing.document
+    document = filing.cleaned.document
     opening = "\n".join(filing.fresh_lines)[:EXCERPT_BYTES].encode()[:EXCERPT_BYTES]
     return Evidence(
         xxh32_intdigest(document.identity.encode()),
-        filing.title[:TITLE_CHARACTERS],
+        filing.cleaned.title[:TITLE_CHARACTERS],
         opening.decode(errors="ignore"),
         document.url,
         document.source,

@@ -1,8 +1,7 @@
 """The terms of one document, with no store."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -16,8 +15,7 @@ from streamterm.text import Analyzer, Text
 from streamterm.text.clean import clean
 
 
-@dataclass(frozen=True)
-class PageTerm:
+class PageTerm(NamedTuple):
     term: str
     score: float
     count: int

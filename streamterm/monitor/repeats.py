@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Final, TypeAlias
+from typing import Final, NamedTuple, TypeAlias
 from urllib.parse import urlsplit
 
 from xxhash import xxh3_64_digest, xxh3_128_digest
@@ -19,14 +19,27 @@ LINES_AT_EACH_END: Final = 32
 _FEWEST_BINS: Final = 10
 
 
+class Cleaned(NamedTuple):
+    """What can be worked out about a document without the store."""
+
+    document: Document
+    title: str
+    lines: list[str]
+    hashes: Ints | None
+
+    @classmethod
+    def of(cls, document: Document) -> "Cleaned":
+        title, text = clean(document.title, document.text)
+        lines = fingerprints.passages(text)
+        return cls(document, title, lines, fingerprints.minhash(" ".join(lines)))
+
+
 @dataclass
 class Filing:
     """One document in one of its domains."""
 
-    document: Document
+    cleaned: Cleaned
     domain: str
-    title: str = ""
-    lines: list[str] = field(default_factory=list)
     fresh_lines: list[str] = field(default_factory=list)
     """The lines that its source has not used before in this domain."""
     is_copy: bool = False
@@ -61,17 +74,14 @@ class Memory:
         return True
 
 
-def file_documents(documents: Sequence[Document], memory: Memory) -> list[list[Filing]]:
+def file_documents(documents: Sequence[Cleaned], memory: Memory) -> list[list[Filing]]:
     """For each document, its filings in the domains that do not have it yet."""
-    every = [[Filing(document, domain) for domain in document.domains] for document in documents]
+    every = [[Filing(one, domain) for domain in one.document.domains] for one in documents]
     memory.fetch(_identity(filing) for filings in every for filing in filings)
     new = [[f for f in filings if memory.claim(_identity(f), f)] for filings in every]
-    for document, filings in zip(documents, new, strict=True):
-        if filings:
-            title, text = clean(document.title, document.text)
-            for filing in filings:
-                filing.title, filing.lines = title, fingerprints.passages(text)
-                filing.is_echo = filing is not filings[0] or len(filings) < len(document.domains)
+    for listed, filings in zip(every, new, strict=True):
+        for filing in filings:
+            filing.is_echo = filing is not filings[0] or len(filings) < len(listed)
     flat = [filing for filings in new for filing in filings]
     _find_repeated_lines(flat, memory)
     _find_copies(flat, memory)
@@ -79,7 +89,7 @@ def file_documents(documents: Sequence[Document], memory: Memory) -> list[list[F
 
 
 def _identity(filing: Filing) -> bytes:
-    return xxh3_128_digest(f"{filing.domain}\0{filing.document.identity}".encode())
+    return xxh3_128_digest(f"{filing.domain}\0{filing.cleaned.document.identity}".encode())
 
 
 def _find_repeated_lines(filings: list[Filing], memory: Memory) -> None:
@@ -87,18 +97,19 @@ def _find_repeated_lines(filings: list[Filing], memory: Memory) -> None:
     memory.fetch(key for by_line in keys for key in by_line.values())
     for filing, by_line in zip(filings, keys, strict=True):
         repeated = {line for line, key in by_line.items() if not memory.claim(key, filing)}
-        filing.fresh_lines = [line for line in filing.lines if line not in repeated]
+        filing.fresh_lines = [line for line in filing.cleaned.lines if line not in repeated]
 
 
 def _line_keys(filing: Filing) -> dict[str, bytes]:
-    if len(filing.lines) < 2:
+    document, _, lines, _ = filing.cleaned
+    if len(lines) < 2:
         return {}  # all that it says, so not furniture
-    scope = f"{filing.domain}\0{_source(filing.document)}\0"
-    lines = filing.lines[:LINES_AT_EACH_END] + filing.lines[LINES_AT_EACH_END:][-LINES_AT_EACH_END:]
-    return {line: xxh3_64_digest((scope + line).encode()) for line in lines}
+    scope = f"{filing.domain}\0{source_of(document)}\0"
+    ends = lines[:LINES_AT_EACH_END] + lines[LINES_AT_EACH_END:][-LINES_AT_EACH_END:]
+    return {line: xxh3_64_digest((scope + line).encode()) for line in ends}
 
 
-def _source(document: Document) -> str:
+def source_of(document: Document) -> str:
     try:
         return document.source or urlsplit(document.url or "").netloc
     except ValueError:
@@ -133,9 +144,7 @@ class _Story:
 
 def _find_copies(filings: list[Filing], memory: Memory) -> None:
     stories = [_stories(filing) for filing in filings]
-    memory.fetch(
-        key for pair in stories for s in pair if s for key in s.shared_keys + s.own_keys
-    )
+    memory.fetch(key for pair in stories for s in pair if s for key in s.shared_keys + s.own_keys)
     for filing, (whole, fresh) in zip(filings, stories, strict=True):
         if whole is None:
             continue
@@ -155,12 +164,13 @@ def _find_copies(filings: list[Filing], memory: Memory) -> None:
 def _stories(filing: Filing) -> tuple[_Story | None, _Story | None]:
     """Of the whole text, and of its fresh lines."""
 
-    def story(lines: list[str]) -> _Story | None:
-        hashes = fingerprints.minhash(" ".join(lines))
+    def story(hashes: Ints | None) -> _Story | None:
         return None if hashes is None else _Story(hashes, filing.domain)
 
-    whole = story(filing.lines)
-    return whole, whole if filing.fresh_lines == filing.lines else story(filing.fresh_lines)
+    whole = story(filing.cleaned.hashes)
+    if filing.fresh_lines == filing.cleaned.lines:
+        return whole, whole
+    return whole, story(fingerprints.minhash(" ".join(filing.fresh_lines)))
 
 
 def _shares_only_a_footer(
@@ -169,8 +179,9 @@ def _shares_only_a_footer(
     """Two short items above one long footer look alike, but neither is a copy."""
     if fresh is whole or not filing.fresh_lines:
         return False
-    header = filing.lines[: filing.lines.index(filing.fresh_lines[0])]
-    if 2 * sum(map(len, header)) > sum(map(len, filing.lines)) - sum(map(len, filing.fresh_lines)):
+    lines = filing.cleaned.lines
+    header = lines[: lines.index(filing.fresh_lines[0])]
+    if 2 * sum(map(len, header)) > sum(map(len, lines)) - sum(map(len, filing.fresh_lines)):
         return False  # it opens like the original, and adds to it
     if fresh is None:
         return not header

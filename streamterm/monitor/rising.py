@@ -43,11 +43,22 @@ def entries(
     holders = [openings.holders(forms) for forms in spellings]
     counts, seen = recent.sums.get(Column.COUNT, best), recent.sums.get(Column.DOCUMENTS, best)
     stories = rising.stories(holders, recent.vocabulary.keys(best))[:limit]
-    keys=recent.vocabulary.keys(best)
+    keys = recent.vocabulary.keys(best)
+
     def name(g):
-        lead=max(g,key=labels.__getitem__)
-        return max((t for t in g if keys[lead] in keys[t] and seen[t]>=rising.R['ext']*seen[lead] and labels[t]>=rising.R['ext2']*labels[lead]),key=lambda t:(t!=lead,labels[t]))
-    stories=[[lead:=name(g)]+[t for t in g if t!=lead] for g in stories]
+        lead = max(g, key=labels.__getitem__)
+        return max(
+            (
+                t
+                for t in g
+                if keys[lead] in keys[t]
+                and seen[t] >= rising.R["ext"] * seen[lead]
+                and labels[t] >= rising.R["ext2"] * labels[lead]
+            ),
+            key=lambda t: (t != lead, labels[t]),
+        )
+
+    stories = [[lead := name(g)] + [t for t in g if t != lead] for g in stories]
     return [
         Entry(
             rank=rank,
@@ -72,19 +83,29 @@ def _rises(recent: Terms, baseline: Sums, weeks_ago: Sequence[Sums]) -> tuple[In
         return rising.Sample(sums.get(Column.DOCUMENTS, rows), sums.documents)
 
     shapes = recent.vocabulary.shape_of(rows)["shape"]
-    words_per_document = recent.exposure[shapes["is_chinese"].astype(np.intp)] / recent.sums.documents
+    words_per_document = (
+        recent.exposure[shapes["is_chinese"].astype(np.intp)] / recent.sums.documents
+    )
     general = -np.expm1(-shapes["frequency"].clip(1e-5) * words_per_document)
     share = rising.baseline_share(sample(baseline), list(map(sample, weeks_ago)), general)
-    surprises = rising.surprise(sample(recent.sums), recent.sums.get(Column.HEADLINES, rows), share, baseline.documents)
+    surprises = rising.surprise(
+        sample(recent.sums), recent.sums.get(Column.HEADLINES, rows), share, baseline.documents
+    )
     rises = surprises > 0
     candidates = recent.candidates(rows[rises])
     scores = rising.rising_score(
         surprises[rises],
         candidates.headlines / candidates.documents,
         blend.rarity(candidates.shapes["frequency"]),
-        wholeness(candidates), candidates.shapes["length"]
+        wholeness(candidates),
+        candidates.shapes["length"],
     )
-    return rows[rises], scores, share[rises] * recent.sums.documents, rising.label(candidates, wholeness(candidates))
+    return (
+        rows[rises],
+        scores,
+        share[rises] * recent.sums.documents,
+        rising.label(candidates, wholeness(candidates)),
+    )
 
 
 def _headlines(

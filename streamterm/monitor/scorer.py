@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import Final, Literal
 
 from streamterm.counts import Column, Ints
+from streamterm.durations import RISING_WINDOW, TOP_WINDOW
 from streamterm.monitor import rising
 from streamterm.monitor.terms import Terms
 from streamterm.monitor.top import Comparison
@@ -18,12 +19,11 @@ from streamterm.text import Analyzer
 from streamterm.updates import Entry, Method, TermList
 
 HOUR: Final = timedelta(hours=1)
-TOP_WINDOW: Final = timedelta(days=7)
-RISING_WINDOW: Final = timedelta(hours=24)
 WEEK_HOURS: Final = 7 * 24
 FEWEST_BASELINE_DOCUMENTS: Final = 10
 BASELINE_HOURS: Final = 2 * WEEK_HOURS
 BASELINE_WINDOWS: Final = 6
+FEW_KEYS: Final = 200_000
 
 
 class Scorer:
@@ -33,25 +33,29 @@ class Scorer:
     """
 
     def __init__(self, store: Store, settings: Settings) -> None:
-        self._store, self._settings = store, settings
-        self._analyzer = Analyzer(settings.analysis, settings.tagger)
-        self._windows = Windows(store, Vocabulary(self._analyzer))
-        self._revision: str | None = None
-        self._blocklist: tuple[str, ...] = ()
+        self.store, self.settings = store, settings
+        self.analyzer = Analyzer(settings.analysis, settings.tagger)
+        self.windows = Windows(store, Vocabulary(self.analyzer))
+        self.revision = "unread"
+        self.blocklist: tuple[str, ...] = ()
+        self.dated: Hours | None = None
+        """From the oldest counted hour to the newest."""
         self._domains: list[str] = []
-        self._dated: Hours | None = None
+        self._comparison: tuple[object, Comparison] | None = None
+        self._keys_when_cold = 0
 
     def refresh(self) -> bool:
         """Catch up with the store and the blocklist. False if neither has changed."""
-        revision, blocklist = self._store.revision(), read_phrases(self._settings.blocklist)
-        if (revision, blocklist) == (self._revision, self._blocklist):
+        revision, blocklist = self.store.revision(), read_phrases(self.settings.blocklist)
+        if (revision, blocklist) == (self.revision, self.blocklist):
             return False
-        index = self._store.index()
-        self._windows.follow(index)
+        index = self.store.index()
+        self._shed_old_keys()
+        self.windows.follow(index)
         self._domains = sorted({bucket.domain for bucket in index})
         hours = {bucket.hour for bucket in index} - {UNDATED}
-        self._dated = Hours(min(hours), max(hours) + 1) if hours else None
-        self._revision, self._blocklist = revision, blocklist
+        self.dated = Hours(min(hours), max(hours) + 1) if hours else None
+        self.revision, self.blocklist, self._comparison = revision, blocklist, None
         return True
 
     def domains(self) -> list[str]:
@@ -68,10 +72,9 @@ class Scorer:
         limit: int = 100,
     ) -> list[TermList]:
         """Each domain's list, or every domain's. A `window` of None is all time."""
-        hours = self._hours(window, at)._replace(undated=True)
-        every = {domain: self._terms(domain, hours, "top") for domain in self._domains}
-        present = {domain: terms for domain, terms in every.items() if terms.sums.documents}
-        comparison, blocked = Comparison(present, method, words), self._blocked()
+        hours = self.hours(window, at)
+        comparison, blocked = self.comparison(hours, method, words), self.blocked()
+        present = comparison.domains
 
         def top_of(domain: str) -> TermList:
             if domain not in present:
@@ -93,12 +96,12 @@ class Scorer:
         limit: int = 100,
     ) -> list[TermList]:
         """Each domain's list, or every domain's. OVERALL is all domains as one."""
-        hours = self._hours(window, at)
+        hours = self.hours(window, at)
         length = max(BASELINE_HOURS, BASELINE_WINDOWS * (hours.end - hours.start))
 
         def rising_of(domain: str) -> TermList:
             recent = self._terms(domain, hours, "recent")
-            baseline = self._windows.sums(domain, Hours(hours.start - length, hours.start), "past")
+            baseline = self.windows.sums(domain, Hours(hours.start - length, hours.start), "past")
             documents = recent.sums.documents
             if not documents:
                 return _list(domain, "rising", hours, 0, [], "no documents in this window")
@@ -109,12 +112,12 @@ class Scorer:
                 )
                 return _list(domain, "rising", hours, documents, [], note)
             weeks_ago = [
-                self._windows.sums(domain, Hours(hours.start - shift, hours.end - shift), shift)
+                self.windows.sums(domain, Hours(hours.start - shift, hours.end - shift), shift)
                 for shift in (WEEK_HOURS, 2 * WEEK_HOURS)
                 if hours.end - hours.start < WEEK_HOURS
             ]
-            evidence = self._windows.evidence(domain, hours)
-            entries = rising.entries(recent, baseline, weeks_ago, evidence, self._blocked(), limit)
+            evidence = self.windows.evidence(domain, hours)
+            entries = rising.entries(recent, baseline, weeks_ago, evidence, self.blocked(), limit)
             return _list(domain, "rising", hours, documents, entries, "nothing is rising")
 
         return [rising_of(domain) for domain in domains or self._domains]
@@ -123,24 +126,42 @@ class Scorer:
         self, domain: str, table: Literal["words", "terms", "bigrams"], window: timedelta | None
     ) -> list[tuple[str, int]]:
         """A table's keys and counts, largest first."""
-        terms = self._terms(domain, self._hours(window, None)._replace(undated=True), "top")
+        terms = self._terms(domain, self.hours(window, None)._replace(undated=True), "top")
         rows, counts = (
             terms.on_their_own if table == "terms" else terms.sums.having(Column[table.upper()])
         )
         pairs = zip(terms.vocabulary.keys(rows), counts.tolist(), strict=True)
         return sorted(pairs, key=lambda pair: (-pair[1], pair[0]))
 
-    def _blocked(self) -> Ints:
-        return self._windows.vocabulary.known(self._analyzer.keys(self._blocklist))
+    def comparison(self, hours: Hours, method: Method, words: bool = False) -> Comparison:
+        """Of the domains that have documents in those hours, or undated ones."""
+        question = hours, method, words
+        if self._comparison is None or self._comparison[0] != question:
+            hours = hours._replace(undated=True)
+            every = {domain: self._terms(domain, hours, "top") for domain in self._domains}
+            present = {domain: terms for domain, terms in every.items() if terms.sums.documents}
+            self._comparison = question, Comparison(present, method, words)
+        return self._comparison[1]
+
+    def _shed_old_keys(self) -> None:
+        """A vocabulary only grows, so start cold again whenever it has doubled."""
+        keys = len(self.windows.vocabulary)
+        if not self._keys_when_cold:
+            self._keys_when_cold = keys if keys > FEW_KEYS else 0
+        elif keys > 2 * self._keys_when_cold:
+            self.windows, self._keys_when_cold = Windows(self.store, Vocabulary(self.analyzer)), 0
+
+    def blocked(self) -> Ints:
+        return self.windows.vocabulary.known(self.analyzer.keys(self.blocklist))
 
     def _terms(self, domain: str, hours: Hours, purpose: str) -> Terms:
-        return Terms(self._windows.sums(domain, hours, purpose), self._windows.vocabulary)
+        return Terms(self.windows.sums(domain, hours, purpose), self.windows.vocabulary)
 
-    def _hours(self, window: timedelta | None, at: datetime | None) -> Hours:
-        if self._dated is None:
+    def hours(self, window: timedelta | None, at: datetime | None) -> Hours:
+        if self.dated is None:
             return Hours(0, 0)
-        end = math.ceil(at.timestamp() / 3600) if at else self._dated.end
-        start = end - math.ceil(window / HOUR) if window else min(self._dated.start, end)
+        end = math.ceil(at.timestamp() / 3600) if at else self.dated.end
+        start = end - math.ceil(window / HOUR) if window else min(self.dated.start, end)
         return Hours(start, end)
 
 
@@ -152,15 +173,13 @@ def _list(
     entries: Sequence[Entry],
     if_empty: str,
 ) -> TermList:
-    def time(hour: int) -> datetime | None:
-        return datetime.fromtimestamp(hour * 3600, UTC) if hours.start or hours.end else None
-
+    start, end = hours.times()
     return TermList(
         domain=domain,
         kind="rising" if method == "rising" else "top",
         method=method,
-        start=time(hours.start),
-        end=time(hours.end),
+        start=start,
+        end=end,
         documents=documents,
         terms=tuple(entries),
         note=None if entries else if_empty,

@@ -87,6 +87,11 @@ class Terms:
         lefts, rights = self.vocabulary.pair_of(rows).T
         return Neighbours(lefts, rights, counts)
 
+    def flr_words(self, term: int) -> list[str]:
+        """The words that FLR sees in a term, as it was most often segmented."""
+        details = self._details(Column.TERMS, np.array([term]))
+        return max(details, key=lambda found: found[::-1])[1].split(" ") if details else []
+
     def flr(self, terms: Ints) -> Floats:
         """Zero for a term that never occurs on its own."""
         # A term that was segmented in several ways has a row for each.

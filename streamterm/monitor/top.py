@@ -21,15 +21,19 @@ class Comparison:
     """Every domain that has documents in one window."""
 
     def __init__(self, domains: Mapping[str, Terms], method: Method, words: bool) -> None:
-        self._domains, self._method, self._words = domains, method, words
+        self.domains, self._method, self._words = domains, method, words
         self._count = Column.WORDS if words else Column.COUNT
         self._documents = Column.WORD_DOCUMENTS if words else Column.DOCUMENTS
 
-    def entries(self, domain: str, blocked: Ints, limit: int) -> list[Entry]:
-        terms = self._domains[domain]
+    def best(self, domain: str, blocked: Ints, limit: int) -> tuple[Ints, Floats]:
+        """The domain's listed terms in order, and their scores."""
         rows, scores = self._scores(domain, limit + len(blocked))
         keep = (scores > 0) & ~np.isin(rows, blocked)
-        rows, scores = terms.ranked(rows[keep], scores[keep], limit)
+        return self.domains[domain].ranked(rows[keep], scores[keep], limit)
+
+    def entries(self, domain: str, blocked: Ints, limit: int) -> list[Entry]:
+        terms = self.domains[domain]
+        rows, scores = self.best(domain, blocked, limit)
         columns = zip(
             terms.shown(rows),
             scores.tolist(),
@@ -45,24 +49,33 @@ class Comparison:
         ]
 
     def rank_sums(self, domain: str, rows: Ints) -> list[float] | list[None]:
-        if len(self._domains) < 2:
+        if len(self.domains) < 2:
             return [None] * len(rows)
         return list(self._rank_sums.scores(self._numbers[domain], rows).tolist())
 
-    def blend(self, domain: str, rows: Ints) -> tuple[Candidates, Floats, Floats]:
-        """The facts about these candidates, their contrasts and their scores."""
-        terms = self._domains[domain]
+    def ranks(self, domain: str, row: int) -> tuple[dict[str, float], int]:
+        """A term's rank against each other domain, and the best rank that there is."""
+        candidates = self._papers_candidates(self.domains[domain])[0]
+        if len(self.domains) < 2 or row not in candidates:
+            return {}, len(candidates)
+        ranks = self._rank_sums.ranks(self._numbers[domain], row).tolist()
+        others = [other for other in self.domains if other != domain]
+        return dict(zip(others, ranks, strict=True)), len(candidates)
+
+    def blend(self, domain: str, rows: Ints) -> tuple[Candidates, dict[str, Floats]]:
+        """The facts about these candidates, and the factors of their scores."""
+        terms = self.domains[domain]
         candidates = terms.candidates(rows, self._words)
         is_chinese, general = candidates.shapes["is_chinese"], candidates.shapes["frequency"]
         own = terms.exposure[is_chinese.astype(np.intp)]
         everywhere = self._exposure[is_chinese.astype(np.intp)]
         elsewhere = self._everywhere[rows] - candidates.count
         contrasts = blend.contrast(candidates.count / own, elsewhere, everywhere - own, general)
-        return candidates, contrasts, blend.blend(candidates, contrasts, terms.sums.documents)
+        return candidates, blend.factors(candidates, contrasts, terms.sums.documents)
 
     def shortlist(self, domain: str, limit: int) -> Ints:
         """The likeliest candidates by counts alone, and all of the dictionary's."""
-        terms = self._domains[domain]
+        terms = self.domains[domain]
         rows, counts = terms.having(self._count)
         own, everywhere = terms.exposure.sum(), self._exposure.sum()
         rough = blend.presence(counts, terms.sums.get(self._documents, rows), counts * 0)
@@ -74,13 +87,15 @@ class Comparison:
 
     def _scores(self, domain: str, wanted: int) -> tuple[Ints, Floats]:
         """Candidates that include the best `wanted`, and their scores."""
-        terms = self._domains[domain]
+        terms = self.domains[domain]
         if self._method == "blend":
             rows = self.shortlist(domain, wanted)
-            return rows, self.blend(domain, rows)[2]
+            return rows, blend.product(self.blend(domain, rows)[1])
         if self._method == "flr":
             rows = self._papers_candidates(terms)[0]
             return rows, terms.flr(rows)
+        if len(self.domains) < 2:
+            return np.zeros(0, np.int32), np.zeros(0)
         return self._rank_sums.best(self._numbers[domain], wanted)
 
     def _papers_candidates(self, terms: Terms) -> tuple[Ints, Ints]:
@@ -88,19 +103,19 @@ class Comparison:
 
     @cached_property
     def _numbers(self) -> dict[str, int]:
-        return {domain: number for number, domain in enumerate(self._domains)}
+        return {domain: number for number, domain in enumerate(self.domains)}
 
     @cached_property
     def _rank_sums(self) -> RankSums:
-        rows, counts = zip(*map(self._papers_candidates, self._domains.values()), strict=True)
+        rows, counts = zip(*map(self._papers_candidates, self.domains.values()), strict=True)
         return RankSums(rows, counts, tf_idf=self._method != "ranksum-frequency")
 
     @cached_property
     def _everywhere(self) -> Floats:
         """Each row's occurrences in all domains."""
-        found = [terms.having(self._count) for terms in self._domains.values()]
+        found = [terms.having(self._count) for terms in self.domains.values()]
         return np.bincount(*map(np.concatenate, zip(*found, strict=True)))
 
     @cached_property
     def _exposure(self) -> Floats:
-        return np.sum([terms.exposure for terms in self._domains.values()], axis=0)
+        return np.sum([terms.exposure for terms in self.domains.values()], axis=0)

@@ -1,8 +1,9 @@
 """Sums of buckets, kept in memory and brought up to date by reading only what changed."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from typing import Final, NamedTuple
 from weakref import WeakValueDictionary
 
@@ -26,6 +27,16 @@ class Hours(NamedTuple):
 
     def holds(self, hour: int) -> bool:
         return self.undated if hour == UNDATED else self.start <= hour < self.end
+
+    def times(self) -> tuple[datetime, datetime] | tuple[None, None]:
+        """None if no document has a time."""
+        if not (self.start or self.end):
+            return None, None
+        return time_of(self.start), time_of(self.end)
+
+
+def time_of(hour: int) -> datetime:
+    return datetime.fromtimestamp(0, UTC) + timedelta(hours=hour)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +75,7 @@ class _Part:
 
 @dataclass(frozen=True)
 class _Bucket:
+    hour: int
     version: str
     parts: list[_Part]
 
@@ -85,6 +97,7 @@ class Windows:
         self._windows: dict[tuple[str, Hashable], _Window] = {}
         self._buckets: WeakValueDictionary[Bucket, _Bucket] = WeakValueDictionary()
         self._parts: WeakValueDictionary[bytes, _Part] = WeakValueDictionary()
+        self._last_hourly: list[_Bucket] = []
 
     def follow(self, index: dict[Bucket, BucketInfo]) -> None:
         by_domain: defaultdict[str, dict[Bucket, BucketInfo]] = defaultdict(dict)
@@ -112,6 +125,32 @@ class Windows:
         buckets = self._load(domain, hours)
         return [item for bucket in buckets for part in bucket.parts for item in part.evidence]
 
+    def hourly(self, domain: str, hours: Hours, rows: Ints) -> Ints:
+        """The documents that hold each of the rows, by hour from the window's start."""
+        buckets = self._load(domain, hours)
+        self._last_hourly = buckets  # kept, since a page asks for the same hours again and again
+        found = np.zeros((hours.end - hours.start, len(rows)), np.int64)
+        distinct, places = np.unique(rows, return_inverse=True)
+        columns = np.full(len(self.vocabulary) + 1, -1, np.int32)  # the spare is for a row of -1
+        columns[distinct] = np.arange(len(distinct))
+        signs = {COUNTS: 1, ECHOES: -1} if domain == OVERALL else {COUNTS: 1}
+        for bucket in buckets:
+            for name, table in (item for part in bucket.parts for item in part.tables.items()):
+                at = columns[table.rows]
+                counts = table.counts[Column.DOCUMENTS, at >= 0].astype(np.int64)
+                found[bucket.hour - hours.start, at[at >= 0]] += signs.get(name, 0) * counts
+        return found[:, places]
+
+    def first_hour(self, domains: Sequence[str], key: str) -> int | None:
+        """The earliest stored hour in which the key occurs."""
+        buckets = [b for domain in domains for b in self._index[domain] if b.hour != UNDATED]
+        for some in _in_groups(sorted(buckets, key=lambda bucket: bucket.hour)):
+            for bucket, contents in self._store.read(some).items():
+                for table in (decode(part).tables[COUNTS] for part in contents.parts):
+                    if key in table.keys and table.counts[Column.COUNT, table.keys.index(key)]:
+                        return bucket.hour
+        return None
+
     def _load(self, domain: str, hours: Hours) -> list[_Bucket]:
         loaded, stale = [], []
         for bucket, info in self._index.get(domain, {}).items():
@@ -121,13 +160,13 @@ class Windows:
                     loaded.append(kept)
                 else:
                     stale.append(bucket)
-        for first in range(0, len(stale), _BUCKETS_AT_ONCE):
-            for bucket, contents in self._store.read(stale[first:][:_BUCKETS_AT_ONCE]).items():
-                loaded.append(self._decode(contents))
+        for some in _in_groups(stale):
+            for bucket, contents in self._store.read(some).items():
+                loaded.append(self._decode(bucket.hour, contents))
                 self._buckets[bucket] = loaded[-1]
         return loaded
 
-    def _decode(self, contents: Contents) -> _Bucket:
+    def _decode(self, hour: int, contents: Contents) -> _Bucket:
         parts = []
         for data in contents.parts:
             digest = xxh3_128_digest(data)
@@ -139,7 +178,11 @@ class Windows:
                 }
                 self._parts[digest] = part = _Part(tables, decoded.evidence)
             parts.append(part)
-        return _Bucket(contents.version, parts)
+        return _Bucket(hour, contents.version, parts)
+
+
+def _in_groups(buckets: list[Bucket]) -> list[list[Bucket]]:
+    return [buckets[i : i + _BUCKETS_AT_ONCE] for i in range(0, len(buckets), _BUCKETS_AT_ONCE)]
 
 
 def _plus(sums: Sums, terms: dict[Sums, int]) -> Sums:

@@ -44,6 +44,16 @@ class RankSums:
         """Candidates that include the best `wanted`, and their scores."""
         return self._terms[domain], self.scores(domain, self._terms[domain])
 
+    def ranks(self, domain: int, term: int) -> Floats:
+        """A candidate's rank against each other domain."""
+        own = self._terms[domain]
+        place = own.searchsorted(term)
+        doubled = [
+            (block < block[:, [place]]).sum(axis=1) + (block <= block[:, [place]]).sum(axis=1)
+            for block in self._differences(domain, np.arange(len(own)))
+        ]
+        return (np.concatenate(doubled) + 1) / 2
+
     def _scores_at(self, domain: int, wanted: Ints) -> Floats:
         weights, others = self._weights[domain], len(self._terms) - 1
         # A term that no other domain holds has the same difference against all of them: its
