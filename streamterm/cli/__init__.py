@@ -1,0 +1,74 @@
+"""The command line: thin commands over `Monitor`."""
+
+import sys
+from typing import NoReturn
+
+import click
+
+from streamterm.cli import admin, feeding, lists, pages, roles, watching
+from streamterm.cli.logs import set_up_logs
+from streamterm.cli.options import settings_flags
+from streamterm.cli.output import tell
+from streamterm.errors import StreamtermError
+from streamterm.settings import BadSetting
+
+FAILED, WRONG_USAGE = 1, 2
+
+
+@settings_flags("store", "kafka", "namespace", "timezone")
+@click.group(
+    "streamterm",
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    commands=[
+        feeding.run,
+        feeding.feed,
+        roles.consume,
+        roles.score,
+        lists.top,
+        lists.rising,
+        pages.extract,
+        lists.explain,
+        watching.watch,
+        admin.counts,
+        admin.status,
+        roles.serve,
+        admin.reset,
+    ],
+)
+@click.version_option(package_name="streamterm", message="%(package)s %(version)s")
+def cli() -> None:
+    """Top and rising terms of Chinese and English text streams, per domain.
+
+    Settings come from flags, before or after the command, then from STREAMTERM_* variables, then
+    from streamterm.toml.
+
+    \b
+    Examples:
+      streamterm run --sample
+      streamterm feed news.jsonl
+      streamterm top finance
+    """
+    set_up_logs()
+
+
+def main() -> NoReturn:
+    """Run a command, and turn each failure into one line and an exit status."""
+    try:
+        sys.exit(cli.main(prog_name="streamterm", standalone_mode=False))
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        sys.exit(WRONG_USAGE)
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "streamterm"
+        _fail(f"{error.format_message()} See '{command} --help'.", WRONG_USAGE)
+    except BadSetting as error:
+        _fail(str(error), WRONG_USAGE)
+    except StreamtermError as error:
+        _fail(str(error), FAILED)
+    except click.Abort:
+        sys.exit(FAILED)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    tell(f"Error: {message}")
+    sys.exit(status)

@@ -1,0 +1,157 @@
+"""The commands that take documents in: feed and run."""
+
+import os
+import threading
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
+
+import click
+
+from streamterm.cli import service
+from streamterm.cli.inputs import Inputs
+from streamterm.cli.lists import GLANCE_ROWS, print_lists
+from streamterm.cli.options import (
+    domain_option,
+    format_option,
+    open_monitor,
+    settings_flags,
+    strict_option,
+)
+from streamterm.cli.output import plural, tell
+from streamterm.cli.stopping import stop_on_signal
+from streamterm.monitor.together import run_together
+from streamterm.sample import SAMPLE
+from streamterm.settings import SQLITE, Source
+
+if TYPE_CHECKING:
+    from streamterm.monitor.api import Monitor
+
+_SHOWN = ("store", "kafka", "namespace", "timezone", "time_format", "analysis", "dictionary")
+_sources = click.argument("sources", metavar="SOURCE...", nargs=-1)
+_sample = click.option("--sample", is_flag=True, help="Read the bundled sample, which is fiction.")
+
+
+@settings_flags(*_SHOWN)
+@click.command()
+@_sources
+@_sample
+@domain_option
+@strict_option
+def feed(sources: tuple[str, ...], sample: bool, domain: str | None, strict: bool) -> None:
+    """Send documents to Kafka; or, with no Kafka, count and score them.
+
+    A source is a file, a folder, a URL, or - for standard input. Feeding one twice changes nothing.
+
+    \b
+    Examples:
+      streamterm feed news.jsonl.gz
+      streamterm feed clippings.xlsx --domain energy
+    """
+    if not (locations := [*sources, *[str(SAMPLE)] * sample]):
+        raise click.UsageError("Name a file, a folder or a URL, or - for standard input.")
+    _feed(open_monitor(), locations, domain).check(strict)
+
+
+@settings_flags(*_SHOWN, "blocklist", "interval")
+@click.command()
+@_sources
+@_sample
+@domain_option
+@click.option("--serve", "with_page", is_flag=True, help="Serve the page too.")
+@service.page_options
+@service.metrics_options
+@format_option
+def run(
+    sources: tuple[str, ...],
+    sample: bool,
+    domain: str | None,
+    with_page: bool,
+    host: str,
+    port: int,
+    token: str | None,
+    form: str,
+) -> None:
+    """Do everything in one process: read, count, score and publish.
+
+    With no SOURCE, it follows the [[sources]] of the settings. With only files and no Kafka, it
+    prints the lists and exits.
+
+    \b
+    Examples:
+      streamterm run --sample
+      streamterm run https://example.org/energy.rss --domain energy --serve
+    """
+    from streamterm.sources import live
+
+    monitor = open_monitor()
+    if sample and not monitor.settings.kafka and "store" not in monitor.settings.model_fields_set:
+        # Fiction stays out of the user's own counts.
+        folder = click.get_current_context().with_resource(TemporaryDirectory())
+        monitor = open_monitor(store=f"{SQLITE}{folder}/sample.db")
+    settings = monitor.settings
+    files = [location for location in sources if not live(location)] + [str(SAMPLE)] * sample
+    polled = [Source(location=location, domain=domain) for location in sources if live(location)]
+    if not (files or polled):
+        polled = settings.sources
+    if not (files or polled or settings.kafka):
+        raise click.UsageError(
+            "Name a source, list [[sources]] in streamterm.toml, or try --sample."
+        )
+    if not (polled or settings.kafka or with_page):
+        with service.metrics(monitor):
+            _feed(monitor, files, domain).check(strict=False)
+        rows = GLANCE_ROWS if form == "table" else None
+        for pair in zip(monitor.top(limit=rows), monitor.rising(limit=rows), strict=True):
+            print_lists(pair, form, settings.timezone)
+        return
+    if settings.kafka:
+        settings.require_explicit_store()
+    monitor.store(create=True)
+    with service.running(monitor) as stop:
+        loops: list[Callable[[], object]] = [partial(monitor.score, stop=stop)]
+        if files:
+            loops.append(partial(_feed_then_wait, monitor, files, domain, stop))
+        if polled:
+            loops.append(partial(monitor.poll, polled, stop=stop))
+        if settings.kafka:
+            loops.append(partial(monitor.consume, stop=stop))
+        if with_page:
+            loops.append(partial(service.page, monitor, host, port, token, stop))
+        run_together(stop, *loops)
+
+
+def _feed(monitor: "Monitor", locations: list[str], domain: str | None) -> Inputs:
+    with Inputs(monitor.settings, locations, domain) as inputs:
+        if "-" in locations:
+            with stop_on_signal() as stop:
+                tallies = monitor.stream(inputs.records(), stop=stop)
+        else:
+            tallies = monitor.feed(inputs.records(), processes=_cores())
+    _report(tallies, monitor)
+    return inputs
+
+
+def _feed_then_wait(
+    monitor: "Monitor", locations: list[str], domain: str | None, stop: threading.Event
+) -> None:
+    inputs = Inputs(monitor.settings, locations, domain)
+    _report(monitor.intake.stream(inputs.records(), stop), monitor)
+    inputs.check(strict=False)
+    stop.wait()
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _report(tallies: Counter[str], monitor: "Monitor") -> None:
+    if monitor.settings.kafka:
+        done = f"Sent {plural(tallies['sent'], 'document')} to {monitor.settings.documents_topic}"
+    else:
+        done = f"Counted {plural(tallies['documents'], 'document')}"
+    others = {"duplicates": "already counted", "excluded": "excluded", "rejected": "rejected"}
+    details = [f"{tallies[name]:,} {words}" for name, words in others.items() if tallies[name]]
+    tell("; ".join([done, *details]) + ".")

@@ -1,0 +1,71 @@
+"""Reading the sources on a command line: progress, rejected records and the verdict."""
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from typing import Self
+
+from streamterm.cli.output import plural, tell
+from streamterm.documents import Document, Rejection
+from streamterm.errors import StreamtermError
+from streamterm.settings import Settings
+
+
+class Inputs:
+    """The records of several sources. One that cannot be read does not cost the others theirs."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        locations: Sequence[str],
+        domain: str | None,
+        *,
+        prints_results: bool = False,
+    ) -> None:
+        self._settings, self._locations, self._domain = settings, locations, domain
+        # Results that scroll by on the same screen are progress enough, and would tear the bar.
+        self._shows_bar = sys.stderr.isatty() and not (prints_results and sys.stdout.isatty())
+        self._exits = ExitStack()
+        self._advance: Callable[[int], None] | None = None
+        self.accepted = self.rejected = 0
+        self._unreadable: list[StreamtermError] = []
+
+    def __enter__(self) -> Self:
+        if self._shows_bar and "-" not in self._locations:
+            from streamterm.cli.progress import reading_bar
+
+            self._advance = self._exits.enter_context(reading_bar(self._locations))
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._exits.close()
+
+    def records(self) -> Iterator[Document | Rejection]:
+        from streamterm.sources import read
+
+        for location in self._locations:
+            try:
+                for record in read(location, self._settings, self._domain, progress=self._advance):
+                    if isinstance(record, Rejection):
+                        self.rejected += 1
+                        tell(f"Rejected {record.where}: {record.reason}")
+                    else:
+                        self.accepted += 1
+                    yield record
+            except StreamtermError as error:
+                self._unreadable.append(error)
+
+    def documents(self) -> Iterator[Document]:
+        return (record for record in self.records() if isinstance(record, Document))
+
+    def check(self, strict: bool) -> None:
+        """Fail if a source was unreadable or every record was rejected; if `strict`, any."""
+        if self._unreadable:
+            *others, last = self._unreadable
+            for error in others:
+                tell(f"Error: {error}")
+            raise last
+        if self.rejected and not self.accepted:
+            raise StreamtermError("Every record was rejected, for the reasons above.")
+        if self.rejected and strict:
+            raise StreamtermError(f"{plural(self.rejected, 'record')} rejected, under --strict.")

@@ -1,0 +1,161 @@
+"""The commands that show lists: top, rising and explain."""
+
+from collections.abc import Sequence
+from datetime import date, datetime, timedelta, tzinfo
+from typing import TYPE_CHECKING, Any, Final, get_args
+
+import click
+
+from streamterm.cli.options import format_option, open_monitor, settings_flags, window_option
+from streamterm.cli.output import plural, print_json, tell, write
+from streamterm.cli.values import Moment, Window
+from streamterm.updates import Method, TermList
+
+if TYPE_CHECKING:
+    from streamterm.monitor.api import Monitor
+
+TABLE_ROWS: Final = 20
+GLANCE_ROWS: Final = 10
+"""For commands that print both lists of every domain."""
+
+_domains = click.argument("domains", metavar="[DOMAIN]...", nargs=-1)
+_at = click.option(
+    "--at",
+    type=Moment(),
+    help="The window's end. A date means the end of that day.  [default: the newest document]",
+)
+_limit = click.option(
+    "--limit",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help=f"Terms in each list.  [default: {TABLE_ROWS} in a table, else as many as are published]",
+)
+
+
+@settings_flags("store", "namespace", "timezone", "blocklist")
+@click.command()
+@_domains
+@click.option(
+    "--method",
+    type=click.Choice(get_args(Method), case_sensitive=False),
+    help="How terms are ranked.  [default: blend]",
+)
+@click.option("--words", is_flag=True, help="Rank single words, not phrases.")
+@window_option
+@_at
+@_limit
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["table", "json", "csv", "jieba", "tbx"], case_sensitive=False),
+    default="table",
+    show_default=True,
+    help="json prints one object a line. The rest are files for Excel, jieba and translators.",
+)
+def top(domains: tuple[str, ...], limit: int | None, form: str, **query: Any) -> None:
+    """Show the terms that are characteristic of each domain.
+
+    \b
+    Examples:
+      streamterm top finance
+      streamterm top --method flr --window 30d --at 2023-12-19 --format json
+    """
+    monitor = open_monitor()
+    found = monitor.top(*domains, limit=_rows(limit, form), **query)
+    if form in ("table", "json"):
+        print_lists(found, form, monitor.settings.timezone, latest=query["at"] is None)
+    else:
+        write(_export(monitor, found, form), end_line=False)
+
+
+@settings_flags("store", "namespace", "timezone", "blocklist")
+@click.command()
+@_domains
+@click.option("--overall", is_flag=True, help="Take all domains as one, named *.")
+@click.option(
+    "--window",
+    type=Window(allow_all=False),
+    default="24h",
+    show_default=True,
+    help="The recent time, which is compared with the 14 days before it.",
+)
+@_at
+@_limit
+@format_option
+def rising(
+    domains: tuple[str, ...],
+    overall: bool,
+    window: timedelta,
+    at: date | datetime | None,
+    limit: int | None,
+    form: str,
+) -> None:
+    """Show the stories that are new in each domain.
+
+    \b
+    Examples:
+      streamterm rising finance
+      streamterm rising --overall --window 48h --at 2023-12-19
+    """
+    monitor = open_monitor()
+    found = monitor.rising(
+        *domains, overall=overall, window=window, at=at, limit=_rows(limit, form)
+    )
+    print_lists(found, form, monitor.settings.timezone, latest=at is None)
+
+
+@settings_flags("store", "namespace", "timezone", "blocklist")
+@click.command()
+@click.argument("term")
+@_domains
+@window_option
+@_at
+@format_option
+def explain(term: str, domains: tuple[str, ...], form: str, **query: Any) -> None:
+    """Show a term's counts, scores, history and examples, or why it is not listed.
+
+    \b
+    Examples:
+      streamterm explain "heat pump"
+      streamterm explain 人工智能 finance --window 30d --format json
+    """
+    monitor = open_monitor()
+    found = monitor.explain(term, *domains, **query)
+    if form == "json":
+        print_json(found.model_dump_json())
+    else:
+        from streamterm.cli.reports import print_explanation
+
+        print_explanation(found, monitor.settings.timezone)
+
+
+def _export(monitor: "Monitor", lists: list[TermList], form: str) -> bytes:
+    from streamterm import exports
+
+    if form == "jieba":
+        terms = {entry.term for found in lists for entry in found.terms}
+        if unfit := sum(not exports.fits_jieba(term) for term in terms):
+            tell(
+                f"Left out {plural(unfit, 'term')} with spaces or signs, at which jieba always cuts."
+            )
+        return exports.to_jieba(lists)
+    examples = {found.domain: monitor.examples(found) for found in lists}
+    return (exports.to_csv if form == "csv" else exports.to_tbx)(lists, examples)
+
+
+def print_lists(
+    lists: Sequence[TermList], form: str, timezone: tzinfo, latest: bool = True
+) -> None:
+    if not lists:
+        tell("Nothing has been counted yet. See `streamterm feed --help`.")
+    for found in lists:
+        if form == "json":
+            print_json(found.model_dump_json())
+        else:
+            from streamterm.cli.tables import print_list
+
+            print_list(found, timezone, latest=latest)
+
+
+def _rows(limit: int | None, form: str) -> int | None:
+    return limit or (TABLE_ROWS if form == "table" else None)

@@ -1,0 +1,92 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Final, TypeVar
+
+import click
+
+from streamterm.cli.values import Window
+
+if TYPE_CHECKING:
+    from streamterm.monitor.api import Monitor
+
+C = TypeVar("C", bound=click.Command)
+
+_GIVEN: Final = "streamterm.settings"
+_SETTINGS: Final = {
+    "config": ("FILE", "Settings file.  [default: streamterm.toml]"),
+    "store": ("URL", "sqlite:///FILE or redis://HOST.  [default: sqlite:///streamterm.db]"),
+    "kafka": ("HOST:PORT", "Kafka's bootstrap servers.  [default: none, so embedded]"),
+    "namespace": ("NAME", "Prefix of keys and topics.  [default: streamterm]"),
+    "timezone": ("ZONE", "For times with no offset, and for tables.  [default: the machine's]"),
+    "time_format": ("FORMAT", "How the input spells times, such as %d/%m/%Y."),
+    "analysis": ("word|character", "How Chinese is split.  [default: word]"),
+    "tagger": ("rjieba|jieba", "The Chinese tagger.  [default: rjieba]"),
+    "dictionary": ("FILE", "Phrases that are always candidates, one a line."),
+    "blocklist": ("FILE", "Phrases that are never listed, one a line."),
+    "interval": ("DURATION", "The pause between scorings.  [default: 5s]"),
+    "retention": ("DURATION", "How long counts are kept.  [default: 30d in Redis, else none]"),
+    "method": ("METHOD", "How published top lists are ranked.  [default: blend]"),
+    "limit": ("N", "Terms in a published list.  [default: 100]"),
+    "group": ("NAME", "The consumer group.  [default: the namespace]"),
+    "documents_topic": ("NAME", "[default: NAMESPACE.documents]"),
+    "terms_topic": ("NAME", "[default: NAMESPACE.terms]"),
+    "rejected_topic": ("NAME", "[default: NAMESPACE.rejected]"),
+}
+
+
+def settings_flags(*shown: str) -> Callable[[C], C]:
+    """Let a command take the settings as flags. Its help lists --config and those `shown`.
+
+    A command's own option of the same name, such as `top --limit`, takes precedence.
+    """
+
+    def add_to(command: C) -> C:
+        own = {parameter.name for parameter in command.params}
+        command.params += [
+            click.Option(
+                [f"--{name.replace('_', '-')}"],
+                metavar=metavar,
+                help=purpose,
+                hidden=name not in ("config", *shown),
+                expose_value=False,
+                callback=_remember,
+            )
+            for name, (metavar, purpose) in _SETTINGS.items()
+            if name not in own
+        ]
+        return command
+
+    return add_to
+
+
+def _remember(context: click.Context, flag: click.Parameter, value: str | None) -> None:
+    if value is not None:
+        context.meta.setdefault(_GIVEN, {})[flag.name] = value  # group and command share `meta`
+
+
+def given_flags() -> dict[str, str]:
+    """The settings on the command line, whether before the command or after it."""
+    return dict(click.get_current_context().meta.get(_GIVEN, {}))
+
+
+def open_monitor(**overrides: Any) -> "Monitor":
+    """A monitor with the user's settings, which is closed when the command ends."""
+    from streamterm.monitor.api import Monitor
+
+    return click.get_current_context().with_resource(Monitor(**given_flags() | overrides))
+
+
+format_option = click.option(
+    "--format",
+    "form",
+    type=click.Choice(["table", "json"], case_sensitive=False),
+    default="table",
+    show_default=True,
+    help="json prints one object a line.",
+)
+window_option = click.option(
+    "--window", type=Window(), default="7d", show_default=True, help="Such as 30d, or all."
+)
+domain_option = click.option("--domain", help="The domain of documents that name none.")
+strict_option = click.option("--strict", is_flag=True, help="Fail if any record is rejected.")

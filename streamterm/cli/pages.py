@@ -1,0 +1,55 @@
+"""The extract command."""
+
+import json
+from typing import Literal
+
+import click
+
+from streamterm.cli.inputs import Inputs
+from streamterm.cli.options import format_option, open_monitor, settings_flags, strict_option
+from streamterm.cli.output import print_json
+
+
+@settings_flags("analysis", "tagger", "dictionary", "blocklist")
+@click.command()
+@click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
+@click.option(
+    "--method",
+    type=click.Choice(["blend", "flr"], case_sensitive=False),
+    default="blend",
+    show_default=True,
+    help="How terms are ranked.",
+)
+@click.option(
+    "--limit",
+    type=click.IntRange(min=1),
+    metavar="N",
+    default=20,
+    show_default=True,
+    help="Terms for each document.",
+)
+@strict_option
+@format_option
+def extract(
+    sources: tuple[str, ...], method: Literal["blend", "flr"], limit: int, strict: bool, form: str
+) -> None:
+    """Show each document's own terms. This needs no store and no domain.
+
+    \b
+    Examples:
+      streamterm extract article.txt
+      streamterm extract news.jsonl --method flr --limit 5 --format json
+    """
+    from streamterm.cli.tables import print_rows
+
+    monitor = open_monitor()
+    with Inputs(monitor.settings, sources, domain="unused", prints_results=True) as inputs:
+        for document in inputs.documents():
+            terms = monitor.extract(document, method=method, limit=limit)
+            if form == "json":
+                page = {"id": document.id, "terms": [term._asdict() for term in terms]}
+                print_json(json.dumps(page, ensure_ascii=False))
+            else:
+                heading = document.title or document.id or document.url or document.text
+                print_rows(heading[:80], ("term", "score", "count"), terms)
+    inputs.check(strict)

@@ -1,0 +1,70 @@
+"""What the long-running commands share: signals, metrics and the page."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import TYPE_CHECKING, Any, Final, TypeVar
+
+import click
+
+from streamterm.cli.stopping import stop_on_signal
+
+if TYPE_CHECKING:
+    from streamterm.monitor.api import Monitor
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+LOOPBACK: Final = "127.0.0.1"
+_PORT: Final = click.IntRange(0, 65535)
+
+
+def metrics_options(command: F) -> F:
+    def keep(context: click.Context, option: click.Parameter, value: object) -> None:
+        context.meta[str(option.name)] = value
+
+    shared: dict[str, Any] = {"expose_value": False, "callback": keep}
+    port = click.option(
+        "--metrics-port", type=_PORT, metavar="N", help="Serve /metrics and /health.", **shared
+    )
+    host = click.option(
+        "--metrics-host", default=LOOPBACK, show_default=True, help="Their address.", **shared
+    )
+    return port(host(command))
+
+
+def page_options(command: F) -> F:
+    host = click.option("--host", default=LOOPBACK, show_default=True, help="The page's address.")
+    port = click.option(
+        "--port", type=_PORT, metavar="N", default=8321, help="The page's port.  [default: 8321]"
+    )
+    token = click.option(
+        "--token",
+        envvar="STREAMTERM_TOKEN",
+        show_envvar=True,
+        help="What visitors must give. Needed on any address but loopback.",
+    )
+    return host(port(token(command)))
+
+
+def metrics(monitor: "Monitor") -> AbstractContextManager[None]:
+    given = click.get_current_context().meta
+    if given.get("metrics_port") is None:
+        return nullcontext()
+    from streamterm.monitor.metrics import serving_metrics
+
+    return serving_metrics(monitor.vitals, given["metrics_host"], given["metrics_port"])
+
+
+@contextmanager
+def running(monitor: "Monitor") -> Iterator[threading.Event]:
+    """Serves metrics if asked to, and yields the event that a signal sets."""
+    with stop_on_signal() as stop, metrics(monitor):
+        yield stop
+
+
+def page(
+    monitor: "Monitor", host: str, port: int, token: str | None, stop: threading.Event
+) -> None:
+    from streamterm.web import serve
+
+    serve(monitor, host=host, port=port, token=token, stop=stop)

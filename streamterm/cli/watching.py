@@ -1,0 +1,121 @@
+"""The watch command: every update, or each rising story once."""
+
+import hashlib
+import threading
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING, get_args
+
+import click
+
+from streamterm.alerts import Alert
+from streamterm.chat import Style
+from streamterm.cli import service
+from streamterm.cli.lists import GLANCE_ROWS, print_lists
+from streamterm.cli.options import format_option, open_monitor, settings_flags
+from streamterm.cli.output import print_json, printable, write
+from streamterm.documents import OVERALL
+from streamterm.errors import Unavailable
+from streamterm.monitor.vitals import Patience
+
+if TYPE_CHECKING:
+    from streamterm.monitor.api import Monitor
+
+
+@settings_flags("store", "kafka", "namespace", "timezone")
+@click.command()
+@click.argument("domains", metavar="[DOMAIN]...", nargs=-1)
+@click.option("--new", is_flag=True, help="Announce each rising story once, even across restarts.")
+@click.option(
+    "--webhook",
+    metavar="URL",
+    envvar="STREAMTERM_WEBHOOK",
+    show_envvar=True,
+    help="Post each announcement there. Implies --new.",
+)
+@click.option(
+    "--webhook-format",
+    "style",
+    type=click.Choice(get_args(Style), case_sensitive=False),
+    default="json",
+    show_default=True,
+    help="The body that is posted.",
+)
+@click.option(
+    "--limit",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help=f"Terms of each list to follow.  [default: {GLANCE_ROWS} in a table of updates, else all]",
+)
+@service.metrics_options
+@format_option
+def watch(
+    domains: tuple[str, ...],
+    new: bool,
+    webhook: str | None,
+    style: Style,
+    limit: int | None,
+    form: str,
+) -> None:
+    """Show the current lists, then each update, until stopped.
+
+    \b
+    Examples:
+      streamterm watch finance
+      streamterm watch --new --webhook https://example.org/hook --webhook-format slack
+    """
+    monitor = open_monitor()
+    with service.running(monitor) as stop:
+        if new or webhook:
+            _announce(monitor, domains, webhook, style, limit, form, stop)
+            return
+        rows = limit or (GLANCE_ROWS if form == "table" else None)
+        for update in monitor.subscribe(*domains, stop=stop):
+            top, rising = update.top.first(rows), update.rising.first(rows)
+            if form == "json":
+                print_json(
+                    update.model_copy(update={"top": top, "rising": rising}).model_dump_json()
+                )
+            else:
+                lists = [rising] if update.domain == OVERALL else [top, rising]
+                print_lists(lists, form, monitor.settings.timezone)
+
+
+def _announce(
+    monitor: "Monitor",
+    domains: tuple[str, ...],
+    url: str | None,
+    style: Style,
+    limit: int | None,
+    form: str,
+    stop: threading.Event,
+) -> None:
+    from streamterm import webhook
+    from streamterm.monitor.announcing import Announcer
+
+    if url:
+        webhook.check_url(url)
+
+    def tell(alert: Alert) -> None:
+        if url:
+            webhook.post(url, style, alert)
+        if form == "json":
+            print_json(alert.model_dump_json())
+        else:
+            write("\n".join(map(printable, _lines(alert))))
+
+    audience = hashlib.sha256(repr((url, sorted(set(domains)))).encode()).hexdigest()[:16]
+    announcer = Announcer(monitor.store(create=bool(monitor.settings.kafka)), audience)
+    patience = Patience("Announcing", monitor.vitals, stop)
+    for update in monitor.subscribe(*domains, stop=stop):
+        with suppress(Unavailable):  # raised only by an outage that outlasts `stop`
+            patience.persist(partial(announcer.announce, update.rising.first(limit), tell))
+
+
+def _lines(alert: Alert) -> list[str]:
+    where = "overall" if alert.domain == OVERALL else f"in {alert.domain}"
+    return [
+        f"{alert.term} is rising {where}: {alert.evidence}",
+        *([f"  With {', '.join(alert.related)}"] if alert.related else []),
+        *(f"  • {headline.title} {headline.url or ''}".rstrip() for headline in alert.headlines),
+    ]
