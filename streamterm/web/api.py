@@ -33,15 +33,15 @@ def json_api(monitor: Monitor) -> Starlette:
             {
                 "revision": xxhash.xxh3_64_hexdigest(to_json(updates)),
                 "timezone": monitor.settings.timezone.key,
-                "domains": [update.domain for update in updates if update.domain != OVERALL],
+                "domains": sorted({update.domain for update in updates} - {OVERALL}),
                 "scored_at": max((update.scored_at for update in updates), default=None),
                 "end": max((u.rising.end for u in updates if u.rising.end), default=None),
             }
         )
 
     async def span(request: Request) -> Response:
-        first, last = await turns.take(request, monitor.span) or (None, None)
-        return _json({"first": first, "last": last})
+        start, end = await turns.take(request, monitor.span) or (None, None)
+        return _json({"start": start, "end": end})
 
     async def lists(kind: Kind, request: Request) -> Response:
         query = ListsQuery.read(request.query_params)
@@ -76,22 +76,16 @@ def _published(updates: Sequence[Update], kind: Kind, query: ListsQuery) -> list
     lists = {update.domain: update.top if kind == "top" else update.rising for update in updates}
     if kind == "top":
         lists.pop(OVERALL, None)
-    names = _once(query.domain) or [name for name in lists if name != OVERALL]
+    names = _once(query.domain) or sorted(lists.keys() - {OVERALL})
     for name in names:
         if name not in lists:
             raise StreamtermError(f"The domain {name!r} has no {kind} list. Choose another.")
-    return [
-        lists[name].model_copy(update={"terms": lists[name].terms[: query.limit]}) for name in names
-    ]
+    return [lists[name].first(query.limit) for name in names]
 
 
 def _computed(monitor: Monitor, kind: Kind, query: ListsQuery) -> list[TermList]:
-    names, at, limit = _once(query.domain), query.at, query.limit
-    if kind == "top":
-        return monitor.top(*names, at=at, limit=limit)
-    if names == [OVERALL]:
-        return monitor.rising(overall=True, at=at, limit=limit)
-    return monitor.rising(*names, at=at, limit=limit)
+    compute = monitor.top if kind == "top" else monitor.rising
+    return compute(*_once(query.domain), at=query.at, limit=query.limit)
 
 
 def _once(names: Sequence[str]) -> list[str]:

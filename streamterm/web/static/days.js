@@ -2,7 +2,7 @@
 
 import { get, whenIdle } from "./api.js";
 import { h, redraw, words } from "./dom.js";
-import { addDays, dayName, dayOf, daysBetween, fullDayName } from "./format.js";
+import { addDays, dayBefore, dayName, dayOf, daysBetween, fullDayName } from "./format.js";
 import { go, href, route } from "./route.js";
 
 const DAY_WIDTH = 104;
@@ -19,8 +19,8 @@ picker.addEventListener("change", () => picker.validity.valid && go({ day: picke
 addEventListener("resize", () => showDays());
 
 export async function loadDays() {
-  const { first, last } = await get("span");
-  const next = first && { first: dayOf(first), last: dayOf(last) };
+  const { start, end } = await get("span");
+  const next = start && { first: dayOf(start), last: dayBefore(end) };
   if (next?.first === span?.first && next?.last === span?.last) return;
   span = next;
   lastShown = null;
@@ -94,7 +94,7 @@ function loadLeads(days) {
 
 /** Names a day after the first story of its rising `list`. A null day is the latest. */
 export function setLead(list, day) {
-  day ??= list.end && dayOf(Date.parse(list.end) - 1);
+  day ??= list.end && dayBefore(list.end);
   leads.set(`${day} ${list.domain}`, list.terms[0]?.term ?? "–");
   strip.querySelector(`[data-key="${day}"] .day-lead`)
     ?.replaceChildren(words(leads.get(leadKey(day)) ?? ""));

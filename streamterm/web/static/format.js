@@ -20,6 +20,9 @@ export const sentence = (text) => text[0].toUpperCase() + text.slice(1).replace(
 // Swedish dates are ISO 8601.
 export const dayOf = (time) => new Date(time).toLocaleDateString("sv", { timeZone });
 
+/** The last day of a period that stops short of `end`. */
+export const dayBefore = (end) => dayOf(Date.parse(end) - 1);
+
 export const addDays = (day, days) =>
   new Date(Date.parse(day) + days * DAY).toISOString().slice(0, 10);
 

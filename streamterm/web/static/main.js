@@ -110,8 +110,13 @@ async function poll() {
       $("#unlock .error").hidden = !hasToken();
       return $("#unlock").showModal(); // polling resumes with the next token
     }
-    const kept = status ? " These lists may be out of date." : "";
-    showState("Disconnected", `${error.message}${kept} Trying again…`);
+    if (error.status === 400 && !status) {
+      showState("Waiting"); // such as for a store that nothing has made yet
+      redraw($("main"), message("No lists yet", error.message));
+    } else {
+      const kept = status ? " These lists may be out of date." : "";
+      showState("Disconnected", `${error.message}${kept} Trying again…`);
+    }
     screen.failed = true;
   }
   setTimeout(poll, POLL_MS);

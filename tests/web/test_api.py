@@ -1,0 +1,95 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from datetime import date
+
+import pytest
+
+from streamterm import Unavailable
+from streamterm.web.turns import LONGEST_QUEUE
+from tests.web.site import publish, sample, serving
+
+
+def dumped(models):
+    return [model.model_dump(mode="json") for model in models]
+
+
+def test_status_follows_what_is_published(empty_monitor):
+    empty_monitor.store(create=True)
+    with serving(empty_monitor) as site:
+        before = site.api("status")[1]
+        assert (before["domains"], before["end"]) == ([], None)
+        assert site.api("span") == (200, {"start": None, "end": None})
+        publish(empty_monitor, sample())
+        after = site.api("status")[1]
+        assert after == site.api("status")[1]
+    assert after["revision"] != before["revision"]
+    assert set(after["domains"]) == {"energy", "transport", "交通", "农业"}
+    assert (after["timezone"], after["end"]) == ("UTC", "2025-03-17T19:00:00Z")
+
+
+def test_lists_are_the_published_ones_cut_short(site, monitor):
+    published = {update.domain: update for update in monitor.updates()}
+    tops = site.api("top", limit=3)[1]
+    assert {top["domain"] for top in tops} == set(published) - {"*"}
+    for top in tops:
+        assert top["terms"] == dumped(published[top["domain"]].top.terms[:3])
+    assert site.api("rising", domain="*", limit=100)[1] == dumped([published["*"].rising])
+
+
+def test_a_past_day_is_computed(site, monitor):
+    at = date(2025, 3, 12)
+    assert site.api("top", domain="交通", at=at)[1] == dumped(monitor.top("交通", at=at, limit=20))
+    [overall] = site.api("rising", domain="*", at=at)[1]
+    assert (overall["domain"], overall["end"]) == ("*", "2025-03-13T00:00:00Z")
+
+
+def test_a_term_has_evidence_and_a_history(site):
+    found = site.api("explain", term="kestrel bridge")[1]
+    assert found["term"] == "Kestrel Bridge"
+    assert "Kestrel Bridge" in found["examples"][0]["sentence"]
+    histories = site.api("histories", domain="*", term=["Kestrel Bridge", "zeppelin"])[1]
+    assert histories["Kestrel Bridge"]["documents"][-1] >= 3
+    assert not any(histories["zeppelin"]["documents"])
+
+
+@pytest.mark.parametrize(
+    ("path", "query", "named"),
+    [
+        ("top", {"limit": 101}, "limit"),
+        ("top", {"limit": "many"}, "limit"),
+        ("top", {"at": "yesterday"}, "YYYY-MM-DD"),
+        ("top", {"at": "9999-12-31"}, "YYYY-MM-DD"),
+        ("top", {"window": "all"}, "Choose from at, domain, limit"),
+        ("top", {"domain": "nowhere"}, "nowhere"),
+        ("rising", {"domain": "nowhere", "at": "2025-03-12"}, "nowhere"),
+        ("explain", {}, "term"),
+        ("explain", {"term": "x" * 201}, "200"),
+        ("histories", {"domain": "*", "term": ["x"] * 101}, "100"),
+    ],
+)
+def test_a_bad_query_gets_one_line(site, path, query, named):
+    status, body = site.api(path, **query)
+    assert status == 400
+    assert named in body["error"]
+    assert "\n" not in body["error"]
+
+
+def test_a_store_that_is_down_is_a_503(site, monitor, monkeypatch):
+    def down():
+        raise Unavailable("The store is down.")
+
+    monkeypatch.setattr(monitor, "updates", down)
+    assert site.api("status") == (503, {"error": "The store is down."})
+
+
+def test_a_full_queue_refuses_more_and_published_lists_still_come(site, monitor, monkeypatch):
+    release = threading.Event()
+    monkeypatch.setattr(monitor, "span", lambda: release.wait(60) and None)
+    with ThreadPoolExecutor(LONGEST_QUEUE + 1) as threads:
+        calls = [threads.submit(site.api, "span") for _ in range(LONGEST_QUEUE + 1)]
+        try:
+            assert next(as_completed(calls)).result()[0] == 429
+            assert site.api("top")[0] == 200
+        finally:
+            release.set()
+    assert sorted(call.result()[0] for call in calls) == [200] * LONGEST_QUEUE + [429]

@@ -1,0 +1,202 @@
+"""The page, in Chromium."""
+
+import re
+import shutil
+from datetime import UTC, datetime
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from streamterm import Document
+from tests.servers import missing
+from tests.web.site import open_monitor, publish, sample, serving
+
+expect.set_options(timeout=30_000)
+BRIDGE = re.compile("Kestrel Bridge|青岚大桥")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium")
+    if not chromium:
+        missing("the page's tests need chromium, which is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def page(browser):
+    """Fails the test if a script throws, or if the page asks another host for anything."""
+    problems = []
+
+    def refuse(route):
+        problems.append(route.request.url)
+        route.abort()
+
+    with browser.new_context(timezone_id="America/Los_Angeles") as context:
+        context.route(re.compile(r"^(?!http://127\.0\.0\.1:)"), refuse)
+        page = context.new_page()
+        page.on("pageerror", lambda error: problems.append(error))
+        yield page
+    assert not problems
+
+
+def later(number, **fields):
+    time = datetime(2025, 3, 19, 9, number, tzinfo=UTC)
+    return Document(**{"id": f"later-{number}", "domain": "energy", "time": time} | fields)
+
+
+def test_two_clicks_reach_the_headlines_of_a_past_day(page, empty_monitor):
+    publish(empty_monitor, [*sample(), later(0, text="A quiet day on the grid.")])
+    with serving(empty_monitor) as site:
+        page.goto(site.url)
+        day = page.get_by_role("link", name="17 Mar")
+        expect(day).to_contain_text(BRIDGE)
+        day.click()
+        page.locator(".story", has_text=BRIDGE).first.click()
+        headline = page.locator(".headlines a").first
+        expect(headline).to_contain_text(BRIDGE)
+        expect(headline).to_have_attribute("href", re.compile("^https://example.org/fiction/"))
+        expect(page.locator(".bars")).to_be_visible()
+
+        page.reload()
+        expect(headline).to_contain_text(BRIDGE)
+        page.go_back()
+        expect(page.locator("#term")).to_be_hidden()
+        expect(page.locator("h1")).to_contain_text("17 March 2025")
+
+
+def test_a_domain_shows_its_whole_lists_with_sparklines(page, site):
+    page.goto(site.url)
+    expect(page.locator(".card")).to_have_count(4)
+    page.locator("#domains").get_by_text("交通").click()
+    terms = [entry["term"] for entry in site.api("top", domain="交通", limit=100)[1][0]["terms"]]
+    expect(page.locator(".top .name bdi")).to_have_text(terms)
+    expect(page.locator(".top .spark svg")).to_have_count(len(terms))
+    expect(page.locator("h1 bdi")).to_have_attribute("lang", "zh-Hans")
+
+
+def test_the_keyboard_is_enough(page, site):
+    page.goto(site.url)
+    story, panel = page.locator(".story").first, page.locator("#term")
+    expect(story).to_be_visible()
+    page.keyboard.press("j")
+    page.keyboard.press("Enter")
+    expect(panel.locator("details").first).to_contain_text("FLR")
+    page.keyboard.press("Escape")
+    expect(story).to_be_focused()
+
+    expect(page.locator("#timeline")).to_be_visible()
+    page.keyboard.press("[")
+    expect(page.locator("h1")).to_contain_text("16 March 2025")
+    page.keyboard.press("]")
+    expect(page.locator("h1")).to_contain_text("Latest")
+
+    page.keyboard.press("/")
+    page.keyboard.type("zeppelin\n")
+    expect(panel).to_contain_text("Not in a top list")
+
+
+def test_the_page_goes_from_empty_to_stale_to_live(page, empty_monitor):
+    with serving(empty_monitor) as site:
+        page.goto(site.url)
+        expect(page.locator("main")).to_contain_text("No lists yet")
+        publish(empty_monitor, sample())
+        expect(page.locator("#state")).to_have_text("Stale")
+        expect(page.locator("#notice")).to_contain_text("17 Mar 2025, 19:00")
+
+        focused = page.locator(".head", has_text="energy")
+        focused.focus()
+        publish(empty_monitor, [Document(domain="harbour", text="The tide gauge is back.")])
+        expect(page.locator("#state")).to_have_text("Live")
+        expect(page.locator(".card", has_text="harbour")).to_be_visible()
+        expect(focused).to_be_focused()
+
+
+def test_a_lost_server_is_reported_and_found_again(page, monitor):
+    with serving(monitor) as site:
+        page.goto(site.url)
+        expect(page.locator(".card")).to_have_count(4)
+    expect(page.locator("#state")).to_have_text("Disconnected")
+    expect(page.locator(".card")).to_have_count(4)
+    page.locator("#domains").get_by_text("energy").click()
+    expect(page.get_by_role("alert")).to_contain_text("does not answer")
+    with serving(monitor, port=site.port):
+        expect(page.locator("#state")).to_have_text("Stale")
+        expect(page.locator(".top a.row").first).to_be_visible()
+
+
+def test_documents_stay_text_and_only_web_links_are_links(page, empty_monitor):
+    markup = "<img src=x onerror=alert(1)>"
+    urls = ["javascript:alert(1)", "data:text/html,hello", "https://example.org/a"]
+    texts = ["It hums at night.", "Neighbours want a wall.", "Work on it ends in May."]
+    documents = [
+        later(n, domain="<b>a&b#c</b>", title=f"{markup} flywheel {n}", text=text, url=url)
+        for n, (url, text) in enumerate(zip(urls, texts, strict=True))
+    ]
+    publish(empty_monitor, documents)
+    with serving(empty_monitor) as site:
+        page.goto(site.url)
+        page.locator("#domains").get_by_text("<b>a&b#c</b>").click()
+        page.locator("a.row", has_text="flywheel").first.click()
+        expect(page.locator(".examples li")).to_have_count(3)
+        expect(page.locator(".examples")).to_contain_text(markup)
+        expect(page.locator("main img, dialog img")).to_have_count(0)
+        expect(page.locator(".examples a")).to_have_attribute("href", urls[2])
+
+
+def test_days_are_those_of_the_servers_timezone(page, tmp_path):
+    with open_monitor(tmp_path, "Asia/Shanghai") as monitor:
+        publish(monitor, sample())
+        with serving(monitor) as site:
+            page.goto(site.url)
+            expect(page.locator(".day").last).to_contain_text("18 Mar")
+            page.get_by_label("Go to a day").fill("2025-03-04")
+            expect(page.locator(".day[aria-current]")).to_contain_text("4 Mar")
+            expect(page.locator(".heading").first).to_contain_text("4 Mar, 00:00 – 5 Mar, 00:00")
+
+
+def test_undated_documents_have_lists_but_no_days(page, empty_monitor):
+    publish(empty_monitor, [item.model_copy(update={"time": "undated"}) for item in sample()])
+    with serving(empty_monitor) as site:
+        page.goto(site.url)
+        page.locator(".top .brief").first.click()
+        expect(page.locator("details").first).to_be_visible()
+        expect(page.locator("#timeline")).to_be_hidden()
+
+
+def test_a_bad_address_says_what_is_wrong(page, site):
+    page.goto(f"{site.url}#domain=nowhere&day=soon")
+    expect(page.get_by_role("alert")).to_contain_text("nowhere")
+
+
+def test_the_page_asks_for_the_token_once(page, monitor):
+    with serving(monitor, token="s3cret") as site:
+        page.goto(site.url)
+        field = page.get_by_label("Token", exact=True)
+        field.fill("guess")
+        field.press("Enter")
+        expect(page.get_by_text("That token is wrong")).to_be_visible()
+        field.fill("s3cret")
+        field.press("Enter")
+        expect(page.locator(".card")).to_have_count(4)
+        page.reload()
+        expect(page.locator(".card")).to_have_count(4)
+
+
+def test_the_theme_follows_the_system_until_it_is_switched(page, site):
+    page.emulate_media(color_scheme="dark")
+    page.goto(site.url)
+    expect(page.locator("body")).to_have_css("background-color", "rgb(18, 20, 23)")
+    page.get_by_label("Switch between light and dark").click()
+    page.reload()
+    expect(page.locator("body")).to_have_css("background-color", "rgb(246, 245, 242)")
+
+
+@pytest.mark.parametrize("address", ["", "#domain=transport"])
+def test_nothing_overflows_a_phone(page, site, address):
+    page.set_viewport_size({"width": 340, "height": 700})
+    page.goto(site.url + address)
+    expect(page.locator(".day").first).to_be_visible()
+    expect(page.locator(".spark svg").first).to_be_visible()
+    assert page.evaluate("document.documentElement.scrollWidth") <= 340
