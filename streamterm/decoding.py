@@ -2,10 +2,12 @@
 
 import codecs
 import io
+import re
 from typing import IO
 
 _BLOCK = 65536
 _DAMAGE = "\udcff"
+_DECLARATION = re.compile(rb"(?:charset|coding)(?= ?[=:])", re.IGNORECASE)
 _SUPERSETS = {"big5": "cp950", "big5hkscs": "cp950", "gb2312": "gb18030", "gbk": "gb18030"}
 
 codecs.register_error("streamterm.mark", lambda error: (_DAMAGE, getattr(error, "end", 0)))
@@ -46,6 +48,8 @@ def _encoding(evidence: bytes) -> str:
         return "utf-8-sig"
     import chardet
 
+    evidence = _DECLARATION.sub(b"", evidence)  # which chardet would believe
+
     def detect(data: bytes) -> str:
         found = chardet.detect(data, max_bytes=len(data), prefer_superset=True)["encoding"]
         name = codecs.lookup(found or "utf-8").name
@@ -54,7 +58,7 @@ def _encoding(evidence: bytes) -> str:
     # chardet rules an encoding out for one bad byte, and sites cut headlines in mid-character.
     for encoding in ("gb18030", "cp950"):
         whole = evidence.decode(encoding, "ignore").encode(encoding)
-        if 0 < len(evidence) - len(whole) < len(evidence) / 500 and detect(whole) == encoding:
+        if 0 < len(evidence) - len(whole) < len(evidence) / 100 and detect(whole) == encoding:
             return encoding
     return detect(evidence)
 

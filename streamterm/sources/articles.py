@@ -1,6 +1,7 @@
 """Files that hold one document each: text, Markdown and web pages."""
 
 import re
+import warnings
 from datetime import UTC, datetime, timedelta
 from pathlib import PurePath
 
@@ -16,6 +17,11 @@ from streamterm.sources.times import parse_time
 _FRONT_MATTER = re.compile(r"\A(---|\+\+\+)[ \t]*\n(.*?\n)\1[ \t]*\n", re.DOTALL)
 _FRONT_FIELD = re.compile(r"""^(\w+) ?[:=] *["']?(.*?)["']?$""", re.MULTILINE)
 _XML_DECLARATION = re.compile(r"\A\s*<\?xml[^>]*>")
+_PAGE_START = re.compile(r"\s*<(?:!doctype|html)", re.IGNORECASE)
+_SITE_NAME = re.compile(r" [|｜] |_(?=[\u4e00-\u9fff])")
+
+# Importing trafilatura sets this off, for a downloader that is never used here.
+warnings.filterwarnings("ignore", "SOCKS support in urllib3")
 
 
 def read_text(text: str, origin: Origin) -> Document | Rejection:
@@ -55,8 +61,11 @@ def extract_page(html: str) -> dict[str, object]:
     """A page's main text, title, time and address; or nothing, if it has no text."""
     import trafilatura
 
+    html = _XML_DECLARATION.sub("", html)
+    if not _PAGE_START.match(html):  # trafilatura takes a fragment for something other than HTML
+        html = f"<html>{html}"
     page = trafilatura.bare_extraction(
-        _XML_DECLARATION.sub("", html),
+        html,
         include_comments=False,
         with_metadata=True,
         date_extraction_params={
@@ -68,7 +77,7 @@ def extract_page(html: str) -> dict[str, object]:
     )
     if page is None or isinstance(page, dict) or not page.text:
         return {}
-    title = (page.title or "")[:MAX_TITLE]
+    title = _SITE_NAME.split(page.title or "")[0][:MAX_TITLE]
     return {
         "title": title,
         "text": page.text.removeprefix(f"{title}\n"),

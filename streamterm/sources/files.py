@@ -63,6 +63,8 @@ def read_member(
     suffix = suffix_of(path.name)
     if suffix[1:].isalpha() and suffix not in SUFFIXES:
         yield origin.rejection(f"{suffix} files in a folder are not read")
+        if progress:
+            progress(path.stat().st_size)
         return
     try:
         yield from read_file(path, origin, progress)

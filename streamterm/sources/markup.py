@@ -19,6 +19,7 @@ _TAG = re.compile(
 )
 # With its semicolon, or `?a=1&copy=2` would gain a ©.
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,31});")
+_COLOUR = re.compile(r"\x1b\[[\d;]{0,30}[mK]")
 
 
 class DeepMarkup(ValueError):
@@ -26,7 +27,9 @@ class DeepMarkup(ValueError):
 
 
 def plain_text(text: str) -> str:
-    """`text` without tags and entities. Text that has neither is returned as it is."""
+    """`text` without tags, entities or a terminal's colours. Other text is returned as it is."""
+    if "\x1b" in text:
+        text = _COLOUR.sub("", text)
     if "<" in text and _TAG.search(text):
         return html_text(text)
     if "&" in text:

@@ -191,7 +191,7 @@ class _Poller:
 
     def _poll_url(self, state: SourceState) -> None:
         from streamterm.sources.fetching import FetchError, fetch
-        from streamterm.sources.remote import read_response, with_full_text
+        from streamterm.sources.remote import read_response
 
         settings = self._origin.settings
         try:
@@ -207,14 +207,7 @@ class _Poller:
             return
         records = {_mark(r): r for r in reversed(list(read_response(response, self._origin)))}
         seen = set(state.seen)
-        fresh = [record for mark, record in reversed(records.items()) if mark not in seen]
-        if self._source.full_text:
-            for record in fresh:  # one at a time, as each may take a minute
-                self._send(
-                    [with_full_text(record, settings) if isinstance(record, Document) else record]
-                )
-        else:
-            self._send(fresh)
+        self._send(record for mark, record in reversed(records.items()) if mark not in seen)
         state.validators, state.seen = response.validators, list(records)[-_REMEMBERED:]
 
     def _poll_files(self, state: SourceState) -> None:
@@ -238,7 +231,12 @@ class _Poller:
         batch: list[Document | Rejection] = []
         try:
             for record in records:
-                if isinstance(record, Document) or _mark(record) not in self._reported:
+                if isinstance(record, Document) and self._source.full_text:
+                    from streamterm.sources.remote import with_full_text
+
+                    batch.append(with_full_text(record, self._origin.settings))
+                    self._flush(batch)  # at once, as the next may take a minute
+                elif isinstance(record, Document) or _mark(record) not in self._reported:
                     batch.append(record)
                 if len(batch) == _BATCH:
                     self._flush(batch)

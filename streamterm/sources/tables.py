@@ -1,6 +1,7 @@
 """CSV, TSV and workbooks: a header somewhere near the top, then a record in each row."""
 
 import csv
+import re
 import warnings
 import zipfile
 from collections import deque
@@ -20,6 +21,7 @@ from streamterm.sources.records import TOO_LARGE, BadSource, Origin
 _DELIMITERS = ",\t;|"
 _HEADER_ROWS = 50
 _PROSE = {"text", "title"}
+_ROUNDED = re.compile(r"\d[.,]\d+[Ee]\+\d\d")
 
 Row = tuple[object, Sequence[Any] | str]
 """A row's place, and its cells or the reason why it has none."""
@@ -93,14 +95,17 @@ def _read_table(rows: Iterable[Row], origin: Origin) -> Iterator[Document | Reje
             for name, value in zip(names, values, strict=False):
                 record[name] = record[name] or value
             document = origin.document(record, place)
-            if isinstance(document, Document) and _numbered(document, count):
-                document = document.model_copy(update={"source": PurePath(origin.name).name})
-            yield document
+            yield _own_id(document, count, origin) if isinstance(document, Document) else document
 
 
-def _numbered(document: Document, count: int) -> bool:
-    """Whether its id is only its row's number, which every other export uses too."""
-    return document.source is None and document.id in (str(count), str(count - 1))
+def _own_id(document: Document, count: int, origin: Origin) -> Document:
+    """Keeps different rows from passing for one document."""
+    if document.id and _ROUNDED.fullmatch(document.id):  # Excel saves a long id as 1.73E+18
+        return document.model_copy(update={"id": None})
+    if document.source is None and document.id in (str(count), str(count - 1)):
+        # Only the row's number, which every other export uses too.
+        return document.model_copy(update={"source": PurePath(origin.name).name})
+    return document
 
 
 def _find_header(top: Sequence[Row], origin: Origin) -> tuple[int, list[str]]:

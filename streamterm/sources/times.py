@@ -70,15 +70,17 @@ def _parse(text: str, zone: tzinfo, time_format: str | None) -> datetime:
         with suppress(ValueError):
             return datetime.fromisoformat(text)
     elif not _COMPACT_DATE.fullmatch(text):
-        return _from_epoch(float(text))
+        return _from_number(float(text), zone)
     return _from_words(text, zone)
 
 
-def _from_epoch(number: float) -> datetime:
+def _from_number(number: float, zone: tzinfo) -> datetime:
     if number <= 0:
         return _EPOCH
+    if 25569 <= number < 73051:  # a spreadsheet's count of days, from 1970 to 2099
+        return datetime(1899, 12, 30, tzinfo=zone) + timedelta(seconds=round(number * 86400))
     if number < 1e8:
-        raise ValueError("a year, or a spreadsheet's count of days")
+        raise ValueError("a year or a month, with no day")
     while 1e11 <= number < 1e20:  # milliseconds, microseconds or nanoseconds
         number /= 1000
     return datetime.fromtimestamp(number, UTC)

@@ -1,0 +1,152 @@
+import gzip
+import json
+import socket
+from pathlib import Path
+
+import pytest
+
+from streamterm.errors import StreamtermError
+from streamterm.limits import MAX_RESPONSE_BYTES
+from streamterm.settings import Settings, Source
+from streamterm.sources import fetching, live, read
+from streamterm.sources.locations import public_name
+from streamterm.sources.opml import expand
+from tests.sources.samples import CHINESE, ENGLISH, item, page, rss
+
+
+def test_a_misdeclared_feed_with_odd_dates(read_file):
+    dates = [
+        "Sat, Mar 12 2022 02:02:33 PM",
+        "2022-3-12 14:02:33",
+        "Thu, 01 Jan 1970 08:00:00 +0800",
+    ]
+    feed = rss(*(item(CHINESE, f"<pubDate>{date}</pubDate>") for date in dates), "")
+    first, second, third, empty = read_file("a.xml", feed.encode("gbk"), "d")
+    assert (first.title, first.source) == (CHINESE, "news.example")
+    assert first.time.isoformat() == second.time.isoformat() == "2022-03-12T14:02:33+08:00"
+    assert (third.time, empty.reason) == ("undated", "no text")
+
+
+def test_atom_and_json_feed(read_file):
+    atom = (
+        '<feed xmlns="http://www.w3.org/2005/Atom"><entry><id>tag:1</id><summary>s</summary>'
+        '<content type="html">&lt;p>R&amp;amp;D&lt;/p></content></entry></feed>'
+    )
+    items = [{"id": "tag:1", "content_html": "<p>R&amp;D</p>"}]
+    feed = json.dumps({"version": "https://jsonfeed.org/version/1.1", "title": "t", "items": items})
+    for [document] in (read_file("a.atom", atom, "d"), read_file("a.json", feed, "d")):
+        assert (document.id, document.text) == ("tag:1", "R&D")
+
+
+def test_footers_and_related_headlines_are_dropped(read_file):
+    body = "<![CDATA[<p>Story {0}.</p><p>Read next:</p><li>Other {0}</li><p>Follow us.</p>]]>"
+    feed = rss(*(item(n, f"<description>{body.format(n)}</description>") for n in "abc"))
+    assert [d.text for d in read_file("a.xml", feed, "d")] == ["Story a.", "Story b.", "Story c."]
+
+
+def test_weak_ids_do_not_collide(read_file):
+    same_link = [f"<link>https://news.example/</link><title>{n}</title>" for n in "ab"]
+    records = read_file("a.xml", rss(*same_link, item(1, "<link>/a</link>")), "d")
+    records += read_file("b.xml", rss(item(1, "<link>/b</link>")), "d")
+    assert len({record.identity for record in records}) == 4
+
+
+def test_a_feed_cut_short_says_so(read_file):
+    with pytest.raises(StreamtermError, match="cut short"):
+        read_file("a.xml", rss(item("a"), item("b"))[:-30], "d")
+
+
+def test_urls_give_feeds_and_pages(site, settings):
+    site.pages["/old"] = (301, {"Location": "/feed"}, "")
+    site.pages["/feed"] = (
+        200,
+        {"Content-Encoding": "gzip"},
+        gzip.compress(rss(item("a")).encode()),
+    )
+    site.pages["/story"] = page(ENGLISH)
+    [entry] = read(site.url.replace("//", "//me:pw@") + "/old", settings, "d")
+    assert (entry.title, entry.time) == ("a", None)
+    headers = site.requests[-1][1]
+    assert headers["User-Agent"].startswith("streamterm/")
+    assert headers["Authorization"] == "Basic bWU6cHc="
+    assert ENGLISH in next(read(f"{site.url}/story", settings, "d")).text
+
+
+def test_failures_name_no_secret(site, settings):
+    site.pages["/loop"] = (302, {"Location": "/loop"}, "")
+    site.pages["/huge"] = (
+        200,
+        {"Content-Encoding": "gzip"},
+        gzip.compress(b" " * (MAX_RESPONSE_BYTES + 1), 1),
+    )
+    site.pages["/short"] = (200, {"Content-Length": "99"}, "<rss>")
+    reasons = {"gone": "HTTP 404", "loop": "redirects", "huge": "larger than", "short": "cut short"}
+    for path, reason in reasons.items():
+        with pytest.raises(StreamtermError, match=reason) as caught:
+            list(
+                read(site.url.replace("//", "//me:secret@") + f"/{path}?key=secret", settings, "d")
+            )
+        assert "secret" not in str(caught.value)
+    assert public_name("https://h.example/a1b2c3d4e5f6a7b8c9d0e1/rss") == "https://h.example/…/rss"
+    assert "secret" not in public_name("https://me:secret/more@h.example/rss")
+
+
+def test_a_silent_server_times_out(settings, monkeypatch):
+    monkeypatch.setenv("no_proxy", "*")
+    monkeypatch.setattr(fetching, "TIMEOUT_SECONDS", 0.05)
+    with (
+        socket.create_server(("127.0.0.1", 0)) as server,
+        pytest.raises(StreamtermError, match="did not answer"),
+    ):
+        list(read(f"http://127.0.0.1:{server.getsockname()[1]}/", settings, "d"))
+
+
+@pytest.mark.parametrize(
+    "address",
+    ["127.0.0.1", "10.1.2.3", "192.168.0.1", "169.254.1.1", "100.64.0.1", "0.0.0.0", "224.0.0.1",
+     "::1", "fe80::1", "fd00::1", "::ffff:10.0.0.1", "64:ff9b::a00:1", "2002:a00:1::"],
+)  # fmt: skip
+def test_private_addresses(address):
+    assert not fetching.is_public(address)
+
+
+def test_public_addresses():
+    assert fetching.is_public("93.184.216.34") and fetching.is_public("2606:2800::1")
+
+
+def test_a_redirect_to_another_private_host_is_not_followed(site, settings):
+    site.pages["/feed"] = (302, {"Location": f"http://localhost:{site.server_port}/inner"}, "")
+    with pytest.raises(StreamtermError, match="allow_private_links"):
+        list(read(f"{site.url}/feed", settings, "d"))
+    assert [path for path, _ in site.requests] == ["/feed"]
+
+
+def test_a_supplied_link_goes_to_the_address_that_was_checked(site, monkeypatch):
+    monkeypatch.setattr(fetching, "public_address", lambda host: "127.0.0.1")
+    site.pages["/"] = "here"
+    assert fetching.fetch(f"http://localhost:{site.server_port}/", supplied=True).body == b"here"
+    assert site.requests[0][1]["Host"] == f"localhost:{site.server_port}"
+
+
+def test_opml_folders_are_domains_and_a_dead_feed_costs_only_itself(site, read_file):
+    site.pages["/a"] = rss(item("a"))
+    dead, document = read_file(
+        "list.opml",
+        f'<opml><body><outline text="港口"><outline xmlUrl="{site.url}/dead"/>'
+        f'<outline xmlUrl="notes.txt"/><outline xmlUrl="{site.url}/a?x=1&y=2"/>'
+        "</outline></body></opml>",
+    )
+    assert "404" in dead.reason and document.domain == "港口"
+    assert "/a?x=1&y=2" in dict(site.requests)
+
+
+def test_the_example_lists_feeds_with_domains():
+    settings = Settings(config=Path(__file__).parents[2] / "examples" / "feeds.toml")
+    feeds = [feed for source in settings.sources for feed in expand(source)]
+    assert len(feeds) > 5 and all(feed.domain and live(feed.location) for feed in feeds)
+
+
+def test_an_empty_opml_file_says_so(tmp_path):
+    (tmp_path / "a.opml").write_text("")
+    with pytest.raises(StreamtermError, match="lists no feeds"):
+        expand(Source(location=str(tmp_path / "a.opml")))

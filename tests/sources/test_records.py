@@ -1,0 +1,128 @@
+import json
+from contextlib import suppress
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+import pytest
+from hypothesis import given
+from hypothesis import settings as hypothesis_settings
+from hypothesis import strategies as st
+
+from streamterm.limits import MAX_RECORD_BYTES
+from streamterm.settings import Settings
+from streamterm.sources.records import BadRecord, parse_record
+from streamterm.sources.times import parse_time
+
+SHANGHAI = ZoneInfo("Asia/Shanghai")
+
+
+def record(**fields):
+    return json.dumps({"domain": "d", "text": "t", **fields}).encode()
+
+
+REFUSED = [
+    (b" ", "empty"),
+    (b'{"text": "\xff"}', "not UTF-8"),
+    (b"{", "not JSON"),
+    (b"[]", "not a JSON object"),
+    (b'{"text": "t", "desk": "d"}', "no domain among text, desk"),
+    (b'{"domain": "d", "story": "t"}', "no text among domain, story"),
+    (record(text=" <p></p> "), "no text"),
+    (record(text={"a": 1}), "text is not a string"),
+    (record(domain=["a", " * "]), "reserved"),
+    (record(domain=list(range(33))), "more than 32 domains"),
+    (record(domain="d" * 201), "domain is longer"),
+    (record(id="i" * 3000), "id is longer"),
+    (record(text="x" * MAX_RECORD_BYTES), "larger than 8 MB"),
+    (record(more=json.loads("[" * 64 + "]" * 64)), "nested more than 64"),
+    (b"[" * 100_000, "nested more than 64"),
+    (b'{"id": ' + b"9" * 5000 + b"}", "too many digits"),
+    (record(text="<b>x" * 600), "HTML is nested"),
+    (record(time="01/02/2024"), "ambiguous: set time_format"),
+    (record(time=1e300), "not a date"),
+]
+
+
+@pytest.mark.parametrize(("raw", "reason"), REFUSED, ids=[reason for _, reason in REFUSED])
+def test_a_bad_record_is_refused_with_its_reason(settings, raw, reason):
+    with pytest.raises(BadRecord, match=reason):
+        parse_record(raw, settings)
+
+
+@pytest.mark.parametrize(
+    ("written", "read"),
+    [
+        ("<p>R&amp;D <b>cost</b>s</p><script>x()</script><p>rose</p>", "R&D costs\nrose"),
+        ("AT&amp;T&#8217;s", "AT&T’s"),
+        ("a<b and c>d, List<String>, ?x=1&copy=2", "a<b and c>d, List<String>, ?x=1&copy=2"),
+        ("\x1b[32mgreen\x1b[0m", "green"),
+        ("cut\ud83dshort\0", "cut short"),
+    ],
+)
+def test_text_is_made_plain(settings, written, read):
+    assert parse_record(record(text=written), settings).text == read
+
+
+def test_the_domain_is_the_records_then_the_fallback_then_a_category(settings):
+    assert parse_record(record(domain=["a", "b", "a"]), settings, "flag").domains == ("a", "b")
+    categorised = '{"标题": "t", "Category": "c"}'.encode()
+    assert parse_record(categorised, settings, "flag").domain == "flag"
+    assert parse_record(categorised, settings).domain == "c"
+
+
+def test_fields_reach_nested_names():
+    settings = Settings(fields={"text": "story.parts.0", "domain": "tags.name"})
+    raw = record(story={"parts": ["first", "second"]}, tags=[{"name": "a"}, {"name": "b"}])
+    document = parse_record(raw, settings)
+    assert (document.text, document.domains) == ("first", ("a", "b"))
+
+
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.floats() | st.integers() | st.text(st.characters())
+    | st.datetimes().map(str) | st.text("<>/&;#pb 019-:+T年月日"),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.just("name"), inner),
+    max_leaves=3,
+)  # fmt: skip
+
+
+@hypothesis_settings(derandomize=True, deadline=None, max_examples=300)
+@given(st.dictionaries(st.sampled_from(["id", "domain", "title", "text", "time", "url"]), VALUES))
+def test_any_record_is_refused_or_survives_kafka_unchanged(fields):
+    document = None
+    with suppress(BadRecord):
+        document = parse_record(record(**fields), Settings(timezone=SHANGHAI))
+    if document:
+        other = Settings(fields={"text": "id"}, time_format="%Y-%d-%mT%H:%M:%S%z")
+        raw = document.model_dump_json(exclude_none=True).encode()
+        assert parse_record(raw, other, canonical=True) == document
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "2022-03-14T15:00:00+08:00", "2022-03-14 07:00Z", "Mon, 14 Mar 2022 07:00:00 GMT",
+        "Mon, 14 Mar 2022 02:00:00 EST", "Mon, 14 Mar 2022 16:00:00+0900", 1647241200,
+        "1647241200000", "2022/3/14 15:00",
+        "2022年3月14日 星期一 下午3点", "2022年03月14日15时00分",
+        "Mon, Mar 14 2022 03:00:00 PM", "14.03.2022 15:00", "3/14/2022 3:00 PM", "202203141500",
+        "Mon Mar 14 2022 15:00:00 GMT+0800", "Mon Mar 14 15:00:00 CST 2022", 44634.625,
+    ],
+)  # fmt: skip
+def test_times_as_people_write_them(written):
+    assert parse_time(written, SHANGHAI) == datetime(2022, 3, 14, 15, tzinfo=SHANGHAI)
+
+
+@pytest.mark.parametrize("written", [None, "", 0, "N/A", "1970-01-01 08:00", "0001-01-01T00:00Z"])
+def test_placeholders_are_no_time(written):
+    assert parse_time(written, SHANGHAI) is None
+
+
+@pytest.mark.parametrize("written", ["8:30", "March 2022", "2022", "1 May 2022 8:00 XYZ", "soon"])
+def test_nothing_missing_from_a_time_is_guessed(written):
+    with pytest.raises(ValueError, match="not a date"):
+        parse_time(written, SHANGHAI)
+
+
+def test_time_format_settles_day_and_month():
+    assert parse_time("01/02/2024", SHANGHAI, "%d/%m/%Y").month == 2
+    assert parse_time("2024-01-02", SHANGHAI, "%d/%m/%Y").month == 1
