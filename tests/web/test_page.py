@@ -69,6 +69,7 @@ def test_two_clicks_reach_the_headlines_of_a_past_day(page, empty_monitor):
 def test_a_domain_shows_its_whole_lists_with_sparklines(page, site):
     page.goto(site.url)
     expect(page.locator(".card")).to_have_count(4)
+    expect(page.locator(".day").last).to_contain_text(BRIDGE)
     page.locator("#domains").get_by_text("交通").click()
     terms = [entry["term"] for entry in site.api("top", domain="交通", limit=100)[1][0]["terms"]]
     expect(page.locator(".top .name bdi")).to_have_text(terms)
@@ -153,7 +154,7 @@ def test_days_are_those_of_the_servers_timezone(page, tmp_path):
             expect(page.locator(".day").last).to_contain_text("18 Mar")
             page.get_by_label("Go to a day").fill("2025-03-04")
             expect(page.locator(".day[aria-current]")).to_contain_text("4 Mar")
-            expect(page.locator(".heading").first).to_contain_text("4 Mar, 00:00 – 5 Mar, 00:00")
+            expect(page.locator(".heading p").first).to_have_text(re.compile("· 4 Mar$"))
 
 
 def test_undated_documents_have_lists_but_no_days(page, empty_monitor):

@@ -11,16 +11,33 @@ export class ApiError extends Error {
 export const hasToken = () => sessionStorage.getItem("token") !== null;
 export const setToken = (token) => sessionStorage.setItem("token", token);
 
+const MOST_REMEMBERED = 300;
+let remembered = new Map();
+
+/** Answers about past days are costly, so they are kept until the lists change. */
+export function forgetPastDays() {
+  remembered = new Map();
+}
+
 /** Parameters that are null are left out, and arrays are repeated. */
 export async function get(path, parameters = {}, signal = undefined) {
   const query = new URLSearchParams(
     Object.entries(parameters).flatMap(([name, values]) =>
       [values ?? []].flat().map((value) => [name, value])),
   );
+  if (remembered.size > MOST_REMEMBERED) forgetPastDays();
+  const [url, memory] = [`api/${path}?${query}`, remembered];
+  if (memory.has(url)) return memory.get(url);
+  const answer = await request(url, signal);
+  if (parameters.at) memory.set(url, answer);
+  return answer;
+}
+
+async function request(url, signal) {
   const headers = hasToken() ? { Authorization: `Bearer ${sessionStorage.getItem("token")}` } : {};
   let response;
   try {
-    response = await fetch(`api/${path}?${query}`, { headers, signal });
+    response = await fetch(url, { headers, signal });
   } catch {
     throw new ApiError(0, "The server does not answer.");
   }

@@ -2,7 +2,7 @@
 
 import { get, whenIdle } from "./api.js";
 import { h, svg } from "./dom.js";
-import { counted, dayName, dayOf, moment, number } from "./format.js";
+import { counted, dayBefore, dayName, number, period } from "./format.js";
 
 const FRESH_MS = 60_000;
 const MOST_KEPT = 5000;
@@ -50,7 +50,7 @@ function sparkline({ documents }) {
 export function historyChart({ start, step_hours: hours, documents, totals }) {
   const most = Math.max(1, ...documents);
   const time = (step) => Date.parse(start) + step * hours * 3_600_000;
-  const label = (step) => (hours < 24 ? moment(time(step)) : dayName(dayOf(time(step + 0.5))));
+  const label = (step) => dayName(dayBefore(time(step + 1)));
   const last = documents.length - 1;
   const readout = h("figcaption", { "aria-live": "polite" });
   let chosen = last;
@@ -61,7 +61,7 @@ export function historyChart({ start, step_hours: hours, documents, totals }) {
     bars[chosen].classList.add("chosen");
     readout.replaceChildren(
       h("b", {}, number(documents[chosen])),
-      ` of ${counted(totals[chosen], "document")} · ${moment(time(chosen))} – ${moment(time(chosen + 1))}`,
+      ` of ${counted(totals[chosen], "document")} · ${period({ start: time(chosen), end: time(chosen + 1) })}`,
     );
   }
 
@@ -74,7 +74,8 @@ export function historyChart({ start, step_hours: hours, documents, totals }) {
   choose(last);
   return h("figure.chart", {},
     h("div.bars", {
-      tabindex: 0, role: "img", "aria-label": `Documents over time: ${documents.join(", ")}`, onkeydown,
+      tabindex: 0, role: "img", "aria-label": `Documents over time: ${documents.join(", ")}`,
+      onkeydown, onpointerleave: ({ pointerType }) => pointerType === "mouse" && choose(last),
     }, bars),
     h("div.axis", {}, [0, last >> 1, last].map((step) => h("span", {}, label(step)))),
     readout);

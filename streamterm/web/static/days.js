@@ -3,6 +3,7 @@
 import { get, whenIdle } from "./api.js";
 import { h, redraw, words } from "./dom.js";
 import { addDays, dayBefore, dayName, dayOf, daysBetween, fullDayName } from "./format.js";
+import { risingList } from "./lists.js";
 import { go, href, route } from "./route.js";
 
 const DAY_WIDTH = 104;
@@ -79,14 +80,12 @@ function loadLeads(days) {
   drawing.abort();
   const { signal } = (drawing = new AbortController());
   const domain = route().domain ?? "*";
-  // The latest day's lead comes with the lists. Each of the others queues only when the one before
-  // is done, so that sparklines get their turn in between.
-  const waiting = days.filter((day) => day !== span.last && !leads.has(leadKey(day)));
+  const waiting = days.filter((day) => !leads.has(leadKey(day)));
+  // Each day queues only when the one before is done, so that sparklines get their turn in between.
   const next = () => whenIdle(async () => {
     const day = waiting.pop();
     if (!day || signal.aborted) return;
-    const [list] = await get("rising", { domain, at: day, limit: 1 });
-    setLead(list, day);
+    setLead(await risingList(domain, day === span.last ? null : day), day);
     next();
   });
   next();

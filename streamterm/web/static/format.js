@@ -21,7 +21,7 @@ export const sentence = (text) => text[0].toUpperCase() + text.slice(1).replace(
 export const dayOf = (time) => new Date(time).toLocaleDateString("sv", { timeZone });
 
 /** The last day of a period that stops short of `end`. */
-export const dayBefore = (end) => dayOf(Date.parse(end) - 1);
+export const dayBefore = (end) => dayOf(new Date(end) - 1);
 
 export const addDays = (day, days) =>
   new Date(Date.parse(day) + days * DAY).toISOString().slice(0, 10);
@@ -41,4 +41,9 @@ export const moment = (time, parts = {}) =>
 
 export const fullMoment = (time) => moment(time, { year: "numeric" });
 
-export const period = ({ start, end }) => (start ? `${moment(start)} – ${moment(end)}` : "undated");
+export function period({ start, end }) {
+  if (!start) return "undated";
+  const isMidnight = (time) => dayBefore(time) !== dayOf(time);
+  if (!isMidnight(start) || !isMidnight(end)) return `${moment(start)} – ${moment(end)}`;
+  return [...new Set([dayOf(start), dayBefore(end)])].map((day) => dayName(day)).join(" – ");
+}

@@ -1,8 +1,8 @@
 // The two screens: all domains at a glance, and one domain's lists in full.
 
 import { get } from "./api.js";
-import { h, marked, words } from "./dom.js";
-import { counted, fullDayName, number, period, rounded, sentence } from "./format.js";
+import { h, words } from "./dom.js";
+import { counted, fullDayName, number, period, sentence } from "./format.js";
 import { href } from "./route.js";
 
 const OVERALL = "*";
@@ -11,15 +11,21 @@ const STORIES_LISTED = 30;
 const TERMS_AT_A_GLANCE = 5;
 const TERMS_IN_FULL = 100;
 
+/** The strip of days asks in the same words as a screen, so a click on a day finds it remembered. */
+export const risingList = async (domain, at, signal) =>
+  (await get("rising", { domain, at, limit: TERMS_IN_FULL }, signal))[0];
+
 /** Calls `show(content, risingLists)` as soon as there is something to show, and as more comes. */
 export async function loadScreen({ domain, day: at }, signal, show) {
   if (domain) {
-    const ask = (kind) => get(kind, { domain, at, limit: TERMS_IN_FULL }, signal);
-    const [[rising], [top]] = await Promise.all([ask("rising"), ask("top")]);
+    const [rising, [top]] = await Promise.all([
+      risingList(domain, at, signal),
+      get("top", { domain, at, limit: TERMS_IN_FULL }, signal),
+    ]);
     show(domainScreen(top, rising, at), [rising]);
     return;
   }
-  const [overall] = await get("rising", { domain: OVERALL, at, limit: STORIES_LISTED }, signal);
+  const overall = await risingList(OVERALL, at, signal);
   // A past day is computed, and its stories need not wait for every domain's lists.
   if (at) show(overview(overall, null, null, at), [overall]);
   const risings = await get("rising", { at, limit: TERMS_AT_A_GLANCE }, signal);
@@ -29,7 +35,7 @@ export async function loadScreen({ domain, day: at }, signal, show) {
 
 function overview(overall, tops, risings, day) {
   const featured = overall.terms.slice(0, STORIES_FEATURED);
-  const others = overall.terms.slice(STORIES_FEATURED);
+  const others = overall.terms.slice(STORIES_FEATURED, STORIES_LISTED);
   const risingIn = new Map(risings?.map((list) => [list.domain, list]));
   return [
     title("All domains", day),
@@ -41,10 +47,12 @@ function overview(overall, tops, risings, day) {
     h("section", {},
       h("header.heading", {}, h("h2", {}, "By domain")),
       tops
-        ? h("div.cards", {}, tops.map((top) => card(top, risingIn.get(top.domain))))
+        ? h("div.cards", {}, tops.toSorted(busiestFirst).map((top) => card(top, risingIn.get(top.domain))))
         : h("p.note", { role: "progressbar" }, "Scoring each domain for this day…")),
   ];
 }
+
+const busiestFirst = (a, b) => b.documents - a.documents;
 
 function story(list, entry) {
   const [headline] = entry.headlines;
@@ -55,7 +63,7 @@ function story(list, entry) {
           h("h3", {}, words(entry.term), movement(list, entry)),
           h("p.figures", {}, h("b", {}, counted(entry.documents, "document")), ` · ${usually(entry)}`)),
         spark(list, entry)),
-      headline && h("p.headline", {}, marked(headline.title, [entry.term])),
+      headline && h("p.headline", {}, words(headline.title)),
       related(entry)));
 }
 
@@ -117,7 +125,7 @@ const spark = (list, entry) =>
   h("span.spark", { "data-domain": list.domain, "data-term": entry.term, "aria-hidden": "true" });
 
 export const usually = ({ expected }) =>
-  `usually ${expected < 1 ? "under 1" : rounded(Math.round(expected))}`;
+  `usually ${expected < 1 ? "under 1" : number(Math.round(expected))}`;
 
 function termLink(selector, list, entry, ...content) {
   const within = list.domain === OVERALL ? null : list.domain;

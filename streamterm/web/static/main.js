@@ -1,6 +1,6 @@
 // Keeps the page in step with its address and with the server.
 
-import { get, hasToken, setToken, whenIdle } from "./api.js";
+import { forgetPastDays, get, hasToken, setToken, whenIdle } from "./api.js";
 import { drawSparklines } from "./charts.js";
 import { loadDays, setLead, showDays } from "./days.js";
 import { failure, h, message, placeholder, redraw, words } from "./dom.js";
@@ -89,11 +89,12 @@ function accept(next) {
   status = next;
   setTimeZone(status.timezone);
   if (status.end && Date.now() - Date.parse(status.end) > STALE_MS) {
-    showState("Stale", `No documents after ${fullMoment(status.end)} have been scored.`);
+    showState("Stale", `Nothing newer than ${fullMoment(status.end)} has been scored.`);
   } else {
     showState(status.domains.length ? "Live" : "Waiting");
   }
   const changed = status.revision !== before?.revision;
+  if (changed) forgetPastDays();
   if (changed || screen.failed) whenIdle(loadDays);
   if (!before) follow();
   // A past day stays still while it is read.

@@ -49,7 +49,8 @@ export async function showTerm(risingLists) {
     opener = document.activeElement.dataset.key;
     panel.showModal();
   }
-  panel.querySelector("button").focus();
+  panel.scrollTop = 0;
+  panel.querySelector("button").focus({ preventScroll: true });
   try {
     redraw(body, evidence(await get("explain", { term, domain: within, at: day }, signal)));
   } catch (error) {
