@@ -4,7 +4,9 @@ import json
 from http import HTTPStatus
 from typing import Final
 
-import httpx
+import urllib3
+from urllib3.exceptions import HTTPError, LocationParseError
+from urllib3.util import Url, parse_url
 
 from streamterm import chat
 from streamterm.alerts import Alert
@@ -18,24 +20,26 @@ _CODE_FIELDS: Final = {"feishu": ("code", "msg"), "dingtalk": ("errcode", "errms
 
 def check_url(url: str) -> None:
     try:
-        parsed = httpx.URL(url)
-    except httpx.InvalidURL:
-        parsed = httpx.URL()
+        parsed = parse_url(url)
+    except LocationParseError:
+        parsed = Url()
     if parsed.scheme not in ("http", "https") or not parsed.host:
         raise StreamtermError("The webhook must be an http or https URL.")
 
 
 def post(url: str, style: chat.Style, alert: Alert) -> None:
     """Raises Unavailable if it is worth trying again."""
-    hook = f"The webhook at {httpx.URL(url).host}"
+    hook = f"The webhook at {parse_url(url).host}"
     try:
-        reply = httpx.post(url, json=chat.body(alert, style), timeout=_TIMEOUT_SECONDS)
-    except httpx.HTTPError as error:
+        reply = urllib3.request(
+            "POST", url, json=chat.body(alert, style), timeout=_TIMEOUT_SECONDS, retries=False
+        )
+    except HTTPError as error:
         raise Unavailable(f"{hook} cannot be reached: {type(error).__name__}.") from None
-    if reply.is_server_error or reply.status_code in _PASSING:
-        raise Unavailable(f"{hook} answered {reply.status_code}.")
-    if not reply.is_success:
-        raise StreamtermError(f"{hook} answered {reply.status_code}. Check its URL and style.")
+    if reply.status >= HTTPStatus.INTERNAL_SERVER_ERROR or reply.status in _PASSING:
+        raise Unavailable(f"{hook} answered {reply.status}.")
+    if reply.status >= HTTPStatus.MULTIPLE_CHOICES:
+        raise StreamtermError(f"{hook} answered {reply.status}. Check its URL and style.")
     if style in _CODE_FIELDS:
         try:
             code, message = map(reply.json().get, _CODE_FIELDS[style])

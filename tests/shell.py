@@ -30,7 +30,7 @@ class Shell:
         out, err = process.communicate(stdin, timeout=120)
         assert process.returncode == status, err
         assert "Traceback" not in err
-        return subprocess.CompletedProcess(arguments, status, out, err)
+        return subprocess.CompletedProcess([], status, out, err)
 
     def json(self, *arguments, **options):
         lines = self(*arguments, "--format", "json", **options).stdout.splitlines()

@@ -49,6 +49,8 @@ def print_status(status: Status, timezone: tzinfo) -> None:
         sources = table_of(*map(words, ("source", "domain", "last success", "last error")))
         for source in status.sources:
             error = f"{when(source['last_error_at'])} {source['last_error'] or ''}".strip()
+            if error and not source["failures"]:
+                error += " (recovered)"
             cells = source["name"], source["domain"] or "", when(source["last_success"]), error
             sources.add_row(*map(text, cells))
         blocks += ["", sources]

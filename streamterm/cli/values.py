@@ -37,4 +37,4 @@ class Moment(click.ParamType):
             with suppress(ValueError):
                 if 1900 < (moment := parse(spelled)).year < 9000:
                     return moment
-        self.fail("write a date or a time, such as 2024-05-08 or 2024-05-08T14:00.", param, ctx)
+        raise click.BadParameter("write a date or a time, such as 2024-05-08 or 2024-05-08T14:00.")

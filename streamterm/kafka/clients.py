@@ -51,8 +51,8 @@ def connect(kind: Any, settings: Settings, **own: Any) -> Any:
             return kind(bootstrap_servers=servers, **known)
         except errors.KafkaTimeoutError:
             raise Unavailable(
-                f"Cannot reach Kafka at {settings.kafka}{failure.cause}. "
-                "Check that it is running, and check kafka_options."
+                f"Cannot reach Kafka at {settings.kafka}{failure.cause}. Check that it is "
+                "running, and any password or certificate in kafka_options."
             ) from None
         except (AssertionError, TypeError, ValueError, ssl.SSLError) as error:
             raise BadSetting(f"Bad setting kafka or kafka_options: {error}.") from None
@@ -90,7 +90,7 @@ class _Failure(logging.Handler):
 
 @contextmanager
 def _last_failure() -> Iterator[_Failure]:
-    """A wrong password or certificate is only logged. What is raised is a timeout."""
+    """Why a connection failed is only logged. What is raised is a timeout."""
     handler, logger = _Failure(logging.WARNING), logging.getLogger("kafka.net.manager")
     logger.addHandler(handler)
     try:

@@ -136,8 +136,8 @@ class Monitor:
         store = self.store()
         self.require_domains([domain] if domain else [])
         while doomed := {b: i for b, i in store.index().items() if domain in (None, b.domain)}:
-            if all([store.drop(bucket, info.version) for bucket, info in doomed.items()]):
-                break
+            if sum(store.drop(b, info.version) for b, info in doomed.items()) == len(doomed):
+                break  # and what consumers add from here on is new
         store.put_notes(SOURCES, dict.fromkeys(store.notes(SOURCES)))
         if domain is None:
             store.restart()

@@ -77,8 +77,8 @@ class Memory:
 def file_documents(documents: Sequence[Cleaned], memory: Memory) -> list[list[Filing]]:
     """For each document, its filings in the domains that do not have it yet."""
     every = [[Filing(one, domain) for domain in one.document.domains] for one in documents]
-    memory.fetch(_identity(filing) for filings in every for filing in filings)
-    new = [[f for f in filings if memory.claim(_identity(f), f)] for filings in every]
+    memory.fetch(identity(filing) for filings in every for filing in filings)
+    new = [[f for f in filings if memory.claim(identity(f), f)] for filings in every]
     for listed, filings in zip(every, new, strict=True):
         for filing in filings:
             filing.is_echo = filing is not filings[0] or len(filings) < len(listed)
@@ -88,7 +88,7 @@ def file_documents(documents: Sequence[Cleaned], memory: Memory) -> list[list[Fi
     return new
 
 
-def _identity(filing: Filing) -> bytes:
+def identity(filing: Filing) -> bytes:
     return xxh3_128_digest(f"{filing.domain}\0{filing.cleaned.document.identity}".encode())
 
 

@@ -107,8 +107,8 @@ class Scorer:
                 return _list(domain, "rising", hours, 0, [], "no documents in this window")
             if baseline.documents < FEWEST_BASELINE_DOCUMENTS:
                 note = (
-                    f"too little history: {baseline.documents} documents before this window, "
-                    f"and {FEWEST_BASELINE_DOCUMENTS} are needed"
+                    f"too little history: {FEWEST_BASELINE_DOCUMENTS} documents are needed "
+                    f"before this window, and it has {baseline.documents}"
                 )
                 return _list(domain, "rising", hours, documents, [], note)
             weeks_ago = [

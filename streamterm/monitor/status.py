@@ -17,7 +17,14 @@ from streamterm.store.protocol import UNDATED, Store
 
 SOURCES: Final = "sources"
 """The kind of note that holds each polled source's state."""
-_SHOWN_OF_A_SOURCE: Final = ("name", "domain", "last_success", "last_error", "last_error_at")
+_SHOWN_OF_A_SOURCE: Final = (
+    "name",
+    "domain",
+    "last_success",
+    "last_error",
+    "last_error_at",
+    "failures",
+)
 _EPOCH: Final = datetime.fromtimestamp(0, UTC)
 
 

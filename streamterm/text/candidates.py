@@ -26,7 +26,7 @@ _QUALIFIED: Final = f"(?:A{{1,4}}U){{0,4}}{_COMPOUND}"
 _GRAMMAR: Final = re.compile(f"{_QUALIFIED}(?:[UC]{_QUALIFIED})*")
 # English with "of", and a name with its number.
 _LINKED: Final = re.compile("J?NN?oJ?NN?(?!N)|N(?:DN)+")
-_QUOTED: Final = re.compile(r'<[^<>.]{1,8}>')
+_QUOTED: Final = re.compile(r"<[^<>.]{1,8}>")
 
 
 class Spans(NamedTuple):
@@ -102,7 +102,9 @@ def loose(tokens: Tokens) -> Spans:
 def stand_free(tokens: Tokens, spans: Spans) -> Mask:
     """The spans that no neighbour could extend, and that in English end in a noun."""
     binds = tokens.tagged(_NOMINAL) | tokens.has(Trait.FRAGMENT) & ~tokens.has(Trait.POSITION)
-    continues = binds & ~tokens.tagged(Tag.MODIFIER + Tag.ADJECTIVE) | tokens.has(Trait.SERIAL) & ~np.roll(tokens.has(Trait.MEASURE), -1)
+    continues = binds & ~tokens.tagged(Tag.MODIFIER + Tag.ADJECTIVE) | tokens.has(
+        Trait.SERIAL
+    ) & ~np.roll(tokens.has(Trait.MEASURE), -1)
     can_end = ~tokens.tagged(Tag.MODIFIER + Tag.VERB) | ~tokens.has(Trait.LATIN)
     is_closed = ~continues[spans.ends] | tokens.has(Trait.SERIAL)[spans.ends - 1]
     return ~binds[spans.starts - 1] & is_closed & can_end[spans.ends - 1]
@@ -151,4 +153,6 @@ def _matches(pattern: re.Pattern[str], tokens: Tokens) -> Spans:
 def _sensible(tokens: Tokens, spans: Spans) -> Spans:
     length = spans.ends - spans.starts
     says_something = (length > 1) | tokens.has(Trait.CONTENT)[spans.starts]
-    return spans.where(says_something & (length <= MAX_TERM_TOKENS) & (tokens.characters(*spans) > 1))
+    return spans.where(
+        says_something & (length <= MAX_TERM_TOKENS) & (tokens.characters(*spans) > 1)
+    )

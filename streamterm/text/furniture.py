@@ -34,7 +34,8 @@ _ANY_LANGUAGE: Final = [
     )
 ]
 _ADDRESS: Final = re.compile(
-    r"(?<![\w.+-])[\w.+-]{0,64}@[\w.-]+|(?<![\w.-])[\w.-]{1,64}\.(?:com|org|net|cn)/[!-~]*", re.ASCII
+    r"(?<![\w.+-])[\w.+-]{0,64}@[\w.-]+|(?<![\w.-])[\w.-]{1,64}\.(?:com|org|net|cn)/[!-~]*",
+    re.ASCII,
 )
 _CHINESE: Final = [
     re.compile(pattern)

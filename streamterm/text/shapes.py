@@ -49,9 +49,13 @@ def describe(keys: Sequence[str], analyzer: Analyzer) -> tuple[NDArray[Any], lis
     shapes["is_known"] = (length == 1) & ~tokens.has(Trait.UNKNOWN)[first]
     shapes["is_joined"] = spans.holding(links) > 0
     shapes["is_verbal"] = (length == 1) & (~latin & ~tokens.tagged(Tag.NOUN))[first]
-    shapes["has_odd_edge"] = (length > 1) & (verb[first] | lone[first] | lone[last] & ~tokens.tagged(Tag.NOUN)[last])
+    shapes["has_odd_edge"] = (length > 1) & (
+        verb[first] | lone[first] | lone[last] & ~tokens.tagged(Tag.NOUN)[last]
+    )
     by_key = [words[start:end] for start, end in zip(*map(list, spans), strict=True)]
-    shapes["stutters"] = [len(set(some)) < len(some) and len(set(some)) <= 2 and some[0] == some[1] for some in by_key]
+    shapes["stutters"] = [
+        len(set(some)) < len(some) and len(set(some)) <= 2 and some[0] == some[1] for some in by_key
+    ]
     shapes["frequency"] = list(map(_general_frequency, by_key))
     return shapes, by_key
 
