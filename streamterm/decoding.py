@@ -1,4 +1,8 @@
-"""Bytes in an unknown encoding → text. Declarations are ignored: too many of them are wrong."""
+"""Bytes in an unknown encoding → text. Declarations are ignored: too many of them are wrong.
+
+chardet and charset-normalizer each rule an encoding out for one bad byte, which real pages and
+exports have. So no single call to either is enough: it would garble the whole file.
+"""
 
 import codecs
 import io
@@ -51,7 +55,8 @@ def _encoding(evidence: bytes) -> str:
     evidence = _DECLARATION.sub(b"", evidence)  # which chardet would believe
 
     def detect(data: bytes) -> str:
-        found = chardet.detect(data, max_bytes=len(data), prefer_superset=True)["encoding"]
+        era = chardet.EncodingEra.MODERN_WEB  # or a lone euro sign passes for DOS Hebrew
+        found = chardet.detect(data, encoding_era=era, prefer_superset=True)["encoding"]
         name = codecs.lookup(found or "utf-8").name
         return _SUPERSETS.get(name, name)
 

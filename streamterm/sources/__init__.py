@@ -7,7 +7,7 @@ from streamterm.documents import Document, Rejection
 from streamterm.errors import StreamtermError
 from streamterm.settings import Settings, Source
 from streamterm.sources.files import files_in, read_file, read_member, read_standard_input
-from streamterm.sources.locations import is_opml, is_url, public_name
+from streamterm.sources.locations import as_configured, is_opml, is_url, public_name
 from streamterm.sources.opml import expand
 from streamterm.sources.records import BadSource, Origin
 
@@ -41,7 +41,22 @@ def read(
 
     Raises StreamtermError if the location cannot be read, or read to its end.
     """
-    origin = Origin("stdin" if location == "-" else public_name(location), settings, domain)
+    if not location:
+        raise StreamtermError("A source's name is empty. Name a file, a folder or a URL.")
+    source = as_configured(Source.model_construct(location=location, domain=domain), settings)
+    origin = Origin("stdin" if location == "-" else public_name(location), settings, source.domain)
+    for record in _read(location, origin, progress):
+        if source.full_text and isinstance(record, Document):
+            from streamterm.sources.remote import with_full_text
+
+            yield with_full_text(record, settings)
+        else:
+            yield record
+
+
+def _read(
+    location: str, origin: Origin, progress: Callable[[int], None] | None
+) -> Iterator[Document | Rejection]:
     try:
         if location == "-":
             yield from read_standard_input(origin)

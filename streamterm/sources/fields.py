@@ -27,6 +27,7 @@ _MEANINGS = {
     for rank, name in enumerate(names.split())
 }
 _FILLER = re.compile(r"[\s_\-\ufeff]")
+_CLOCK = re.compile(r"\d\d?:\d\d(?::\d\d)?(?: ?[AaPp][Mm])?")
 _LONGEST_NAME = 100
 
 
@@ -34,13 +35,19 @@ def pick(record: Mapping[str, Any], mapped: Mapping[str, str]) -> dict[str, Any]
     """The record's values by field. `category` stands for the weaker names of a domain."""
     values: dict[str, Any] = {}
     ranks: dict[str, int] = {}
+    clock = None
     for name, value in record.items():
         if value is None or value == "" or not (meaning := meaning_of(name)):
             continue
         field, rank = meaning
+        if field == "time" and isinstance(value, str) and _CLOCK.fullmatch(value):
+            clock = value  # exports often give the day in a column of its own
+            continue
         # Under another name than the field's own, an object is more likely something else.
         if rank < ranks.get(field, len(_MEANINGS)) and (name == field or type(value) is not dict):
             values[field], ranks[field] = value, rank
+    if clock:
+        values["time"] = _at(values.get("time"), clock)
     for field, path in mapped.items():
         # Sources without that name, such as a feed beside an export, keep their own.
         if (value := _follow(record, path)) is not _ABSENT:
@@ -62,6 +69,13 @@ def list_names(names: Iterable[str]) -> str:
     """Names for a one-line message."""
     shown = [repr(name[:40])[1:-1] for name in names if name]
     return ", ".join(shown[:30]) + (", …" if len(shown) > 30 else "") or "nothing"
+
+
+def _at(day: Any, clock: str) -> Any:
+    if day is None:
+        return clock
+    day = day.removesuffix(" 00:00:00") if isinstance(day, str) else day  # a workbook's days
+    return f"{day} {clock}" if isinstance(day, str) and ":" not in day else day
 
 
 _ABSENT = object()

@@ -1,6 +1,9 @@
 """What kind of place a location is, and how to name it without its secrets."""
 
 import re
+from pathlib import Path
+
+from streamterm.settings import Settings, Source
 
 _PARTS = re.compile(r"(\w+://)(?:[^/?#]*@)?([^?#]*)")
 # Private feeds put their key in the path too.
@@ -13,6 +16,20 @@ def is_url(location: str) -> bool:
 
 def is_opml(location: str) -> bool:
     return location.lower().endswith(".opml") and not is_url(location)
+
+
+def place_of(location: str) -> str:
+    return location if is_url(location) else str(Path(location).absolute())
+
+
+def as_configured(source: Source, settings: Settings) -> Source:
+    """A location named on the command line keeps what its [[sources]] entry says of it."""
+    if source in settings.sources:
+        return source
+    for entry in settings.sources:
+        if place_of(entry.location) == place_of(source.location):
+            return entry.model_copy(update={"domain": source.domain or entry.domain})
+    return source
 
 
 def public_name(location: str) -> str:

@@ -15,7 +15,7 @@ from streamterm.documents import Document, Rejection
 from streamterm.errors import Unavailable
 from streamterm.settings import Settings, Source
 from streamterm.sources.files import files_in, read_file, read_member
-from streamterm.sources.locations import is_url, public_name
+from streamterm.sources.locations import as_configured, is_url, place_of, public_name
 from streamterm.sources.opml import expand
 from streamterm.sources.records import BadSource, Origin
 
@@ -64,6 +64,7 @@ def follow(
     `deliver` must return only when its documents are durable. If a callback raises Unavailable,
     the poll is tried again. If it raises anything else, `stop` is set and this raises that too.
     """
+    sources = [as_configured(source, settings) for source in sources]
     expanded = {_key(feed): feed for source in sources for feed in expand(source)}
     pollers = [
         _Poller(key, source, settings, deliver, load, save, stop)
@@ -90,8 +91,7 @@ def pause_after(failures: int, every: timedelta) -> timedelta:
 
 
 def _key(source: Source) -> str:
-    place = source.location if is_url(source.location) else Path(source.location).absolute()
-    return _digest(f"{place}\0{source.domain}")
+    return _digest(f"{place_of(source.location)}\0{source.domain}")
 
 
 def _digest(text: str) -> str:

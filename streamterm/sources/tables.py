@@ -1,6 +1,7 @@
 """CSV, TSV and workbooks: a header somewhere near the top, then a record in each row."""
 
 import csv
+import logging
 import re
 import warnings
 import zipfile
@@ -8,20 +9,24 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from itertools import chain, islice
-from pathlib import PurePath
 from typing import IO, Any
+
+from xxhash import xxh3_64_hexdigest
 
 from streamterm.decoding import damaged
 from streamterm.documents import Document, Rejection
 from streamterm.limits import MAX_RECORD_BYTES, MAX_WORKBOOK_BYTES, MB
 from streamterm.sources.fields import fold, list_names, meaning_of
 from streamterm.sources.lines import DAMAGED, bounded_lines
-from streamterm.sources.records import TOO_LARGE, BadSource, Origin
+from streamterm.sources.records import TOO_LARGE, BadSource, NumberedRow, Origin
+
+log = logging.getLogger(__name__)
 
 _DELIMITERS = ",\t;|"
 _HEADER_ROWS = 50
 _PROSE = {"text", "title"}
 _ROUNDED = re.compile(r"\d[.,]\d+[Ee]\+\d\d")
+_SMALL_NUMBER = re.compile(r"\d{1,5}(?:\.0)?")
 
 Row = tuple[object, Sequence[Any] | str]
 """A row's place, and its cells or the reason why it has none."""
@@ -95,16 +100,16 @@ def _read_table(rows: Iterable[Row], origin: Origin) -> Iterator[Document | Reje
             for name, value in zip(names, values, strict=False):
                 record[name] = record[name] or value
             document = origin.document(record, place)
-            yield _own_id(document, count, origin) if isinstance(document, Document) else document
+            yield _own_id(document, count) if isinstance(document, Document) else document
 
 
-def _own_id(document: Document, count: int, origin: Origin) -> Document:
+def _own_id(document: Document, count: int) -> Document:
     """Keeps different rows from passing for one document."""
     if document.id and _ROUNDED.fullmatch(document.id):  # Excel saves a long id as 1.73E+18
         return document.model_copy(update={"id": None})
-    if document.source is None and document.id in (str(count), str(count - 1)):
-        # Only the row's number, which every other export uses too.
-        return document.model_copy(update={"source": PurePath(origin.name).name})
+    if _SMALL_NUMBER.fullmatch(document.id or "") or document.id in (str(count), str(count - 1)):
+        digest = xxh3_64_hexdigest(f"{document.title}\0{document.text}".encode())
+        return NumberedRow(**dict(document), row_digest=digest)
     return document
 
 
@@ -124,6 +129,12 @@ def _find_header(top: Sequence[Row], origin: Origin) -> tuple[int, list[str]]:
         raise BadSource(
             f"it has no column of domains among {list_names(names)}. "
             "Give --domain, or set fields.domain to one of them"
+        )
+    if "text" not in fields and (unread := [n for n in names if n and not _fields([n], mapped)]):
+        log.warning(
+            "Only the titles of %s are read. If its text is in one of %s, set fields.text.",
+            origin.name,
+            list_names(unread),
         )
     # A workbook's rows have no fixed width, so a note beside the table is not a stray cell.
     if isinstance(top[start][1], tuple):

@@ -13,13 +13,17 @@ Time = datetime | Literal["undated"] | None
 _NO_TIME = frozenset({"", "-", "n/a", "na", "nan", "nat", "none", "null", "0000-00-00 00:00:00"})
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
-_COMPACT_DATE = re.compile(r"(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d(?:\d{4}|\d{6})?")
+_COMPACT_DATE = re.compile(r"(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d(?:\d\d){0,3}")
 _CHINESE_DATE = re.compile(r"(\d{4})\s*年\s*(\d\d?)\s*月\s*(\d\d?)\s*[日号號]?")
 _CHINESE_CLOCK = re.compile(r"(\d\d?)[时時点點](?:(\d\d?)分?)?(?:(\d\d?)秒)?")
-_CHINESE_HALF = re.compile(r"(?:([上早凌])|[下中晚])[午上晨]\s*([\d:]+)")
+_CHINESE_HALF = re.compile(r"(上午|早上|早晨|凌晨|中午|下午|晚上)\s*(\d\d?)(?=:)")
 _CHINESE_WEEKDAY = re.compile(r"\(?(?:星期|[周週])[一二三四五六日天]\)?")
 # To POSIX, and so to dateutil, GMT+8 is west of Greenwich. Nobody who writes it means that.
 _NAMED_OFFSET = re.compile(r"(?:GMT|UTC)\s?(?=[+-]\d)")
+# JavaScript and Go follow the offset with the zone's name, which adds nothing.
+_AFTER_OFFSET = re.compile(r"(?<=[+-]\d{4}) (?:\(.*\)|[A-Z]{3,4})$")
+_YEAR_FIRST = re.compile(r"^\d{4}|(?<!\d)\d{4}[-/.]\d\d?[-/.]\d")
+_SHORT_YEAR = re.compile(r"(?<![\d:./-])\d\d([-/])\d\d?\1\d\d?(?![\d:./-])")
 _ZONE_HOURS = {
     "UT": 0, "UTC": 0, "GMT": 0, "Z": 0, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3,
     "MSK": 3, "HKT": 8, "SGT": 8, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11, "EST": -5,
@@ -71,7 +75,9 @@ def _parse(text: str, zone: tzinfo, time_format: str | None) -> datetime:
             return datetime.fromisoformat(text)
     elif not _COMPACT_DATE.fullmatch(text):
         return _from_number(float(text), zone)
-    return _from_words(text, zone)
+    elif len(text) == 10:  # to the hour, which dateutil does not know
+        text += "00"
+    return _from_words(text, zone, time_format)
 
 
 def _from_number(number: float, zone: tzinfo) -> datetime:
@@ -86,7 +92,7 @@ def _from_number(number: float, zone: tzinfo) -> datetime:
     return datetime.fromtimestamp(number, UTC)
 
 
-def _from_words(text: str, zone: tzinfo) -> datetime:
+def _from_words(text: str, zone: tzinfo, time_format: str | None) -> datetime:
     from dateutil import parser
 
     def zone_named(name: str | None, offset: int | None) -> tzinfo | None:
@@ -98,24 +104,54 @@ def _from_words(text: str, zone: tzinfo) -> datetime:
             raise ValueError("an unknown zone")
         return timezone(timedelta(hours=_ZONE_HOURS[name]))
 
-    def reading(default: datetime, day_first: bool) -> datetime:
-        return parser.parse(text, default=default, dayfirst=day_first, tzinfos=zone_named)
-
-    text = _NAMED_OFFSET.sub(" ", _without_chinese(text))
-    moment = reading(datetime(2000, 1, 1, tzinfo=zone), day_first=False)
-    # Whatever the text leaves out, dateutil takes from the default.
-    if moment != reading(datetime(2004, 3, 3, tzinfo=zone), day_first=False):
-        raise ValueError("part of the date is missing")
-    year_first = text[:4].isdigit()
-    if not year_first and moment != reading(moment, day_first=True):
-        raise AmbiguousTime(
-            f"time {text!r} is ambiguous: set time_format, such as %d/%m/%Y or %m/%d/%Y"
+    def reading(default: datetime, order: str) -> datetime:
+        return parser.parse(
+            text,
+            default=default,
+            dayfirst=order == "dmy",
+            yearfirst=order == "ymd",
+            tzinfos=zone_named,
         )
+
+    text = _NAMED_OFFSET.sub(" ", _AFTER_OFFSET.sub("", _without_chinese(text)))
+    first, *others = _orders(text, time_format)
+    moment = reading(datetime(2000, 1, 1, tzinfo=zone), first)
+    # Whatever the text leaves out, dateutil takes from the default.
+    if moment != reading(datetime(2004, 3, 3, tzinfo=zone), first):
+        raise ValueError("part of the date is missing")
+    if 1 < moment.year < 1000:
+        raise ValueError("a year of another calendar, such as Taiwan's")
+    for order in others:
+        other = reading(moment, order)
+        if other != moment and (order != "ymd" or other.year <= datetime.now(zone).year):
+            formats = "%y/%m/%d or %d/%m/%y" if order == "ymd" else "%d/%m/%Y or %m/%d/%Y"
+            raise AmbiguousTime(f"time {text!r} is ambiguous: set time_format, such as {formats}")
     return moment
+
+
+def _orders(text: str, time_format: str | None) -> list[str]:
+    """The orders that the day, month and year could be in."""
+    if _YEAR_FIRST.search(text):
+        return ["ymd"]
+    short = _SHORT_YEAR.search(text)
+    # A format settles the order even where it does not fit, as when a row has no clock.
+    stated = "".join(re.findall("%([dmy])", (time_format or "").replace("%Y", "%y")))
+    if stated in ("dmy", "mdy") or (short and stated == "ymd"):
+        return [stated]
+    # Excel in China writes 23/12/19 for the day that Europe writes as 19/12/23.
+    return ["mdy", "dmy", "ymd"] if short else ["mdy", "dmy"]
 
 
 def _without_chinese(text: str) -> str:
     text = _CHINESE_WEEKDAY.sub(" ", unicodedata.normalize("NFKC", text))
     text = _CHINESE_DATE.sub(r"\1-\2-\3 ", text)
     text = _CHINESE_CLOCK.sub(lambda clock: ":".join(n or "00" for n in clock.groups()), text)
-    return _CHINESE_HALF.sub(lambda half: f" {half[2]} {'AM' if half[1] else 'PM'}", text).strip()
+    return _CHINESE_HALF.sub(lambda half: f" {_hour(half[1], int(half[2]))}", text).strip()
+
+
+def _hour(part_of_day: str, hour: int) -> int:
+    if part_of_day == "中午":
+        return hour + 12 if hour < 3 else hour
+    if part_of_day in ("下午", "晚上"):
+        return hour + 12 if hour < 12 or (hour, part_of_day) == (12, "晚上") else hour
+    return hour % 12

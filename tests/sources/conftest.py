@@ -1,3 +1,6 @@
+import shutil
+import ssl
+import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -5,6 +8,7 @@ import pytest
 
 from streamterm.settings import Settings
 from streamterm.sources import read
+from tests.servers import missing
 
 
 @pytest.fixture
@@ -26,8 +30,28 @@ def read_file(tmp_path, settings):
 
 @pytest.fixture
 def site(monkeypatch):
-    """A server on loopback. `pages` maps a path to a body, or to a function of the request."""
     monkeypatch.setenv("no_proxy", "*")
+    yield from _serve()
+
+
+@pytest.fixture
+def secure_site(monkeypatch, tmp_path):
+    """Its certificate, cert.pem, is for the name localhost alone."""
+    if not shutil.which("openssl"):
+        missing("openssl is not installed")
+    command = (
+        "openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -days 2 "
+        "-subj /CN=localhost -addext subjectAltName=DNS:localhost"
+    )
+    subprocess.run(command.split(), cwd=tmp_path, check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(tmp_path / "cert.pem", tmp_path / "key.pem")
+    monkeypatch.setenv("no_proxy", "*")
+    yield from _serve(tls)
+
+
+def _serve(tls=None):
+    """A server on loopback. `pages` maps a path to a body, or to a function of the request."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
@@ -47,6 +71,9 @@ def site(monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.pages, server.requests = {}, []
         server.url = f"http://127.0.0.1:{server.server_port}"
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
+            server.url = f"https://localhost:{server.server_port}"
         server.handle_error = lambda *_: None  # a client that hangs up
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server

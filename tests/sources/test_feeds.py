@@ -128,6 +128,33 @@ def test_a_supplied_link_goes_to_the_address_that_was_checked(site, monkeypatch)
     assert site.requests[0][1]["Host"] == f"localhost:{site.server_port}"
 
 
+def test_https_checks_the_authority_and_the_name(secure_site, settings, monkeypatch):
+    secure_site.pages["/"] = rss(item("a"))
+    with pytest.raises(StreamtermError, match="TLS failed"):
+        list(read(secure_site.url, settings, "d"))
+    monkeypatch.setenv("SSL_CERT_FILE", "cert.pem")
+    assert next(read(secure_site.url, settings, "d")).title == "a"
+    misnamed = secure_site.url.replace("localhost", "127.0.0.1")
+    with pytest.raises(StreamtermError, match="TLS failed"):
+        list(read(misnamed, settings, "d"))
+
+    # A link is fetched from the address that was checked, but under its own name.
+    monkeypatch.setattr(fetching, "public_address", lambda host: "127.0.0.1")
+    assert fetching.fetch(secure_site.url, supplied=True).body
+    with pytest.raises(fetching.FetchError, match="TLS failed"):
+        fetching.fetch(misnamed, supplied=True)
+
+
+def test_a_source_that_is_read_once_keeps_its_settings(site):
+    site.pages["/feed"] = rss(item("a", "<link>/story</link>"))
+    site.pages["/story"] = page(ENGLISH)
+    entry = Source(location=f"{site.url}/feed", domain="ports", full_text=True)
+    [summary] = read(entry.location, Settings(sources=[entry]))
+    [article] = read(entry.location, Settings(sources=[entry], allow_private_links=True), "d")
+    assert (summary.domain, summary.text) == ("ports", "")
+    assert article.domain == "d" and ENGLISH in article.text
+
+
 def test_opml_folders_are_domains_and_a_dead_feed_costs_only_itself(site, read_file):
     site.pages["/a"] = rss(item("a"))
     dead, document = read_file(

@@ -1,6 +1,7 @@
 import gzip
 import io
 import json
+import logging
 import os
 import subprocess
 import sys
@@ -106,6 +107,12 @@ def test_mapped_columns(read_file):
         read_file("a.csv", table, fields={"text": "the story", "domain": "dsek"})
 
 
+def test_a_table_whose_text_column_is_unknown_says_so(read_file, caplog, monkeypatch):
+    monkeypatch.setattr(logging.getLogger("streamterm"), "propagate", True)
+    assert read_file("a.csv", "title,date,copy\nt,,c\n", "d")[0].title == "t"
+    assert "one of copy, set fields.text" in caplog.text
+
+
 def test_stray_quotes_and_commas_cost_only_their_rows(read_file):
     table = 'domain,text\nd,"never closed\nd,two\nd,a,b\nd,"three\nlines"\n'
     assert outcomes(read_file("a.csv", table)) == ["a.csv:2", "two", "a.csv:4", "three\nlines"]
@@ -117,6 +124,29 @@ def test_row_numbers_and_rounded_ids_do_not_collide(read_file):
     records = read_file("a.csv", "id,text\n1,one\n1.73E+18,two\n1.73E+18,three\n", "d")
     records += read_file("b.csv", "id,text\n1,four\n", "d")
     assert len({record.identity for record in records}) == 4
+
+
+def test_exports_that_number_their_rows_alike_lose_none(read_file):
+    def identities(name, *rows):
+        table = "id,source,text\n" + "".join(f"{row}\n" for row in rows)
+        return {record.identity for record in read_file(name, table, "d")}
+
+    january = identities("export.csv", "1,,one", "4,,two", "5,Wire,three")
+    assert not january & identities("export.csv", "1,,four", "4,,five", "5,Wire,six")
+    assert january == identities("export (1).csv", "5,Wire,three", "4,,two", "1,,one")
+    assert len(identities("a.csv", "a7,,draft", "a7,,final")) == 1
+    assert read_file("a.csv", "id,text\n1,one\n", "d")[0].id == "1"
+
+
+@pytest.mark.parametrize("day", ["2022/3/14", "2022-03-14 00:00:00", "2022-03-14 15:00"])
+def test_a_day_and_a_clock_in_columns_of_their_own(read_file, day):
+    [document] = read_file("a.csv", f"Date,Time,Text\n{day},3:00 PM,t\n", "d")
+    assert document.time.isoformat() == "2022-03-14T15:00:00+08:00"
+
+
+@pytest.mark.parametrize("text", ["It costs €40.", "Müller won’t pay £5."])
+def test_western_european_excel(read_file, text):
+    assert read_file("a.csv", f"domain;text\nd;{text}\n".encode("cp1252"))[0].text == text
 
 
 def test_a_workbook(read_file):

@@ -106,6 +106,8 @@ def test_any_record_is_refused_or_survives_kafka_unchanged(fields):
         "2022年3月14日 星期一 下午3点", "2022年03月14日15时00分",
         "Mon, Mar 14 2022 03:00:00 PM", "14.03.2022 15:00", "3/14/2022 3:00 PM", "202203141500",
         "Mon Mar 14 2022 15:00:00 GMT+0800", "Mon Mar 14 15:00:00 CST 2022", 44634.625,
+        "2022031415", "Mon, 2022-03-14 15:00", "2022年3月14日 下午15:00",
+        "2022-03-14 15:00:00 +0800 CST", "Mon Mar 14 2022 15:00:00 GMT+0800 (China Standard Time)",
     ],
 )  # fmt: skip
 def test_times_as_people_write_them(written):
@@ -117,7 +119,9 @@ def test_placeholders_are_no_time(written):
     assert parse_time(written, SHANGHAI) is None
 
 
-@pytest.mark.parametrize("written", ["8:30", "March 2022", "2022", "1 May 2022 8:00 XYZ", "soon"])
+@pytest.mark.parametrize(
+    "written", ["8:30", "March 2022", "2022", "1 May 2022 8:00 XYZ", "soon", "112/12/19"]
+)
 def test_nothing_missing_from_a_time_is_guessed(written):
     with pytest.raises(ValueError, match="not a date"):
         parse_time(written, SHANGHAI)
@@ -126,3 +130,23 @@ def test_nothing_missing_from_a_time_is_guessed(written):
 def test_time_format_settles_day_and_month():
     assert parse_time("01/02/2024", SHANGHAI, "%d/%m/%Y").month == 2
     assert parse_time("2024-01-02", SHANGHAI, "%d/%m/%Y").month == 1
+    assert parse_time("01/02/2024 8:30", SHANGHAI, "%d/%m/%Y").month == 2
+    assert parse_time("01/02/2024", SHANGHAI, "%m/%d/%Y %H:%M").month == 1
+
+
+def test_a_short_year_that_could_be_at_either_end_is_not_guessed():
+    with pytest.raises(ValueError, match="ambiguous"):
+        parse_time("23/12/19", SHANGHAI)
+    assert parse_time("23/12/19 8:30", SHANGHAI, "%y/%m/%d").year == 2023
+    assert parse_time("12/19/23", SHANGHAI).day == parse_time("19.12.23", SHANGHAI).day == 19
+
+
+@pytest.mark.parametrize(
+    ("clock", "hour"), [("中午11:30", 11), ("中午1点", 13), ("上午 12:30", 0), ("下午 12:30", 12)]
+)
+def test_parts_of_the_day_in_chinese(clock, hour):
+    assert parse_time(f"2022/3/4 {clock}", SHANGHAI).hour == hour
+
+
+def test_a_weekday_does_not_make_a_year_first_date_ambiguous():
+    assert parse_time("Fri, 2022-03-04 08:30", SHANGHAI).month == 3
