@@ -8,8 +8,8 @@ from typing import Final, NamedTuple
 
 from xxhash import xxh32_intdigest
 
-from streamterm.counts import COUNTS, ECHOES, Evidence, Part, encode, sample
 from streamterm.monitor.repeats import Cleaned, Filing, Lookup, Memory, file_documents
+from streamterm.parts import COUNTS, ECHOES, Evidence, Part, encode, new_compressor, sample
 from streamterm.store.protocol import UNDATED, Addition, Batch, Bucket
 from streamterm.text import Analyzer, Text
 
@@ -90,7 +90,8 @@ def count_parts(drafts: Sequence[Draft], analyzer: Analyzer) -> list[bytes]:
     tables = analyzer.count([texts for _, _, texts in groups])
     for (number, name, _), table in zip(groups, tables, strict=True):
         parts[number].tables[name] = table
-    return [encode(part) for part in parts]
+    compressor = new_compressor()
+    return [encode(part, compressor) for part in parts]
 
 
 def _place(arrival: Arrival) -> tuple[int, list[str]]:
@@ -126,9 +127,9 @@ def _evidence(filing: Filing) -> Evidence:
     opening = "\n".join(filing.fresh_lines)[:EXCERPT_BYTES].encode()[:EXCERPT_BYTES]
     return Evidence(
         xxh32_intdigest(document.identity.encode()),
+        int(document.time.timestamp()) if isinstance(document.time, datetime) else None,
         filing.cleaned.title[:TITLE_CHARACTERS],
         opening.decode(errors="ignore"),
-        document.url,
-        document.source,
-        int(document.time.timestamp()) if isinstance(document.time, datetime) else None,
+        document.url or "",
+        document.source or "",
     )

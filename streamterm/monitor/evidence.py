@@ -8,11 +8,12 @@ from typing import Final
 
 import numpy as np
 
-from streamterm.counts import TOTAL, Evidence
+from streamterm.counts import TOTAL
 from streamterm.explanations import Example, History
 from streamterm.monitor.rising import headline
 from streamterm.monitor.scorer import Scorer
 from streamterm.monitor.windows import Hours, time_of
+from streamterm.parts import Evidence
 from streamterm.text.search import Haystack
 
 HISTORY: Final = timedelta(days=15)

@@ -8,7 +8,7 @@ from typing import Final
 
 import numpy as np
 
-from streamterm.counts import Column, Ints
+from streamterm.counts import Column
 from streamterm.documents import OVERALL
 from streamterm.explanations import Explanation, Neighbour, Reason, Standing, WordProductivity
 from streamterm.monitor.evidence import HISTORY, Examples, histories
@@ -18,6 +18,7 @@ from streamterm.monitor.top import Comparison
 from streamterm.monitor.windows import time_of
 from streamterm.scoring import blend
 from streamterm.scoring.wholeness import absorption
+from streamterm.strings import Ints
 
 EXAMPLES: Final = 6
 NEIGHBOURS: Final = 3
@@ -143,7 +144,7 @@ def _standing(scorer: Scorer, comparison: Comparison, domain: str, row: Ints) ->
 
 def _words(scorer: Scorer, row: Ints) -> list[str]:
     tokens, _ = scorer.analyzer.tokenize(scorer.windows.vocabulary.keys(row))
-    return [key.rstrip() for key in tokens.word_keys[:-1]]
+    return [key.rstrip() for key in tokens.folded.tolist()[:-1]]
 
 
 def _blend(

@@ -5,12 +5,13 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from streamterm.counts import Column, Floats, Ints
+from streamterm.counts import Column
 from streamterm.documents import Document
 from streamterm.monitor.terms import Terms
 from streamterm.monitor.vocabulary import Vocabulary
 from streamterm.monitor.windows import Sums
 from streamterm.scoring import blend
+from streamterm.strings import Floats, Ints
 from streamterm.text import Analyzer, Text
 from streamterm.text.clean import clean
 
@@ -31,7 +32,7 @@ def extract(
 ) -> list[PageTerm]:
     (table,) = analyzer.count([[Text(*clean(document.title, document.text))]])
     vocabulary = Vocabulary(analyzer)
-    terms = Terms(Sums(vocabulary.numbers(table.keys), table.counts.astype(np.int64)), vocabulary)
+    terms = Terms(Sums(vocabulary.numbering.add(table.keys), table.counts), vocabulary)
     if method == "flr":
         rows = terms.on_their_own[0]
         scores = terms.flr(rows)

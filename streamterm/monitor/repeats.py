@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 
 from xxhash import xxh3_64_digest, xxh3_128_digest
 
-from streamterm.counts import Ints
 from streamterm.documents import Document
+from streamterm.strings import Ints
 from streamterm.text import fingerprints
 from streamterm.text.clean import clean
 

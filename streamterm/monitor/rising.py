@@ -6,11 +6,13 @@ from typing import Final
 
 import numpy as np
 
-from streamterm.counts import Column, Evidence, Floats, Ints
+from streamterm.counts import Column
 from streamterm.monitor.terms import Terms
 from streamterm.monitor.windows import Sums
+from streamterm.parts import Evidence
 from streamterm.scoring import blend, rising
 from streamterm.scoring.wholeness import wholeness
+from streamterm.strings import Floats, Ints
 from streamterm.text.search import Haystack
 from streamterm.updates import Entry, Headline
 
@@ -36,7 +38,9 @@ def entries(
     if not len(best):
         return []
 
-    documents = sorted(set(evidence), key=lambda item: item[:3])[:DOCUMENTS_SEARCHED]
+    documents = sorted(set(evidence), key=lambda item: (item.priority, item.title))[
+        :DOCUMENTS_SEARCHED
+    ]
     openings = Haystack([f"{item.title}\n{item.excerpt}" for item in documents])
     titles = Haystack([item.title for item in documents])
     spellings, shown = recent.spellings(best), recent.shown(best)
@@ -119,7 +123,7 @@ def _headlines(
 def headline(item: Evidence) -> Headline:
     return Headline(
         title=item.title or item.excerpt.partition("\n")[0][:80],
-        url=item.url,
-        source=item.source,
+        url=item.url or None,
+        source=item.source or None,
         time=datetime.fromtimestamp(item.timestamp, UTC) if item.timestamp else None,
     )

@@ -1,20 +1,22 @@
 """Term lists from a store's counters, for any window."""
 
 import math
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Hashable, Sequence
 from datetime import datetime, timedelta
 from typing import Final, Literal
 
-from streamterm.counts import Column, Ints
+from streamterm.counts import Column, words_of
 from streamterm.durations import RISING_WINDOW, TOP_WINDOW
 from streamterm.monitor import rising
 from streamterm.monitor.terms import Terms
 from streamterm.monitor.top import Comparison
 from streamterm.monitor.vocabulary import Vocabulary
-from streamterm.monitor.windows import Hours, Windows
+from streamterm.monitor.windows import Hours, Sums, Windows
 from streamterm.phrase_lists import read_phrases
 from streamterm.settings import Settings
 from streamterm.store.protocol import UNDATED, Store
+from streamterm.strings import Ints
 from streamterm.text import Analyzer
 from streamterm.updates import Entry, Method, TermList
 
@@ -101,7 +103,7 @@ class Scorer:
 
         def rising_of(domain: str) -> TermList:
             recent = self._terms(domain, hours, "recent")
-            baseline = self.windows.sums(domain, Hours(hours.start - length, hours.start), "past")
+            baseline = self._past(domain, Hours(hours.start - length, hours.start), "baseline")
             documents = recent.sums.documents
             if not documents:
                 return _list(domain, "rising", hours, 0, [], "no documents in this window")
@@ -112,7 +114,7 @@ class Scorer:
                 )
                 return _list(domain, "rising", hours, documents, [], note)
             weeks_ago = [
-                self.windows.sums(domain, Hours(hours.start - shift, hours.end - shift), shift)
+                self._past(domain, Hours(hours.start - shift, hours.end - shift), shift)
                 for shift in (WEEK_HOURS, 2 * WEEK_HOURS)
                 if hours.end - hours.start < WEEK_HOURS
             ]
@@ -130,8 +132,10 @@ class Scorer:
         rows, counts = (
             terms.on_their_own if table == "terms" else terms.sums.having(Column[table.upper()])
         )
-        pairs = zip(terms.vocabulary.keys(rows), counts.tolist(), strict=True)
-        return sorted(pairs, key=lambda pair: (-pair[1], pair[0]))
+        totals: Counter[str] = Counter()
+        for key, count in zip(terms.vocabulary.keys(rows), counts.tolist(), strict=True):
+            totals[" ".join(words_of(key))] += count
+        return sorted(totals.items(), key=lambda pair: (-pair[1], pair[0]))
 
     def comparison(self, hours: Hours, method: Method, words: bool = False) -> Comparison:
         """Of the domains that have documents in those hours, or undated ones."""
@@ -156,6 +160,9 @@ class Scorer:
 
     def _terms(self, domain: str, hours: Hours, purpose: str) -> Terms:
         return Terms(self.windows.sums(domain, hours, purpose), self.windows.vocabulary)
+
+    def _past(self, domain: str, hours: Hours, purpose: Hashable) -> Sums:
+        return self.windows.sums(domain, hours, purpose, columns=Column.DOCUMENTS + 1)
 
     def hours(self, window: timedelta | None, at: datetime | None) -> Hours:
         if self.dated is None:

@@ -5,11 +5,12 @@ from typing import Final
 
 import numpy as np
 
-from streamterm.counts import DETAIL, Column, Floats, Ints
+from streamterm.counts import DETAIL, Column, words_of
 from streamterm.monitor.vocabulary import TOTAL_ROWS, Vocabulary
 from streamterm.monitor.windows import Sums
 from streamterm.scoring.flr import Neighbours
 from streamterm.scoring.wholeness import Candidates
+from streamterm.strings import Floats, Ints
 from streamterm.text import shapes
 
 LATIN_IN_CHINESE: Final = 0.05
@@ -90,14 +91,14 @@ class Terms:
     def flr_words(self, term: int) -> list[str]:
         """The words that FLR sees in a term, as it was most often segmented."""
         details = self._details(Column.TERMS, np.array([term]))
-        return max(details, key=lambda found: found[::-1])[1].split(" ") if details else []
+        return words_of(max(details, key=lambda found: found[::-1])[1]) if details else []
 
     def flr(self, terms: Ints) -> Floats:
         """Zero for a term that never occurs on its own."""
         # A term that was segmented in several ways has a row for each.
         details = sorted(self._details(Column.TERMS, terms))
-        words = self.vocabulary.known(w for _, detail, _ in details for w in detail.split(" "))
-        lengths = np.array([detail.count(" ") + 1 for _, detail, _ in details], np.int64)
+        words = self.vocabulary.known([word for _, key, _ in details for word in words_of(key)])
+        lengths = np.array([key.count(" ") + 1 for _, key, _ in details], np.int64)
         weights = self.neighbours.lr(words, lengths) * [count for _, _, count in details]
         places = np.array([place for place, _, _ in details], np.int64)
         return np.bincount(places, weights, len(terms)).astype(np.float64)
@@ -107,7 +108,8 @@ class Terms:
         keys = self.vocabulary.keys(terms)
         counts = self.sums.get(Column.COUNT, terms).tolist()
         found = [{key: count} for key, count in zip(keys, counts, strict=True)]
-        for place, spelling, count in self._details(Column.SPELLINGS, terms):
+        for place, key, count in self._details(Column.SPELLINGS, terms):
+            spelling = key.partition(DETAIL)[2]
             found[place][keys[place]] -= count
             found[place][spelling] = found[place].get(spelling, 0) + count
         return found
@@ -120,11 +122,12 @@ class Terms:
         ]
 
     def _details(self, column: Column, terms: Ints) -> list[tuple[int, str, int]]:
-        """The column's `term DETAIL detail` rows: the place in `terms`, the detail, the count."""
+        """The terms' rows in TERMS or SPELLINGS: the place in `terms`, the key, the count."""
         rows, counts = self.sums.having(column)
-        owners = self.vocabulary.term_of(rows)
+        vocabulary = self.vocabulary
+        owners = (vocabulary.term_of if column == Column.TERMS else vocabulary.spelled_by)(rows)
         wanted = np.isin(owners, terms)
         order = np.argsort(terms)
         places = order[terms.searchsorted(owners[wanted], sorter=order)]
-        details = [key.rpartition(DETAIL)[2] for key in self.vocabulary.keys(rows[wanted])]
+        details = vocabulary.keys(rows[wanted])
         return list(zip(places.tolist(), details, counts[wanted].tolist(), strict=True))

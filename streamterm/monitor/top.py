@@ -6,11 +6,12 @@ from typing import Final
 
 import numpy as np
 
-from streamterm.counts import Column, Floats, Ints
+from streamterm.counts import Column
 from streamterm.monitor.terms import Terms, best_places
 from streamterm.scoring import blend
 from streamterm.scoring.rank_sums import RankSums
 from streamterm.scoring.wholeness import Candidates
+from streamterm.strings import Floats, Ints
 from streamterm.updates import Entry, Method
 
 SHORTLIST: Final = 2000

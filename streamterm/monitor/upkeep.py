@@ -4,8 +4,8 @@ from datetime import timedelta
 from itertools import takewhile
 from typing import Final
 
-from streamterm.counts import merge_parts
 from streamterm.limits import MB
+from streamterm.parts import merge_parts
 from streamterm.store.protocol import UNDATED, Bucket, BucketInfo, Store
 
 QUIET_SECONDS: Final = 120

@@ -10,12 +10,15 @@ from weakref import WeakValueDictionary
 import numpy as np
 from xxhash import xxh3_128_digest
 
-from streamterm.counts import COUNTS, ECHOES, Column, Evidence, Ints, decode
+from streamterm.counts import Column
 from streamterm.documents import OVERALL
 from streamterm.monitor.vocabulary import Vocabulary
-from streamterm.store.protocol import UNDATED, Bucket, BucketInfo, Contents, Store
+from streamterm.parts import COUNTS, ECHOES, Evidence, decode
+from streamterm.store.protocol import UNDATED, Bucket, BucketInfo, Store
+from streamterm.strings import Ints, Strings, distinct, offsets
 
-_BUCKETS_AT_ONCE: Final = 200
+_BUCKETS_AT_ONCE: Final = 64
+_ROWS_AT_ONCE: Final = 2_000_000
 
 
 class Hours(NamedTuple):
@@ -64,9 +67,6 @@ class Sums:
         return int(self.get(Column.DOCUMENTS, np.zeros(1, np.int32))[0])
 
 
-NOTHING: Final = Sums(np.zeros(0, np.int32), np.zeros((len(Column), 0), np.int64))
-
-
 @dataclass(frozen=True, eq=False)
 class _Part:
     tables: dict[str, Sums]
@@ -106,18 +106,21 @@ class Windows:
         self._index = {**by_domain, OVERALL: index}
         self._windows = {key: kept for key, kept in self._windows.items() if key[0] in self._index}
 
-    def sums(self, domain: str, hours: Hours, purpose: Hashable) -> Sums:
-        """The domain's sums, reached from those last asked for with the same purpose."""
+    def sums(
+        self, domain: str, hours: Hours, purpose: Hashable, columns: int = len(Column)
+    ) -> Sums:
+        """The first `columns` of the sums, reached from those last asked for with that purpose."""
         buckets = self._load(domain, hours)
         tables = [part.tables for bucket in buckets for part in bucket.parts]
         terms = Counter(named[COUNTS] for named in tables)
         if domain == OVERALL:
             terms.subtract(named[ECHOES] for named in tables if ECHOES in named)
-        _, old_terms, sums = self._windows.get((domain, purpose), ([], Counter(), NOTHING))
+        nothing = Sums(np.zeros(0, np.int32), np.zeros((columns, 0), np.int32))
+        _, old_terms, sums = self._windows.get((domain, purpose), ([], Counter(), nothing))
         change = terms.copy()
         change.subtract(old_terms)
         changed = {table: times for table, times in change.items() if times}
-        sums = _plus(sums, changed) if len(changed) < len(terms) else _plus(NOTHING, terms)
+        sums = _plus(sums, changed) if len(changed) < len(terms) else _plus(nothing, terms)
         self._windows[domain, purpose] = _Window(buckets, terms, sums)
         return sums
 
@@ -143,11 +146,12 @@ class Windows:
 
     def first_hour(self, domains: Sequence[str], key: str) -> int | None:
         """The earliest stored hour in which the key occurs."""
+        wanted = Strings.of([key]).hashes()
         buckets = [b for domain in domains for b in self._index[domain] if b.hour != UNDATED]
         for some in _in_groups(sorted(buckets, key=lambda bucket: bucket.hour)):
             for bucket, contents in self._store.read(some).items():
                 for table in (decode(part).tables[COUNTS] for part in contents.parts):
-                    if key in table.keys and table.counts[Column.COUNT, table.keys.index(key)]:
+                    if table.counts[Column.COUNT, table.keys.hashes() == wanted].any():
                         return bucket.hour
         return None
 
@@ -161,24 +165,29 @@ class Windows:
                 else:
                     stale.append(bucket)
         for some in _in_groups(stale):
-            for bucket, contents in self._store.read(some).items():
-                loaded.append(self._decode(bucket.hour, contents))
+            read = self._store.read(some)
+            parts = self._decode([data for contents in read.values() for data in contents.parts])
+            for bucket, contents in read.items():
+                loaded.append(
+                    _Bucket(bucket.hour, contents.version, [parts[d] for d in contents.parts])
+                )
                 self._buckets[bucket] = loaded[-1]
         return loaded
 
-    def _decode(self, hour: int, contents: Contents) -> _Bucket:
-        parts = []
-        for data in contents.parts:
-            digest = xxh3_128_digest(data)
-            if (part := self._parts.get(digest)) is None:
-                decoded = decode(data)
+    def _decode(self, stored: list[bytes]) -> dict[bytes, _Part]:
+        """A changed bucket's older parts are known by their digests, and not decoded again."""
+        digests = {data: xxh3_128_digest(data) for data in stored}
+        parts = {data: part for data in stored if (part := self._parts.get(digests[data]))}
+        new = {data: decode(data) for data in stored if data not in parts}
+        if keys := [table.keys for part in new.values() for table in part.tables.values()]:
+            numbers = self.vocabulary.numbering.add(Strings.chain(keys))
+            rows = iter(np.split(numbers, offsets(np.array(list(map(len, keys))))[1:]))
+            for data, part in new.items():
                 tables = {
-                    name: Sums(self.vocabulary.numbers(table.keys), table.counts)
-                    for name, table in decoded.tables.items()
+                    name: Sums(next(rows).copy(), t.counts) for name, t in part.tables.items()
                 }
-                self._parts[digest] = part = _Part(tables, decoded.evidence)
-            parts.append(part)
-        return _Bucket(hour, contents.version, parts)
+                parts[data] = self._parts[digests[data]] = _Part(tables, part.evidence)
+        return parts
 
 
 def _in_groups(buckets: list[Bucket]) -> list[list[Bucket]]:
@@ -187,21 +196,37 @@ def _in_groups(buckets: list[Bucket]) -> list[list[Bucket]]:
 
 def _plus(sums: Sums, terms: dict[Sums, int]) -> Sums:
     """Add each table so many times. Taking one away is adding it -1 times."""
-    if not terms:
-        return sums
-    rows, places = np.unique(np.concatenate([t.rows for t in terms]), return_inverse=True)
+    some: dict[Sums, int] = {}
+    size = 0
+    for number, (table, times) in enumerate(terms.items(), 1):
+        some[table], size = times, size + len(table.rows)
+        if size >= _ROWS_AT_ONCE or number == len(terms):
+            sums, some, size = _plus_at_once(sums, some), {}, 0
+    return sums
+
+
+def _plus_at_once(sums: Sums, terms: dict[Sums, int]) -> Sums:
+    every_row, columns = np.concatenate([table.rows for table in terms]), len(sums.counts)
+    rows = distinct(every_row)
+    place_of = np.empty(rows[-1] + 1, np.int32)  # memory that is never touched costs nothing
+    place_of[rows] = np.arange(len(rows))
+    places = place_of[every_row].astype(np.intp)
+    counts = np.concatenate([table.counts[:columns] for table in terms], axis=1)
     times = np.repeat(np.array(list(terms.values()), np.float64), [len(t.rows) for t in terms])
-    added = np.empty((len(Column), len(rows)), np.int64)
-    for column in Column:
-        counts = np.concatenate([table.counts[column] for table in terms])
-        added[column] = np.bincount(places, counts * times, len(rows))
+    added = np.empty((columns, len(rows)), np.int64)
+    for column in range(columns):
+        added[column] = np.bincount(places, counts[column] * times)
 
     places = sums.rows.searchsorted(rows)
-    is_new = np.append(sums.rows, -1)[places] != rows
-    rows = np.insert(sums.rows, places[is_new], rows[is_new])
-    counts = np.insert(sums.counts, places[is_new], 0, axis=1)
-    counts[:, places + is_new.cumsum() - is_new] += added
-    if min(terms.values()) < 0:
-        remains = counts.any(axis=0)
-        rows, counts = rows[remains], counts[:, remains]
-    return Sums(rows, counts)
+    is_old = np.append(sums.rows, -1)[places] == rows
+    added[:, is_old] += sums.counts[:, places[is_old]]
+    stays = np.ones(len(sums.rows), np.bool_)
+    stays[places[is_old]] = False
+    counts_at_all = added.any(axis=0)
+    rows = np.concatenate([sums.rows, rows])
+    kept = np.flatnonzero(np.concatenate([stays, counts_at_all]))
+    kept = kept[rows[kept].argsort(kind="stable")]  # which merges the two sorted runs
+    # Half the memory, unless a count needs more.
+    fits = added.max() <= np.iinfo(np.int32).max
+    counts = np.concatenate([sums.counts, added.astype(np.int32) if fits else added], axis=1)
+    return Sums(rows[kept], counts.take(kept, axis=1))

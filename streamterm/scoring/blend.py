@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from streamterm.counts import Floats, Ints
 from streamterm.scoring.wholeness import Candidates, P, wholeness
+from streamterm.strings import Floats, Ints
 
 
 def presence(count: Ints, documents: Ints, headlines: Ints) -> Floats:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from streamterm.counts import Floats, Ints
+from streamterm.strings import Floats, Ints
 
 
 class Neighbours:

@@ -5,7 +5,7 @@ from typing import Final
 
 import numpy as np
 
-from streamterm.counts import Floats, Ints
+from streamterm.strings import Floats, Ints
 
 # Differences are compared in whole steps of 1 / _SCALE, so that rounding cannot break a tie.
 _SCALE: Final = 2.0**44

@@ -5,7 +5,7 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from streamterm.counts import Floats, Ints
+from streamterm.strings import Floats, Ints
 
 FEWEST_DOCUMENTS: Final = 3
 LEAST_RATIO: Final = 2.5

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from streamterm.counts import Floats, Ints, Mask
+from streamterm.strings import Floats, Ints, Mask
 
 P = dict(
     ex=0.8,

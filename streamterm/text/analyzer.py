@@ -1,20 +1,28 @@
 """Texts to counters. A batch is analysed as one long text, so that numpy does the loops."""
 
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 import numpy as np
 
-from streamterm.counts import CHINESE_TOTAL, DETAIL, TOTAL, Column, Ints, Mask, Numbering, Table
+from streamterm.counts import CHINESE_TOTAL, DETAIL, TOTAL, Column, Table
 from streamterm.settings import Analysis, Tagger
+from streamterm.strings import Ints, Mask, Strings, distinct, group, offsets
 from streamterm.text import candidates, chinese
 from streamterm.text.candidates import Spans
 from streamterm.text.clean import normalize
 from streamterm.text.dictionary import Dictionary
 from streamterm.text.tokens import Tokenizer, Tokens
 from streamterm.text.words import HAN, Tag, Trait
+
+_CHARACTERS_AT_ONCE: Final = 60_000
+"""Enough to spread the cost of a numpy call, and few enough to stay in the processor's cache."""
+_ONCE_PER_DOCUMENT: Final = (Column.DOCUMENTS, Column.HEADLINES, Column.WORD_DOCUMENTS)
+_GROUP_SALT: Final = np.uint64(0x9E3779B97F4A7C15)
+_ALL: Final = slice(None)
 
 
 class Text(NamedTuple):
@@ -27,13 +35,12 @@ class Text(NamedTuple):
 
 
 class _Hits(NamedTuple):
-    """Things to count: the row of each, and the token at which it was found."""
+    """Things to count: the key of each, and the token at which it was found."""
 
-    rows: Ints
+    keys: Strings
     positions: Ints
-
-    def where(self, keep: Mask) -> "_Hits":
-        return _Hits(self.rows[keep], self.positions[keep])
+    columns: dict[Column, Ints | Mask | slice]
+    """The places of those that count in each column."""
 
 
 class Analyzer:
@@ -55,114 +62,144 @@ class Analyzer:
     def keys(self, phrases: Sequence[str]) -> list[str]:
         """The key under which every spelling of each phrase is counted."""
         tokens, spans = self.tokenize([" ".join(normalize(phrase).split()) for phrase in phrases])
-        return tokens.keys(*spans)
+        return tokens.keys(*spans).tolist()
 
     def count(self, groups: Sequence[Sequence[Text]]) -> list[Table]:
-        """The sums of each group. A lone group's phrases are in the order that they first occur."""
+        """The sums of each group, with phrases in the order that they first occur."""
+        return [table for some in _portions(groups) for table in self._count(some)]
+
+    def _count(self, groups: Sequence[Sequence[Text]]) -> list[Table]:
         texts = [text for group in groups for text in group]
-        if not texts:
-            return []
         tokens, spans = self.tokenize([half for text in texts for half in text[:2]])
         half_of = np.repeat(np.arange(2 * len(texts)), spans.ends - spans.starts + 1)
-        document_of, in_title = half_of >> 1, half_of & 1 == 0
-        rows = Numbering()
-        rows.numbers([TOTAL, CHINESE_TOTAL])
-        hits = self._find(tokens, rows, in_title, spans.starts[0::2])
-        for column in (Column.DOCUMENTS, Column.HEADLINES, Column.WORD_DOCUMENTS):
-            hits[column] = _once_per_document(hits[column], document_of, spans.starts[0::2])
-
-        in_copy = np.array([text.is_copy for text in texts])[document_of]
-        copies = hits[Column.DOCUMENTS].where(in_copy[hits[Column.DOCUMENTS].positions])
-        hits = {column: found.where(~in_copy[found.positions]) for column, found in hits.items()}
+        totals = _Hits(
+            Strings.of([TOTAL, CHINESE_TOTAL] * len(texts)),
+            spans.starts,
+            {Column.DOCUMENTS: slice(0, None, 2)},
+        )
+        keys, positions, columns = _joined([totals, *self._find(tokens, half_of & 1 == 0)])
+        documents = half_of[positions] >> 1
         group_of = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
-        return _sum({**hits, Column.COPIES: copies}, group_of[document_of], list(rows))
+        table, rows, row_groups = _rows(keys, group_of[documents])
 
-    def _find(
-        self, tokens: Tokens, rows: Numbering, in_title: Mask, document_starts: Ints
-    ) -> dict[Column, _Hits]:
+        is_copy = np.array([text.is_copy for text in texts])
+        counts = np.zeros((len(Column), len(table)), np.int64)
+        for column, places in columns.items():
+            hit_rows, hit_documents = rows[places], documents[places]
+            if column in _ONCE_PER_DOCUMENT:
+                pairs = distinct(hit_documents << 32 | hit_rows)
+                hit_rows, hit_documents = pairs & 0xFFFFFFFF, pairs >> 32
+            in_copy = is_copy[hit_documents]
+            counts[column] = np.bincount(hit_rows[~in_copy], minlength=len(table))
+            if column == Column.DOCUMENTS:
+                counts[Column.COPIES] = np.bincount(hit_rows[in_copy], minlength=len(table))
+
+        of_totals = rows[: 2 * len(texts)].reshape(-1, 2).T
+        for total, words in zip(of_totals, _words(tokens, half_of >> 1), strict=True):
+            np.add.at(counts[Column.COUNT], total, words * ~is_copy)
+        counted = np.flatnonzero(counts.any(axis=0))
+        bounds = row_groups[counted].searchsorted(np.arange(len(groups) + 1)).tolist()
+        table, counts = table[counted], counts[:, counted]
+        return [Table(table[start:end], counts[:, start:end]) for start, end in pairwise(bounds)]
+
+    def _find(self, tokens: Tokens, in_title: Mask) -> list[_Hits]:
         terms = candidates.grammar_terms(tokens)
         quoted, listed = candidates.quoted(tokens), self._dictionary.find(tokens)
         compounds = candidates.compounds(tokens, terms)
         phrases = candidates.union(terms, compounds, quoted, listed, candidates.loose(tokens))
-        found = _Hits(rows.numbers(tokens.keys(*phrases)), phrases.starts)
         codes = phrases.codes()
-
-        def among(spans: Spans) -> _Hits:
-            return _Hits(found.rows[codes.searchsorted(spans.codes())], spans.starts)
-
-        def hits(keys: list[str], positions: Ints) -> _Hits:
-            return _Hits(rows.numbers(keys), positions)
-
-        def total(key: str, positions: Ints) -> _Hits:
-            return _Hits(np.full(len(positions), rows[key], np.int32), positions)
-
-        words = np.flatnonzero(tokens.has(Trait.CONTENT))
-        is_word = ~tokens.tagged(Tag.BREAK + Tag.OPEN + Tag.CLOSE)
-        every_word = total(TOTAL, np.flatnonzero(is_word))
-        chinese_words = total(CHINESE_TOTAL, np.flatnonzero(is_word & ~tokens.has(Trait.LATIN)))
-        term_keys, bigram_keys, bigram_positions = _flr_keys(tokens, terms)
-        lemmas = hits([tokens.words[i].lemma for i in words.tolist()], words)
-        return {
-            Column.COUNT: _joined(found, every_word, chinese_words),
-            Column.DOCUMENTS: _joined(found, total(TOTAL, document_starts)),
-            Column.HEADLINES: found.where(in_title[found.positions]),
-            Column.FREE: found.where(candidates.stand_free(tokens, phrases)),
-            Column.QUOTED: among(quoted),
-            Column.LISTED: among(listed),
+        # Every content word is a phrase too, and most are their own lemma.
+        traits = tokens.traits[phrases.starts] & (Trait.CONTENT | Trait.INFLECTED)
+        is_word = phrases.ends - phrases.starts == 1
+        lemmas = is_word & (traits == Trait.CONTENT)
+        inflected = phrases.starts[is_word & (traits == Trait.CONTENT | Trait.INFLECTED)]
+        of_phrases: dict[Column, Ints | Mask | slice] = {
+            Column.COUNT: _ALL,
+            Column.DOCUMENTS: _ALL,
+            Column.HEADLINES: in_title[phrases.starts],
+            Column.FREE: candidates.stand_free(tokens, phrases),
+            Column.QUOTED: codes.searchsorted(quoted.codes()),
+            Column.LISTED: codes.searchsorted(listed.codes()),
             Column.WORDS: lemmas,
             Column.WORD_DOCUMENTS: lemmas,
-            Column.TERMS: hits(term_keys, terms.starts),
-            Column.BIGRAMS: hits(bigram_keys, bigram_positions),
-            Column.SPELLINGS: hits(*_spelling_keys(tokens, phrases)),
         }
+        return [
+            _Hits(tokens.keys(*phrases), phrases.starts, of_phrases),
+            _Hits(
+                tokens.lemmas[tokens.words[inflected]].packed(),
+                inflected,
+                {Column.WORDS: _ALL, Column.WORD_DOCUMENTS: _ALL},
+            ),
+            _flr_hits(tokens, terms),
+            _spelling_hits(tokens, phrases),
+        ]
 
 
-def _joined(*all_hits: _Hits) -> _Hits:
-    return _Hits(*map(np.concatenate, zip(*all_hits, strict=True)))
+def _portions(groups: Sequence[Sequence[Text]]) -> Iterator[Sequence[Sequence[Text]]]:
+    first = size = 0
+    for end, texts in enumerate(groups, 1):
+        size += sum(len(text.body) for text in texts)
+        if size >= _CHARACTERS_AT_ONCE or end == len(groups):
+            yield groups[first:end]
+            first, size = end, 0
 
 
-def _once_per_document(hits: _Hits, document_of: Ints, document_starts: Ints) -> _Hits:
-    pairs = candidates.distinct(document_of[hits.positions] << 32 | hits.rows)
-    return _Hits(pairs & 0xFFFFFFFF, document_starts[pairs >> 32])
-
-
-def _flr_keys(tokens: Tokens, terms: Spans) -> tuple[list[str], list[str], Ints]:
-    """The keys of terms on their own, and the keys and positions of the bigrams inside them."""
-    is_unit = candidates.covered(tokens, terms) & ~tokens.tagged(Tag.PARTICLE + Tag.AND)
-    positions = np.flatnonzero(is_unit)
-    units = tokens.keys(positions, positions + 1)
-    firsts, ends = positions.searchsorted(terms.starts), positions.searchsorted(terms.ends)
-
-    keys = tokens.keys(*terms)
-    for term in np.flatnonzero(ends - firsts > 1).tolist():
-        if (spaced := " ".join(units[firsts[term] : ends[term]])) != keys[term]:
-            keys[term] += DETAIL + spaced
-
-    has_left = np.ones(len(units), np.bool_)
-    has_left[firsts] = False
+def _flr_hits(tokens: Tokens, terms: Spans) -> _Hits:
+    """The terms on their own and the bigrams inside them, as spans of their words spaced out."""
+    positions = np.flatnonzero(candidates.covered(tokens, terms))
+    is_link = tokens.tagged(Tag.PARTICLE + Tag.AND)[positions]
+    words = tokens.keys(positions, positions + 1).separated(
+        np.where(is_link, ord(DETAIL), ord(" "))
+    )
+    bounds = offsets(terms.ends - terms.starts)
+    has_left = ~is_link
+    has_left[bounds[:-1]] = False
     rights = np.flatnonzero(has_left)
-    return keys, [f"{units[i - 1]} {units[i]}" for i in rights.tolist()], positions[rights]
+    lefts = rights - 1 - is_link[rights - 1]
+    firsts, lasts = np.append(bounds[:-1], lefts), np.append(bounds[1:] - 1, rights)
+    return _Hits(
+        Strings(words.characters, words.starts[firsts], words.ends[lasts]),
+        positions[firsts],
+        {Column.TERMS: slice(len(terms.starts)), Column.BIGRAMS: slice(len(terms.starts), None)},
+    )
 
 
-def _spelling_keys(tokens: Tokens, phrases: Spans) -> tuple[list[str], Ints]:
+def _spelling_hits(tokens: Tokens, phrases: Spans) -> _Hits:
     latin = phrases.holding(tokens.has(Trait.LATIN))
     mixed = (latin > 0) & (latin < phrases.ends - phrases.starts)
     spans = phrases.where(mixed | (phrases.holding(tokens.has(Trait.RESPELLED)) > 0))
-    pairs = zip(tokens.keys(*spans), tokens.spellings(*spans), strict=True)
-    return [key + DETAIL + spelling for key, spelling in pairs], spans.starts
+    keys = tokens.keys(*spans).followed_by(DETAIL, tokens.spellings(*spans))
+    return _Hits(keys, spans.starts, {Column.SPELLINGS: _ALL})
 
 
-def _sum(hits: dict[Column, _Hits], group_of: Ints, keys: list[str]) -> list[Table]:
-    """Add up the hits by group, row and column, each packed into one number for one sort."""
-    codes = [
-        group_of[found.positions] << 36 | found.rows.astype(np.int64) << 4 | column
-        for column, found in hits.items()
+def _joined(found: list[_Hits]) -> _Hits:
+    places: defaultdict[Column, list[Ints]] = defaultdict(list)
+    for hits, (start, end) in zip(
+        found, pairwise(offsets(np.array([len(hits.keys) for hits in found]))), strict=True
+    ):
+        own = np.arange(start, end)
+        for column, chosen in hits.columns.items():
+            places[column].append(own[chosen])
+    return _Hits(
+        Strings.chain([hits.keys for hits in found]),
+        np.concatenate([hits.positions for hits in found]),
+        {column: np.concatenate(some) for column, some in places.items()},
+    )
+
+
+def _rows(keys: Strings, groups: Ints) -> tuple[Strings, Ints, Ints]:
+    """A row for each key in each group: their keys, the row of each hit, and their groups."""
+    firsts, hashed = group(keys.hashes() + groups.astype(np.uint64) * _GROUP_SALT)
+    order = (groups[firsts] << 32 | firsts).argsort()
+    rows = np.empty(len(order), np.int64)
+    rows[order] = np.arange(len(order))
+    return keys[firsts[order]], rows[hashed], groups[firsts[order]]
+
+
+def _words(tokens: Tokens, document_of: Ints) -> list[Ints]:
+    """Each document's words, and its Chinese ones."""
+    is_word = ~tokens.tagged(Tag.BREAK + Tag.OPEN + Tag.CLOSE)
+    return [
+        np.bincount(document_of[marked], minlength=document_of[-1] + 1)
+        for marked in (is_word, is_word & ~tokens.has(Trait.LATIN))
     ]
-    cells, sums = np.unique(np.concatenate(codes), return_counts=True)
-    starts_row = np.diff(cells >> 4, prepend=-1) != 0
-    rows = cells[starts_row] >> 4
-    counts = np.zeros((len(Column), len(rows)), np.uint32)
-    counts[cells & 0xF, starts_row.cumsum() - 1] = sums
-    row_keys = np.array(keys, dtype=object)[rows & 0xFFFFFFFF].tolist()
-    bounds = np.searchsorted(rows >> 32, np.arange(group_of[-1] + 2)).tolist()
-    return [Table(row_keys[start:end], counts[:, start:end]) for start, end in pairwise(bounds)]

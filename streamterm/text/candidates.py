@@ -7,7 +7,7 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from streamterm.counts import Ints, Mask
+from streamterm.strings import Ints, Mask, distinct, offsets, ranges
 from streamterm.text.tokens import Tokens
 from streamterm.text.words import Tag, Trait
 
@@ -23,10 +23,9 @@ _NOMINAL: Final = Tag.NOUN + Tag.ADJECTIVE + Tag.DISTINGUISHER + Tag.MODIFIER
 _NOUNS: Final = "(?:J{0,4}N)+"
 _COMPOUND: Final = f"(?:A{{0,4}}|B){_NOUNS}(?:B{_NOUNS})*"
 _QUALIFIED: Final = f"(?:A{{1,4}}U){{0,4}}{_COMPOUND}"
-_GRAMMAR: Final = re.compile(f"{_QUALIFIED}(?:[UC]{_QUALIFIED})*")
+_GRAMMAR: Final = re.compile(f"{_QUALIFIED}(?:[UC]{_QUALIFIED})*".encode())
 # English with "of", and a name with its number.
-_LINKED: Final = re.compile("J?NN?oJ?NN?(?!N)|N(?:DN)+")
-_QUOTED: Final = re.compile(r"<[^<>.]{1,8}>")
+_LINKED: Final = re.compile(b"J?NN?oJ?NN?(?!N)|N(?:DN)+")
 
 
 class Spans(NamedTuple):
@@ -40,7 +39,7 @@ class Spans(NamedTuple):
 
     def holding(self, marked: Mask) -> Ints:
         """How many marked tokens each span holds."""
-        before = np.concatenate([[0], marked.cumsum(dtype=np.int32)])
+        before = offsets(marked)
         return before[self.ends] - before[self.starts]
 
     def codes(self) -> Ints:
@@ -53,14 +52,13 @@ def union(*all_spans: Spans) -> Spans:
     return Spans(codes >> 8, (codes >> 8) + (codes & 0xFF))
 
 
-def distinct(numbers: Ints) -> Ints:
-    ordered = np.sort(numbers)  # several times as fast as np.unique, which hashes
-    return ordered[np.diff(ordered, prepend=-1) != 0]
-
-
 def grammar_terms(tokens: Tokens) -> Spans:
     """FLR's candidates: the longest runs that fit the paper's grammar."""
-    return _sensible(tokens, _matches(_GRAMMAR, tokens))
+    runs = _runs_of(tokens.tagged(_NOMINAL + Tag.PARTICLE + Tag.AND))
+    nouns = runs.holding(tokens.tagged(Tag.NOUN))
+    is_plain = nouns == runs.ends - runs.starts  # most are, and need no matching
+    others = _matches(_GRAMMAR, tokens, runs.where(~is_plain & (nouns > 0)))
+    return _sensible(tokens, union(_short(runs.where(is_plain)), others))
 
 
 def compounds(tokens: Tokens, terms: Spans) -> Spans:
@@ -81,8 +79,10 @@ def covered(tokens: Tokens, spans: Spans) -> Mask:
 
 def quoted(tokens: Tokens) -> Spans:
     """Short Chinese phrases in quotation or title marks, which is how new names are introduced."""
-    starts, ends = _matches(_QUOTED, tokens)
-    spans = Spans(starts + 1, ends - 1)
+    marks = np.flatnonzero(tokens.tagged(Tag.OPEN + Tag.CLOSE + Tag.BREAK))
+    tags = tokens.tags[marks]
+    is_pair = (tags[:-1] == ord(Tag.OPEN)) & (tags[1:] == ord(Tag.CLOSE))
+    spans = Spans(marks[:-1] + 1, marks[1:]).where(is_pair)
     size, length = tokens.characters(*spans), spans.ends - spans.starts
     is_chinese = spans.holding(tokens.has(Trait.LATIN)) < length
     return spans.where(is_chinese & (size >= 2) & (size <= MAX_LOOSE_CHARACTERS))
@@ -91,11 +91,13 @@ def quoted(tokens: Tokens) -> Spans:
 def loose(tokens: Tokens) -> Spans:
     """Content words, and short runs that may be terms although the grammar misses them."""
     words = np.flatnonzero(tokens.has(Trait.CONTENT))
+    links = Tag.OF + Tag.DOT
+    runs = _runs_of(tokens.tagged(Tag.NOUN + Tag.MODIFIER + links))
     return union(
         Spans(words, words + 1),
-        _matches(_LINKED, tokens),
+        _matches(_LINKED, tokens, runs.where(runs.holding(tokens.tagged(links)) > 0)),
         _numbered(tokens),
-        *_runs(tokens),
+        *_short_runs(tokens),
     )
 
 
@@ -110,7 +112,7 @@ def stand_free(tokens: Tokens, spans: Spans) -> Mask:
     return ~binds[spans.starts - 1] & is_closed & can_end[spans.ends - 1]
 
 
-def _runs(tokens: Tokens) -> Iterator[Spans]:
+def _short_runs(tokens: Tokens) -> Iterator[Spans]:
     latin, fragment = tokens.has(Trait.LATIN), tokens.has(Trait.FRAGMENT)
     noun = tokens.tagged(Tag.NOUN)
     nominal = tokens.tagged(_NOMINAL)
@@ -145,14 +147,25 @@ def _numbered(tokens: Tokens) -> Spans:
     return Spans(starts, starts + 2)
 
 
-def _matches(pattern: re.Pattern[str], tokens: Tokens) -> Spans:
-    matches = map(re.Match.span, pattern.finditer(tokens.tags))
-    return Spans(*np.fromiter(chain.from_iterable(matches), np.int64).reshape(-1, 2).T)
+def _runs_of(marked: Mask) -> Spans:
+    edges = np.flatnonzero(np.diff(marked, prepend=False, append=False))
+    return Spans(edges[0::2], edges[1::2])
+
+
+def _matches(pattern: re.Pattern[bytes], tokens: Tokens, within: Spans) -> Spans:
+    """The pattern's matches in the tags. Trying it everywhere would take most of the time."""
+    bounds = offsets(within.ends - within.starts + 1)
+    places = ranges(within.starts, bounds)
+    tags = tokens.tags[places]
+    tags[bounds[1:] - 1] = ord(Tag.BREAK)
+    matches = chain.from_iterable(map(re.Match.span, pattern.finditer(tags.tobytes())))
+    return _short(Spans(*places[np.fromiter(matches, np.int64)].reshape(-1, 2).T))
+
+
+def _short(spans: Spans) -> Spans:
+    return spans.where(spans.ends - spans.starts <= MAX_TERM_TOKENS)
 
 
 def _sensible(tokens: Tokens, spans: Spans) -> Spans:
-    length = spans.ends - spans.starts
-    says_something = (length > 1) | tokens.has(Trait.CONTENT)[spans.starts]
-    return spans.where(
-        says_something & (length <= MAX_TERM_TOKENS) & (tokens.characters(*spans) > 1)
-    )
+    says_something = (spans.ends - spans.starts > 1) | tokens.has(Trait.CONTENT)[spans.starts]
+    return spans.where(says_something & (tokens.characters(*spans) > 1))

@@ -3,14 +3,13 @@
 import logging
 import re
 from collections.abc import Callable, Iterable
-from functools import cache, lru_cache
-from itertools import chain
+from functools import cache, partial
 from typing import Any, Final, NamedTuple
 
 from streamterm.errors import StreamtermError
 from streamterm.settings import Analysis, Tagger
 from streamterm.text.stop_words import CHINESE, CHINESE_CHARACTERS
-from streamterm.text.words import HAN, MAX_REMEMBERED_WORDS, Tag, Trait, Word
+from streamterm.text.words import HAN, Tag, Trait, Word
 
 # jieba's tags for those of ICTCLAS in the FLR paper's grammar. Its `l` is mostly set noun phrases.
 _TAGS: Final = {
@@ -37,8 +36,9 @@ _IS_HAN: Final = re.compile(f"[{HAN}]").match
 
 
 class Segmenter(NamedTuple):
-    cut: Callable[[str], Iterable[str]]
-    describe: Callable[[str], Word]
+    cut: Callable[[str], list[str]]
+    describe: Callable[[str], list[tuple[str, Word]]]
+    """The words that a token is."""
 
 
 class _Engine(NamedTuple):
@@ -51,13 +51,10 @@ def segmenter(analysis: Analysis, tagger: Tagger, dictionary: Iterable[str]) -> 
     """The dictionary's words are added to the segmenter's own."""
     if analysis == "character":
         stops = sorted(CHINESE, key=len, reverse=True)
-        return Segmenter(re.compile("|".join([*stops, "(?s:.)"])).findall, _describe_character)
+        cut = re.compile("|".join([*stops, "(?s:.)"])).findall
+        return Segmenter(cut, lambda token: [(token, _describe_character(token))])
     engine = (_rjieba if tagger == "rjieba" else _jieba)(list(dictionary))
-    mend = lru_cache(MAX_REMEMBERED_WORDS)(lambda word: _mend(word, engine))
-    return Segmenter(
-        lambda text: chain.from_iterable(map(mend, engine.cut(text))),
-        lambda word: _describe(word, engine),
-    )
+    return Segmenter(engine.cut, partial(_words, engine))
 
 
 def simplify(text: str) -> str:
@@ -106,17 +103,21 @@ def _jieba(words: list[str]) -> _Engine:
     return _Engine(engine.tokenizer.lcut, lambda word: tags.get(word, "n"), tags.__contains__)
 
 
-def _mend(word: str, engine: _Engine) -> tuple[str, ...]:
+def _words(engine: _Engine, token: str) -> list[tuple[str, Word]]:
     """Guessing at an unknown word, jieba often takes a neighbouring stop word into it."""
-    if len(word) > 1 and not engine.knows(word):
-        if word[0] in _NEVER_FIRST:
-            return word[0], *_mend(word[1:], engine)
-        if word[-1] in _NEVER_LAST:
-            return *_mend(word[:-1], engine), word[-1]
-    return (word,)
+    before, after = "", ""
+    while not (is_known := len(token) == 1 or engine.knows(token)):
+        if token[0] in _NEVER_FIRST:
+            before, token = before + token[0], token[1:]
+        elif token[-1] in _NEVER_LAST:
+            token, after = token[:-1], token[-1] + after
+        else:
+            break
+    words = [*before, token, *after]
+    return [(word, _describe(word, is_known or len(word) == 1, engine)) for word in words]
 
 
-def _describe(word: str, engine: _Engine) -> Word:
+def _describe(word: str, is_known: bool, engine: _Engine) -> Word:
     if not _IS_HAN(word):
         return _describe_mark(word)
     lone = Trait.FRAGMENT if len(word) == 1 else 0
@@ -125,22 +126,22 @@ def _describe(word: str, engine: _Engine) -> Word:
     if word in CHINESE or word in CHINESE_CHARACTERS:
         return Word(word, word, Tag.OTHER)
     if _AMOUNT.fullmatch(word):
-        return Word(word, word, Tag.NUMBER, int(Trait.MEASURE | lone))
+        return Word(word, word, Tag.NUMBER, Trait.MEASURE | lone)
     if _SERIAL.fullmatch(word):
         return Word(word, word, Tag.NUMBER, Trait.SERIAL)
-    if not lone and not engine.knows(word):
+    if not is_known:
         # Its tag would be a guess too. Most such words are names or new nouns.
         if word[0] in "十百千万亿余多":
-            return Word(word, word, Tag.NUMBER, int(Trait.MEASURE))
-        return Word(word, word, Tag.NOUN, int(Trait.CONTENT | Trait.UNKNOWN | Trait.FRAGMENT))
+            return Word(word, word, Tag.NUMBER, Trait.MEASURE)
+        return Word(word, word, Tag.NOUN, Trait.CONTENT | Trait.UNKNOWN | Trait.FRAGMENT)
     jieba_tag = engine.tag_of(word)
     tag = _TAGS.get(jieba_tag, Tag.OTHER)
     if jieba_tag in ("f", "s") and not lone and word[-1] not in _POSTPOSITIONS:
         tag = Tag.NOUN  # a region, not a position
     if word in _POSTPOSITIONS:
-        return Word(word, word, Tag.OTHER, int(Trait.FRAGMENT | Trait.POSITION))
+        return Word(word, word, Tag.OTHER, Trait.FRAGMENT | Trait.POSITION)
     traits = lone or (Trait.CONTENT if tag in _CONTENT_TAGS else 0)
-    return Word(word, word, tag, int(traits | (Trait.MEASURE if jieba_tag in ("q", "m") else 0)))
+    return Word(word, word, tag, traits | (Trait.MEASURE if jieba_tag in ("q", "m") else 0))
 
 
 def _describe_character(token: str) -> Word:
@@ -148,11 +149,11 @@ def _describe_character(token: str) -> Word:
         return _describe_mark(token)
     if token in CHINESE or token in CHINESE_CHARACTERS:
         return Word(token, token, Tag.OTHER)
-    return Word(token, token, Tag.NOUN, int(Trait.CONTENT))
+    return Word(token, token, Tag.NOUN, Trait.CONTENT)
 
 
 def _describe_mark(mark: str) -> Word:
     if mark in "·•‧・":  # inside a foreign name
-        return Word("·", "·", Tag.DOT, int(Trait.RESPELLED) if mark != "·" else 0)
+        return Word("·", "·", Tag.DOT, Trait.RESPELLED if mark != "·" else 0)
     tag = Tag.OPEN if mark in "“《「" else Tag.CLOSE if mark in "”》」" else Tag.BREAK
-    return Word(mark, mark, tag, int(Trait.MEASURE) if mark in "%:/" else 0)
+    return Word(mark, mark, tag, Trait.MEASURE if mark in "%:/" else 0)

@@ -19,7 +19,7 @@ class Dictionary:
 
     def find(self, tokens: Tokens) -> Spans:
         found = []
-        keys = tokens.word_keys if self._keys else []
+        keys = tokens.folded.tolist() if self._keys else []
         for start in [place for place, key in enumerate(keys) if key in self._prefixes]:
             phrase = ""
             for end in range(start + 1, min(len(keys), start + _MAX_TOKENS) + 1):

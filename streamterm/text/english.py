@@ -5,8 +5,11 @@ from functools import cache
 from importlib.metadata import distribution
 from typing import Final
 
+import numpy as np
+
+from streamterm.strings import Ints
 from streamterm.text.stop_words import ENGLISH
-from streamterm.text.words import Tag, Trait, Word
+from streamterm.text.words import Tag, Trait, Word, among
 
 MAX_WORD_LENGTH: Final = 40
 
@@ -38,16 +41,24 @@ _ENDINGS: Final = [
     (re.compile(r".{3}(?:al|ic|ous|ive|ble|ful|less|ular|ary)$"), "JJ"),
     (re.compile(r".{2}[^siu]s$"), "NNS"),
 ]
+_ANY: Final = "".join(map(chr, range(128)))
+
+
+def _except(tags: str) -> str:
+    return "".join(tag for tag in _ANY if tag not in tags)
+
+
+# The tags before, here and after, and what this one then is.
 _CONTEXT_RULES: Final = [
-    (re.compile(r"(?<=w)[ns]"), Tag.VERB),  # will *increase*
-    (re.compile(r"(?<=[Ss])n(?=[dNSsJ])"), Tag.VERB),  # households *fear* inflation
-    (re.compile(r"(?<=[tNSns])[ns](?=d)"), Tag.VERB),  # the update *fixes* the fault
-    (re.compile(r"(?<=t)n(?=[NSnsJ])"), Tag.VERB),  # to *fight* fraud
-    (re.compile(r"(?<=[dJpoNn])v(?!d)"), Tag.NOUN),  # a heat *pump*
-    (re.compile(r"(?<=[dJ])[GE](?=[NSnsJ])"), Tag.MODIFIER),  # a *banned* substance
-    (re.compile(r"(?<=[dJNn])G(?![dNSnsJ])"), Tag.NOUN),  # money *laundering*
+    ("w", "ns", _ANY, Tag.VERB),  # will *increase*
+    ("Ss", "n", "dNSsJ", Tag.VERB),  # households *fear* inflation
+    ("tNSns", "ns", "d", Tag.VERB),  # the update *fixes* the fault
+    ("t", "n", "NSnsJ", Tag.VERB),  # to *fight* fraud
+    ("dJpoNn", "v", _except("d"), Tag.NOUN),  # a heat *pump*
+    ("dJ", "GE", "NSnsJ", Tag.MODIFIER),  # a *banned* substance
+    ("dJNn", "G", _except("dNSnsJ"), Tag.NOUN),  # money *laundering*
 ]
-_RESOLVED: Final = str.maketrans("SnsvGE", "NNNVVV")
+_RESOLVED: Final = bytes.maketrans(b"SnsvGE", b"NNNVVV")
 
 
 def describe(token: str) -> Word:
@@ -78,14 +89,18 @@ def describe(token: str) -> Word:
         traits |= Trait.MEASURE
     if key != token:
         traits |= Trait.RESPELLED
-    return Word(key + " ", lemma, tag, int(traits))
+    if lemma != key:
+        traits |= Trait.INFLECTED
+    return Word(key + " ", lemma, tag, traits)
 
 
-def resolve(tags: str) -> str:
-    """Settle the ambiguous tags of a text by their neighbours."""
-    for pattern, tag in _CONTEXT_RULES:
-        tags = pattern.sub(tag, tags)
-    return tags.translate(_RESOLVED)
+def resolve(tags: Ints) -> Ints:
+    """Settle the ambiguous tags of a text, which ends in a break, by their neighbours."""
+    unsure = np.flatnonzero(among(tags, "nsvGE"))
+    for before, here, after, tag in _CONTEXT_RULES:
+        places = unsure[among(tags[unsure], here)]
+        tags[places[among(tags[places - 1], before) & among(tags[places + 1], after)]] = ord(tag)
+    return np.frombuffer(tags.tobytes().translate(_RESOLVED), np.uint8)
 
 
 def _is_acronym(token: str) -> bool:

@@ -6,7 +6,7 @@ from typing import Final
 import numpy as np
 from xxhash import xxh3_64_digest
 
-from streamterm.counts import Ints, Mask
+from streamterm.strings import Ints, Mask
 
 SHORTEST_STORY_BYTES: Final = 60
 """Shorter texts can be alike by chance, so they are never copies."""

@@ -8,7 +8,7 @@ from typing import Any, Final
 import numpy as np
 from numpy.typing import NDArray
 
-from streamterm.counts import Ints
+from streamterm.strings import Ints
 from streamterm.text.analyzer import Analyzer
 from streamterm.text.words import HAN, Tag, Trait
 
@@ -37,10 +37,10 @@ def describe(keys: Sequence[str], analyzer: Analyzer) -> tuple[NDArray[Any], lis
     tokens, spans = analyzer.tokenize(keys)
     first, last, length = spans.starts, spans.ends - 1, spans.ends - spans.starts
     latin = tokens.has(Trait.LATIN)
-    words = [key.rstrip() for key in tokens.word_keys]
+    words = [key.rstrip() for key in tokens.folded.tolist()]
     lone = (np.diff(tokens.offsets) == 1) & ~latin
     verb = tokens.tagged(Tag.VERB) & ~latin
-    links = tokens.tagged(Tag.PARTICLE + Tag.AND)
+    links = tokens.tagged(Tag.PARTICLE + Tag.AND).copy()
     links[first] = links[last] = False
 
     shapes = np.zeros(len(keys), SHAPE)

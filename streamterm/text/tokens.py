@@ -1,15 +1,16 @@
 """Text to tagged tokens. The language is decided per stretch of text."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Final
 
 import numpy as np
 
-from streamterm.counts import Ints, Mask
+from streamterm.strings import Ints, Mask, Pool, Strings, code_points, offsets, ranges, with_room
 from streamterm.text import chinese, english
-from streamterm.text.words import HAN, MAX_REMEMBERED_WORDS, Tag, Trait, Word
+from streamterm.text.words import HAN, Tag, Trait, Word, among
+
+MAX_REMEMBERED_TOKENS: Final = 400_000
 
 _LETTER: Final = "0-9A-Za-zÀ-ÖØ-öø-ɏΑ-ωЀ-ӿḀ-ỿ"
 _WORD: Final = rf"""
@@ -31,91 +32,108 @@ _CHINESE_STRETCH: Final = re.compile(f"([{HAN}][{HAN}，。、；：？！“”
 class Tokens:
     """A text's tokens, as arrays. Token i is `text[offsets[i]:offsets[i + 1]]`."""
 
-    text: str
+    text: Ints
     offsets: Ints
-    words: list[Word]
-    word_keys: list[str]
-    tags: str
+    tags: Ints
     traits: Ints
-    folded: str
-    """The words' keys, joined."""
-    folded_offsets: Ints
+    folded: Strings
+    """The tokens' keys, end to end."""
+    words: Ints
+    """Each token's place in `lemmas`."""
+    lemmas: Pool
 
-    def has(self, trait: Trait) -> Mask:
-        return self.traits & int(trait) != 0
+    def has(self, trait: int) -> Mask:
+        return self.traits & trait != 0
 
     def tagged(self, tags: str) -> Mask:
-        return _among(self.tags, tags)
+        return among(self.tags, tags)
 
     def characters(self, starts: Ints, ends: Ints) -> Ints:
         return self.offsets[ends] - self.offsets[starts]
 
-    def keys(self, starts: Ints, ends: Ints) -> list[str]:
+    def keys(self, starts: Ints, ends: Ints) -> Strings:
         """The key of each run of tokens."""
-        trailing_space = self.traits[ends - 1] & int(Trait.LATIN) != 0
-        return _slices(
-            self.folded, self.folded_offsets[starts], self.folded_offsets[ends] - trailing_space
+        first, last = self.folded.starts[starts], ends - 1
+        end = self.folded.ends[last] - (self.traits[last] & Trait.LATIN != 0)
+        return Strings(self.folded.characters, first, np.where(ends > starts, end, first))
+
+    def spellings(self, starts: Ints, ends: Ints) -> Strings:
+        first, end = self.offsets[starts], self.offsets[ends]
+        space = ord(" ")
+        return Strings(
+            self.text, first + (self.text[first] == space), end - (self.text[end - 1] == space)
         )
 
-    def spellings(self, starts: Ints, ends: Ints) -> list[str]:
-        return list(map(str.strip, _slices(self.text, self.offsets[starts], self.offsets[ends])))
 
+class Lexicon(dict[str, int]):
+    """What has been worked out about each token, as arrays that its number indexes.
 
-class Tokenizer(dict[str, Word]):
-    """Splits text, and remembers what it has worked out about each token."""
+    A token is one word, unless the segmenter's guess needed splitting.
+    """
 
     def __init__(self, segmenter: chinese.Segmenter) -> None:
         self._segmenter = segmenter
+        self._new: list[Word] = []
+        self._new_facts: list[tuple[int, int, int, int]] = []
+        self.keys_of, self.lemmas = Pool(), Pool()
+        self.facts = np.zeros((0, 4), np.int32)
+        """Of each word: its characters, tag, traits, and the words of its token from it on."""
 
-    def __missing__(self, token: str) -> Word:
+    def __missing__(self, token: str) -> int:
+        self[token] = number = len(self.lemmas) + len(self._new)
         bare = token.strip(" ") or token
-        describe = english.describe if _STARTS_WORD(bare) else self._segmenter.describe
-        self[token] = word = describe(bare)
-        return word
+        if _STARTS_WORD(bare):
+            words = [(token, english.describe(bare))]
+        else:
+            words = self._segmenter.describe(bare)
+        for place, (text, word) in enumerate(words):
+            self._new.append(word)
+            self._new_facts.append((len(text), ord(word.tag), word.traits, len(words) - place))
+        return number
+
+    def words(self, tokens: list[str]) -> Ints:
+        firsts = np.fromiter(map(self.__getitem__, tokens), np.int64, len(tokens))
+        if self._new:
+            known = len(self.lemmas)
+            self.facts = with_room(self.facts, known + len(self._new))
+            self.facts[known : known + len(self._new)] = self._new_facts
+            self.keys_of.extend(Strings.of([word.key for word in self._new]))
+            self.lemmas.extend(Strings.of([word.lemma for word in self._new]))
+            self._new, self._new_facts = [], []
+        return ranges(firsts, offsets(self.facts[firsts, 3]))
+
+
+class Tokenizer:
+    """Not thread-safe."""
+
+    def __init__(self, segmenter: chinese.Segmenter) -> None:
+        self._segmenter, self._lexicon = segmenter, Lexicon(segmenter)
 
     def tokenize(self, text: str) -> Tokens:
-        if len(self) > MAX_REMEMBERED_WORDS:
-            self.clear()
+        if len(self._lexicon) > MAX_REMEMBERED_TOKENS:
+            self._lexicon = Lexicon(self._segmenter)
         simplified = text if text.isascii() else chinese.simplify(text)
         tokens: list[str] = []
         for position, stretch in enumerate(_CHINESE_STRETCH.split(simplified)):
             tokens += self._segmenter.cut(stretch) if position % 2 else _TOKEN.findall(stretch)
-        words = list(map(self.__getitem__, tokens))
-        keys = [word.key for word in words]
-        offsets = _offsets(tokens)
-        traits = np.fromiter([word.traits for word in words], np.int32, len(words))
+        lexicon = self._lexicon
+        words = lexicon.words(tokens)
+        lengths, tags, traits, _ = lexicon.facts.take(words, axis=0).T.copy()
+        characters, bounds = code_points(text), offsets(lengths)
         if simplified != text:
-            changed = np.flatnonzero(_code_points(text) != _code_points(simplified))
-            traits[np.searchsorted(offsets, changed, "right") - 1] |= Trait.RESPELLED
-        tags = _tags_in_context("".join([word.tag for word in words]), traits)
+            changed = np.flatnonzero(characters != code_points(simplified))
+            traits[np.searchsorted(bounds, changed, "right") - 1] |= Trait.RESPELLED
+        tags = _tags_in_context(tags.astype(np.uint8), traits)
         # A lone character after a number is its unit, not the start of a word.
-        is_unit = np.roll(_among(tags, Tag.NUMBER) & (traits & int(Trait.FRAGMENT) == 0), 1)
-        traits[is_unit & (np.diff(offsets) == 1)] &= ~int(Trait.FRAGMENT)
-        return Tokens(text, offsets, words, keys, tags, traits, "".join(keys), _offsets(keys))
+        is_unit = np.roll((tags == ord(Tag.NUMBER)) & (traits & Trait.FRAGMENT == 0), 1)
+        traits[is_unit & (lengths == 1)] &= ~Trait.FRAGMENT
+        folded = lexicon.keys_of[words].packed()
+        return Tokens(characters, bounds, tags, traits, folded, words, lexicon.lemmas)
 
 
-def _tags_in_context(tags: str, traits: Ints) -> str:
-    capital_word = int(Trait.CAPITAL | Trait.CONTENT)
-    capitalised = traits & capital_word == capital_word
+def _tags_in_context(tags: Ints, traits: Ints) -> Ints:
+    capital_word = Trait.CAPITAL | Trait.CONTENT
+    capitalised = np.flatnonzero(traits & capital_word == capital_word)
     # A capital that no sentence start explains makes a name, whatever else the word can be.
-    is_name = capitalised & ~np.roll(_among(tags, Tag.BREAK + Tag.OPEN), 1)
-    named = np.where(is_name, ord(Tag.NOUN), np.frombuffer(tags.encode(), np.uint8))
-    return english.resolve(named.astype(np.uint8).tobytes().decode())
-
-
-def _among(tags: str, wanted: str) -> Mask:
-    table = np.zeros(128, np.bool_)
-    table[list(wanted.encode())] = True
-    return table[np.frombuffer(tags.encode(), np.uint8)]
-
-
-def _offsets(strings: Iterable[str]) -> Ints:
-    return np.concatenate([[0], np.fromiter(map(len, strings), np.int64).cumsum()])
-
-
-def _code_points(text: str) -> Ints:
-    return np.frombuffer(text.encode("utf-32-le"), np.uint32)
-
-
-def _slices(text: str, starts: Ints, ends: Ints) -> list[str]:
-    return [text[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+    tags[capitalised[~among(tags[capitalised - 1], Tag.BREAK + Tag.OPEN)]] = ord(Tag.NOUN)
+    return english.resolve(tags)

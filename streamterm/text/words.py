@@ -1,11 +1,14 @@
 """What is known about a word before its context is."""
 
-from enum import IntFlag, auto
+from functools import cache
 from typing import Final, NamedTuple
+
+import numpy as np
+
+from streamterm.strings import Ints, Mask
 
 HAN: Final = "\u3007\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U000323af"
 """Chinese characters, for use inside a regular expression's brackets."""
-MAX_REMEMBERED_WORDS: Final = 300_000
 
 
 class Tag:
@@ -29,23 +32,27 @@ class Tag:
     OF: Final = "o"
 
 
-class Trait(IntFlag):
-    CONTENT = auto()
+class Trait:
+    """Bits. They are plain numbers, since combining enum flags is slow."""
+
+    CONTENT: Final = 1 << 0
     """Neither a stop word, a number nor a lone character."""
-    LATIN = auto()
+    LATIN: Final = 1 << 1
     """Written with spaces around it."""
-    CAPITAL = auto()
-    RESPELLED = auto()
+    CAPITAL: Final = 1 << 2
+    RESPELLED: Final = 1 << 3
     """Spelled otherwise than its key."""
-    UNKNOWN = auto()
+    INFLECTED: Final = 1 << 4
+    """Its lemma is not its key."""
+    UNKNOWN: Final = 1 << 5
     """A guess of the segmenter's, not a word of its dictionary."""
-    FRAGMENT = auto()
+    FRAGMENT: Final = 1 << 6
     """Unknown, or a lone character or letter: perhaps a part of a new word."""
-    POSITION = auto()
+    POSITION: Final = 1 << 7
     """A lone character that means in, on, after and the like."""
-    SERIAL = auto()
+    SERIAL: Final = 1 << 8
     """A number that could tell one model or version from another."""
-    MEASURE = auto()
+    MEASURE: Final = 1 << 9
     """Shows that the number before it is an amount or a date."""
 
 
@@ -55,3 +62,13 @@ class Word(NamedTuple):
     lemma: str
     tag: str
     traits: int = 0
+
+
+def among(tags: Ints, wanted: str) -> Mask:
+    found: Mask = np.frombuffer(tags.tobytes().translate(_marks(wanted)), np.bool_)
+    return found
+
+
+@cache
+def _marks(wanted: str) -> bytes:
+    return bytes(chr(code) in wanted for code in range(256))
