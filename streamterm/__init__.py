@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from streamterm.documents import Document, Rejection
     from streamterm.errors import StreamtermError, Unavailable
+    from streamterm.explanations import Explanation
     from streamterm.monitor.api import Monitor
     from streamterm.sample import SAMPLE
     from streamterm.updates import Entry, TermList, Update
@@ -14,6 +15,7 @@ __all__ = [
     "SAMPLE",
     "Document",
     "Entry",
+    "Explanation",
     "Monitor",
     "Rejection",
     "StreamtermError",
@@ -27,6 +29,7 @@ _HOMES = {
     "SAMPLE": "sample",
     "Document": "documents",
     "Entry": "updates",
+    "Explanation": "explanations",
     "Monitor": "monitor.api",
     "Rejection": "documents",
     "StreamtermError": "errors",
@@ -40,3 +43,7 @@ def __getattr__(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

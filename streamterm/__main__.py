@@ -1,4 +1,17 @@
-from streamterm.cli import main
+import atexit
+import gc
+from typing import NoReturn
+
+
+def main() -> NoReturn:
+    # Imports make many objects and no garbage. Searching them for it, on the way in and again on
+    # the way out, would be a fifth of a short command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    from streamterm import cli
+
+    cli.main()
+
 
 if __name__ == "__main__":
     main()

@@ -5,13 +5,14 @@ from typing import Literal, Self
 from pydantic import AwareDatetime, BaseModel, ConfigDict
 from xxhash import xxh3_64_hexdigest
 
+from streamterm.documents import OVERALL
 from streamterm.updates import Entry, Headline, TermList
 
 
 class Alert(BaseModel):
     """A story that has begun to rise."""
 
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True, defer_build=True)
 
     version: Literal[1] = 1
     id: str
@@ -46,7 +47,12 @@ class Alert(BaseModel):
         )
 
     @property
+    def news(self) -> str:
+        where = "overall" if self.domain == OVERALL else f"in {self.domain}"
+        return f"{self.term} is rising {where}"
+
+    @property
     def evidence(self) -> str:
         """The rise in a few words."""
         usual = "" if self.expected is None else f", against {self.expected:,.1f} expected"
-        return f"{self.documents:,} documents{usual}"
+        return f"{self.documents:,} document{'s' * (self.documents != 1)}{usual}"

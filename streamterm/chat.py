@@ -29,7 +29,7 @@ def body(alert: Alert, style: Style) -> Body:
     if style == "json":
         return alert.model_dump(mode="json")
     # The name is there for bots that accept only messages with a keyword.
-    title = _inert(f"streamterm: {alert.term} is rising in {alert.domain}")
+    title = _inert(f"streamterm: {alert.news}")
     lines = [_Line(alert.evidence)]
     if alert.related:
         lines.append(_Line(_inert(f"With {', '.join(alert.related)}")))

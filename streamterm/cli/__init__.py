@@ -15,23 +15,29 @@ from streamterm.settings import BadSetting
 FAILED, WRONG_USAGE = 1, 2
 
 
+class _InOrderOfUse(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
 @settings_flags("store", "kafka", "namespace", "timezone")
 @click.group(
     "streamterm",
+    cls=_InOrderOfUse,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     commands=[
         feeding.run,
         feeding.feed,
-        roles.consume,
-        roles.score,
         lists.top,
         lists.rising,
-        pages.extract,
         lists.explain,
         watching.watch,
+        roles.serve,
+        pages.extract,
         admin.counts,
         admin.status,
-        roles.serve,
+        roles.consume,
+        roles.score,
         admin.reset,
     ],
 )

@@ -45,7 +45,7 @@ def counts(
 @click.command()
 @format_option
 def status(form: str) -> None:
-    """Show the domains, tallies, lag, sources and the scorer's last run.
+    """Show the domains, tallies, lag, sources and scorer.
 
     \b
     Example:
@@ -78,8 +78,16 @@ def reset(domain: str | None, yes: bool) -> None:
     what = (
         f"the domain {domain}" if domain else f"all of the namespace {monitor.settings.namespace}"
     )
-    if not yes and not click.confirm(printable(f"Forget {what}?"), err=True):
-        tell("Nothing was forgotten.")
+    if not (yes or _confirmed(f"Forget {what}?")):
+        tell("Nothing was forgotten. Answer y, or give --yes.")
         raise click.Abort
     monitor.reset(domain)
     tell(f"Forgot {what}.")
+
+
+def _confirmed(question: str) -> bool:
+    try:
+        return click.confirm(printable(question), err=True)
+    except click.Abort:  # Ctrl-C, or nobody at the keyboard
+        tell("")
+        return False

@@ -5,7 +5,6 @@ import threading
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 import click
@@ -22,7 +21,6 @@ from streamterm.cli.options import (
 )
 from streamterm.cli.output import plural, tell
 from streamterm.cli.stopping import stop_on_signal
-from streamterm.monitor.together import run_together
 from streamterm.sample import SAMPLE
 from streamterm.settings import SQLITE, Source
 
@@ -30,7 +28,7 @@ if TYPE_CHECKING:
     from streamterm.monitor.api import Monitor
 
 _SHOWN = ("store", "kafka", "namespace", "timezone", "time_format", "analysis", "dictionary")
-_sources = click.argument("sources", metavar="SOURCE...", nargs=-1)
+_sources = click.argument("sources", metavar="[SOURCE]...", nargs=-1)
 _sample = click.option("--sample", is_flag=True, help="Read the bundled sample, which is fiction.")
 
 
@@ -41,7 +39,7 @@ _sample = click.option("--sample", is_flag=True, help="Read the bundled sample, 
 @domain_option
 @strict_option
 def feed(sources: tuple[str, ...], sample: bool, domain: str | None, strict: bool) -> None:
-    """Send documents to Kafka; or, with no Kafka, count and score them.
+    """Count and score documents; or, with Kafka, send them there.
 
     A source is a file, a folder, a URL, or - for standard input. Feeding one twice changes nothing.
 
@@ -84,6 +82,9 @@ def run(
       streamterm run --sample
       streamterm run https://example.org/energy.rss --domain energy --serve
     """
+    from tempfile import TemporaryDirectory
+
+    from streamterm.monitor.together import run_together
     from streamterm.sources import live
 
     monitor = open_monitor()
@@ -91,6 +92,7 @@ def run(
         # Fiction stays out of the user's own counts.
         folder = click.get_current_context().with_resource(TemporaryDirectory())
         monitor = open_monitor(store=f"{SQLITE}{folder}/sample.db")
+        tell("The sample is fiction, and is not kept. To explore it: streamterm feed --sample")
     settings = monitor.settings
     files = [location for location in sources if not live(location)] + [str(SAMPLE)] * sample
     polled = [Source(location=location, domain=domain) for location in sources if live(location)]
@@ -130,7 +132,9 @@ def _feed(monitor: "Monitor", locations: list[str], domain: str | None) -> Input
                 tallies = monitor.stream(inputs.records(), stop=stop)
         else:
             tallies = monitor.feed(inputs.records(), processes=_cores())
-    _report(tallies, monitor)
+    inputs.settle(tallies["rejected"])
+    if not inputs.gave_nothing:
+        _report(tallies, monitor)
     return inputs
 
 

@@ -55,8 +55,18 @@ class Inputs:
             except StreamtermError as error:
                 self._unreadable.append(error)
 
+    @property
+    def gave_nothing(self) -> bool:
+        """Whether an error is all that there is to report."""
+        return bool(self._unreadable) and not (self.accepted or self.rejected)
+
     def documents(self) -> Iterator[Document]:
         return (record for record in self.records() if isinstance(record, Document))
+
+    def settle(self, rejected: int) -> None:
+        """Take the store's tally of rejects, which includes any past its limit of domains."""
+        refused = max(0, rejected - self.rejected)
+        self.accepted, self.rejected = self.accepted - refused, self.rejected + refused
 
     def check(self, strict: bool) -> None:
         """Fail if a source was unreadable or every record was rejected; if `strict`, any."""

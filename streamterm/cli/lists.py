@@ -6,9 +6,16 @@ from typing import TYPE_CHECKING, Any, Final, get_args
 
 import click
 
-from streamterm.cli.options import format_option, open_monitor, settings_flags, window_option
+from streamterm.cli.options import (
+    format_option,
+    given_flags,
+    open_monitor,
+    settings_flags,
+    window_option,
+)
 from streamterm.cli.output import plural, print_json, tell, write
-from streamterm.cli.values import Moment, Window
+from streamterm.cli.values import Moment, Whole, Window
+from streamterm.durations import RISING_WINDOW
 from streamterm.updates import Method, TermList
 
 if TYPE_CHECKING:
@@ -26,7 +33,7 @@ _at = click.option(
 )
 _limit = click.option(
     "--limit",
-    type=click.IntRange(min=1),
+    type=Whole(1),
     metavar="N",
     help=f"Terms in each list.  [default: {TABLE_ROWS} in a table, else as many as are published]",
 )
@@ -101,7 +108,8 @@ def rising(
     found = monitor.rising(
         *domains, overall=overall, window=window, at=at, limit=_rows(limit, form)
     )
-    print_lists(found, form, monitor.settings.timezone, latest=at is None)
+    followed = (window, at) == (RISING_WINDOW, None)
+    print_lists(found, form, monitor.settings.timezone, latest=at is None, followed=followed)
 
 
 @settings_flags("store", "namespace", "timezone", "blocklist")
@@ -112,13 +120,17 @@ def rising(
 @_at
 @format_option
 def explain(term: str, domains: tuple[str, ...], form: str, **query: Any) -> None:
-    """Show a term's counts, scores, history and examples, or why it is not listed.
+    """Show the evidence for a term, or why it is not listed.
+
+    Any spelling of TERM will do. Put quotes around one of several words.
 
     \b
     Examples:
       streamterm explain "heat pump"
       streamterm explain 人工智能 finance --window 30d --format json
     """
+    if not term.strip():
+        raise click.UsageError("Name a term.")
     monitor = open_monitor()
     found = monitor.explain(term, *domains, **query)
     if form == "json":
@@ -135,16 +147,18 @@ def _export(monitor: "Monitor", lists: list[TermList], form: str) -> bytes:
     if form == "jieba":
         terms = {entry.term for found in lists for entry in found.terms}
         if unfit := sum(not exports.fits_jieba(term) for term in terms):
-            tell(
-                f"Left out {plural(unfit, 'term')} with spaces or signs, at which jieba always cuts."
-            )
+            tell(f"Left out {plural(unfit, 'term')} with spaces or signs, where jieba cuts.")
         return exports.to_jieba(lists)
     examples = {found.domain: monitor.examples(found) for found in lists}
     return (exports.to_csv if form == "csv" else exports.to_tbx)(lists, examples)
 
 
 def print_lists(
-    lists: Sequence[TermList], form: str, timezone: tzinfo, latest: bool = True
+    lists: Sequence[TermList],
+    form: str,
+    timezone: tzinfo,
+    latest: bool = True,
+    followed: bool = True,
 ) -> None:
     if not lists:
         tell("Nothing has been counted yet. See `streamterm feed --help`.")
@@ -154,8 +168,9 @@ def print_lists(
         else:
             from streamterm.cli.tables import print_list
 
-            print_list(found, timezone, latest=latest)
+            print_list(found, timezone, latest=latest, followed=followed)
 
 
 def _rows(limit: int | None, form: str) -> int | None:
-    return limit or (TABLE_ROWS if form == "table" else None)
+    """A --limit before the command is the setting, which the monitor applies."""
+    return limit or (TABLE_ROWS if form == "table" and "limit" not in given_flags() else None)

@@ -21,7 +21,7 @@ def set_up_logs() -> None:
 
 
 class _CurrentStderr(logging.Handler):
-    """Looks the stream up each time, since a progress bar replaces it to keep lines above itself."""
+    """Looks the stream up each time, since a progress bar replaces it to stay below the lines."""
 
     def emit(self, record: logging.LogRecord) -> None:
         try:

@@ -88,5 +88,7 @@ format_option = click.option(
 window_option = click.option(
     "--window", type=Window(), default="7d", show_default=True, help="Such as 30d, or all."
 )
-domain_option = click.option("--domain", help="The domain of documents that name none.")
+domain_option = click.option(
+    "--domain", metavar="NAME", help="The domain of documents that name none."
+)
 strict_option = click.option("--strict", is_flag=True, help="Fail if any record is rejected.")

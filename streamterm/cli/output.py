@@ -7,6 +7,8 @@ from contextlib import suppress
 
 import click
 
+from streamterm.errors import StreamtermError
+
 # Control characters, and those that break a line or reverse its direction.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -20,9 +22,16 @@ def write(results: str | bytes, *, end_line: bool = True) -> None:
     """Print and flush. If the reader has left, as `head` does, the command ends quietly."""
     try:
         click.echo(results, nl=end_line)
-    except BrokenPipeError:
+    except UnicodeEncodeError as error:
+        raise StreamtermError(
+            f"The output's encoding, {error.encoding}, cannot hold this text. "
+            "Set PYTHONUTF8=1, or use --format json."
+        ) from None
+    except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes at exit
-        raise click.exceptions.Exit(0) from None
+        if isinstance(error, BrokenPipeError):
+            raise click.exceptions.Exit(0) from None
+        raise StreamtermError(f"Cannot write the output: {error.strerror}.") from None
 
 
 def print_json(line: str) -> None:

@@ -8,6 +8,7 @@ import click
 from streamterm.cli.inputs import Inputs
 from streamterm.cli.options import format_option, open_monitor, settings_flags, strict_option
 from streamterm.cli.output import print_json
+from streamterm.cli.values import Whole
 
 
 @settings_flags("analysis", "tagger", "dictionary", "blocklist")
@@ -22,7 +23,7 @@ from streamterm.cli.output import print_json
 )
 @click.option(
     "--limit",
-    type=click.IntRange(min=1),
+    type=Whole(1),
     metavar="N",
     default=20,
     show_default=True,
@@ -40,8 +41,6 @@ def extract(
       streamterm extract article.txt
       streamterm extract news.jsonl --method flr --limit 5 --format json
     """
-    from streamterm.cli.tables import print_rows
-
     monitor = open_monitor()
     with Inputs(monitor.settings, sources, domain="unused", prints_results=True) as inputs:
         for document in inputs.documents():
@@ -50,6 +49,8 @@ def extract(
                 page = {"id": document.id, "terms": [term._asdict() for term in terms]}
                 print_json(json.dumps(page, ensure_ascii=False))
             else:
+                from streamterm.cli.tables import print_rows
+
                 heading = document.title or document.id or document.url or document.text
                 print_rows(heading[:80], ("term", "score", "count"), terms)
     inputs.check(strict)

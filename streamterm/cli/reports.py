@@ -18,9 +18,11 @@ _BARS: Final = "▁▂▃▄▅▆▇█"
 
 def print_status(status: Status, timezone: tzinfo) -> None:
     facts = {
-        "documents": f"{status.documents:,} ({status.undated:,} came undated, "
-        f"{status.on_arrival:,} counted on arrival)",
-        "duplicates": f"{status.duplicates:,} ({status.copies:,} were syndicated copies)",
+        "documents": _of_which(
+            status.documents,
+            {"came undated": status.undated, "counted on arrival": status.on_arrival},
+        ),
+        "duplicates": _of_which(status.duplicates, {"syndicated": status.copies}),
         "rejected": number(status.rejected),
         "excluded": status.excluded and number(status.excluded),
         "gaps": status.gaps and number(status.gaps),
@@ -57,6 +59,11 @@ def print_status(status: Status, timezone: tzinfo) -> None:
     show(*blocks)
 
 
+def _of_which(total: int, parts: dict[str, int]) -> str:
+    details = ", ".join(f"{count:,} {name}" for name, count in parts.items() if count)
+    return f"{total:,} ({details})" if details else f"{total:,}"
+
+
 def print_explanation(found: Explanation, timezone: tzinfo) -> None:
     blocks: list[RenderableType] = [text(found.term, "bold cyan")]
     if found.start and found.end:
@@ -81,9 +88,10 @@ def print_explanation(found: Explanation, timezone: tzinfo) -> None:
     for standing in found.domains[:DOMAINS_IN_DETAIL]:
         blocks += ["", text(f"In {standing.domain}", "bold"), *map(text, _details(standing))]
     for example in found.examples:
-        time = example.time and moment(example.time, timezone)
-        origin = " · ".join(filter(None, (example.title, example.source, time, example.url)))
-        blocks += ["", text(example.sentence), text(f"  {origin}", "dim")]
+        time = moment(example.time, timezone) if example.time else None
+        title = example.title if example.title != example.sentence else None
+        origin = " · ".join(filter(None, (title, example.source, time, example.url)))
+        blocks += ["", text(example.sentence), *([text(f"  {origin}", "dim")] if origin else [])]
     show(*blocks)
 
 

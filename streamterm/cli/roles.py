@@ -6,7 +6,6 @@ import click
 
 from streamterm.cli import service
 from streamterm.cli.options import open_monitor, settings_flags
-from streamterm.monitor.together import run_together
 
 
 @settings_flags(
@@ -58,6 +57,8 @@ def serve(host: str, port: int, token: str | None) -> None:
     Example:
       streamterm serve --port 8000
     """
+    from streamterm.monitor.together import run_together
+
     # The page reads the store alone, so that it needs no access to Kafka.
     monitor = open_monitor(kafka=None)
     monitor.store()

@@ -3,11 +3,13 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
 from typing import TYPE_CHECKING, Any, Final, TypeVar
 
 import click
 
 from streamterm.cli.stopping import stop_on_signal
+from streamterm.cli.values import Whole
 
 if TYPE_CHECKING:
     from streamterm.monitor.api import Monitor
@@ -15,7 +17,8 @@ if TYPE_CHECKING:
 F = TypeVar("F", bound=Callable[..., Any])
 
 LOOPBACK: Final = "127.0.0.1"
-_PORT: Final = click.IntRange(0, 65535)
+_PORT: Final = Whole(0, 65535)
+_host_option = partial(click.option, metavar="HOST", default=LOOPBACK, show_default=True)
 
 
 def metrics_options(command: F) -> F:
@@ -26,19 +29,18 @@ def metrics_options(command: F) -> F:
     port = click.option(
         "--metrics-port", type=_PORT, metavar="N", help="Serve /metrics and /health.", **shared
     )
-    host = click.option(
-        "--metrics-host", default=LOOPBACK, show_default=True, help="Their address.", **shared
-    )
+    host = _host_option("--metrics-host", help="The address of those two.", **shared)
     return port(host(command))
 
 
 def page_options(command: F) -> F:
-    host = click.option("--host", default=LOOPBACK, show_default=True, help="The page's address.")
+    host = _host_option("--host", help="The page's address.")
     port = click.option(
         "--port", type=_PORT, metavar="N", default=8321, help="The page's port.  [default: 8321]"
     )
     token = click.option(
         "--token",
+        metavar="SECRET",
         envvar="STREAMTERM_TOKEN",
         show_envvar=True,
         help="What visitors must give. Needed on any address but loopback.",

@@ -14,11 +14,14 @@ from streamterm.documents import OVERALL
 from streamterm.updates import Entry, TermList
 
 _LONG_AGO = timedelta(days=1)
+_WIDEST_WORDS = 60
 _PIPE_WIDTH = 200  # so that a file or grep gets each row on one line
 
 
-def print_list(found: TermList, timezone: tzinfo, *, latest: bool = True) -> None:
-    """`latest` is false if the user chose the time or window, so that nothing came before."""
+def print_list(
+    found: TermList, timezone: tzinfo, *, latest: bool = True, followed: bool = True
+) -> None:
+    """`latest` is false if the user chose the time, and `followed` if no such list is published."""
     name = "all domains" if found.domain == OVERALL else found.domain
     kind = "rising" if found.kind == "rising" else f"top by {found.method}"
     blocks: list[RenderableType] = [
@@ -28,9 +31,9 @@ def print_list(found: TermList, timezone: tzinfo, *, latest: bool = True) -> Non
     if latest and found.end and (age := datetime.now(UTC) - found.end) > _LONG_AGO:
         blocks.append(text(f"This window ended {plural(age.days, 'day')} ago.", "yellow"))
     if found.terms:
-        blocks.append(_entries(found, latest))
+        blocks.append(_entries(found, latest and followed))
     if found.note or not found.terms:
-        blocks.append(text(found.note or "No terms.", "italic"))
+        blocks.append(text(_sentence(found.note or "no terms"), "italic"))
     show(*blocks, "")
 
 
@@ -65,10 +68,19 @@ def moment(time: datetime, timezone: tzinfo) -> str:
 
 
 def show(*blocks: RenderableType) -> None:
-    console = Console(highlight=False, width=None if sys.stdout.isatty() else _PIPE_WIDTH)
+    console = Console(
+        highlight=False,
+        emoji=False,
+        markup=False,
+        width=None if sys.stdout.isatty() else _PIPE_WIDTH,
+    )
     with console.capture() as captured:
         console.print(*blocks, sep="\n")
     write("\n".join(line.rstrip() for line in captured.get().splitlines()))
+
+
+def _sentence(note: str) -> str:
+    return f"{note[0].upper()}{note[1:].removesuffix('.')}."
 
 
 def _window(found: TermList, timezone: tzinfo) -> str:
@@ -79,10 +91,10 @@ def _window(found: TermList, timezone: tzinfo) -> str:
     return f"{documents}, {moment(found.start, timezone)} to {moment(found.end, timezone)} {zone}"
 
 
-def _entries(found: TermList, latest: bool) -> Table:
+def _entries(found: TermList, followed: bool) -> Table:
     rising = found.kind == "rising"
     # In a first top list every term is new, which tells the reader nothing.
-    moves = (rising and latest) or any(entry.previous_rank for entry in found.terms)
+    moves = (rising and followed) or any(entry.previous_rank for entry in found.terms)
     table = table_of(
         numbers("#"),
         *([numbers("move")] if moves else []),
@@ -113,9 +125,13 @@ def _movement(entry: Entry) -> Text:
 
 
 def _story(entry: Entry) -> Text:
-    if not entry.related:
-        return text(entry.term)
-    return Text.assemble(text(entry.term), "\n  ", text(", ".join(entry.related), "dim"))
+    lines = [text(entry.term)]
+    if entry.related:
+        lines.append(text(", ".join(entry.related), "dim"))
+    for headline in entry.headlines[:1]:
+        lines.append(text(f"“{headline.title}”", "dim italic"))
+        lines[-1].truncate(_WIDEST_WORDS - 2, overflow="ellipsis")
+    return Text("\n  ").join(lines)
 
 
 def table_of(*columns: Column) -> Table:
@@ -125,7 +141,7 @@ def table_of(*columns: Column) -> Table:
 
 
 def words(name: str) -> Column:
-    return Column(name, overflow="fold", max_width=60)
+    return Column(name, overflow="fold", max_width=_WIDEST_WORDS)
 
 
 def numbers(name: str) -> Column:

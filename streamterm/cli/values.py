@@ -9,7 +9,23 @@ import click
 from streamterm.durations import parse_duration
 
 
-class Window(click.ParamType):
+class Whole(click.ParamType[int]):
+    """A whole number within bounds. IntRange would print them in the help, as `[x>=1]`."""
+
+    name = "number"
+
+    def __init__(self, least: int, most: int | None = None) -> None:
+        self._range = click.IntRange(least, most)
+        self._bounds = f"from {least} to {most}" if most else f"of {least} or more"
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> int:
+        try:
+            return self._range.convert(value, param, ctx)
+        except click.BadParameter:
+            self.fail(f"write a whole number {self._bounds}.", param, ctx)
+
+
+class Window(click.ParamType[timedelta | None]):
     """A duration, or `all`, which becomes None."""
 
     name = "window"
@@ -26,7 +42,7 @@ class Window(click.ParamType):
             self.fail(f"{error}.", param, ctx)
 
 
-class Moment(click.ParamType):
+class Moment(click.ParamType[date]):
     """A date, or a date and a time."""
 
     name = "time"

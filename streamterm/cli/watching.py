@@ -1,6 +1,7 @@
 """The watch command: every update, or each rising story once."""
 
 import hashlib
+import logging
 import threading
 from contextlib import suppress
 from functools import partial
@@ -14,12 +15,15 @@ from streamterm.cli import service
 from streamterm.cli.lists import GLANCE_ROWS, print_lists
 from streamterm.cli.options import format_option, open_monitor, settings_flags
 from streamterm.cli.output import print_json, printable, write
+from streamterm.cli.values import Whole
 from streamterm.documents import OVERALL
 from streamterm.errors import Unavailable
 from streamterm.monitor.vitals import Patience
 
 if TYPE_CHECKING:
     from streamterm.monitor.api import Monitor
+
+log = logging.getLogger(__name__)
 
 
 @settings_flags("store", "kafka", "namespace", "timezone")
@@ -43,7 +47,7 @@ if TYPE_CHECKING:
 )
 @click.option(
     "--limit",
-    type=click.IntRange(min=1),
+    type=Whole(1),
     metavar="N",
     help=f"Terms of each list to follow.  [default: {GLANCE_ROWS} in a table of updates, else all]",
 )
@@ -64,8 +68,14 @@ def watch(
       streamterm watch finance
       streamterm watch --new --webhook https://example.org/hook --webhook-format slack
     """
+    if webhook:
+        from streamterm.webhook import is_web_url
+
+        if not is_web_url(webhook):
+            raise click.UsageError("The webhook must be an http or https URL.")
     monitor = open_monitor()
     with service.running(monitor) as stop:
+        _warn_of_unknown(monitor, domains)
         if new or webhook:
             _announce(monitor, domains, webhook, style, limit, form, stop)
             return
@@ -81,6 +91,13 @@ def watch(
                 print_lists(lists, form, monitor.settings.timezone)
 
 
+def _warn_of_unknown(monitor: "Monitor", domains: tuple[str, ...]) -> None:
+    """Watching is silent until there is news, so a mistyped domain would go unnoticed."""
+    if not monitor.settings.kafka:
+        for name in sorted(set(domains) - {OVERALL, *monitor.store().domains()}):
+            log.warning("There is no domain %s yet.", name)
+
+
 def _announce(
     monitor: "Monitor",
     domains: tuple[str, ...],
@@ -92,9 +109,6 @@ def _announce(
 ) -> None:
     from streamterm import webhook
     from streamterm.monitor.announcing import Announcer
-
-    if url:
-        webhook.check_url(url)
 
     def tell(alert: Alert) -> None:
         if url:
@@ -113,9 +127,8 @@ def _announce(
 
 
 def _lines(alert: Alert) -> list[str]:
-    where = "overall" if alert.domain == OVERALL else f"in {alert.domain}"
     return [
-        f"{alert.term} is rising {where}: {alert.evidence}",
+        f"{alert.news}: {alert.evidence}",
         *([f"  With {', '.join(alert.related)}"] if alert.related else []),
         *(f"  • {headline.title} {headline.url or ''}".rstrip() for headline in alert.headlines),
     ]

@@ -10,7 +10,7 @@ from contextlib import ExitStack, closing, contextmanager
 from datetime import date, datetime, time, timedelta
 from difflib import get_close_matches
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self, get_args
 
 from streamterm.documents import OVERALL, Document, Rejection
 from streamterm.durations import RISING_WINDOW, TOP_WINDOW
@@ -32,6 +32,8 @@ if TYPE_CHECKING:
     from streamterm.monitor.status import Status
 
 log = logging.getLogger(__name__)
+
+_FEW_DOMAINS = 8
 
 
 class Monitor:
@@ -69,6 +71,9 @@ class Monitor:
         """Check and feed documents. A bad one is logged, and tallied as `rejected`."""
         from streamterm.sources.records import BadRecord, to_document
 
+        if isinstance(documents, Document | Mapping | str):
+            raise TypeError("add takes several documents. Put one in a list.")
+
         def checked() -> Iterator[Document | Rejection]:
             for number, given in enumerate(documents, 1):
                 try:
@@ -77,7 +82,8 @@ class Monitor:
                             given.model_dump(mode="json"), self.settings, canonical=True
                         )
                     else:
-                        yield to_document(dict(given), self.settings)
+                        record = dict(given) if isinstance(given, Mapping) else given
+                        yield to_document(record, self.settings)
                 except BadRecord as error:
                     log.warning("Rejected document %d: %s", number, error)
                     yield Rejection(str(number), str(error))
@@ -134,14 +140,15 @@ class Monitor:
         from streamterm.monitor.status import SOURCES
 
         store = self.store()
-        self.require_domains([domain] if domain else [])
+        self.require_domains([] if domain is None else [domain])
+        publisher = self._publisher  # if Kafka is down, fail before anything is forgotten
         while doomed := {b: i for b, i in store.index().items() if domain in (None, b.domain)}:
             if sum(store.drop(b, info.version) for b, info in doomed.items()) == len(doomed):
                 break  # and what consumers add from here on is new
         store.put_notes(SOURCES, dict.fromkeys(store.notes(SOURCES)))
         if domain is None:
             store.restart()
-        self._publisher.publish_once()
+        publisher.publish_once()
 
     # Reading
 
@@ -155,6 +162,9 @@ class Monitor:
         limit: int | None = None,
     ) -> list[TermList]:
         """The lists of those domains, or of all: the published ones, if they are what is asked."""
+        limit = self._checked(window, limit)
+        if method not in (None, *get_args(Method)):
+            raise ValueError(f"method must be one of {', '.join(get_args(Method))}.")
         names = self.require_domains(domains)
         if "method" in self.settings.model_fields_set:
             method = method or self.settings.method
@@ -179,9 +189,12 @@ class Monitor:
         at: date | None = None,
         limit: int | None = None,
     ) -> list[TermList]:
-        names = self.require_domains([name for name in domains if name != OVERALL])
+        """The lists of those domains, or of all. `overall` asks for all domains as one."""
+        limit = self._checked(window, limit)
+        named = [name for name in domains if name != OVERALL]
+        names = self.require_domains(named)
         if overall or OVERALL in domains:
-            names = [*(name for name in domains if name != OVERALL), OVERALL]
+            names = [*dict.fromkeys(named), OVERALL]
         if (window, at) == (RISING_WINDOW, None) and (found := self._published(names, None, limit)):
             return [update.rising.first(limit) for update in found]
         with self._scoring() as scorer:
@@ -206,6 +219,7 @@ class Monitor:
                 records = opened.enter_context(closing(topic)).last_records
             else:
                 records = stored_records(self.store())
+            log.info("Watching %s.", ", ".join(domains) or "every domain")
             yield from follow(records, domains, self.vitals, stop or threading.Event())
 
     def explain(
@@ -263,12 +277,18 @@ class Monitor:
         return read_status(self.store(), self.settings)
 
     def extract(
-        self, document: Document, *, method: Literal["blend", "flr"] = "blend", limit: int = 20
+        self,
+        document: Document | str,
+        *,
+        method: Literal["blend", "flr"] = "blend",
+        limit: int = 20,
     ) -> "list[PageTerm]":
         """One document's own terms. Needs no store."""
         from streamterm.monitor.counting import analyzer_for
         from streamterm.monitor.pages import extract
 
+        if isinstance(document, str):
+            document = Document(domain=(), text=document)
         dictionary, blocklist = self._phrases
         with self._turn:
             analyzer = analyzer_for(self.settings.analysis, self.settings.tagger, dictionary)
@@ -311,11 +331,17 @@ class Monitor:
             self._scorer.refresh()
             yield self._scorer
 
+    def _checked(self, window: timedelta | None, limit: int | None) -> int | None:
+        """The limit that applies. With none, a published list is given whole."""
+        if window is not None and not (isinstance(window, timedelta) and window > timedelta(0)):
+            raise ValueError("window must be a positive timedelta.")
+        if limit is not None and limit < 1:
+            raise ValueError("limit must be 1 or more.")
+        return limit or (self.settings.limit if "limit" in self.settings.model_fields_set else None)
+
     def _published(
         self, domains: list[str], method: Method | None, limit: int | None
     ) -> list[Update]:
-        if "limit" in self.settings.model_fields_set:
-            limit = limit or self.settings.limit
         stamp, updates = read_current(self.store(), self.settings, domains) or (None, [])
         fits = stamp and method in (None, stamp.method) and (limit or 0) <= stamp.limit
         return updates if fits else []
@@ -325,10 +351,8 @@ class Monitor:
         known = self.store().domains()
         for name in domains:
             if name not in known:
-                close = get_close_matches(name.lower(), known, n=1)
-                hint = f"Did you mean {close[0]}?" if close else "See `streamterm status`."
-                raise StreamtermError(f"There is no domain {name}. {hint}")
-        return list(domains or known)
+                raise StreamtermError(f"There is no domain {name}. {_suggest(name, known)}")
+        return list(dict.fromkeys(domains or known))
 
     def _moment(self, at: date | None) -> datetime | None:
         if at is None:
@@ -336,3 +360,12 @@ class Monitor:
         if not isinstance(at, datetime):
             at = datetime.combine(at + timedelta(days=1), time())
         return at if at.tzinfo else at.replace(tzinfo=self.settings.timezone)
+
+
+def _suggest(name: str, known: Sequence[str]) -> str:
+    folded = {domain.casefold(): domain for domain in known}
+    if close := get_close_matches(name.casefold(), folded, n=1):
+        return f"Did you mean {folded[close[0]]}?"
+    if 0 < len(known) <= _FEW_DOMAINS:
+        return f"Choose from {', '.join(known)}."
+    return "See `streamterm status`."

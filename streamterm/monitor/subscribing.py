@@ -8,6 +8,7 @@ from typing import Final
 
 from pydantic import ValidationError
 
+from streamterm.documents import OVERALL
 from streamterm.errors import Unavailable
 from streamterm.monitor.published import LISTS, STAMP, read_stamp
 from streamterm.monitor.vitals import Patience, Vitals
@@ -30,7 +31,9 @@ def follow(
     with suppress(Unavailable):  # raised only by an outage that outlasts `stop`
         while not stop.is_set():
             records = patience.persist(last_records)
-            for domain, record in sorted(records.items()):
+            # The overall list last, so that a story is first met in a domain that has it.
+            for domain in sorted(records, key=lambda name: (name == OVERALL, name)):
+                record = records[domain]
                 if record != seen.get(domain) and (domain in domains or not domains):
                     try:
                         update = Update.model_validate_json(record)

@@ -84,4 +84,4 @@ def test_an_old_window_is_pointed_out_unless_the_user_chose_it(table):
 
 
 def test_an_empty_list_says_why(table):
-    assert "too little history" in table(start=None, end=None, note="too little history")
+    assert "Too little history." in table(start=None, end=None, note="too little history")
