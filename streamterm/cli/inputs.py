@@ -1,8 +1,10 @@
 """Reading the sources on a command line: progress, rejected records and the verdict."""
 
+import atexit
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
+from io import TextIOWrapper
 from typing import Self
 
 from streamterm.cli.output import plural, tell
@@ -29,6 +31,9 @@ class Inputs:
         self._advance: Callable[[int], None] | None = None
         self.accepted = self.rejected = 0
         self._unreadable: list[StreamtermError] = []
+        if "-" in locations and isinstance(sys.stdin, TextIOWrapper):
+            # After a signal, a thread may still be waiting on the pipe. Closing it would abort.
+            atexit.register(sys.stdin.detach)
 
     def __enter__(self) -> Self:
         if self._shows_bar and "-" not in self._locations:

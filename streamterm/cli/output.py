@@ -3,7 +3,8 @@
 import os
 import re
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 import click
 
@@ -19,9 +20,16 @@ def printable(text: str) -> str:
 
 
 def write(results: str | bytes, *, end_line: bool = True) -> None:
-    """Print and flush. If the reader has left, as `head` does, the command ends quietly."""
-    try:
+    """Print and flush."""
+    with writing():
         click.echo(results, nl=end_line)
+
+
+@contextmanager
+def writing() -> Iterator[None]:
+    """If the reader has left, as `head` does, the command ends quietly."""
+    try:
+        yield
     except UnicodeEncodeError as error:
         raise StreamtermError(
             f"The output's encoding, {error.encoding}, cannot hold this text. "

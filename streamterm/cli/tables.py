@@ -9,7 +9,7 @@ from rich.console import Console, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
-from streamterm.cli.output import plural, printable, write
+from streamterm.cli.output import plural, printable, write, writing
 from streamterm.documents import OVERALL
 from streamterm.updates import Entry, TermList
 
@@ -74,7 +74,7 @@ def show(*blocks: RenderableType) -> None:
         markup=False,
         width=None if sys.stdout.isatty() else _PIPE_WIDTH,
     )
-    with console.capture() as captured:
+    with writing(), console.capture() as captured:
         console.print(*blocks, sep="\n")
     write("\n".join(line.rstrip() for line in captured.get().splitlines()))
 
