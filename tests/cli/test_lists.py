@@ -129,7 +129,7 @@ def test_explain_says_why_a_term_is_not_listed(quick, term, reason):
         *(note(n, "The press office praised the tidal turbine.") for n in range(10)),
         *(note(n, "They like the tidal turbine.") for n in range(10, 30)),
         *(note(n, "They like the heat pump.") for n in range(30, 34)),
-        *(note(n, "They like the press office.", domain="ports") for n in range(40, 54)),
+        note(40, "They like the press office. " * 5000, domain="ports"),
     )
     quick("feed", "a.jsonl")
     (found,) = quick.json("explain", term, "energy")
