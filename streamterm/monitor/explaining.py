@@ -17,7 +17,7 @@ from streamterm.monitor.terms import Terms
 from streamterm.monitor.top import Comparison
 from streamterm.monitor.windows import time_of
 from streamterm.scoring import blend
-from streamterm.scoring.wholeness import absorption
+from streamterm.scoring.wholeness import absorption, is_bound
 from streamterm.strings import Ints
 
 EXAMPLES: Final = 6
@@ -111,8 +111,8 @@ def _standing(scorer: Scorer, comparison: Comparison, domain: str, row: Ints) ->
             "too rare",
             f"It is too rare: in {documents} of {terms.sums.documents:,} documents.",
         )
-    elif factors["contrast"] < blend.contrast_of(np.float64(LEAST_CONTRAST)):
-        reason, why = "common", "It is about as common in other domains, or in general language."
+    elif factors["contrast"] < blend.contrast_of(np.array(LEAST_CONTRAST)):
+        reason, why = "common", "Other domains, or general language, use it about as often."
     else:
         reason, why = "outranked", f"At least {len(listed)} other terms score higher."
     ranks, candidates = comparison.ranks(domain, int(row[0]))
@@ -158,6 +158,8 @@ def _blend(
     container = None
     if nearness[place] >= 1:
         container = comparison.domains[domain].shown(rows[containers[[place]]])[0]
+    elif is_bound(candidates)[place]:
+        container = "longer terms"
     return {name: float(values[place]) for name, values in factors.items()}, container
 
 

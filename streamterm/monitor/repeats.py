@@ -30,7 +30,7 @@ class Cleaned(NamedTuple):
     @classmethod
     def of(cls, document: Document) -> "Cleaned":
         title, text = clean(document.title, document.text)
-        lines = fingerprints.passages(text)
+        lines = fingerprints.passages(text, has_source=bool(document.source or document.url))
         return cls(document, title, lines, fingerprints.minhash(" ".join(lines)))
 
 

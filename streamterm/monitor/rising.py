@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import Final
+from typing import Final, NamedTuple
 
 import numpy as np
 
@@ -10,9 +10,9 @@ from streamterm.counts import Column
 from streamterm.monitor.terms import Terms
 from streamterm.monitor.windows import Sums
 from streamterm.parts import Evidence
-from streamterm.scoring import blend, rising
+from streamterm.scoring import rising, stories
 from streamterm.scoring.wholeness import wholeness
-from streamterm.strings import Floats, Ints
+from streamterm.strings import Floats, Ints, Mask
 from streamterm.text.search import Haystack
 from streamterm.updates import Entry, Headline
 
@@ -20,6 +20,17 @@ TERMS_GROUPED: Final = 400
 DOCUMENTS_SEARCHED: Final = 2000
 RELATED_SHOWN: Final = 8
 HEADLINES_SHOWN: Final = 3
+
+
+class _Rises(NamedTuple):
+    """Terms that rise. Each field has an entry per term."""
+
+    rows: Ints
+    scores: Floats
+    surprises: Floats
+    expected: Floats
+    fitness: Floats
+    is_verbal: Mask
 
 
 def entries(
@@ -30,85 +41,79 @@ def entries(
     blocked: Ints,
     limit: int,
 ) -> list[Entry]:
-    rows, scores, expected, labels = _rises(recent, baseline, weeks_ago)
-    keep = (scores > 0) & ~np.isin(rows, blocked)
-    best, scores = recent.ranked(rows[keep], scores[keep], max(TERMS_GROUPED, limit))
-    expected = expected[rows.searchsorted(best)]
-    labels = labels[rows.searchsorted(best)]
-    if not len(best):
+    every = _rises(recent, baseline, weeks_ago)
+    keep = (every.scores > 0) & ~np.isin(every.rows, blocked)
+    rows, _ = recent.ranked(every.rows[keep], every.scores[keep], max(TERMS_GROUPED, limit))
+    if not len(rows):
         return []
+    best = _Rises(*(field[every.rows.searchsorted(rows)] for field in every))
 
-    documents = sorted(set(evidence), key=lambda item: (item.priority, item.title))[
-        :DOCUMENTS_SEARCHED
-    ]
+    documents = sorted(set(evidence), key=lambda item: (item.priority, *item[2:]))
+    del documents[DOCUMENTS_SEARCHED:]
     openings = Haystack([f"{item.title}\n{item.excerpt}" for item in documents])
     titles = Haystack([item.title for item in documents])
-    spellings, shown = recent.spellings(best), recent.shown(best)
-    holders = [openings.holders(forms) for forms in spellings]
-    counts, seen = recent.sums.get(Column.COUNT, best), recent.sums.get(Column.DOCUMENTS, best)
-    stories = rising.stories(holders, recent.vocabulary.keys(best))[:limit]
-    keys = recent.vocabulary.keys(best)
-
-    def name(g):
-        lead = max(g, key=labels.__getitem__)
-        return max(
-            (
-                t
-                for t in g
-                if keys[lead] in keys[t]
-                and seen[t] >= rising.R["ext"] * seen[lead]
-                and labels[t] >= rising.R["ext2"] * labels[lead]
-            ),
-            key=lambda t: (t != lead, labels[t]),
+    spellings, shown = recent.spellings(rows), recent.shown(rows)
+    counts, seen, headlines = (
+        recent.sums.get(column, rows)
+        for column in (Column.COUNT, Column.DOCUMENTS, Column.HEADLINES)
+    )
+    # Where documents have titles, what no title mentions is a detail and not a story.
+    has_titles = 2 * sum(bool(item.title) for item in documents) > len(documents)
+    can_lead = (headlines >= has_titles) & ~best.is_verbal
+    terms = [
+        stories.Term(key, openings.holders(forms), *facts)
+        for key, forms, *facts in zip(
+            recent.vocabulary.keys(rows),
+            spellings,
+            seen.tolist(),
+            best.surprises.tolist(),
+            (best.fitness * can_lead).tolist(),
+            strict=True,
         )
-
-    stories = [[lead := name(g)] + [t for t in g if t != lead] for g in stories]
-    return [
-        Entry(
-            rank=rank,
-            term=shown[lead],
-            score=scores[lead],
-            count=counts[lead],
-            documents=seen[lead],
-            expected=expected[lead],
-            related=tuple(shown[term] for term in related[:RELATED_SHOWN]),
-            headlines=_headlines(documents, holders[lead], titles.holders(spellings[lead])),
-        )
-        for rank, (lead, *related) in enumerate(stories, 1)
     ]
+    found = []
+    for rank, story in enumerate(stories.group(terms)[:limit], 1):
+        lead = stories.name(story, terms)
+        found.append(
+            Entry(
+                rank=rank,
+                term=shown[lead],
+                score=best.scores[story[0]],
+                count=counts[lead],
+                documents=seen[lead],
+                expected=best.expected[lead],
+                related=tuple(shown[term] for term in story if term != lead)[:RELATED_SHOWN],
+                headlines=_headlines(
+                    documents, terms[lead].holders, titles.holders(spellings[lead])
+                ),
+            )
+        )
+    return found
 
 
-def _rises(recent: Terms, baseline: Sums, weeks_ago: Sequence[Sums]) -> tuple[Ints, Floats, Floats]:
-    """Candidates, their scores, and the documents expected of each."""
+def _rises(recent: Terms, baseline: Sums, weeks_ago: Sequence[Sums]) -> _Rises:
     rows, seen = recent.having(Column.DOCUMENTS)
-    rows = rows[seen >= rising.FEWEST_DOCUMENTS]
+    rows, documents = rows[seen >= rising.FEWEST_DOCUMENTS], recent.sums.documents
 
     def sample(sums: Sums) -> rising.Sample:
         return rising.Sample(sums.get(Column.DOCUMENTS, rows), sums.documents)
 
     shapes = recent.vocabulary.shape_of(rows)["shape"]
-    words_per_document = (
-        recent.exposure[shapes["is_chinese"].astype(np.intp)] / recent.sums.documents
-    )
+    words_per_document = recent.exposure[shapes["is_chinese"].astype(np.intp)] / documents
     general = -np.expm1(-shapes["frequency"].clip(1e-5) * words_per_document)
     share = rising.baseline_share(sample(baseline), list(map(sample, weeks_ago)), general)
-    surprises = rising.surprise(
-        sample(recent.sums), recent.sums.get(Column.HEADLINES, rows), share, baseline.documents
-    )
+    headlines = recent.sums.get(Column.HEADLINES, rows)
+    surprises = rising.surprise(sample(recent.sums), headlines, share, baseline.documents)
     rises = surprises > 0
     candidates = recent.candidates(rows[rises])
-    scores = rising.rising_score(
-        surprises[rises],
-        candidates.headlines / candidates.documents,
-        blend.rarity(candidates.shapes["frequency"]),
-        wholeness(candidates),
-        candidates.shapes["length"],
-    )
-    return (
+    whole = wholeness(candidates)
+    return _Rises(
         rows[rises],
-        scores,
-        share[rises] * recent.sums.documents,
-        rising.label(candidates, wholeness(candidates)),
+        rising.rising_score(candidates, surprises[rises], whole),
+        surprises[rises],
+        share[rises] * documents,
+        rising.fitness_as_name(candidates, whole),
+        candidates.shapes["is_verbal"],
     )
 
 

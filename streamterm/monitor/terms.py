@@ -57,7 +57,7 @@ class Terms:
             get(Column.WORD_DOCUMENTS if as_words else Column.DOCUMENTS),
             get(Column.HEADLINES),
             get(Column.QUOTED),
-            count if as_words else get(Column.FREE),
+            count if as_words else np.maximum(get(Column.FREE), get(Column.QUOTED)),
             get(Column.LISTED) > 0,
             described["characters"],
             np.maximum(rarest, count),

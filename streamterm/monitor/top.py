@@ -16,6 +16,7 @@ from streamterm.updates import Entry, Method
 
 SHORTLIST: Final = 2000
 """Blend looks closely at this many candidates, or at six times a long list's length."""
+_TYPICAL_FREQUENCY: Final = np.array(1e-5)
 
 
 class Comparison:
@@ -81,7 +82,7 @@ class Comparison:
         own, everywhere = terms.exposure.sum(), self._exposure.sum()
         rough = blend.presence(counts, terms.sums.get(self._documents, rows), counts * 0)
         rough *= blend.contrast(
-            counts / own, self._everywhere[rows] - counts, everywhere - own, np.float64(1e-5)
+            counts / own, self._everywhere[rows] - counts, everywhere - own, _TYPICAL_FREQUENCY
         )
         chosen = rows[best_places(rough, max(SHORTLIST, 6 * limit))]
         return chosen if self._words else np.union1d(chosen, terms.having(Column.LISTED)[0])

@@ -7,7 +7,10 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from typing import TypeVar
+
+from streamterm.errors import StreamtermError
 
 Kept, Given, Result = TypeVar("Kept"), TypeVar("Given"), TypeVar("Result")
 
@@ -29,12 +32,17 @@ class Workers:
             yield from ((kept, work(given)) for kept, given in jobs)
             return
         running: deque[tuple[Kept, Future[Result]]] = deque()
-        for kept, given in jobs:
-            running.append((kept, self._pool.submit(work, given)))
-            if len(running) > self._ahead:
-                oldest, future = running.popleft()
-                yield oldest, future.result()
-        yield from ((kept, future.result()) for kept, future in running)
+        try:
+            for kept, given in jobs:
+                running.append((kept, self._pool.submit(work, given)))
+                if len(running) > self._ahead:
+                    oldest, future = running.popleft()
+                    yield oldest, future.result()
+            yield from ((kept, future.result()) for kept, future in running)
+        except BrokenProcessPool:
+            raise StreamtermError(
+                "A worker process died, perhaps for want of memory. Feed the same again to go on."
+            ) from None
 
     def close(self) -> None:
         if self._pool:

@@ -1,47 +1,21 @@
 """Whether a candidate is a term in its own right, or a piece of one, or words that just met."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 from numpy.typing import NDArray
 
 from streamterm.strings import Floats, Ints, Mask
 
-P = dict(
-    ex=0.8,
-    ex1=0.6,
-    stand=0.2,
-    never=0.3,
-    free=0.1,
-    nfree=0.2,
-    piece=0.5,
-    coh=0.2,
-    odd=0.7,
-    len=0.2,
-    verb=0.3,
-    ev=1.2,
-    k=10,
-    nov=0.3,
-    ll=1.3,
-    lld=1,
-    a=0.1,
-    h=3,
-    q=1,
-    con=1.3,
-    spec=1,
-    sp0=-2.7,
-    spf=-6,
-    mu=5,
-    floor=-7,
-    lr=0.1,
-    order=0.6,
-    pmulti=0.5,
-    plen=0.4,
-    ph=3,
-    pa=0.1,
-    c2=0,
-)
+PIECE_SHARE: Final = 0.8
+"""A candidate is only a piece if a longer one explains this share of its occurrences."""
+BROKEN_WORD_SHARE: Final = 0.6
+"""One more character makes a word, not a compound, so less is needed to show a broken one."""
+STANDING_SHARE: Final = 0.2
+"""Only a candidate that stands free this often can hide a piece."""
+BOUND_SHARE: Final = 0.05
+"""Chinese that stands free less often is a piece of several terms. For a new word, twice this."""
 
 
 @dataclass(frozen=True)
@@ -67,17 +41,16 @@ class Candidates:
     """Each of `pieces` is the place of a candidate that lies inside the one at this place."""
 
 
-def absorption(candidates: Candidates) -> tuple[Floats, Ints]:
+def absorption(c: Candidates) -> tuple[Floats, Ints]:
     """How near each candidate is to being only a piece, from 0 to 1, and of which candidate."""
-    c = candidates
-    stands = (np.maximum(c.free, c.quoted) >= P["stand"] * c.count) & ~c.shapes[
-        "is_joined"
-    ] | c.listed
-    is_phrase = (c.shapes["length"] > 1) | c.listed | ~c.shapes["is_known"]
-    holds = stands[c.containers] & (is_phrase[c.containers] | ~c.shapes["is_known"][c.pieces])
+    stands = (c.free >= STANDING_SHARE * c.count) & ~c.shapes["is_joined"] | c.listed
+    is_known = c.shapes["is_known"]
+    # A word of the segmenter's dictionary does not hide another that it happens to hold.
+    can_hide = c.listed[c.containers] | ~is_known[c.containers] | ~is_known[c.pieces]
+    holds = stands[c.containers] & can_hide
     pieces, containers = c.pieces[holds], c.containers[holds]
-    # One more character makes a word, not a compound, so less is needed to show a broken one.
-    enough = np.where(c.characters[containers] - c.characters[pieces] == 1, P["ex1"], P["ex"])
+    is_one_more = c.characters[containers] - c.characters[pieces] == 1
+    enough = np.where(is_one_more, BROKEN_WORD_SHARE, PIECE_SHARE)
     shares = c.count[containers] / (enough * c.count[pieces])
     order = np.lexsort((c.characters[containers], shares))
     nearness, container = np.zeros(len(c.count)), np.full(len(c.count), -1)
@@ -85,30 +58,34 @@ def absorption(candidates: Candidates) -> tuple[Floats, Ints]:
     return np.where(c.listed, 0, nearness.clip(max=1)), container
 
 
-def wholeness(candidates: Candidates) -> Floats:
+def is_bound(c: Candidates) -> Mask:
+    share = np.where(c.shapes["is_known"], BOUND_SHARE, 2 * BOUND_SHARE)
+    bound: Mask = c.shapes["is_chinese"] & (c.free + 1 < share * c.count) & ~c.listed
+    return bound
+
+
+def wholeness(c: Candidates) -> Floats:
     """From 1 for a sure term, down to 0 for one that is never to be listed."""
-    c, shapes = candidates, candidates.shapes
-    nearness, _ = absorption(c)
-    is_phrase = shapes["length"] > 1
-    free = np.maximum(c.free, c.quoted)
-    freedom = ((free + 0.1) / (c.count + 0.1)) ** np.where(
-        shapes["is_known"], P["free"], P["free"] + P["nfree"]
+    shapes, (nearness, _) = c.shapes, absorption(c)
+    freedom = ((c.free + 0.1) / (c.count + 0.1)) ** 0.15 * np.where(c.free, 1, 0.3)
+    # The share of its rarest word's occurrences. An odd phrase needs more of this to convince.
+    cohesion = c.count / (c.rarest_word + (shapes["length"] > 1))
+    form = (
+        0.82 ** (shapes["length"] - 2).clip(0)
+        * np.where(shapes["is_verbal"], 0.74, 1)
+        * np.where(shapes["starts_with_verb"], 0.4, 1)
     )
-    cohesion = (c.count / (c.rarest_word + is_phrase)) ** np.where(
-        shapes["has_odd_edge"], P["coh"] + P["odd"], P["coh"]
-    )
-    form = np.exp(-P["len"] * (shapes["length"] - 2).clip(0) - P["verb"] * shapes["is_verbal"])
     score = (
         freedom
-        * np.where(free, 1, P["never"])
-        * cohesion
+        * cohesion ** np.where(shapes["has_odd_edge"], 1, 0.5)
         * form
-        * (1 - 0.73 * nearness) ** P["piece"]
+        * (1 - 0.73 * nearness) ** 0.75
     )
-    hidden = (
+    is_hidden = (
         (nearness >= 1)
-        | shapes["is_joined"] & (2 * c.quoted < c.count)
+        | is_bound(c)
         | (c.characters < 2)
-        | shapes["stutters"] & (c.quoted == 0)
+        | shapes["is_joined"] & (2 * c.quoted < c.count)
+        | shapes["is_noise"] & (c.quoted == 0)
     )
-    return np.where(c.listed, 1, np.where(hidden, 0, score))
+    return np.where(c.listed, 1, np.where(is_hidden, 0, score))

@@ -109,7 +109,11 @@ def stand_free(tokens: Tokens, spans: Spans) -> Mask:
     ) & ~np.roll(tokens.has(Trait.MEASURE), -1)
     can_end = ~tokens.tagged(Tag.MODIFIER + Tag.VERB) | ~tokens.has(Trait.LATIN)
     is_closed = ~continues[spans.ends] | tokens.has(Trait.SERIAL)[spans.ends - 1]
-    return ~binds[spans.starts - 1] & is_closed & can_end[spans.ends - 1]
+    # A guessed word after a number often begins with that number's unit.
+    follows_number = (
+        tokens.tagged(Tag.NUMBER)[spans.starts - 1] & tokens.has(Trait.UNKNOWN)[spans.starts]
+    )
+    return ~binds[spans.starts - 1] & ~follows_number & is_closed & can_end[spans.ends - 1]
 
 
 def _short_runs(tokens: Tokens) -> Iterator[Spans]:
@@ -142,7 +146,8 @@ def _numbered(tokens: Tokens) -> Spans:
     is_name = tokens.tagged(Tag.NOUN) & tokens.has(Trait.CONTENT)
     same_script = tokens.has(Trait.LATIN) == np.roll(tokens.has(Trait.LATIN), -1)
     named = tokens.has(Trait.CAPITAL) | ~tokens.has(Trait.LATIN)
-    is_lone = tokens.has(Trait.FRAGMENT) & ~tokens.has(Trait.CONTENT) & ~same_script
+    is_lone = tokens.has(Trait.FRAGMENT) & ~same_script
+    is_lone &= ~tokens.has(Trait.CONTENT | Trait.MEASURE | Trait.POSITION)
     starts = np.flatnonzero(follows & (is_name & same_script & named | is_lone))
     return Spans(starts, starts + 2)
 

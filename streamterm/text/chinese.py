@@ -28,10 +28,11 @@ _AMOUNT: Final = re.compile(
     f"{_NUMERAL}*(?:[年月日时点分秒岁元届]|美元|月份|年度|年底|年初|月底|月初|季度|小时|分钟|人次|日[电讯晚])"
 )
 _SERIAL: Final = re.compile(f"{_NUMERAL}+[号代]")
+_BEFORE_AMOUNTS: Final = frozenset("第致近约超逾达共仅满均涨跌增减降升获含")
 _POSTPOSITIONS: Final = frozenset("上下中里内后前间来边面旁处")
 # Some stop words are common in names as well.
-_NEVER_FIRST: Final = CHINESE_CHARACTERS - set("于向可里时")
-_NEVER_LAST: Final = CHINESE_CHARACTERS - set("可里之才")
+_NEVER_FIRST: Final = CHINESE_CHARACTERS - set("于向可里时应")
+_NEVER_LAST: Final = CHINESE_CHARACTERS - set("可里之才比应愿需")
 _IS_HAN: Final = re.compile(f"[{HAN}]").match
 
 
@@ -140,6 +141,8 @@ def _describe(word: str, is_known: bool, engine: _Engine) -> Word:
         tag = Tag.NOUN  # a region, not a position
     if word in _POSTPOSITIONS:
         return Word(word, word, Tag.OTHER, Trait.FRAGMENT | Trait.POSITION)
+    if word in _BEFORE_AMOUNTS:
+        return Word(word, word, tag, Trait.FRAGMENT | Trait.MEASURE)
     traits = lone or (Trait.CONTENT if tag in _CONTENT_TAGS else 0)
     return Word(word, word, tag, traits | (Trait.MEASURE if jieba_tag in ("q", "m") else 0))
 

@@ -31,7 +31,7 @@ def clean(title: str, text: str) -> tuple[str, str]:
 
 def normalize(text: str) -> str:
     """Fold width and compatibility forms, and drop invisible characters."""
-    text = _UNUSUAL.sub(_normalize_run, text)
+    text = _UNUSUAL.sub(_normalize_run, text).replace("丨", "|")  # a character used as a bar
     return _SPACES.sub(" ", unicodedata.normalize("NFC", text))
 
 

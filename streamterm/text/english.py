@@ -56,7 +56,7 @@ _CONTEXT_RULES: Final = [
     ("t", "n", "NSnsJ", Tag.VERB),  # to *fight* fraud
     ("dJpoNn", "v", _except("d"), Tag.NOUN),  # a heat *pump*
     ("dJ", "GE", "NSnsJ", Tag.MODIFIER),  # a *banned* substance
-    ("dJNn", "G", _except("dNSnsJ"), Tag.NOUN),  # money *laundering*
+    ("dJNno", "G", _except("dNSnsJ"), Tag.NOUN),  # money *laundering*
 ]
 _RESOLVED: Final = bytes.maketrans(b"SnsvGE", b"NNNVVV")
 

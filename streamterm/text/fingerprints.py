@@ -21,11 +21,11 @@ _CHANCE: Final = 1 / 4  # that two unrelated bins agree in the two bits that are
 _SENTENCE_END: Final = re.compile(r"(?<=[。！？])(?![”」）)])|(?<=[a-z]{3}[.!?] )")
 
 
-def passages(text: str) -> list[str]:
-    """The text's lines. The last sentences stand apart too, as footers are often just appended."""
+def passages(text: str, *, has_source: bool) -> list[str]:
+    """The text's lines. A publisher may just append its footer, so last sentences stand apart."""
     lines = [line for line in map(str.strip, text.split("\n")) if line]
-    if not lines:
-        return []
+    if not (lines and has_source):
+        return lines
     sentences = _SENTENCE_END.split(lines.pop())
     return [p.strip() for p in [*lines, "".join(sentences[:-2]), *sentences[-2:]] if p.strip()]
 

@@ -47,7 +47,7 @@ _CHINESE: Final = [
         rf"[{_OPEN}](?:完|{_INSIDE}{{0,30}}?(?:{_ROLES}|客户端|[文图圖]/|[摄攝](?=[{_CLOSE}]))"
         rf"{_INSIDE}{{0,60}})[{_CLOSE}]",
         # 责任编辑：某某, 某某报记者 某某
-        rf"\n[^\n，。,]{{0,6}}?(?:{_ROLES}|\n?(?<=\n)[文图圖]) ?[:：丨|/][^\n。]{{0,60}}(?=\n)",
+        rf"\n[^\n，。,]{{0,6}}?(?:{_ROLES}|\n?(?<=\n)[文图圖]) ?[:：|/][^\n。]{{0,60}}(?=\n)",
         r"\n[^\n，。,:：]{0,10}?(?:记者|記者|作者|通讯员)(?!会|會|节|節)[^\n，。,:：？！]{2,14}(?=\n)",
         r"接受[^\n，。]{2,16}?(?:采访|採訪|专访|專訪)",
         # a caption's 某某 摄
@@ -70,6 +70,8 @@ _ENGLISH: Final = [
         r"[^\n]{0,80}(?=\n)",
     )
 ]
+# Teasers that a page shows on hover, which scrapers run into the sentence: SmithHeadline… MORE
+_TEASER: Final = re.compile(r"(?<=[a-z]{3})[A-Z0-9](?:(?! MORE)[^\n]){20,450} MORE\b")
 _HAS_HAN: Final = re.compile("[\u4e00-\u9fff]").search
 _LONGEST_NOTICE: Final = 80
 
@@ -81,6 +83,8 @@ def strip_furniture(text: str) -> str:
         text = rule.sub(" | ", text)
     if "@" in text or "/" in text:
         text = _ADDRESS.sub(" | ", text)
+    if " MORE" in text:
+        text = _TEASER.sub(" | ", text)
     is_chinese = bool(_HAS_HAN(text))
     if is_chinese:
         for rule in _CHINESE:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from streamterm.strings import Ints
 from streamterm.text.analyzer import Analyzer
+from streamterm.text.stop_words import CHINESE
 from streamterm.text.words import HAN, Tag, Trait
 
 SHAPE: Final = np.dtype(
@@ -18,9 +19,11 @@ SHAPE: Final = np.dtype(
         ("is_chinese", np.bool_),
         ("is_known", np.bool_),  # one word, and not a guess of the segmenter's
         ("is_joined", np.bool_),  # two phrases, with a particle or conjunction between them
-        ("is_verbal", np.bool_),  # a Chinese verb or adjective
+        ("is_verbal", np.bool_),  # a verb, or a Chinese adjective
+        ("starts_with_verb", np.bool_),
+        ("ends_with_verb", np.bool_),
         ("has_odd_edge", np.bool_),  # starts or ends as few Chinese noun phrases do
-        ("stutters", np.bool_),  # one word, again and again
+        ("is_noise", np.bool_),  # a stop phrase, or one word again and again
         ("frequency", np.float64),  # per word of general language
     ]
 )
@@ -48,16 +51,22 @@ def describe(keys: Sequence[str], analyzer: Analyzer) -> tuple[NDArray[Any], lis
     shapes["is_chinese"] = spans.holding(~latin & ~tokens.tagged(Tag.BREAK)) > 0
     shapes["is_known"] = (length == 1) & ~tokens.has(Trait.UNKNOWN)[first]
     shapes["is_joined"] = spans.holding(links) > 0
-    shapes["is_verbal"] = (length == 1) & (~latin & ~tokens.tagged(Tag.NOUN))[first]
+    shapes["is_verbal"] = (length == 1) & (
+        ~latin & ~tokens.tagged(Tag.NOUN) | tokens.tagged(Tag.VERB)
+    )[first]
     shapes["has_odd_edge"] = (length > 1) & (
         verb[first] | lone[first] | lone[last] & ~tokens.tagged(Tag.NOUN)[last]
     )
     by_key = [words[start:end] for start, end in zip(*map(list, spans), strict=True)]
-    shapes["stutters"] = [
-        len(set(some)) < len(some) and len(set(some)) <= 2 and some[0] == some[1] for some in by_key
-    ]
+    shapes["is_noise"] = list(map(_is_noise, keys, by_key))
+    shapes["starts_with_verb"] = (length > 1) & (verb & ~lone)[first]
+    shapes["ends_with_verb"] = (length > 1) & (verb & ~lone)[last]
     shapes["frequency"] = list(map(_general_frequency, by_key))
     return shapes, by_key
+
+
+def _is_noise(key: str, words: list[str]) -> bool:
+    return key in CHINESE or (len(words) > 1 and words[0] == words[1] and len(set(words)) <= 2)
 
 
 def containment(keys: Sequence[str]) -> tuple[Ints, Ints]:

@@ -123,12 +123,21 @@ class Tokenizer:
         if simplified != text:
             changed = np.flatnonzero(characters != code_points(simplified))
             traits[np.searchsorted(bounds, changed, "right") - 1] |= Trait.RESPELLED
+        _mark_units(tags, traits)
         tags = _tags_in_context(tags.astype(np.uint8), traits)
-        # A lone character after a number is its unit, not the start of a word.
-        is_unit = np.roll((tags == ord(Tag.NUMBER)) & (traits & Trait.FRAGMENT == 0), 1)
-        traits[is_unit & (lengths == 1)] &= ~Trait.FRAGMENT
         folded = lexicon.keys_of[words].packed()
         return Tokens(characters, bounds, tags, traits, folded, words, lexicon.lemmas)
+
+
+def _mark_units(tags: Ints, traits: Ints) -> None:
+    """A lone character after a number is its unit, and some before one say "about" or "up"."""
+    numbers = np.flatnonzero((tags == ord(Tag.NUMBER)) & (traits & Trait.FRAGMENT == 0))
+    beside = np.append(numbers + 1, numbers[traits[numbers - 1] & Trait.MEASURE != 0] - 1)
+    units = beside[
+        traits[beside] & (Trait.FRAGMENT | Trait.CONTENT | Trait.LATIN) == Trait.FRAGMENT
+    ]
+    traits[units] &= ~Trait.FRAGMENT
+    tags[units] = ord(Tag.OTHER)
 
 
 def _tags_in_context(tags: Ints, traits: Ints) -> Ints:

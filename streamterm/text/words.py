@@ -53,7 +53,7 @@ class Trait:
     SERIAL: Final = 1 << 8
     """A number that could tell one model or version from another."""
     MEASURE: Final = 1 << 9
-    """Shows that the number before it is an amount or a date."""
+    """Shows that the number beside it is an amount or a date."""
 
 
 class Word(NamedTuple):

@@ -1,0 +1,66 @@
+import pytest
+
+from streamterm.monitor.explaining import explain
+from tests.memory import Memory
+
+WIRE = (
+    "A dredger began clearing the northern channel on Monday after silt left three freighters "
+    "waiting outside the breakwater. The port expects the work to last a fortnight.\n"
+    "Fishing boats may use the southern entrance meanwhile, although pilots warn that its "
+    "current runs hard at spring tides. The cost will be shared with the county."
+)
+CHINESE_WIRE = (
+    "北航道清淤工程周一开工，此前三艘货轮因淤泥滞留在防波堤外。港务部门预计工程持续两周。\n"
+    "渔船可以暂时改走南侧入口，不过引航员提醒，大潮期间那里水流湍急。工程费用将由港口和县里分担。"
+)
+
+
+@pytest.mark.parametrize(("wire", "term"), [(WIRE, "dredger"), (CHINESE_WIRE, "货轮")])
+@pytest.mark.parametrize("together", [True, False])
+def test_ten_outlets_with_one_wire_story_are_one_document(wire, term, together):
+    copies = [
+        {
+            "title": f"Port news {n}",
+            "text": f"{wire[: -n - 1]} ({n})",
+            "source": f"outlet {n}",
+            "day": n / 9,
+        }
+        for n in range(10)
+    ]
+    memory = Memory()
+    for batch in [copies] if together else [[copy] for copy in copies]:
+        memory.add(*batch)
+    (standing,) = explain(memory.scorer, term, [], None, None).domains
+    assert (standing.documents, standing.copies, memory.tallies["copies"]) == (1, 9, 9)
+    assert memory.scorer.top()[0].documents == 1
+
+
+def test_a_copy_in_another_domain_counts_there_and_once_overall():
+    memory = Memory().add(WIRE).add(f"{WIRE} More follows.", domain="shipping")
+    assert [found.documents for found in memory.scorer.rising(["news", "shipping", "*"])] == [
+        1,
+        1,
+        1,
+    ]
+
+
+def test_short_items_above_one_long_footer_are_not_copies():
+    items = ["Wheat prices fell.", "A turbine was raised.", "The canal froze."]
+    memory = Memory().add(*(f"{item}\n{WIRE}" for item in items), source="digest")
+    words = memory.counts("words")
+    assert (words["wheat"], words["turbine"], words["canal"], words["dredger"]) == (1, 1, 1, 1)
+
+
+def test_the_first_version_wins_by_id_then_url_then_text():
+    memory = Memory()
+    memory.add({"id": "1", "text": "harbor"}, {"id": "1", "text": "changed"})
+    memory.add({"id": "1", "text": "harbor", "source": "another"})
+    memory.add("cargo", "changed", id=None, url="https://a.example/1")
+    memory.add("canal", "canal", "pilot", id=None)
+    assert memory.counts("words") == {"harbor": 2, "cargo": 1, "canal": 1, "pilot": 1}
+    assert memory.tallies["duplicates"] == 3
+
+
+def test_a_document_counts_on_arrival_without_a_usable_time():
+    memory = Memory().add("harbor", time=None).add("cargo", time=0).add("canal", time="2999-01-01")
+    assert memory.tallies["on_arrival"] == 3 and len(memory.store.index()) <= 2
