@@ -44,7 +44,7 @@ def surprise(recent: Sample, headlines: Ints, share: Floats, baseline_documents:
     pooled = (seen + before) / (recent.documents + baseline_documents)
     ratio = seen * np.log(seen / (pooled * recent.documents)) + before * np.log(share / pooled)
     # Among n terms, chance alone gives a ratio of about log n. Headlines seldom agree by chance.
-    by_chance = (np.log(max(len(seen), 1)) / (0.7 + 1.5 * headlines / seen)).clip(LEAST_SURPRISE)
+    by_chance = (np.log(max(len(seen), 1)) / (0.9 + 1.5 * headlines / seen)).clip(LEAST_SURPRISE)
     is_clear = (ratio >= by_chance) & (seen >= LEAST_RATIO * share * recent.documents)
     return np.where(is_clear, ratio, 0)
 

@@ -73,8 +73,12 @@ def _without_repeats(stories: list[list[int]], terms: Sequence[Term]) -> list[li
 
 def _fit(term: Term, story: _Story, terms: Sequence[Term]) -> float:
     shared = len(term.holders & story.holders)
-    if shared or not term.holders:
-        for other in story.terms[:_FIRST_TERMS]:
-            if term.key in terms[other].key or terms[other].key in term.key:
-                return 1
+    first_keys = (terms[other].key for other in story.terms[:_FIRST_TERMS])
+    if (shared or not term.holders) and any(_akin(term.key, key) for key in first_keys):
+        return 1
     return shared / max(min(len(term.holders), len(story.holders)), 1)
+
+
+def _akin(one: str, other: str) -> bool:
+    """One holds the other, or both end in the same English word."""
+    return one in other or other in one or one.split(" ")[-1] == other.split(" ")[-1]
