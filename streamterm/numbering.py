@@ -43,11 +43,12 @@ class Numbering:
         size = len(self._slots)
         mixed = (hashes ^ hashes >> 32) * np.uint64(0x9E3779B97F4A7C15)
         slots = (mixed >> 65 - size.bit_length()).astype(np.int64)
-        looking = np.arange(len(hashes))
+        found = self._slots.take(slots)
+        looking = np.flatnonzero((found >= 0) & (self._hashes.take(found) != hashes))
         while len(looking):
-            found = self._slots[slots[looking]]
-            looking = looking[(found >= 0) & (self._hashes[found] != hashes[looking])]
-            slots[looking] = (slots[looking] + 1) % size
+            slots[looking] = next_slots = slots[looking] + 1 & size - 1
+            found = self._slots.take(next_slots)
+            looking = looking[(found >= 0) & (self._hashes.take(found) != hashes[looking])]
         return slots
 
     def _place(self, numbers: Ints) -> None:

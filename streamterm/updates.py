@@ -32,7 +32,10 @@ class Entry(_Model):
     documents: int
     """Documents in the window that hold the term."""
     rank_sum: float | None = None
-    """Top lists: the rank sum, in (0, 1]. Null with one domain."""
+    """Top lists: the rank sum, in (0, 1]. Null with one domain.
+
+    A term that is not one of the paper's candidates is ranked as if it had joined them.
+    """
     flr: float | None = None
     """Top lists: the FLR score."""
     previous_rank: int | None = None

@@ -29,13 +29,16 @@ class Told(BaseModel):
         terms, titles = [entry.term, *entry.related], [h.title for h in entry.headlines]
         known = {term.casefold() for term in self.names + self.related}
         shared = sum(term.casefold() in known for term in terms)
+        # One headline that names the story counts for more than one with a related term.
+        headlines = Haystack(titles)
+        mentions = len(headlines.holders(self.names)) + len(headlines.holders(known))
         return (
             entry.term.casefold() in known
-            or 2 * shared >= max(len(terms), 3)
+            or shared >= 2
             or bool(Haystack([entry.term]).holders(self.names))
             or bool(Haystack(self.names).holders([entry.term]))
             or 2 * len(set(titles) & set(self.titles)) > len(titles)
-            or 2 * len(Haystack(titles).holders(self.names)) > len(titles)
+            or mentions > len(titles)
         )
 
     def with_more(self, entry: Entry, now: datetime) -> "Told":

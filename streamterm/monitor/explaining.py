@@ -25,6 +25,7 @@ NEIGHBOURS: Final = 3
 FEW_DOCUMENTS: Final = 3
 LEAST_CONTRAST: Final = 2.0
 """A term is common unless a domain uses it this many times as often as the others do."""
+_LEAST_FACTOR: Final = blend.contrast_of(np.array(LEAST_CONTRAST))
 
 
 def explain(
@@ -99,6 +100,7 @@ def _standing(scorer: Scorer, comparison: Comparison, domain: str, row: Ints) ->
     factors, container = _blend(comparison, domain, row, limit) if count else ({}, None)
     listed = comparison.best(domain, blocked, limit)[0].tolist()
     rank = listed.index(row[0]) + 1 if row[0] in listed else None
+    rate, elsewhere = comparison.rates(domain, row)
     reason: Reason | None
     if rank:
         reason, why = None, None
@@ -111,11 +113,11 @@ def _standing(scorer: Scorer, comparison: Comparison, domain: str, row: Ints) ->
             "too rare",
             f"It is too rare: in {documents} of {terms.sums.documents:,} documents.",
         )
-    elif factors["contrast"] < blend.contrast_of(np.array(LEAST_CONTRAST)):
+    elif rate < LEAST_CONTRAST * elsewhere or factors["contrast"] < _LEAST_FACTOR:
         reason, why = "common", "Other domains, or general language, use it about as often."
     else:
-        reason, why = "outranked", f"At least {len(listed)} other terms score higher."
-    ranks, candidates = comparison.ranks(domain, int(row[0]))
+        reason, why = "outranked", f"It is not among the best {limit} terms."
+    ranks, candidates = comparison.ranks(domain, row)
     alone, times = terms.on_their_own
     on_its_own, flr = int(times[alone == row[0]].sum()), float(terms.flr(row)[0])
     words = terms.flr_words(int(row[0])) or _words(scorer, row)

@@ -30,7 +30,7 @@ class _Rises(NamedTuple):
     surprises: Floats
     expected: Floats
     fitness: Floats
-    is_verbal: Mask
+    is_news: Mask
 
 
 def entries(
@@ -53,13 +53,9 @@ def entries(
     openings = Haystack([f"{item.title}\n{item.excerpt}" for item in documents])
     titles = Haystack([item.title for item in documents])
     spellings, shown = recent.spellings(rows), recent.shown(rows)
-    counts, seen, headlines = (
-        recent.sums.get(column, rows)
-        for column in (Column.COUNT, Column.DOCUMENTS, Column.HEADLINES)
-    )
-    # Where documents have titles, what no title mentions is a detail and not a story.
-    has_titles = 2 * sum(bool(item.title) for item in documents) > len(documents)
-    can_lead = (headlines >= has_titles) & ~best.is_verbal
+    counts, seen = recent.sums.get(Column.COUNT, rows), recent.sums.get(Column.DOCUMENTS, rows)
+    lacks_titles = 2 * sum(bool(item.title) for item in documents) <= len(documents)
+    can_lead = best.is_news | lacks_titles
     terms = [
         stories.Term(key, openings.holders(forms), *facts)
         for key, forms, *facts in zip(
@@ -113,7 +109,7 @@ def _rises(recent: Terms, baseline: Sums, weeks_ago: Sequence[Sums]) -> _Rises:
         surprises[rises],
         share[rises] * documents,
         rising.fitness_as_name(candidates, whole),
-        candidates.shapes["is_verbal"],
+        rising.is_news(candidates, surprises[rises], documents),
     )
 
 

@@ -156,7 +156,7 @@ class Scorer:
             self.windows, self._keys_when_cold = Windows(self.store, Vocabulary(self.analyzer)), 0
 
     def blocked(self) -> Ints:
-        return self.windows.vocabulary.known(self.analyzer.keys(self.blocklist))
+        return self.windows.vocabulary.known(self.analyzer.keys_as_typed(self.blocklist))
 
     def _terms(self, domain: str, hours: Hours, purpose: str) -> Terms:
         return Terms(self.windows.sums(domain, hours, purpose), self.windows.vocabulary)

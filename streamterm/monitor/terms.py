@@ -63,7 +63,9 @@ class Terms:
             np.maximum(rarest, count),
             self.neighbours.lr(words[words >= 0], (words >= 0).sum(axis=1)),
             described["shape"],
-            *shapes.containment([] if as_words else self.vocabulary.keys(terms)),
+            *shapes.containment(
+                self.vocabulary.numbering.strings[terms[:0] if as_words else terms]
+            ),
         )
 
     def ranked(self, terms: Ints, scores: Floats, limit: int) -> tuple[Ints, Floats]:

@@ -9,9 +9,9 @@ import numpy as np
 from streamterm.counts import Column
 from streamterm.monitor.terms import Terms, best_places
 from streamterm.scoring import blend
-from streamterm.scoring.rank_sums import RankSums
+from streamterm.scoring.rank_sums import Postings, RankSums
 from streamterm.scoring.wholeness import Candidates
-from streamterm.strings import Floats, Ints
+from streamterm.strings import Floats, Ints, Mask
 from streamterm.updates import Entry, Method
 
 SHORTLIST: Final = 2000
@@ -51,18 +51,35 @@ class Comparison:
         ]
 
     def rank_sums(self, domain: str, rows: Ints) -> list[float] | list[None]:
+        """A term that is not one of the paper's candidates is ranked as if it had joined them."""
         if len(self.domains) < 2:
             return [None] * len(rows)
-        return list(self._rank_sums.scores(self._numbers[domain], rows).tolist())
+        number, scores = self._numbers[domain], np.zeros(len(rows))
+        is_guest = ~self._are_candidates(domain, rows)
+        scores[~is_guest] = self._rank_sums.scores(number, rows[~is_guest])
+        if len(guests := rows[is_guest]):
+            held = self._occurrences.of(guests)
+            scores[is_guest] = self._rank_sums.guest_scores(number, held, len(guests))
+        return list(scores.tolist())
 
-    def ranks(self, domain: str, row: int) -> tuple[dict[str, float], int]:
-        """A term's rank against each other domain, and the best rank that there is."""
-        candidates = self._papers_candidates(self.domains[domain])[0]
-        if len(self.domains) < 2 or row not in candidates:
-            return {}, len(candidates)
-        ranks = self._rank_sums.ranks(self._numbers[domain], row).tolist()
+    def ranks(self, domain: str, row: Ints) -> tuple[dict[str, float], int]:
+        """One term's rank against each other domain, and the best rank that there is."""
+        is_guest = not self._are_candidates(domain, row)[0]
+        best = len(self._papers_candidates(self.domains[domain])[0]) + is_guest
+        if len(self.domains) < 2:
+            return {}, best
+        held = self._occurrences.of(row) if is_guest else None
+        ranks = self._rank_sums.ranks(self._numbers[domain], int(row[0]), held).tolist()
         others = [other for other in self.domains if other != domain]
-        return dict(zip(others, ranks, strict=True)), len(candidates)
+        return dict(zip(others, ranks, strict=True)), best
+
+    def rates(self, domain: str, row: Ints) -> tuple[float, float]:
+        """One term's occurrences per word in the domain, and in all others."""
+        terms = self.domains[domain]
+        language = int(terms.vocabulary.shape_of(row)["shape"]["is_chinese"][0])
+        count, words = terms.sums.get(self._count, row)[0], terms.exposure[language]
+        elsewhere = self._occurrences.of(row).values.sum() - count
+        return count / words, elsewhere / max(self._exposure[language] - words, 1)
 
     def blend(self, domain: str, rows: Ints) -> tuple[Candidates, dict[str, Floats]]:
         """The facts about these candidates, and the factors of their scores."""
@@ -100,6 +117,11 @@ class Comparison:
             return np.zeros(0, np.int32), np.zeros(0)
         return self._rank_sums.best(self._numbers[domain], wanted)
 
+    def _are_candidates(self, domain: str, rows: Ints) -> Mask:
+        own = self._papers_candidates(self.domains[domain])[0]
+        found: Mask = np.append(own, -1)[own.searchsorted(rows)] == rows
+        return found
+
     def _papers_candidates(self, terms: Terms) -> tuple[Ints, Ints]:
         return terms.having(Column.WORDS) if self._words else terms.on_their_own
 
@@ -111,6 +133,10 @@ class Comparison:
     def _rank_sums(self) -> RankSums:
         rows, counts = zip(*map(self._papers_candidates, self.domains.values()), strict=True)
         return RankSums(rows, counts, tf_idf=self._method != "ranksum-frequency")
+
+    @cached_property
+    def _occurrences(self) -> Postings:
+        return Postings(*zip(*(t.having(self._count) for t in self.domains.values()), strict=True))
 
     @cached_property
     def _everywhere(self) -> Floats:

@@ -1,15 +1,47 @@
-"""Rank sums of emerging differences (Liu and Kit, 2008)."""
+"""Rank sums of emerging differences (Liu and Kit, 2008).
 
-from collections.abc import Iterator, Sequence
-from typing import Final
+Against another domain, a candidate's difference is just its own weight unless that domain holds
+it too. So ranks are counted among the own weights, and corrected only for the terms that are shared.
+"""
+
+from collections.abc import Sequence
+from typing import Final, NamedTuple
 
 import numpy as np
 
-from streamterm.strings import Floats, Ints
+from streamterm.strings import Floats, Ints, offsets, ranges
 
 # Differences are compared in whole steps of 1 / _SCALE, so that rounding cannot break a tie.
-_SCALE: Final = 2.0**44
-_CELLS_AT_ONCE: Final = 1 << 22
+_SCALE: Final = 2**44
+_DOMAIN_STEP: Final = 1 << 46
+"""Added for each domain, it keeps their differences apart in one sorted array."""
+
+
+class Held(NamedTuple):
+    """Some terms in the domains that hold them. Each field has an entry for each such pair."""
+
+    places: Ints
+    """Of the term, among those asked about."""
+    domains: Ints
+    values: Floats | Ints
+
+
+class Postings:
+    """For each term, the domains that hold it and its frequencies there."""
+
+    def __init__(self, terms: Sequence[Ints], frequencies: Sequence[Ints]) -> None:
+        every_term = np.concatenate(terms)
+        order = every_term.argsort(kind="stable")
+        self._terms, self._frequencies = every_term[order], np.concatenate(frequencies)[order]
+        self._domains = np.repeat(np.arange(len(terms)), list(map(len, terms)))[order]
+
+    def of(self, terms: Ints) -> Held:
+        terms = terms.astype(self._terms.dtype)
+        firsts = self._terms.searchsorted(terms)
+        holders = self._terms.searchsorted(terms, "right") - firsts
+        found = ranges(firsts, offsets(holders))
+        places = np.repeat(np.arange(len(terms)), holders)
+        return Held(places, self._domains[found], self._frequencies[found])
 
 
 class RankSums:
@@ -17,82 +49,110 @@ class RankSums:
 
     def __init__(self, terms: Sequence[Ints], frequencies: Sequence[Ints], tf_idf: bool) -> None:
         """Each domain brings its candidates' numbers, sorted, and their frequencies."""
-        every_term = np.concatenate(terms)
-        self._terms = terms
-        self._holders = np.bincount(every_term)
-        self._weights = [
-            _shares(counts * np.log(len(terms) / self._holders[own]) if tf_idf else counts * 1.0)
-            for own, counts in zip(terms, frequencies, strict=True)
-        ]
-        # For each term, the domains that hold it and its weights there.
-        by_term = np.argsort(every_term, kind="stable")
-        self._first_posting = self._holders.cumsum() - self._holders
-        self._posted_domains = np.repeat(np.arange(len(terms)), list(map(len, terms)))[by_term]
-        self._posted_weights = np.concatenate(self._weights)[by_term]
-
-    def scores(self, domain: int, terms: Ints) -> Floats:
-        """In (0, 1], or zero for a term that is no candidate of the domain's."""
-        own = self._terms[domain]
-        positions = own.searchsorted(terms)
-        is_candidate = np.append(own, -1)[positions] == terms
-        scores = np.zeros(len(terms))
-        if is_candidate.any():
-            scores[is_candidate] = self._scores_at(domain, positions[is_candidate])
-        return scores
+        self._terms, self._tf_idf, self._others = terms, tf_idf, len(terms) - 1
+        self._postings = Postings(terms, frequencies)
+        holders = np.bincount(np.concatenate(terms))
+        totals = np.array(
+            [
+                np.sort(counts * self._idf(holders[own])).sum()  # sorted, to round in one way
+                for own, counts in zip(terms, frequencies, strict=True)
+            ]
+        )
+        self._scales = np.divide(_SCALE, totals, out=np.zeros(len(totals)), where=totals > 0)
+        self._last: tuple[int, _Field] | None = None
 
     def best(self, domain: int, wanted: int) -> tuple[Ints, Floats]:
         """Candidates that include the best `wanted`, and their scores."""
-        return self._terms[domain], self.scores(domain, self._terms[domain])
+        terms, field = self._terms[domain], self._field(domain)
+        if wanted < len(terms):
+            # Another domain's use only lowers a term, so its weight sets a limit to its score.
+            limits = self._normalized(field.if_held_nowhere(field.weights), domain)
+            likely = terms[np.argpartition(limits, -wanted)[-wanted:]]
+            terms = terms[limits >= self.scores(domain, likely).min()]
+        return terms, self.scores(domain, terms)
 
-    def ranks(self, domain: int, term: int) -> Floats:
-        """A candidate's rank against each other domain."""
-        own = self._terms[domain]
-        place = own.searchsorted(term)
-        doubled = [
-            (block < block[:, [place]]).sum(axis=1) + (block <= block[:, [place]]).sum(axis=1)
-            for block in self._differences(domain, np.arange(len(own)))
-        ]
-        return (np.concatenate(doubled) + 1) / 2
+    def scores(self, domain: int, terms: Ints) -> Floats:
+        """Of candidates of the domain's, in (0, 1]."""
+        weighed = self._weigh(domain, self._postings.of(terms), len(terms))
+        return self._normalized(self._field(domain).summed(*weighed), domain)
 
-    def _scores_at(self, domain: int, wanted: Ints) -> Floats:
-        weights, others = self._weights[domain], len(self._terms) - 1
-        # A term that no other domain holds has the same difference against all of them: its
-        # own weight. Most terms are like that, and they are sorted only once.
-        varies = self._holders[self._terms[domain]] > 1
-        varies[wanted] = True
-        steady = np.sort(np.rint(weights[~varies]))
-        columns = varies.cumsum()[wanted] - 1
-        doubled = np.zeros(len(wanted), np.int64)
-        for differences in self._differences(domain, np.flatnonzero(varies)):
-            own = differences[:, columns]
-            differences.sort(axis=1)
-            doubled += _twice_below(steady, own).sum(axis=0)
-            for ordered, values in zip(differences, own, strict=True):
-                doubled += _twice_below(ordered, values)
-        return (doubled + others) / (2 * others * len(weights))
+    def guest_scores(self, domain: int, held: Held, number: int) -> Floats:
+        """What each of some other terms would score if it joined the candidates, in (0, 1]."""
+        doubled = self._field(domain).summed(*self._weigh(domain, held, number))
+        return (doubled + 2 * self._others) / (2 * self._others * (len(self._terms[domain]) + 1))
 
-    def _differences(self, domain: int, positions: Ints) -> Iterator[Floats]:
-        """Blocks with a row for each other domain and a column for each position."""
-        terms = self._terms[domain][positions]
-        holders = self._holders[terms]
-        columns = np.repeat(np.arange(len(terms)), holders)
-        skipped = self._first_posting[terms] - (holders.cumsum() - holders)
-        postings = np.arange(len(columns)) + skipped[columns]
-        rows, weights = self._posted_domains[postings], self._posted_weights[postings]
-        step = max(1, _CELLS_AT_ONCE // max(1, len(terms)))
-        for first in range(0, len(self._terms), step):
-            end = min(first + step, len(self._terms))
-            block = np.tile(self._weights[domain][positions], (end - first, 1))
-            here = (first <= rows) & (rows < end)
-            block[rows[here] - first, columns[here]] -= weights[here]
-            yield np.rint(block[np.arange(first, end) != domain])
+    def ranks(self, domain: int, term: int, as_guest: Held | None = None) -> Floats:
+        """One term's rank against each other domain."""
+        held = as_guest or self._postings.of(np.array([term]))
+        weights, elsewhere = self._weigh(domain, held, 1)
+        differences = np.repeat(_whole(weights), self._others + 1)
+        differences[elsewhere.domains] = elsewhere.values
+        others = np.delete(np.arange(self._others + 1), domain)
+        doubled = self._field(domain).against(others, differences[others])
+        return (doubled + (2 if as_guest else 1)) / 2
 
+    def _normalized(self, doubled: Ints, domain: int) -> Floats:
+        return (doubled + self._others) / (2 * self._others * len(self._terms[domain]))
 
-def _shares(weights: Floats) -> Floats:
-    total = np.sort(weights).sum()  # sorted, so that rounding does not depend on their order
-    return weights * (_SCALE / total) if total else weights
+    def _idf(self, holders: Ints) -> Floats:
+        return np.log((self._others + 1) / holders) if self._tf_idf else np.ones(len(holders))
+
+    def _weigh(self, domain: int, held: Held, number: int) -> tuple[Floats, Held]:
+        """The terms' weights in the domain, and their differences where others hold them."""
+        idf = self._idf(np.bincount(held.places, minlength=number).clip(1))
+        weights = held.values * idf[held.places] * self._scales[held.domains]
+        is_own, own = held.domains == domain, np.zeros(number)
+        own[held.places[is_own]] = weights[is_own]
+        places = held.places[~is_own]
+        return own, Held(places, held.domains[~is_own], _whole(own[places] - weights[~is_own]))
+
+    def _field(self, domain: int) -> "_Field":
+        if self._last is None or self._last[0] != domain:
+            terms = self._terms[domain]
+            weighed = self._weigh(domain, self._postings.of(terms), len(terms))
+            self._last = domain, _Field(*weighed, self._others)
+        return self._last[1]
 
 
-def _twice_below(ordered: Floats, values: Floats) -> Ints:
-    """Twice the number of `ordered` below each value, where a tie counts as half."""
+class _Field:
+    """One domain's candidates. Methods give twice the number that rank below, a tie being half."""
+
+    def __init__(self, weights: Floats, elsewhere: Held, others: int) -> None:
+        self.weights, self._others = weights, others
+        whole = _whole(weights)
+        order = whole.argsort()
+        self._sorted = whole[order]
+        self._shared_below = offsets(np.bincount(elsewhere.places, minlength=len(whole))[order])
+        self._lowered = np.sort(elsewhere.values)
+        steps = elsewhere.domains * _DOMAIN_STEP
+        self._before = np.sort(steps + whole[elsewhere.places])
+        self._after = np.sort(steps + elsewhere.values)
+
+    def if_held_nowhere(self, weights: Floats) -> Ints:
+        """Over all other domains."""
+        values, places = np.unique(_whole(weights), return_inverse=True)
+        left, right = self._sorted.searchsorted(values), self._sorted.searchsorted(values, "right")
+        moved_away = self._shared_below[left] + self._shared_below[right]
+        return (self._others * (left + right) - moved_away + _below(self._lowered, values))[places]
+
+    def against(self, domains: Ints, differences: Ints | Floats) -> Ints:
+        """For each of those differences, in its domain."""
+        keys = domains * _DOMAIN_STEP + differences
+        moved = _below(self._after, keys) - _below(self._before, keys)
+        return _below(self._sorted, differences) + moved
+
+    def summed(self, weights: Floats, elsewhere: Held) -> Ints:
+        """Over all other domains."""
+        places, domains, differences = elsewhere
+        fall = self.against(domains, _whole(weights)[places]) - self.against(domains, differences)
+        falls = np.bincount(places, fall, len(weights)).astype(np.int64)
+        return self.if_held_nowhere(weights) - falls
+
+
+def _whole(weights: Floats) -> Ints:
+    # A guest's weight can exceed the candidates' total, but no rank changes beyond that.
+    return np.rint(weights).clip(-_SCALE - 1, _SCALE + 1).astype(np.int64)
+
+
+def _below(ordered: Ints | Floats, values: Ints | Floats) -> Ints:
     return ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")

@@ -7,10 +7,12 @@ import numpy as np
 
 from streamterm.scoring.blend import rarity
 from streamterm.scoring.wholeness import Candidates
-from streamterm.strings import Floats, Ints
+from streamterm.strings import Floats, Ints, Mask
 
 FEWEST_DOCUMENTS: Final = 3
 LEAST_RATIO: Final = 2.5
+EVERYDAY: Final = 3e-6
+"""A frequency in general language."""
 LEAST_SURPRISE: Final = 4.0
 LEAST_WHOLENESS: Final = 0.06
 _GENERAL_DOCUMENTS: Final = 10
@@ -62,9 +64,17 @@ def rising_score(c: Candidates, surprises: Floats, whole: Floats) -> Floats:
 def fitness_as_name(c: Candidates, whole: Floats) -> Floats:
     """A story's name should be in many of its headlines, say much, and be no clause."""
     information = (-np.log10(c.shapes["frequency"].clip(1e-11)) - 3).clip(0.1)
-    is_clause = c.shapes["is_verbal"] | c.shapes["ends_with_verb"]
     fitness: Floats = c.documents * _prominence(c) * information * np.sqrt(whole)
-    return fitness * np.where(is_clause, 0.5, 1)
+    return fitness * np.select([c.shapes["is_verbal"], c.shapes["ends_with_verb"]], [0, 0.5], 1)
+
+
+def is_news(c: Candidates, surprises: Floats, documents: int) -> Mask:
+    """What no title mentions is a detail of some story, unless the rise is overwhelming."""
+    # An everyday word is in a headline or two by chance.
+    needed = np.where(c.shapes["is_known"] & (c.shapes["frequency"] > EVERYDAY), 3, 1)
+    overwhelming = np.where(10 * c.documents >= documents, 10, 25)
+    news: Mask = (c.headlines >= needed) | (surprises >= overwhelming)
+    return news
 
 
 def _prominence(c: Candidates) -> Floats:

@@ -18,7 +18,7 @@ from streamterm.text.dictionary import Dictionary
 from streamterm.text.tokens import Tokenizer, Tokens
 from streamterm.text.words import HAN, Tag, Trait
 
-_CHARACTERS_AT_ONCE: Final = 60_000
+_CHARACTERS_AT_ONCE: Final = 100_000
 """Enough to spread the cost of a numpy call, and few enough to stay in the processor's cache."""
 _ONCE_PER_DOCUMENT: Final = (Column.DOCUMENTS, Column.HEADLINES, Column.WORD_DOCUMENTS)
 _GROUP_SALT: Final = np.uint64(0x9E3779B97F4A7C15)
@@ -50,7 +50,7 @@ class Analyzer:
         simplified = (chinese.simplify(normalize(phrase)) for phrase in dictionary)
         words = [phrase for phrase in simplified if re.fullmatch(f"[{HAN}]+", phrase)]
         self._tokenizer = Tokenizer(chinese.segmenter(analysis, tagger, words))
-        self._dictionary = Dictionary(self.keys(dictionary))
+        self._dictionary = Dictionary(self.keys_as_typed(dictionary))
 
     def tokenize(self, phrases: Sequence[str]) -> tuple[Tokens, Spans]:
         """The tokens of normalised phrases, and the span of each phrase."""
@@ -63,6 +63,10 @@ class Analyzer:
         """The key under which every spelling of each phrase is counted."""
         tokens, spans = self.tokenize([" ".join(normalize(phrase).split()) for phrase in phrases])
         return tokens.keys(*spans).tolist()
+
+    def keys_as_typed(self, phrases: Sequence[str]) -> list[str]:
+        """With those of phrases typed in capitals, whose short words would pass for acronyms."""
+        return self.keys([*phrases, *(p.lower() for p in phrases if p.isupper() and " " in p)])
 
     def count(self, groups: Sequence[Sequence[Text]]) -> list[Table]:
         """The sums of each group, with phrases in the order that they first occur."""

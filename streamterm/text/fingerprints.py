@@ -14,9 +14,11 @@ SIMILAR: Final = 0.7
 """The share of their shingles that a copy and its original have in common."""
 
 _SHINGLE_BYTES: Final = 12  # four Chinese characters, or two English words
+_MIXERS: Final = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xBF58476D1CE4E5B9)
 _BINS: Final = 128
 _BIN_STARTS: Final = np.arange(_BINS, dtype=np.uint32) << 25
 _BANDS: Final = np.arange(18).reshape(6, 3) * 7
+_KEPT_BITS: Final = np.array([2, 1], np.uint32)
 _CHANCE: Final = 1 / 4  # that two unrelated bins agree in the two bits that are kept
 _SENTENCE_END: Final = re.compile(r"(?<=[。！？])(?![”」）)])|(?<=[a-z]{3}[.!?] )")
 
@@ -39,20 +41,24 @@ def minhash(text: str) -> Ints | None:
     # Overlapping views read every shingle without copying it.
     heads = np.ndarray(shingles, "<u8", data, 0, (1,))
     tails = np.ndarray(shingles, "<u8", data, _SHINGLE_BYTES - 8, (1,))
-    mixed = heads * np.uint64(0x9E3779B97F4A7C15)
-    mixed = (mixed ^ mixed >> 29 ^ tails) * np.uint64(0xBF58476D1CE4E5B9)
-    hashes = np.sort((mixed >> 32).astype(np.uint32))
+    mixed = heads * _MIXERS[0]
+    mixed ^= mixed >> 29
+    mixed ^= tails
+    mixed *= _MIXERS[1]
+    mixed >>= 32
+    hashes = mixed.astype(np.uint32)
+    hashes.sort()
     return hashes.take(hashes.searchsorted(_BIN_STARTS), mode="wrap")
 
 
 def bands(hashes: Ints) -> list[bytes]:
     """Similar texts very likely share one of these, and others hardly ever."""
-    return [xxh3_64_digest(band.astype("<u4").tobytes()) for band in hashes[_BANDS]]
+    return list(map(xxh3_64_digest, hashes[_BANDS].astype("<u4").view("V12").ravel().tolist()))
 
 
 def signature(hashes: Ints) -> bytes:
     """Two bits of each bin: enough to check a match that `bands` suggests."""
-    return np.packbits(np.stack([hashes & 2, hashes & 1], axis=1) > 0).tobytes()
+    return np.packbits(hashes[:, None] & _KEPT_BITS).tobytes()
 
 
 def agreement(one: bytes, other: bytes) -> Mask:

@@ -89,12 +89,14 @@ def strip_furniture(text: str) -> str:
     if is_chinese:
         for rule in _CHINESE:
             text = rule.sub("\n", text)
-        text = "\n".join(line for line in text.split("\n") if not _is_notice(line))
+        text = "\n".join(
+            [
+                s
+                for s in text.split("\n")
+                if len(s) > _LONGEST_NOTICE or not _CHINESE_NOTICE.search(s)
+            ]
+        )
     if not is_chinese or " the " in text:
         for rule in _ENGLISH:
             text = rule.sub("\n", text)
     return text
-
-
-def _is_notice(line: str) -> bool:
-    return len(line) <= _LONGEST_NOTICE and bool(_CHINESE_NOTICE.search(line))

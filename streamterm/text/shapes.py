@@ -1,17 +1,17 @@
 """What the language says about a term, whatever its counts are."""
 
-import re
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any, Final
 
 import numpy as np
 from numpy.typing import NDArray
 
-from streamterm.strings import Ints
+from streamterm.numbering import Numbering
+from streamterm.strings import Ints, Strings, offsets, ranges
 from streamterm.text.analyzer import Analyzer
 from streamterm.text.stop_words import CHINESE
-from streamterm.text.words import HAN, Tag, Trait
+from streamterm.text.words import Tag, Trait
 
 SHAPE: Final = np.dtype(
     [
@@ -31,8 +31,7 @@ SHAPE: Final = np.dtype(
 _UNLISTED_FREQUENCY: Final = 1e-8
 _ASSOCIATION: Final = 100
 """Words that make a phrase meet about this many times more often than by chance."""
-_UNIT: Final = re.compile(f"[{HAN}]|[^{HAN} ]+")
-_LONGEST_CONTAINER: Final = 12
+_LONGEST_PIECE: Final = 12
 
 
 def describe(keys: Sequence[str], analyzer: Analyzer) -> tuple[NDArray[Any], list[list[str]]]:
@@ -69,27 +68,26 @@ def _is_noise(key: str, words: list[str]) -> bool:
     return key in CHINESE or (len(words) > 1 and words[0] == words[1] and len(set(words)) <= 2)
 
 
-def containment(keys: Sequence[str]) -> tuple[Ints, Ints]:
+def containment(keys: Strings) -> tuple[Ints, Ints]:
     """Pairs of places in `keys`: a piece, and a longer key that holds it."""
-    places = {key: place for place, key in enumerate(keys)}
-    pairs = [
-        (places[piece], place)
-        for place, key in enumerate(keys)
-        for piece in _pieces(key)
-        if piece in places
-    ]
-    pieces, containers = np.array(pairs, np.int64).reshape(-1, 2).T
-    return pieces, containers
-
-
-@lru_cache(200_000)
-def _pieces(key: str) -> tuple[str, ...]:
+    spaced = keys.separated(ord(" "))
     # By character in Chinese, since a piece need not respect the longer key's words.
-    units = [match.span() for match in _UNIT.finditer(key)]
-    if len(units) > _LONGEST_CONTAINER:
-        return ()
-    found = {key[start:end] for i, (start, _) in enumerate(units) for _, end in units[i:]}
-    return tuple(piece for piece in found if 1 < len(piece) < len(key))
+    is_chinese, is_space = spaced.characters >= ord("〇"), spaced.characters == ord(" ")
+    breaks = is_chinese | is_space
+    starts = np.flatnonzero(~is_space & (is_chinese | np.roll(breaks, 1)))
+    ends = np.flatnonzero(~is_space & (is_chinese | np.roll(breaks, -1))) + 1
+    key_of = spaced.ends.searchsorted(starts)
+    units = np.arange(len(starts))
+    reach = np.minimum(key_of.searchsorted(key_of, "right") - units, _LONGEST_PIECE)
+    firsts, lasts = np.repeat(units, reach), ranges(units, offsets(reach))
+    lengths = ends[lasts] - starts[firsts]
+    is_part = (lengths > 1) & (lengths < (spaced.ends - spaced.starts)[key_of[firsts]])
+    firsts, lasts = firsts[is_part], lasts[is_part]
+
+    numbering = Numbering()
+    numbering.add(spaced)
+    pieces = numbering.find(Strings(spaced.characters, starts[firsts], ends[lasts]))
+    return pieces[pieces >= 0], key_of[firsts[pieces >= 0]]
 
 
 def _general_frequency(words: list[str]) -> float:

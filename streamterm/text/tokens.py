@@ -2,15 +2,18 @@
 
 import re
 from dataclasses import dataclass
+from itertools import chain, cycle
+from operator import call
 from typing import Final
 
 import numpy as np
 
+from streamterm.numbering import Numbering
 from streamterm.strings import Ints, Mask, Pool, Strings, code_points, offsets, ranges, with_room
 from streamterm.text import chinese, english
 from streamterm.text.words import HAN, Tag, Trait, Word, among
 
-MAX_REMEMBERED_TOKENS: Final = 400_000
+MAX_REMEMBERED_TOKENS: Final = 1_000_000
 
 _LETTER: Final = "0-9A-Za-zÀ-ÖØ-öø-ɏΑ-ωЀ-ӿḀ-ỿ"
 _WORD: Final = rf"""
@@ -65,42 +68,48 @@ class Tokens:
         )
 
 
-class Lexicon(dict[str, int]):
-    """What has been worked out about each token, as arrays that its number indexes.
+class Lexicon:
+    """What has been worked out about each token, as arrays.
 
     A token is one word, unless the segmenter's guess needed splitting.
     """
 
     def __init__(self, segmenter: chinese.Segmenter) -> None:
         self._segmenter = segmenter
-        self._new: list[Word] = []
-        self._new_facts: list[tuple[int, int, int, int]] = []
-        self.keys_of, self.lemmas = Pool(), Pool()
-        self.facts = np.zeros((0, 4), np.int32)
-        """Of each word: its characters, tag, traits, and the words of its token from it on."""
+        self.tokens = Numbering()
+        self._first_words = np.zeros(1, np.int32)
+        """Of each token, and of the one to come."""
+        self.keys, self.lemmas = Pool(), Pool()
+        self.facts = np.zeros((0, 3), np.int32)
+        """Of each word: its characters, tag and traits."""
 
-    def __missing__(self, token: str) -> int:
-        self[token] = number = len(self.lemmas) + len(self._new)
+    def words(self, tokens: Strings) -> Ints:
+        known = len(self.tokens)
+        numbers = self.tokens.add(tokens)
+        if len(self.tokens) > known:
+            self._learn(known, self.tokens.strings[np.arange(known, len(self.tokens))].tolist())
+        firsts = self._first_words[numbers]
+        return ranges(firsts, offsets(self._first_words[1:][numbers] - firsts))
+
+    def _learn(self, first_token: int, tokens: list[str]) -> None:
+        described = list(map(self._describe, tokens))
+        texts, words = zip(*chain.from_iterable(described), strict=True)
+        keys, lemmas, tags, traits = zip(*words, strict=True)
+        first_word, end = len(self.keys), first_token + len(tokens) + 1
+        self._first_words = with_room(self._first_words, end)
+        sizes = np.array(list(map(len, described)))
+        self._first_words[first_token:end] = first_word + offsets(sizes)
+        self.facts = with_room(self.facts, first_word + len(words))
+        facts = [list(map(len, texts)), list(map(ord, tags)), traits]
+        self.facts[first_word : first_word + len(words)] = np.transpose(facts)
+        self.keys.extend(Strings.of(keys))
+        self.lemmas.extend(Strings.of(lemmas))
+
+    def _describe(self, token: str) -> list[tuple[str, Word]]:
         bare = token.strip(" ") or token
         if _STARTS_WORD(bare):
-            words = [(token, english.describe(bare))]
-        else:
-            words = self._segmenter.describe(bare)
-        for place, (text, word) in enumerate(words):
-            self._new.append(word)
-            self._new_facts.append((len(text), ord(word.tag), word.traits, len(words) - place))
-        return number
-
-    def words(self, tokens: list[str]) -> Ints:
-        firsts = np.fromiter(map(self.__getitem__, tokens), np.int64, len(tokens))
-        if self._new:
-            known = len(self.lemmas)
-            self.facts = with_room(self.facts, known + len(self._new))
-            self.facts[known : known + len(self._new)] = self._new_facts
-            self.keys_of.extend(Strings.of([word.key for word in self._new]))
-            self.lemmas.extend(Strings.of([word.lemma for word in self._new]))
-            self._new, self._new_facts = [], []
-        return ranges(firsts, offsets(self.facts[firsts, 3]))
+            return [(token, english.describe(bare))]
+        return self._segmenter.describe(bare)
 
 
 class Tokenizer:
@@ -110,22 +119,23 @@ class Tokenizer:
         self._segmenter, self._lexicon = segmenter, Lexicon(segmenter)
 
     def tokenize(self, text: str) -> Tokens:
-        if len(self._lexicon) > MAX_REMEMBERED_TOKENS:
+        if len(self._lexicon.tokens) > MAX_REMEMBERED_TOKENS:
             self._lexicon = Lexicon(self._segmenter)
         simplified = text if text.isascii() else chinese.simplify(text)
-        tokens: list[str] = []
-        for position, stretch in enumerate(_CHINESE_STRETCH.split(simplified)):
-            tokens += self._segmenter.cut(stretch) if position % 2 else _TOKEN.findall(stretch)
-        lexicon = self._lexicon
-        words = lexicon.words(tokens)
-        lengths, tags, traits, _ = lexicon.facts.take(words, axis=0).T.copy()
-        characters, bounds = code_points(text), offsets(lengths)
-        if simplified != text:
-            changed = np.flatnonzero(characters != code_points(simplified))
-            traits[np.searchsorted(bounds, changed, "right") - 1] |= Trait.RESPELLED
+        # Only the lengths are kept: each string is freed while it is still in the cache.
+        cutters = cycle([_TOKEN.findall, self._segmenter.cut])
+        tokens = chain.from_iterable(map(call, cutters, _CHINESE_STRETCH.split(simplified)))
+        bounds = offsets(np.fromiter(map(len, tokens), np.int64))
+        characters, simple, lexicon = code_points(text), code_points(simplified), self._lexicon
+        words = lexicon.words(Strings(simple, bounds[:-1], bounds[1:]))
+        lengths, tags, traits = lexicon.facts.take(words, axis=0).T.copy()
+        bounds = offsets(lengths)
+        traits[bounds.searchsorted(np.flatnonzero(characters != simple), "right") - 1] |= (
+            Trait.RESPELLED
+        )
         _mark_units(tags, traits)
         tags = _tags_in_context(tags.astype(np.uint8), traits)
-        folded = lexicon.keys_of[words].packed()
+        folded = lexicon.keys[words].packed()
         return Tokens(characters, bounds, tags, traits, folded, words, lexicon.lemmas)
 
 

@@ -65,6 +65,10 @@ def test_documents_without_titles_rise_too():
     assert list(memory.add(*["volcano"] * 9, day=14).rising()) == ["volcano"]
 
 
+def test_a_strong_rise_needs_no_headline(memory):
+    assert list(memory.add(*story("", "volcano"), day=14).rising()) == ["volcano"]
+
+
 def test_a_weekly_habit_does_not_rise(memory):
     for day in (0, 7, 14):
         memory.add(*story("Lottery draw", "Lottery draw", 12), day=day)

@@ -62,8 +62,16 @@ def test_flr_and_both_scores_on_every_entry(domains):
     rank_sums = papers.rank_sums(0, list(map(Counter, domains)), tf_idf=True)
     for term, entry in memory.top("0").items():
         words = tuple(term.split())
-        expected = flr.get(words, 0), rank_sums.get(words, 0)
-        assert (entry.flr, entry.rank_sum) == pytest.approx(expected)
+        assert entry.flr == pytest.approx(flr.get(words, 0))
+        assert entry.rank_sum == pytest.approx(rank_sums.get(words, entry.rank_sum))
+        assert 0 < entry.rank_sum <= 1
+
+
+def test_a_looser_candidate_is_ranked_as_if_it_had_joined_the_paper_s():
+    memory = counted([[("harbor", "pilot"), ("harbor", "canal"), ("cargo",)], [("cargo",)]])
+    (standing,) = explain(memory.scorer, "harbor", ["0"], None, None).domains
+    assert (standing.ranks, standing.candidates) == ({"1": 4}, 4)
+    assert (standing.rank_sum, standing.flr) == (1, 0)
 
 
 @given(st.lists(st.text("山水林田湖", min_size=2, max_size=4), min_size=1, max_size=10))

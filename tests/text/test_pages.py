@@ -110,7 +110,7 @@ def test_dictionary_phrases_are_candidates_as_whole_words(tmp_path):
 
 
 def test_a_blocked_phrase_is_hidden_in_every_spelling(tmp_path):
-    (tmp_path / "blocked.txt").write_text("Tide Gauge\n货轮\n", "utf-8")
+    (tmp_path / "blocked.txt").write_text("TIDE GAUGE\n货轮\n", "utf-8")
     assert terms("tide gauges, 貨輪, dredger", blocklist=tmp_path / "blocked.txt") == {"dredger": 1}
 
 

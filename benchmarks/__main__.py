@@ -1,0 +1,35 @@
+"""Print every figure of docs/performance.md: python -m benchmarks CORPORA [NAME...]
+
+CORPORA is a folder with chinanews-2023, allsides-2019 and statutes-ca, each holding docs.jsonl.gz
+in streamterm's input format. Needs the `bench` extra, and what deploy/local.sh needs.
+"""
+
+import argparse
+from pathlib import Path
+
+from benchmarks import counting, growth, live, scoring
+from benchmarks.rig import Rig
+
+BENCHMARKS = {
+    "counting": counting.chinese,
+    "english": counting.english,
+    "feed": counting.embedded_feed,
+    "scoring": scoring.incremental,
+    "ranksums": scoring.rank_sums,
+    "queries": scoring.queries,
+    "tenfold": growth.tenfold,
+    "retention": growth.past_retention,
+    "live": live.throughput_and_delay,
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpora", type=Path)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(BENCHMARKS)}")
+    options = parser.parse_args()
+    if unknown := set(options.names) - set(BENCHMARKS):
+        parser.error(f"no such benchmark: {', '.join(unknown)}")
+    with Rig(options.corpora) as rig:
+        for name in options.names or BENCHMARKS:
+            print(f"\n{name}", flush=True)
+            BENCHMARKS[name](rig)

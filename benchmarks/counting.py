@@ -1,0 +1,137 @@
+"""What counting costs: processor time, memory, and how long Redis is blocked."""
+
+import logging
+import os
+from collections import Counter
+from itertools import groupby, pairwise
+
+import jieba
+import jieba.posseg
+import numpy as np
+import rjieba
+import yake
+
+from benchmarks.rig import CHINESE, report, take, text_of
+from streamterm import Monitor
+from streamterm.counts import Column
+from streamterm.parts import decode
+
+ROUNDS = 8
+"""The corpus is counted in so many slices, in turn with the baseline, so both meet the same noise."""
+BATCH = 500
+HINCRBY = "for i = 1, #ARGV, 2 do redis.call('HINCRBY', KEYS[1], ARGV[i], ARGV[i + 1]) end"
+
+
+def plain_counters(record):
+    """Nouns, noun phrases and the bigrams inside them."""
+    counters = Counter()
+    tagged = jieba.posseg.cut(text_of(record))
+    for is_nominal, run in groupby(tagged, lambda pair: pair.flag[0] == "n" or pair.flag == "vn"):
+        if is_nominal:
+            words = [pair.word for pair in run]
+            counters.update(f"w {word}" for word in words)
+            counters.update([f"t {''.join(words)}", *(f"b {a} {b}" for a, b in pairwise(words))])
+    return counters
+
+
+def plain_way(client, records):
+    for record in records:
+        pipeline = client.pipeline(transaction=False)
+        for field, amount in plain_counters(record).items():
+            pipeline.hincrby(f"plain:{record['domain']}", field, amount)
+        pipeline.execute()
+
+
+def in_turn(rig, monitor, records, baselines):
+    """CPU seconds per document: of consuming all from Kafka, and of each baseline on a sample."""
+    take(monitor, records[:50])
+    monitor.consume(drain=True)  # loads the dictionaries
+    for baseline, _ in baselines:
+        baseline(records[:5])
+    seconds, documents = np.zeros((2, 1 + len(baselines)))
+    for some in np.array_split(np.array(records[50:]), ROUNDS):
+        take(monitor, some)
+        seconds[0] += rig.cpu(lambda: monitor.consume(drain=True))
+        documents[0] += len(some)
+        for place, (baseline, every) in enumerate(baselines, 1):
+            seconds[place] += rig.cpu(lambda: baseline(some[::every]))  # noqa: B023
+            documents[place] += len(some[::every])
+    return seconds / documents
+
+
+def longest_command(client, work):
+    """In milliseconds."""
+    client.config_set("slowlog-log-slower-than", 200, "slowlog-max-len", 100_000)
+    client.slowlog_reset()
+    work()
+    durations = [entry[2] for entry in client.execute_command("SLOWLOG", "GET", -1)]
+    client.config_set("slowlog-log-slower-than", -1)
+    client.slowlog_reset()
+    return max(durations) / 1000
+
+
+def chinese(rig):
+    jieba.setLogLevel(logging.WARNING)
+    records = rig.records(CHINESE)
+    baselines = [
+        (lambda some: plain_way(rig.redis, some), 12),
+        (lambda some: [len(rjieba.tag(text_of(record))) for record in some], 1),
+    ]
+    with Monitor(**rig.fresh(kafka=True)) as monitor:
+        ours, plain, bare = in_turn(rig, monitor, records, baselines)
+    report("documents per CPU-second, consumer and Redis", f"{1 / ours:,.0f}")
+    report("  times the plain way (target 20)", f"{plain / ours:.1f} ({1 / plain:,.0f})")
+    report("  times bare rjieba.tag", f"{bare / ours:.2f} ({1 / bare:,.0f})")
+
+    with Monitor(**rig.fresh(kafka=True)) as monitor:
+        empty = rig.redis_memory()
+        take(monitor, records)
+        blocked = longest_command(
+            rig.redis, lambda: (monitor.consume(drain=True), monitor.score(once=True))
+        )
+    each = (rig.redis_memory() - empty) / len(records)
+    report("Redis bytes per document, merged and published (target 5,000)", f"{each:,.0f}")
+
+    with Monitor(**rig.fresh()) as monitor:
+        take(monitor, records[-BATCH:])
+        buckets = monitor.store().read(list(monitor.store().index()))
+    same = [
+        value
+        for bucket, contents in buckets.items()
+        for keys, counts in decode(contents.parts[0]).tables.values()
+        for key, row in zip(keys.tolist(), counts.T.tolist(), strict=True)
+        for column in Column
+        if row[column]
+        for value in (f"{bucket.domain}:{bucket.hour}:{column}:{key}", row[column])
+    ]
+    fewer = Counter()
+    for record in records[-BATCH:]:
+        fewer.update({f"{record['domain']} {k}": n for k, n in plain_counters(record).items()})
+    report("longest Redis command in counting, merging and scoring", f"{blocked:.1f} ms")
+    for what, values in [
+        ("a HINCRBY script of the same counters (target 0.05)", same),
+        ("one of the plain way's counters", [v for pair in fewer.items() for v in pair]),
+    ]:
+        script = longest_command(rig.redis, lambda: rig.redis.eval(HINCRBY, 1, "hash", *values))  # noqa: B023
+        rig.redis.delete("hash")
+        report(f"  over {what}", f"{blocked / script:.3f} ({script:,.0f} ms)")
+
+
+def english(rig):
+    extractor = yake.KeywordExtractor()
+    baselines = [(lambda some: [extractor.extract_keywords(text_of(r)) for r in some], 10)]
+    with Monitor(**rig.fresh(kafka=True)) as monitor:
+        ours, theirs = in_turn(rig, monitor, rig.records("allsides-2019"), baselines)
+    report("documents per CPU-second, consumer and Redis", f"{1 / ours:,.0f}")
+    report("  times YAKE (target 8)", f"{theirs / ours:.1f} ({1 / theirs:,.0f})")
+
+
+def embedded_feed(rig):
+    before = os.times()
+    seconds = rig.run({"store": f"sqlite:///{rig.folder}/feed.db"}, "feed", rig.path(CHINESE))
+    after = os.times()
+    busy = sum(after[2:4]) - sum(before[2:4])
+    report("embedded feed of the corpus, with its scoring", f"{seconds:.1f} s")
+    report("  cores in use", f"{busy / seconds:.2f} of {os.cpu_count()}")
+    size = (rig.folder / "feed.db").stat().st_size
+    report("  SQLite bytes per document", f"{size / len(rig.records(CHINESE)):,.0f}")
