@@ -1,4 +1,4 @@
-"""The compressed parts in which a store keeps counters. docs/guarantees.md has the layout."""
+"""The compressed parts in which a store keeps counters. docs/design.md has the layout."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -108,7 +108,7 @@ def _pack(table: Table) -> tuple[bytes, tuple[int, bytes]]:
     lengths, overlaps = keys.ends - keys.starts, np.maximum(reached - keys.starts, 0)
     characters = keys.characters[ranges(keys.starts + overlaps, _fresh(lengths, overlaps))]
 
-    numbers = np.vstack([lengths, overlaps, table.counts[:, order]]).astype("<u8", copy=False)
+    numbers = np.vstack([lengths, overlaps, table.counts.take(order, axis=1)], dtype="<i8")
     width = np.min_scalar_type(numbers.max(initial=0)).itemsize
     # All lowest bytes come first, so that the higher ones are long runs of zeros.
     planes = numbers.reshape(-1, 1).view(np.uint8)[:, :width].T

@@ -59,7 +59,7 @@ class Comparison:
         scores[~is_guest] = self._rank_sums.scores(number, rows[~is_guest])
         if len(guests := rows[is_guest]):
             held = self._occurrences.of(guests)
-            scores[is_guest] = self._rank_sums.guest_scores(number, held, len(guests))
+            scores[is_guest] = self._rank_sums.guest_scores(number, held)
         return list(scores.tolist())
 
     def ranks(self, domain: str, row: Ints) -> tuple[dict[str, float], int]:

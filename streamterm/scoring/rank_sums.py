@@ -13,26 +13,26 @@ from streamterm.strings import Floats, Ints, offsets, ranges
 
 # Differences are compared in whole steps of 1 / _SCALE, so that rounding cannot break a tie.
 _SCALE: Final = 2**44
-_DOMAIN_STEP: Final = 1 << 46
+_DOMAIN_STEP: Final = 1 << 47
 """Added for each domain, it keeps their differences apart in one sorted array."""
 
 
 class Held(NamedTuple):
-    """Some terms in the domains that hold them. Each field has an entry for each such pair."""
+    """Some terms in the domains that hold them, term after term."""
 
-    places: Ints
-    """Of the term, among those asked about."""
+    holders: Ints
+    """How many of `domains` and `values` belong to each term."""
     domains: Ints
     values: Floats | Ints
 
 
 class Postings:
-    """For each term, the domains that hold it and its frequencies there."""
+    """For each term, the domains that hold it and its values there."""
 
-    def __init__(self, terms: Sequence[Ints], frequencies: Sequence[Ints]) -> None:
+    def __init__(self, terms: Sequence[Ints], values: Sequence[Ints] | Sequence[Floats]) -> None:
         every_term = np.concatenate(terms)
         order = every_term.argsort(kind="stable")
-        self._terms, self._frequencies = every_term[order], np.concatenate(frequencies)[order]
+        self._terms, self._values = every_term[order], np.concatenate(values)[order]
         self._domains = np.repeat(np.arange(len(terms)), list(map(len, terms)))[order]
 
     def of(self, terms: Ints) -> Held:
@@ -40,8 +40,7 @@ class Postings:
         firsts = self._terms.searchsorted(terms)
         holders = self._terms.searchsorted(terms, "right") - firsts
         found = ranges(firsts, offsets(holders))
-        places = np.repeat(np.arange(len(terms)), holders)
-        return Held(places, self._domains[found], self._frequencies[found])
+        return Held(holders, self._domains.take(found), self._values.take(found))
 
 
 class RankSums:
@@ -50,45 +49,44 @@ class RankSums:
     def __init__(self, terms: Sequence[Ints], frequencies: Sequence[Ints], tf_idf: bool) -> None:
         """Each domain brings its candidates' numbers, sorted, and their frequencies."""
         self._terms, self._tf_idf, self._others = terms, tf_idf, len(terms) - 1
-        self._postings = Postings(terms, frequencies)
         holders = np.bincount(np.concatenate(terms))
-        totals = np.array(
-            [
-                np.sort(counts * self._idf(holders[own])).sum()  # sorted, to round in one way
-                for own, counts in zip(terms, frequencies, strict=True)
-            ]
-        )
+        raw = [f * self._idf(holders[own]) for own, f in zip(terms, frequencies, strict=True)]
+        totals = np.array([np.sort(some).sum() for some in raw])  # sorted, to round in one way
         self._scales = np.divide(_SCALE, totals, out=np.zeros(len(totals)), where=totals > 0)
+        self._weights = [some * scale for some, scale in zip(raw, self._scales, strict=True)]
+        self._postings = Postings(terms, self._weights)
         self._last: tuple[int, _Field] | None = None
 
     def best(self, domain: int, wanted: int) -> tuple[Ints, Floats]:
         """Candidates that include the best `wanted`, and their scores."""
-        terms, field = self._terms[domain], self._field(domain)
-        if wanted < len(terms):
-            # Another domain's use only lowers a term, so its weight sets a limit to its score.
-            limits = self._normalized(field.if_held_nowhere(field.weights), domain)
-            likely = terms[np.argpartition(limits, -wanted)[-wanted:]]
-            terms = terms[limits >= self.scores(domain, likely).min()]
-        return terms, self.scores(domain, terms)
+        terms = self._terms[domain]
+        if wanted >= len(terms):
+            return terms, self.scores(domain, terms)
+        # Another domain's use only lowers a term, so its weight sets a limit to its score.
+        limits = self._normalized(self._field(domain).at_most(self._weights[domain]), domain)
+        order = np.argpartition(-limits, wanted)
+        likely, rest = terms[order[:wanted]], order[wanted:]
+        scores = self.scores(domain, likely)
+        rivals = terms[rest[limits[rest] >= scores.min()]]
+        return np.append(likely, rivals), np.append(scores, self.scores(domain, rivals))
 
     def scores(self, domain: int, terms: Ints) -> Floats:
         """Of candidates of the domain's, in (0, 1]."""
-        weighed = self._weigh(domain, self._postings.of(terms), len(terms))
-        return self._normalized(self._field(domain).summed(*weighed), domain)
+        weights = self._weights[domain][self._terms[domain].searchsorted(terms)]
+        doubled = self._field(domain).summed(weights, self._postings.of(terms))
+        return self._normalized(doubled, domain)
 
-    def guest_scores(self, domain: int, held: Held, number: int) -> Floats:
+    def guest_scores(self, domain: int, frequencies: Held) -> Floats:
         """What each of some other terms would score if it joined the candidates, in (0, 1]."""
-        doubled = self._field(domain).summed(*self._weigh(domain, held, number))
+        doubled = self._field(domain).summed(*self._weigh(domain, frequencies))
         return (doubled + 2 * self._others) / (2 * self._others * (len(self._terms[domain]) + 1))
 
     def ranks(self, domain: int, term: int, as_guest: Held | None = None) -> Floats:
         """One term's rank against each other domain."""
-        held = as_guest or self._postings.of(np.array([term]))
-        weights, elsewhere = self._weigh(domain, held, 1)
-        differences = np.repeat(_whole(weights), self._others + 1)
-        differences[elsewhere.domains] = elsewhere.values
-        others = np.delete(np.arange(self._others + 1), domain)
-        doubled = self._field(domain).against(others, differences[others])
+        held = self._weigh(domain, as_guest)[1] if as_guest else self._postings.of(np.array([term]))
+        weights = np.bincount(held.domains, held.values, self._others + 1)
+        others = np.delete(np.arange(len(weights)), domain)
+        doubled = self._field(domain).against(others, _whole(weights[domain] - weights[others]))
         return (doubled + (2 if as_guest else 1)) / 2
 
     def _normalized(self, doubled: Ints, domain: int) -> Floats:
@@ -97,62 +95,84 @@ class RankSums:
     def _idf(self, holders: Ints) -> Floats:
         return np.log((self._others + 1) / holders) if self._tf_idf else np.ones(len(holders))
 
-    def _weigh(self, domain: int, held: Held, number: int) -> tuple[Floats, Held]:
-        """The terms' weights in the domain, and their differences where others hold them."""
-        idf = self._idf(np.bincount(held.places, minlength=number).clip(1))
-        weights = held.values * idf[held.places] * self._scales[held.domains]
-        is_own, own = held.domains == domain, np.zeros(number)
-        own[held.places[is_own]] = weights[is_own]
-        places = held.places[~is_own]
-        return own, Held(places, held.domains[~is_own], _whole(own[places] - weights[~is_own]))
+    def _weigh(self, domain: int, frequencies: Held) -> tuple[Floats, Held]:
+        """The terms' weights in the domain, and in each that holds them."""
+        holders, domains, counts = frequencies
+        places = np.repeat(np.arange(len(holders)), holders)
+        weights = counts * self._idf(holders.clip(1))[places] * self._scales[domains]
+        # A guest can outweigh all the candidates together, but no rank changes beyond that.
+        weights *= np.minimum(1, 2 * _SCALE / np.maximum(weights, 1))
+        own = np.bincount(places, weights * (domains == domain), len(holders))
+        return own, Held(holders, domains, weights)
 
     def _field(self, domain: int) -> "_Field":
         if self._last is None or self._last[0] != domain:
-            terms = self._terms[domain]
-            weighed = self._weigh(domain, self._postings.of(terms), len(terms))
-            self._last = domain, _Field(*weighed, self._others)
+            held = self._postings.of(self._terms[domain])
+            self._last = domain, _Field(domain, self._others + 1, self._weights[domain], held)
         return self._last[1]
 
 
 class _Field:
     """One domain's candidates. Methods give twice the number that rank below, a tie being half."""
 
-    def __init__(self, weights: Floats, elsewhere: Held, others: int) -> None:
-        self.weights, self._others = weights, others
-        whole = _whole(weights)
-        order = whole.argsort()
-        self._sorted = whole[order]
-        self._shared_below = offsets(np.bincount(elsewhere.places, minlength=len(whole))[order])
-        self._lowered = np.sort(elsewhere.values)
-        steps = elsewhere.domains * _DOMAIN_STEP
-        self._before = np.sort(steps + whole[elsewhere.places])
-        self._after = np.sort(steps + elsewhere.values)
+    def __init__(self, domain: int, domains: int, weights: Floats, held: Held) -> None:
+        self._domain = domain
+        self._levels, levels, sizes = np.unique(_whole(weights), False, True, True)
+        # For each domain, the candidates that it does not hold, below each level of weight.
+        cells = held.domains * len(sizes) + np.repeat(levels, held.holders)
+        shared = np.bincount(cells, minlength=domains * len(sizes)).reshape(domains, len(sizes))
+        self._unshared = np.zeros((domains, len(sizes) + 1), np.int64)
+        np.cumsum(sizes - shared, axis=1, out=self._unshared[:, 1:])
+        self._all_unshared = self._unshared.sum(axis=0)
+        # The differences of those that it does hold: by domain, and pooled.
+        differences = _whole(np.repeat(weights, held.holders) - held.values)
+        self._by_domain = np.sort(held.domains * _DOMAIN_STEP + differences)
+        self._earlier = offsets(shared.sum(axis=1))
+        differences.sort()
+        self._pooled, self._size = differences, len(weights)
 
-    def if_held_nowhere(self, weights: Floats) -> Ints:
-        """Over all other domains."""
+    def at_most(self, weights: Floats) -> Ints:
+        """Over all other domains, if none of them held these terms."""
         values, places = np.unique(_whole(weights), return_inverse=True)
-        left, right = self._sorted.searchsorted(values), self._sorted.searchsorted(values, "right")
-        moved_away = self._shared_below[left] + self._shared_below[right]
-        return (self._others * (left + right) - moved_away + _below(self._lowered, values))[places]
+        lower, upper = _bounds(self._levels, values)
+        shared = np.add(*_bounds(self._pooled, values))
+        against_itself = self._size * (1 + np.sign(values))
+        return (self._all_unshared[lower] + self._all_unshared[upper] + shared - against_itself)[
+            places
+        ]
 
-    def against(self, domains: Ints, differences: Ints | Floats) -> Ints:
-        """For each of those differences, in its domain."""
-        keys = domains * _DOMAIN_STEP + differences
-        moved = _below(self._after, keys) - _below(self._before, keys)
-        return _below(self._sorted, differences) + moved
+    def against(self, domains: Ints, differences: Ints) -> Ints:
+        """For each of those differences, against its domain."""
+        lower, upper = _bounds(self._levels, differences)
+        rows = domains * self._unshared.shape[1]
+        unshared = self._unshared.take(rows + lower) + self._unshared.take(rows + upper)
+        shared = np.add(*_bounds(self._by_domain, domains * _DOMAIN_STEP + differences))
+        doubled: Ints = unshared + shared - 2 * self._earlier[domains]
+        return doubled
 
-    def summed(self, weights: Floats, elsewhere: Held) -> Ints:
+    def summed(self, weights: Floats, held: Held) -> Ints:
         """Over all other domains."""
-        places, domains, differences = elsewhere
-        fall = self.against(domains, _whole(weights)[places]) - self.against(domains, differences)
-        falls = np.bincount(places, fall, len(weights)).astype(np.int64)
-        return self.if_held_nowhere(weights) - falls
+        places = np.repeat(np.arange(len(weights)), held.holders)
+        # By domain, so that searches follow one another through memory.
+        order = held.domains.astype(np.uint16).argsort(kind="stable")
+        order = order[held.domains[order] != self._domain]
+        places, domains, own = places[order], held.domains[order], weights[places[order]]
+        fall = self.against(domains, _whole(own))
+        fall -= self.against(domains, _whole(own - held.values[order]))
+        return self.at_most(weights) - np.bincount(places, fall, len(weights)).astype(np.int64)
 
 
 def _whole(weights: Floats) -> Ints:
-    # A guest's weight can exceed the candidates' total, but no rank changes beyond that.
-    return np.rint(weights).clip(-_SCALE - 1, _SCALE + 1).astype(np.int64)
+    return np.rint(weights).astype(np.int64)
 
 
-def _below(ordered: Ints | Floats, values: Ints | Floats) -> Ints:
-    return ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")
+def _bounds(ordered: Ints, values: Ints) -> tuple[Ints, Ints]:
+    """How many are less than each value, and how many are not more."""
+    lower = ordered.searchsorted(values)
+    if not len(ordered):
+        return lower, lower
+    # Searching is the main cost, and only a value that occurs twice needs a second search.
+    upper = lower + (ordered.take(lower, mode="clip") == values)
+    again = np.flatnonzero(ordered.take(upper, mode="clip") == values)
+    upper[again] = ordered.searchsorted(values[again], "right")
+    return lower, upper

@@ -103,7 +103,7 @@ class Analyzer:
             np.add.at(counts[Column.COUNT], total, words * ~is_copy)
         counted = np.flatnonzero(counts.any(axis=0))
         bounds = row_groups[counted].searchsorted(np.arange(len(groups) + 1)).tolist()
-        table, counts = table[counted], counts[:, counted]
+        table, counts = table[counted], counts.take(counted, axis=1)
         return [Table(table[start:end], counts[:, start:end]) for start, end in pairwise(bounds)]
 
     def _find(self, tokens: Tokens, in_title: Mask) -> list[_Hits]:

@@ -126,13 +126,14 @@ class Tokenizer:
         cutters = cycle([_TOKEN.findall, self._segmenter.cut])
         tokens = chain.from_iterable(map(call, cutters, _CHINESE_STRETCH.split(simplified)))
         bounds = offsets(np.fromiter(map(len, tokens), np.int64))
-        characters, simple, lexicon = code_points(text), code_points(simplified), self._lexicon
-        words = lexicon.words(Strings(simple, bounds[:-1], bounds[1:]))
+        characters, lexicon = code_points(simplified), self._lexicon
+        words = lexicon.words(Strings(characters, bounds[:-1], bounds[1:]))
         lengths, tags, traits = lexicon.facts.take(words, axis=0).T.copy()
         bounds = offsets(lengths)
-        traits[bounds.searchsorted(np.flatnonzero(characters != simple), "right") - 1] |= (
-            Trait.RESPELLED
-        )
+        if simplified != text:
+            simple, characters = characters, code_points(text)
+            changed = np.flatnonzero(characters != simple)
+            traits[bounds.searchsorted(changed, "right") - 1] |= Trait.RESPELLED
         _mark_units(tags, traits)
         tags = _tags_in_context(tags.astype(np.uint8), traits)
         folded = lexicon.keys[words].packed()
