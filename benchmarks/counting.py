@@ -13,11 +13,11 @@ import yake
 
 from benchmarks.rig import CHINESE, report, take, text_of
 from streamterm import Monitor
-from streamterm.counts import Column
-from streamterm.parts import decode
+from streamterm.counters.parts import decode
+from streamterm.counters.tables import Column
 
 ROUNDS = 8
-"""The corpus is counted in so many slices, in turn with the baseline, so both meet the same noise."""
+"""Slices of the corpus, each in turn with the baseline, so that both meet the same noise."""
 BATCH = 500
 HINCRBY = "for i = 1, #ARGV, 2 do redis.call('HINCRBY', KEYS[1], ARGV[i], ARGV[i + 1]) end"
 

@@ -11,7 +11,7 @@ import rjieba
 
 from benchmarks.rig import CHINESE, MB, report, stop, take
 from streamterm import Monitor
-from streamterm.monitor.published import read_stamp
+from streamterm.monitor.publishing.published import read_stamp
 
 DAYS = 15
 
@@ -97,7 +97,7 @@ def tenfold(rig):
 
 
 def past_retention(rig):
-    """Retention counts real time too, so the clock is sped up: see the comment below."""
+    """A bucket must also have gone unwritten for `retention`, so times of writing are backdated."""
     records = last_days(rig.records(CHINESE), DAYS)
     settings = rig.fresh(kafka=True, retention=f"{DAYS}d", interval="1s")
     consumer, scorer = rig.start(settings, "consume"), rig.start(settings, "score")

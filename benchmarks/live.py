@@ -41,7 +41,7 @@ def throughput(rig, consumers):
 
 
 def delays(rig, rate):
-    """From each probe's sending to the first update that holds it, amid `rate` documents a second."""
+    """From each probe's sending to the first update with it, amid `rate` documents a second."""
     records, settings = rig.records(CHINESE), rig.fresh(kafka=True)
     newest = {"time": records[-1]["time"]}
     recent = last_days(records, 15)

@@ -4,9 +4,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from streamterm import Entry, Monitor, StreamtermError, TermList, Unavailable, chat, webhook
-from streamterm.alerts import Alert
-from streamterm.monitor.announcing import Announcer
+from streamterm import Entry, Monitor, StreamtermError, TermList, Unavailable
+from streamterm.monitor.publishing.announcing import Announcer
+from streamterm.outlets import chat, webhook
+from streamterm.outlets.alerts import Alert
 from streamterm.updates import Headline
 from tests.shell import answering, closed_port
 

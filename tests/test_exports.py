@@ -6,7 +6,7 @@ import jieba
 import pytest
 
 from streamterm.explanations import Example
-from streamterm.exports import to_csv, to_jieba, to_tbx
+from streamterm.outlets.exports import to_csv, to_jieba, to_tbx
 from streamterm.updates import Entry, TermList
 
 LANG = "{http://www.w3.org/XML/1998/namespace}lang"

@@ -142,7 +142,7 @@ def explain(term: str, domains: tuple[str, ...], form: str, **query: Any) -> Non
 
 
 def _export(monitor: "Monitor", lists: list[TermList], form: str) -> bytes:
-    from streamterm import exports
+    from streamterm.outlets import exports
 
     if form == "jieba":
         terms = {entry.term for found in lists for entry in found.terms}

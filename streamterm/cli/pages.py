@@ -1,6 +1,7 @@
 """The extract command."""
 
 import json
+from dataclasses import asdict, astuple
 from typing import Literal
 
 import click
@@ -17,9 +18,7 @@ from streamterm.cli.values import Whole
 @click.option(
     "--method",
     type=click.Choice(["blend", "flr"], case_sensitive=False),
-    default="blend",
-    show_default=True,
-    help="How terms are ranked.",
+    help="How terms are ranked.  [default: blend]",
 )
 @click.option(
     "--limit",
@@ -32,7 +31,11 @@ from streamterm.cli.values import Whole
 @strict_option
 @format_option
 def extract(
-    sources: tuple[str, ...], method: Literal["blend", "flr"], limit: int, strict: bool, form: str
+    sources: tuple[str, ...],
+    method: Literal["blend", "flr"] | None,
+    limit: int,
+    strict: bool,
+    form: str,
 ) -> None:
     """Show each document's own terms. This needs no store and no domain.
 
@@ -42,15 +45,16 @@ def extract(
       streamterm extract news.jsonl --method flr --limit 5 --format json
     """
     monitor = open_monitor()
+    method = method or ("flr" if monitor.settings.method == "flr" else "blend")
     with Inputs(monitor.settings, sources, domain="unused", prints_results=True) as inputs:
         for document in inputs.documents():
             terms = monitor.extract(document, method=method, limit=limit)
             if form == "json":
-                page = {"id": document.id, "terms": [term._asdict() for term in terms]}
+                page = {"id": document.id, "terms": list(map(asdict, terms))}
                 print_json(json.dumps(page, ensure_ascii=False))
             else:
                 from streamterm.cli.tables import print_rows
 
                 heading = document.title or document.id or document.url or document.text
-                print_rows(heading[:80], ("term", "score", "count"), terms)
+                print_rows(heading[:80], ("term", "score", "count"), map(astuple, terms))
     inputs.check(strict)

@@ -9,8 +9,6 @@ from typing import TYPE_CHECKING, get_args
 
 import click
 
-from streamterm.alerts import Alert
-from streamterm.chat import Style
 from streamterm.cli import service
 from streamterm.cli.lists import GLANCE_ROWS, print_lists
 from streamterm.cli.options import format_option, open_monitor, settings_flags
@@ -19,6 +17,8 @@ from streamterm.cli.values import Whole
 from streamterm.documents import OVERALL
 from streamterm.errors import Unavailable
 from streamterm.monitor.vitals import Patience
+from streamterm.outlets.alerts import Alert
+from streamterm.outlets.chat import Style
 
 if TYPE_CHECKING:
     from streamterm.monitor.api import Monitor
@@ -69,7 +69,7 @@ def watch(
       streamterm watch --new --webhook https://example.org/hook --webhook-format slack
     """
     if webhook:
-        from streamterm.webhook import is_web_url
+        from streamterm.outlets.webhook import is_web_url
 
         if not is_web_url(webhook):
             raise click.UsageError("The webhook must be an http or https URL.")
@@ -107,8 +107,8 @@ def _announce(
     form: str,
     stop: threading.Event,
 ) -> None:
-    from streamterm import webhook
-    from streamterm.monitor.announcing import Announcer
+    from streamterm.monitor.publishing.announcing import Announcer
+    from streamterm.outlets import webhook
 
     def tell(alert: Alert) -> None:
         if url:

@@ -15,20 +15,20 @@ from typing import TYPE_CHECKING, Any, Literal, Self, get_args
 from streamterm.documents import OVERALL, Document, Rejection
 from streamterm.durations import RISING_WINDOW, TOP_WINDOW
 from streamterm.errors import StreamtermError
-from streamterm.monitor.published import LISTS, read_current, read_stamp
+from streamterm.monitor.publishing.published import LISTS, read_current, read_stamp
 from streamterm.monitor.vitals import Vitals
 from streamterm.phrase_lists import read_phrases
 from streamterm.settings import Source, load_settings
 from streamterm.store import open_store
-from streamterm.store.protocol import Store
+from streamterm.store.protocol import SOURCES, Store
 from streamterm.updates import Method, TermList, Update
 
 if TYPE_CHECKING:
     from streamterm.explanations import Example, Explanation, History
-    from streamterm.monitor.intake import Intake
-    from streamterm.monitor.pages import PageTerm
-    from streamterm.monitor.publishing import Publisher
-    from streamterm.monitor.scorer import Scorer
+    from streamterm.monitor.counting.intake import Intake
+    from streamterm.monitor.lists.pages import PageTerm
+    from streamterm.monitor.lists.scorer import Scorer
+    from streamterm.monitor.publishing.publisher import Publisher
     from streamterm.monitor.status import Status
 
 log = logging.getLogger(__name__)
@@ -120,8 +120,8 @@ class Monitor:
 
     def consume(self, *, stop: threading.Event | None = None, drain: bool = False) -> None:
         from streamterm.kafka.log import DocumentLog
-        from streamterm.monitor.consuming import Consumer
-        from streamterm.monitor.counting import Counting
+        from streamterm.monitor.counting.consuming import Consumer
+        from streamterm.monitor.counting.step import Counting
 
         self.settings.require_kafka()
         self.settings.require_explicit_store()
@@ -137,8 +137,6 @@ class Monitor:
 
     def reset(self, domain: str | None = None) -> None:
         """Forget one domain, or everything. Offsets stay, so Kafka does not bring it back."""
-        from streamterm.monitor.status import SOURCES
-
         store = self.store()
         self.require_domains([] if domain is None else [domain])
         publisher = self._publisher  # if Kafka is down, fail before anything is forgotten
@@ -209,7 +207,7 @@ class Monitor:
 
     def subscribe(self, *domains: str, stop: threading.Event | None = None) -> Iterator[Update]:
         """The current updates, then each new one, until `stop` is set."""
-        from streamterm.monitor.subscribing import follow, stored_records
+        from streamterm.monitor.publishing.subscribing import follow, stored_records
 
         with ExitStack() as opened:
             if self.settings.kafka:
@@ -229,7 +227,7 @@ class Monitor:
         window: timedelta | None = TOP_WINDOW,
         at: date | None = None,
     ) -> "Explanation":
-        from streamterm.monitor.explaining import explain
+        from streamterm.monitor.lists.explaining import explain
 
         domains = tuple(name for name in domains if name != OVERALL)
         self.require_domains(domains)
@@ -240,7 +238,7 @@ class Monitor:
         self, domain: str, terms: Sequence[str], at: date | None = None
     ) -> "dict[str, History]":
         """Each term's documents by day, over the 15 days up to `at`."""
-        from streamterm.monitor.evidence import histories
+        from streamterm.monitor.lists.evidence import histories
 
         self.require_domains([] if domain == OVERALL else [domain])
         with self._scoring() as scorer:
@@ -248,7 +246,7 @@ class Monitor:
 
     def examples(self, found: TermList) -> "dict[str, Example]":
         """A sentence for each term of a list, where the sample of documents has one."""
-        from streamterm.monitor.evidence import Examples
+        from streamterm.monitor.lists.evidence import Examples
 
         window = found.end - found.start if found.start and found.end else None
         with self._scoring() as scorer:
@@ -284,8 +282,8 @@ class Monitor:
         limit: int = 20,
     ) -> "list[PageTerm]":
         """One document's own terms. Needs no store."""
-        from streamterm.monitor.counting import analyzer_for
-        from streamterm.monitor.pages import extract
+        from streamterm.monitor.counting.step import analyzer_for
+        from streamterm.monitor.lists.pages import extract
 
         if isinstance(document, str):
             document = Document(domain=(), text=document)
@@ -298,14 +296,14 @@ class Monitor:
 
     @cached_property
     def intake(self) -> "Intake":
-        from streamterm.monitor.intake import Intake
+        from streamterm.monitor.counting.intake import Intake
 
         intake = Intake(lambda: self.store(create=True), self.settings, self.vitals)
         return self._opened.enter_context(closing(intake))
 
     @cached_property
     def _publisher(self) -> "Publisher":
-        from streamterm.monitor.publishing import Publisher
+        from streamterm.monitor.publishing.publisher import Publisher
 
         topic = None
         if self.settings.kafka:
@@ -317,7 +315,7 @@ class Monitor:
 
     @cached_property
     def _scorer(self) -> "Scorer":
-        from streamterm.monitor.scorer import Scorer
+        from streamterm.monitor.lists.scorer import Scorer
 
         return Scorer(self.store(), self.settings)
 

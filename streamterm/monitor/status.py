@@ -10,13 +10,11 @@ from typing import Any, Final
 from pydantic import AwareDatetime, BaseModel, ConfigDict
 
 from streamterm.errors import StreamtermError
-from streamterm.monitor import offsets
-from streamterm.monitor.published import read_stamp
+from streamterm.monitor.counting import offsets
+from streamterm.monitor.publishing.published import read_stamp
 from streamterm.settings import Settings
-from streamterm.store.protocol import UNDATED, Store
+from streamterm.store.protocol import SOURCES, UNDATED, Store
 
-SOURCES: Final = "sources"
-"""The kind of note that holds each polled source's state."""
 _SHOWN_OF_A_SOURCE: Final = (
     "name",
     "domain",

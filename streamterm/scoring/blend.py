@@ -7,8 +7,8 @@ from typing import Final
 
 import numpy as np
 
+from streamterm.counters.strings import Floats, Ints, Mask
 from streamterm.scoring.wholeness import Candidates, wholeness
-from streamterm.strings import Floats, Ints, Mask
 
 HEADLINE_WEIGHT: Final = 5
 GENERAL_WORDS: Final = 100_000
@@ -32,11 +32,13 @@ def contrast(
 
 
 def contrast_of(ratio: Floats) -> Floats:
-    return np.log1p(ratio) ** 1.2
+    score: Floats = np.log1p(ratio) ** 1.2
+    return score
 
 
 def rarity(general: Floats) -> Floats:
-    return np.log1p(0.01 / general.clip(3e-7))
+    score: Floats = np.log1p(0.01 / general.clip(3e-7))
+    return score
 
 
 def factors(c: Candidates, contrasts: Floats, documents: int) -> dict[str, Floats]:

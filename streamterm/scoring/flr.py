@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from streamterm.strings import Floats, Ints
+from streamterm.counters.strings import Floats, Ints
 
 
 class Neighbours:

@@ -1,15 +1,16 @@
 """Rank sums of emerging differences (Liu and Kit, 2008).
 
 Against another domain, a candidate's difference is just its own weight unless that domain holds
-it too. So ranks are counted among the own weights, and corrected only for the terms that are shared.
+it too. So ranks are counted among the own weights, and corrected only for shared terms.
 """
 
 from collections.abc import Sequence
-from typing import Final, NamedTuple
+from typing import Any, Final, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from streamterm.strings import Floats, Ints, offsets, ranges
+from streamterm.counters.strings import Floats, Ints, offsets, ranges
 
 # Differences are compared in whole steps of 1 / _SCALE, so that rounding cannot break a tie.
 _SCALE: Final = 2**44
@@ -23,13 +24,13 @@ class Held(NamedTuple):
     holders: Ints
     """How many of `domains` and `values` belong to each term."""
     domains: Ints
-    values: Floats | Ints
+    values: NDArray[Any]
 
 
 class Postings:
     """For each term, the domains that hold it and its values there."""
 
-    def __init__(self, terms: Sequence[Ints], values: Sequence[Ints] | Sequence[Floats]) -> None:
+    def __init__(self, terms: Sequence[Ints], values: Sequence[NDArray[Any]]) -> None:
         every_term = np.concatenate(terms)
         order = every_term.argsort(kind="stable")
         self._terms, self._values = every_term[order], np.concatenate(values)[order]
@@ -103,7 +104,7 @@ class RankSums:
         # A guest can outweigh all the candidates together, but no rank changes beyond that.
         weights *= np.minimum(1, 2 * _SCALE / np.maximum(weights, 1))
         own = np.bincount(places, weights * (domains == domain), len(holders))
-        return own, Held(holders, domains, weights)
+        return own.astype(np.float64), Held(holders, domains, weights)
 
     def _field(self, domain: int) -> "_Field":
         if self._last is None or self._last[0] != domain:
@@ -136,10 +137,10 @@ class _Field:
         values, places = np.unique(_whole(weights), return_inverse=True)
         lower, upper = _bounds(self._levels, values)
         shared = np.add(*_bounds(self._pooled, values))
-        against_itself = self._size * (1 + np.sign(values))
-        return (self._all_unshared[lower] + self._all_unshared[upper] + shared - against_itself)[
-            places
-        ]
+        unshared = self._all_unshared[lower] + self._all_unshared[upper]
+        against_itself = self._size * (1 + np.sign(values))  # where every difference is zero
+        doubled: Ints = unshared + shared - against_itself
+        return doubled[places]
 
     def against(self, domains: Ints, differences: Ints) -> Ints:
         """For each of those differences, against its domain."""

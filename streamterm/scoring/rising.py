@@ -5,9 +5,9 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
+from streamterm.counters.strings import Floats, Ints, Mask
 from streamterm.scoring.blend import rarity
 from streamterm.scoring.wholeness import Candidates
-from streamterm.strings import Floats, Ints, Mask
 
 FEWEST_DOCUMENTS: Final = 3
 LEAST_RATIO: Final = 2.5
@@ -37,7 +37,8 @@ def baseline_share(baseline: Sample, weeks_ago: Sequence[Sample], general: Float
     if not len(weekly):
         return share
     # A habit shows in every week. One week's event does not make one.
-    return np.maximum(share, np.minimum(weekly.mean(axis=0), 2 * weekly.min(axis=0)))
+    habitual: Floats = np.maximum(share, np.minimum(weekly.mean(axis=0), 2 * weekly.min(axis=0)))
+    return habitual
 
 
 def surprise(recent: Sample, headlines: Ints, share: Floats, baseline_documents: int) -> Floats:
@@ -64,8 +65,9 @@ def rising_score(c: Candidates, surprises: Floats, whole: Floats) -> Floats:
 def fitness_as_name(c: Candidates, whole: Floats) -> Floats:
     """A story's name should be in many of its headlines, say much, and be no clause."""
     information = (-np.log10(c.shapes["frequency"].clip(1e-11)) - 3).clip(0.1)
-    fitness: Floats = c.documents * _prominence(c) * information * np.sqrt(whole)
-    return fitness * np.select([c.shapes["is_verbal"], c.shapes["ends_with_verb"]], [0, 0.5], 1)
+    form = np.select([c.shapes["is_verbal"], c.shapes["ends_with_verb"]], [0, 0.5], 1)
+    fitness: Floats = c.documents * _prominence(c) * information * np.sqrt(whole) * form
+    return fitness
 
 
 def is_news(c: Candidates, surprises: Floats, documents: int) -> Mask:

@@ -9,6 +9,8 @@ from streamterm.errors import StreamtermError
 
 FORMAT: Final = "1"
 """The version of the stores' layout, and of the parts and fingerprints in them."""
+SOURCES: Final = "sources"
+"""The kind of note that holds each polled source's state."""
 UNDATED: Final = 0
 """The hour of documents that have no time. No dated document has it, since 1970 means no time."""
 

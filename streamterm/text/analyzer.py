@@ -8,9 +8,9 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from streamterm.counts import CHINESE_TOTAL, DETAIL, TOTAL, Column, Table
+from streamterm.counters.strings import Ints, Mask, Strings, distinct, group, offsets
+from streamterm.counters.tables import CHINESE_TOTAL, DETAIL, TOTAL, Column, Table
 from streamterm.settings import Analysis, Tagger
-from streamterm.strings import Ints, Mask, Strings, distinct, group, offsets
 from streamterm.text import candidates, chinese
 from streamterm.text.candidates import Spans
 from streamterm.text.clean import normalize

@@ -7,7 +7,7 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from streamterm.strings import Ints, Mask, distinct, offsets, ranges
+from streamterm.counters.strings import Ints, Mask, distinct, offsets, ranges
 from streamterm.text.tokens import Tokens
 from streamterm.text.words import Tag, Trait
 

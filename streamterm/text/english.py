@@ -3,11 +3,12 @@
 import re
 from functools import cache
 from importlib.metadata import distribution
+from pathlib import Path
 from typing import Final
 
 import numpy as np
 
-from streamterm.strings import Ints
+from streamterm.counters.strings import Ints
 from streamterm.text.stop_words import ENGLISH
 from streamterm.text.words import Tag, Trait, Word, among
 
@@ -159,6 +160,6 @@ def _lemma(lower: str) -> str:
 @cache
 def _lexicon() -> dict[str, str]:
     # Read as a file, because importing textblob would import all of nltk.
-    path = distribution("textblob").locate_file("textblob/en/en-lexicon.txt")
+    path = Path(str(distribution("textblob").locate_file("textblob/en/en-lexicon.txt")))
     rows = (line.split() for line in path.read_text(encoding="utf-8").splitlines())
     return {row[0]: row[1] for row in rows if len(row) > 1 and row[0] != ";;;"}

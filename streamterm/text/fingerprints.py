@@ -6,7 +6,7 @@ from typing import Final
 import numpy as np
 from xxhash import xxh3_64_digest
 
-from streamterm.strings import Ints, Mask
+from streamterm.counters.strings import Ints, Mask
 
 SHORTEST_STORY_BYTES: Final = 60
 """Shorter texts can be alike by chance, so they are never copies."""
@@ -48,7 +48,8 @@ def minhash(text: str) -> Ints | None:
     mixed >>= 32
     hashes = mixed.astype(np.uint32)
     hashes.sort()
-    return hashes.take(hashes.searchsorted(_BIN_STARTS), mode="wrap")
+    least: Ints = hashes.take(hashes.searchsorted(_BIN_STARTS), mode="wrap")
+    return least
 
 
 def bands(hashes: Ints) -> list[bytes]:
@@ -64,7 +65,8 @@ def signature(hashes: Ints) -> bytes:
 def agreement(one: bytes, other: bytes) -> Mask:
     """The bins in which two signatures agree."""
     different = np.unpackbits(np.frombuffer(one, np.uint8) ^ np.frombuffer(other, np.uint8))
-    return different[0::2] | different[1::2] == 0
+    agreeing: Mask = different[0::2] | different[1::2] == 0
+    return agreeing
 
 
 def similarity(agreeing: Mask) -> float:

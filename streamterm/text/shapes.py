@@ -7,8 +7,8 @@ from typing import Any, Final
 import numpy as np
 from numpy.typing import NDArray
 
-from streamterm.numbering import Numbering
-from streamterm.strings import Ints, Strings, offsets, ranges
+from streamterm.counters.numbering import Numbering
+from streamterm.counters.strings import Ints, Strings, offsets, ranges
 from streamterm.text.analyzer import Analyzer
 from streamterm.text.stop_words import CHINESE
 from streamterm.text.words import Tag, Trait

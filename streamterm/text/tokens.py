@@ -1,15 +1,24 @@
 """Text to tagged tokens. The language is decided per stretch of text."""
 
 import re
+import threading
 from dataclasses import dataclass
-from itertools import chain, cycle
-from operator import call
+from itertools import chain
 from typing import Final
 
 import numpy as np
 
-from streamterm.numbering import Numbering
-from streamterm.strings import Ints, Mask, Pool, Strings, code_points, offsets, ranges, with_room
+from streamterm.counters.numbering import Numbering
+from streamterm.counters.strings import (
+    Ints,
+    Mask,
+    Pool,
+    Strings,
+    code_points,
+    offsets,
+    ranges,
+    with_room,
+)
 from streamterm.text import chinese, english
 from streamterm.text.words import HAN, Tag, Trait, Word, among
 
@@ -46,7 +55,8 @@ class Tokens:
     lemmas: Pool
 
     def has(self, trait: int) -> Mask:
-        return self.traits & trait != 0
+        found: Mask = self.traits & trait != 0
+        return found
 
     def tagged(self, tags: str) -> Mask:
         return among(self.tags, tags)
@@ -113,18 +123,23 @@ class Lexicon:
 
 
 class Tokenizer:
-    """Not thread-safe."""
-
     def __init__(self, segmenter: chinese.Segmenter) -> None:
         self._segmenter, self._lexicon = segmenter, Lexicon(segmenter)
+        self._lock = threading.Lock()
 
     def tokenize(self, text: str) -> Tokens:
+        with self._lock:
+            return self._tokenize(text)
+
+    def _tokenize(self, text: str) -> Tokens:
         if len(self._lexicon.tokens) > MAX_REMEMBERED_TOKENS:
             self._lexicon = Lexicon(self._segmenter)
         simplified = text if text.isascii() else chinese.simplify(text)
         # Only the lengths are kept: each string is freed while it is still in the cache.
-        cutters = cycle([_TOKEN.findall, self._segmenter.cut])
-        tokens = chain.from_iterable(map(call, cutters, _CHINESE_STRETCH.split(simplified)))
+        tokens = chain.from_iterable(
+            self._segmenter.cut(stretch) if place % 2 else _TOKEN.findall(stretch)
+            for place, stretch in enumerate(_CHINESE_STRETCH.split(simplified))
+        )
         bounds = offsets(np.fromiter(map(len, tokens), np.int64))
         characters, lexicon = code_points(simplified), self._lexicon
         words = lexicon.words(Strings(characters, bounds[:-1], bounds[1:]))

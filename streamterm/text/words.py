@@ -5,7 +5,7 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from streamterm.strings import Ints, Mask
+from streamterm.counters.strings import Ints, Mask
 
 HAN: Final = "\u3007\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U000323af"
 """Chinese characters, for use inside a regular expression's brackets."""

@@ -12,13 +12,13 @@ from functools import partial
 from random import Random
 
 from streamterm.errors import Unavailable
-from streamterm.monitor.batches import Arrival
-from streamterm.monitor.consuming import Consumer
-from streamterm.monitor.counting import Counting
-from streamterm.monitor.published import LISTS
-from streamterm.monitor.publishing import Publisher
-from streamterm.monitor.repeats import Cleaned, Filing, identity
-from streamterm.monitor.scorer import Scorer
+from streamterm.monitor.counting.batches import Arrival
+from streamterm.monitor.counting.consuming import Consumer
+from streamterm.monitor.counting.repeats import Cleaned, Filing, identity
+from streamterm.monitor.counting.step import Counting
+from streamterm.monitor.lists.scorer import Scorer
+from streamterm.monitor.publishing.published import LISTS
+from streamterm.monitor.publishing.publisher import Publisher
 from streamterm.monitor.vitals import Vitals
 from streamterm.settings import Settings
 from streamterm.sources.records import to_document

@@ -1,6 +1,6 @@
 import pytest
 
-from streamterm.monitor.explaining import explain
+from streamterm.monitor.lists.explaining import explain
 from tests.memory import Memory
 
 WIRE = (

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from streamterm.monitor import scorer as scorer_module
-from streamterm.monitor import upkeep
-from streamterm.monitor.scorer import Scorer
-from streamterm.monitor.upkeep import Upkeep
+from streamterm.monitor.lists import scorer as scorer_module
+from streamterm.monitor.lists.scorer import Scorer
+from streamterm.monitor.publishing import upkeep
+from streamterm.monitor.publishing.upkeep import Upkeep
 from streamterm.store.protocol import UNDATED
 from tests.memory import START, Memory
 

@@ -1,0 +1,1 @@
+"""Counters as arrays: their keys, their columns, and the parts that store them."""

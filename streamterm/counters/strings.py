@@ -1,0 +1,169 @@
+"""Many short strings as spans of one array of characters.
+
+A document has about a thousand keys. Making a Python string of each, and looking it up in a dict,
+costs more than all the rest of counting, so keys stay in numpy until someone is to read them.
+"""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Final, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints: TypeAlias = NDArray[np.integer]
+Floats: TypeAlias = NDArray[np.floating]
+Mask: TypeAlias = NDArray[np.bool_]
+Hashes: TypeAlias = NDArray[np.uint64]
+
+# Hashes never leave the process. A random base keeps two keys from colliding again and again.
+_BASE: Final = secrets.randbits(61) << 3 | 5
+_INVERSE: Final = pow(_BASE, -1, 2**64)
+
+
+@dataclass(frozen=True)
+class Strings:
+    """String i is `characters[starts[i]:ends[i]]`. They may overlap."""
+
+    characters: Ints
+    starts: Ints
+    ends: Ints
+
+    @classmethod
+    def of(cls, strings: Sequence[str]) -> Self:
+        bounds = offsets(np.fromiter(map(len, strings), np.int64, len(strings)))
+        return cls(code_points("".join(strings)), bounds[:-1], bounds[1:])
+
+    @classmethod
+    def chain(cls, every: Sequence["Strings"]) -> Self:
+        shifts = offsets(np.array([len(some.characters) for some in every]))
+        return cls(
+            np.concatenate([some.characters for some in every]),
+            np.concatenate([s.starts + shift for s, shift in zip(every, shifts, strict=False)]),
+            np.concatenate([s.ends + shift for s, shift in zip(every, shifts, strict=False)]),
+        )
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def __getitem__(self, places: Ints | Mask | slice) -> "Strings":
+        return Strings(self.characters, self.starts[places], self.ends[places])
+
+    def tolist(self) -> list[str]:
+        packed = self.packed()
+        text, bounds = text_of(packed.characters), [0, *packed.ends.tolist()]
+        return list(map(text.__getitem__, map(slice, bounds, bounds[1:])))
+
+    def packed(self) -> "Strings":
+        """The same strings end to end, in an array of their own."""
+        bounds = offsets(self.ends - self.starts)
+        return Strings(self.characters[ranges(self.starts, bounds)], bounds[:-1], bounds[1:])
+
+    def separated(self, separators: Ints | int) -> "Strings":
+        """Like `packed`, with one character after each string that is no part of it."""
+        bounds = offsets(self.ends - self.starts + 1)
+        characters = self.characters.take(ranges(self.starts, bounds), mode="clip")
+        characters[bounds[1:] - 1] = separators
+        return Strings(characters, bounds[:-1], bounds[1:] - 1)
+
+    def followed_by(self, separator: str, others: "Strings") -> "Strings":
+        """Each string, the separator, and the one of `others` in the same place."""
+        in_turn = np.arange(2 * len(self)).reshape(2, -1).T.ravel()
+        both = Strings.chain([self.packed(), others.packed()])[in_turn].separated(ord(separator))
+        return Strings(both.characters, both.starts[0::2], both.ends[1::2])
+
+    def hashes(self) -> Hashes:
+        """64 bits of a polynomial, so that any span's follows from two running sums."""
+        powers, inverses = _powers(len(self.characters) + 1)
+        sums = np.zeros(len(powers), np.uint64)
+        np.multiply(powers[1:], self.characters, out=sums[1:])
+        sums.cumsum(out=sums)
+        hashes: Hashes = (sums[self.ends] - sums[self.starts]) * inverses[self.starts]
+        return hashes
+
+
+def code_points(text: str) -> Ints:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
+
+
+def text_of(characters: Ints) -> str:
+    return characters.astype("<u4", copy=False).tobytes().decode("utf-32-le", "surrogatepass")
+
+
+def offsets(lengths: Ints | Mask) -> Ints:
+    """Where things of these lengths start when laid end to end, and where the last ends."""
+    bounds = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=bounds[1:])
+    return bounds
+
+
+def ranges(starts: Ints, bounds: Ints) -> Ints:
+    """A run of numbers from each start, as long as the gaps between `bounds` say."""
+    places = np.repeat(starts - bounds[:-1], bounds[1:] - bounds[:-1])
+    places += np.arange(len(places))
+    return places
+
+
+def distinct(numbers: Ints) -> Ints:
+    """In order. Several times as fast as np.unique, which hashes."""
+    ordered = np.sort(numbers)
+    found: Ints = ordered[np.diff(ordered, prepend=-1) != 0]
+    return found
+
+
+def group(hashes: Hashes) -> tuple[Ints, Ints]:
+    """The first place of each distinct hash, in no order; and for every place, which it has."""
+    order = hashes.argsort()
+    ordered = hashes[order]
+    is_first = np.ones(len(order), np.bool_)
+    np.not_equal(ordered[1:], ordered[:-1], out=is_first[1:])
+    groups = np.empty(len(order), np.int64)
+    groups[order] = is_first.cumsum() - 1
+    return np.minimum.reduceat(order, np.flatnonzero(is_first)), groups
+
+
+def with_room(array: NDArray[Any], size: int) -> NDArray[Any]:
+    """The array, or a copy with at least that many rows and some to spare."""
+    if len(array) >= size:
+        return array
+    grown = np.zeros((size * 3 // 2, *array.shape[1:]), array.dtype)
+    grown[: len(array)] = array
+    return grown
+
+
+class Pool:
+    """Strings that are added to as time goes on."""
+
+    def __init__(self) -> None:
+        self._characters, self._bounds = np.zeros(1, np.uint32), np.zeros(1, np.int64)
+        self._size = 0
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __getitem__(self, places: Ints) -> Strings:
+        return Strings(self._characters, self._bounds[places], self._bounds[1:][places])
+
+    def extend(self, strings: Strings) -> None:
+        new, first, used = strings.packed(), self._size + 1, self._bounds[self._size]
+        self._size += len(new)
+        self._characters = with_room(self._characters, used + len(new.characters))
+        self._characters[used : used + len(new.characters)] = new.characters
+        self._bounds = with_room(self._bounds, self._size + 1)
+        self._bounds[first : self._size + 1] = used + new.ends
+
+
+def _compute_powers(size: int) -> tuple[Hashes, Hashes]:
+    tables = np.repeat(np.array([[_BASE], [_INVERSE]], np.uint64), size, axis=1)
+    tables[:, 0] = 1
+    tables.cumprod(axis=1, out=tables)
+    return tables[0], tables[1]
+
+
+_FIRST_POWERS: Final = _compute_powers(1 << 19)
+
+
+def _powers(size: int) -> tuple[Hashes, Hashes]:
+    powers, inverses = _FIRST_POWERS if size <= len(_FIRST_POWERS[0]) else _compute_powers(size)
+    return powers[:size], inverses[:size]

@@ -1,0 +1,1 @@
+"""The counting loop: documents, from Kafka or not, into the store."""

@@ -1,0 +1,1 @@
+"""The store's counters, read as lists and explanations."""

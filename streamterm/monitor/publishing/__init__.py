@@ -1,0 +1,1 @@
+"""The scoring loop, and those who follow what it publishes."""

@@ -1,0 +1,209 @@
+"""The scoring loop: keep the store and the output topic holding each domain's current lists."""
+
+import logging
+import secrets
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Final, TypeAlias
+
+from pydantic import ValidationError
+
+from streamterm.documents import OVERALL
+from streamterm.errors import Unavailable
+from streamterm.monitor.lists.scorer import Scorer
+from streamterm.monitor.publishing.published import (
+    LISTS,
+    STAMP,
+    Stamp,
+    blocklist_digest,
+    digest,
+    read_stamp,
+)
+from streamterm.monitor.publishing.upkeep import Upkeep
+from streamterm.monitor.vitals import Patience, Vitals
+from streamterm.settings import Settings
+from streamterm.store.protocol import Store
+from streamterm.updates import TermList, Update
+
+if TYPE_CHECKING:
+    from streamterm.kafka.terms import TermsTopic
+
+log = logging.getLogger(__name__)
+
+Lists: TypeAlias = tuple[TermList, TermList]
+
+LEASE_MARGIN_SECONDS: Final = 10.0
+
+
+class Publisher:
+    """Compares with what the topic and the store hold, so it mends whatever went wrong there."""
+
+    def __init__(
+        self,
+        store: Store,
+        topic: "TermsTopic | None",
+        settings: Settings,
+        vitals: Vitals,
+        clock: Callable[[], float] = time.time,
+    ) -> None:
+        self._store, self._topic, self._settings = store, topic, settings
+        self._vitals, self._clock = vitals, clock
+        self._scorer, self._upkeep = Scorer(store, settings), Upkeep(store, settings.retention)
+        self._holder = secrets.token_hex(8)
+        self._lists: dict[str, Lists] | None = None
+        self._matching: dict[str, bytes] = {}
+        """Records that are known to hold `_lists`."""
+        self._seconds = 0.0
+
+    def run(self, stop: threading.Event) -> None:
+        patience, was_active = Patience("Scoring", self._vitals, stop), None
+        with suppress(Unavailable):  # raised only by an outage that outlasts `stop`
+            try:
+                while not stop.is_set():
+                    is_active = patience.persist(self.step)
+                    if is_active != was_active:
+                        log.info("Scoring." if is_active else "Standing by for another scorer.")
+                    was_active = is_active
+                    stop.wait(self._settings.interval.total_seconds())
+            finally:
+                self._store.lease(self._holder, 0)
+
+    def run_once(self, stop: threading.Event) -> None:
+        """Returns when all that is counted has been published, by this scorer or another."""
+        asked_at = self._clock()
+        while not self._hold_lease():
+            stamp = read_stamp(self._store)
+            if (stamp and stamp.at >= asked_at) or stop.wait(0.5):
+                return
+        try:
+            self.publish_once()
+        finally:
+            self._store.lease(self._holder, 0)
+
+    def publish_once(self) -> None:
+        """Needs no lease: an active scorer would mend whatever it disagrees with."""
+        started = self._clock()
+        self._upkeep.run(started, thorough=True)
+        self._score()
+        self._publish(started, due=0)
+
+    def step(self) -> bool:
+        """One scoring, if this is the active scorer."""
+        started = self._clock()
+        if self._hold_lease():
+            self._upkeep.run(started)
+            self._score()
+            if self._hold_lease():
+                self._publish(started, due=self._clock() + self._lease_seconds())
+                return True
+        if stamp := read_stamp(self._store):
+            self._vitals.scored_at = stamp.at
+        return False
+
+    def _lease_seconds(self) -> float:
+        return 2 * (self._settings.interval.total_seconds() + self._seconds) + LEASE_MARGIN_SECONDS
+
+    def _hold_lease(self) -> bool:
+        return self._store.lease(self._holder, self._lease_seconds())
+
+    def _score(self) -> None:
+        began, scorer = time.monotonic(), self._scorer
+        if not scorer.refresh() and self._lists is not None:
+            return
+        self._lists, self._matching = None, {}  # so that an outage cannot leave old ones in place
+        method, limit = self._settings.method, self._settings.limit
+        tops = scorer.top(method=method, limit=limit)
+        *risings, overall = scorer.rising([*scorer.domains(), OVERALL], limit=limit)
+        lists = {top.domain: (top, rising) for top, rising in zip(tops, risings, strict=True)}
+        if lists:
+            lists[OVERALL] = self._empty(OVERALL, "top lists compare domains")[0], overall
+        self._lists = lists
+        self._vitals.scoring_seconds = self._seconds = time.monotonic() - began
+
+    def _publish(self, started: float, due: float) -> None:
+        lists = self._lists or {}
+        in_store = self._store.notes(LISTS)
+        in_store.pop(STAMP, None)
+        on_topic = self._topic.last_records() if self._topic else in_store
+        current = {
+            domain: self._record(
+                domain, lists.get(domain), on_topic.get(domain, in_store.get(domain))
+            )
+            for domain in sorted({*lists, *on_topic, *in_store})
+        }
+        if self._topic:
+            self._topic.send(_changed(current, on_topic))
+        stamp = Stamp(
+            at=started,
+            seconds=self._seconds,
+            due=due,
+            revision=self._scorer.revision,
+            blocklist=blocklist_digest(self._scorer.blocklist),
+            method=self._settings.method,
+            limit=self._settings.limit,
+            digests={domain: digest(current[domain]) for domain in lists},
+        )
+        notes = {**_changed(current, in_store), STAMP: stamp.model_dump_json().encode()}
+        self._store.put_notes(LISTS, notes)
+        self._vitals.scored_at = started
+
+    def _record(self, domain: str, lists: Lists | None, last: bytes | None) -> bytes:
+        """The last record if it still holds the lists, and else a new one."""
+        if last is None or self._matching.get(domain) != last:
+            top, rising = lists or self._empty(domain, "the domain has no documents")
+            before = _parse(last)
+            if (
+                last is None
+                or before is None
+                or not _same((before.top, before.rising), (top, rising))
+            ):
+                update = Update(
+                    domain=domain,
+                    scored_at=datetime.fromtimestamp(self._clock(), UTC),
+                    top=_after(top, before.top if before else None),
+                    rising=_after(rising, before.rising if before else None),
+                )
+                last = update.model_dump_json().encode()
+            self._matching[domain] = last
+        return last
+
+    def _empty(self, domain: str, note: str) -> Lists:
+        rising = TermList(
+            domain=domain,
+            kind="rising",
+            method="rising",
+            start=None,
+            end=None,
+            documents=0,
+            note=note,
+        )
+        return rising.model_copy(update={"kind": "top", "method": self._settings.method}), rising
+
+
+def _parse(record: bytes | None) -> Update | None:
+    try:
+        return Update.model_validate_json(record) if record else None
+    except ValidationError:
+        return None  # not ours, and about to be replaced
+
+
+def _same(published: Lists, fresh: Lists) -> bool:
+    ranks = {"terms": {"__all__": {"previous_rank"}}}
+    return all(
+        one.model_dump_json(exclude=ranks) == other.model_dump_json(exclude=ranks)
+        for one, other in zip(published, fresh, strict=True)
+    )
+
+
+def _after(fresh: TermList, before: TermList | None) -> TermList:
+    """With each term's rank in the list before."""
+    ranks = {entry.term: entry.rank for entry in before.terms} if before else {}
+    terms = [e.model_copy(update={"previous_rank": ranks.get(e.term)}) for e in fresh.terms]
+    return fresh.model_copy(update={"terms": tuple(terms)})
+
+
+def _changed(current: dict[str, bytes], held: dict[str, bytes]) -> dict[str, bytes]:
+    return {domain: record for domain, record in current.items() if held.get(domain) != record}

@@ -1,0 +1,1 @@
+"""Lists and alerts, made fit for other programs: webhooks, chat services and exports."""
