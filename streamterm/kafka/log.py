@@ -88,6 +88,7 @@ class DocumentLog:
         )
 
     def reject(self, rejected: Sequence[tuple[Record, str]]) -> None:
+        self._topics.ensure_rejected()  # the producer would spin on a topic that has been deleted
         self._rejected.send(self._rejection(*pair) for pair in rejected)
 
     def acknowledge(self, positions: Mapping[int, int]) -> None:

@@ -7,7 +7,7 @@ from kafka import KafkaConsumer, TopicPartition, errors
 
 from streamterm.kafka.clients import WAIT_MS, connect, translated
 from streamterm.kafka.sending import Message, Sender
-from streamterm.kafka.topics import Topics
+from streamterm.kafka.topics import MissingTopic, Topics
 from streamterm.settings import Settings
 
 _POLL_MS: Final = 200
@@ -16,6 +16,7 @@ _POLL_MS: Final = 200
 class TermsTopic:
     def __init__(self, settings: Settings, *, publish: bool) -> None:
         self._settings, self._name = settings, settings.terms_topic
+        self._publishes = publish
         self._last: dict[str, bytes] = {}
         self._reading: tuple[str, int] | None = None
         with ExitStack() as opened:
@@ -45,7 +46,12 @@ class TermsTopic:
         self._sender.send(Message(domain.encode(), value) for domain, value in updates.items())
 
     def _has_caught_up(self) -> bool:
-        topic_id, starts, ends = self._topics.extent(self._name)
+        try:
+            topic_id, starts, ends = self._topics.extent(self._name)
+        except MissingTopic:
+            if self._publishes:
+                self._topics.ensure_terms()  # nothing is lost: the lists are published again
+            raise
         partitions = {number: TopicPartition(self._name, number) for number in ends}
         if self._reading != (topic_id, len(ends)):
             self._last.clear()

@@ -17,6 +17,10 @@ DOCUMENT_PARTITIONS: Final = 6
 _MILLISECOND: Final = timedelta(milliseconds=1)
 
 
+class MissingTopic(Unavailable):
+    pass
+
+
 class Extent(NamedTuple):
     """What a topic holds."""
 
@@ -66,7 +70,7 @@ class Topics:
         with translated(self._settings):
             (topic,) = self._admin.describe_topics([name])
             if topic["error_code"] == errors.UnknownTopicOrPartitionError.errno:
-                raise Unavailable(f"Kafka has no topic {name}. Create it, or check namespace.")
+                raise MissingTopic(f"Kafka has no topic {name}. Create it, or check namespace.")
             if topic["error_code"]:
                 raise errors.for_code(topic["error_code"])(name)
             numbers = [partition["partition_index"] for partition in topic["partitions"]]

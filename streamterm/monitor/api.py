@@ -94,7 +94,7 @@ class Monitor:
         """Send what `sources.read` yields to Kafka; or, embedded, count and score it."""
         tallies = self.intake.take(records, processes)
         if not self.settings.kafka:
-            self._publisher.publish_once()
+            self._publisher.publish_unless_scored()
         return tallies
 
     def stream(
@@ -112,7 +112,7 @@ class Monitor:
             lambda: tallies.update(intake.stream(records, stop)),
             lambda: self.score(stop=stop),
         )
-        self._publisher.publish_once()
+        self._publisher.publish_unless_scored()
         return tallies
 
     def poll(self, sources: Sequence[Source], *, stop: threading.Event) -> None:
@@ -146,7 +146,10 @@ class Monitor:
         store.put_notes(SOURCES, dict.fromkeys(store.notes(SOURCES)))
         if domain is None:
             store.restart()
-        publisher.publish_once()
+        # This process may not have the settings of the one that scores and expires the others.
+        publisher.withdraw_emptied()
+        if not self.settings.kafka:
+            publisher.publish_unless_scored(tidy=False)
 
     # Reading
 

@@ -65,7 +65,8 @@ def read_status(store: Store, settings: Settings) -> Status:
     stamp = read_stamp(store)
     states = [json.loads(state) for state in store.notes(SOURCES).values()]
     stored = {
-        "documents": sum(info.documents - info.shared for info in index.values()),
+        # A domain's reset takes along the first filing of documents that others still have.
+        "documents": max([sum(i.documents - i.shared for i in index.values()), *domains.values()]),
         "domains": dict(sorted(domains.items())),
         "start": _EPOCH + timedelta(hours=min(hours)) if hours else None,
         "end": _EPOCH + timedelta(hours=max(hours) + 1) if hours else None,

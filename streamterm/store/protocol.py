@@ -29,7 +29,7 @@ class BucketInfo(NamedTuple):
     parts: int
     documents: int
     shared: int
-    """Of `documents`, those whose record was also counted in another of its listed domains."""
+    """Of `documents`, those whose record lists another domain first."""
     written_at: float
 
 

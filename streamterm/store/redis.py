@@ -13,6 +13,7 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from streamterm.errors import StreamtermError, Unavailable
+from streamterm.settings import BadSetting
 from streamterm.store.protocol import (
     FORMAT,
     Batch,
@@ -37,13 +38,19 @@ _PASSING_REPLIES: Final = ("BUSY", "MISCONF", "MASTERDOWN", "NOREPLICAS")
 def connect(url: str) -> redis.Redis:
     try:
         # A retry after a lost reply would run a script twice, so callers decide what to repeat.
-        return redis.Redis.from_url(
+        client = redis.Redis.from_url(
             url, retry=Retry(NoBackoff(), 0), socket_timeout=20, socket_connect_timeout=5
         )
-    except ValueError:
-        raise StreamtermError(
-            "Bad setting store: write redis://HOST:PORT/DB, and percent-encode any password."
+        # Options are checked only when a connection is made.
+        client.connection_pool.connection_class(**client.get_connection_kwargs())
+    except (ValueError, TypeError, redis.RedisError):
+        raise BadSetting(
+            "Bad setting store: write redis://HOST:PORT/DB, or rediss:// for TLS and its options. "
+            "Percent-encode any password."
         ) from None
+    if client.get_connection_kwargs().get("decode_responses"):
+        raise BadSetting("Bad setting store: leave out decode_responses.")
+    return client
 
 
 class RedisStore:

@@ -12,9 +12,9 @@ from streamterm.counters.strings import Ints, Mask, Strings, distinct, group, of
 from streamterm.counters.tables import CHINESE_TOTAL, DETAIL, TOTAL, Column, Table
 from streamterm.settings import Analysis, Tagger
 from streamterm.text import candidates, chinese
-from streamterm.text.candidates import Spans
 from streamterm.text.clean import normalize
 from streamterm.text.dictionary import Dictionary
+from streamterm.text.spans import Spans, union
 from streamterm.text.tokens import Tokenizer, Tokens
 from streamterm.text.words import HAN, Tag, Trait
 
@@ -50,7 +50,7 @@ class Analyzer:
         simplified = (chinese.simplify(normalize(phrase)) for phrase in dictionary)
         words = [phrase for phrase in simplified if re.fullmatch(f"[{HAN}]+", phrase)]
         self._tokenizer = Tokenizer(chinese.segmenter(analysis, tagger, words))
-        self._dictionary = Dictionary(self.keys_as_typed(dictionary))
+        self._dictionary = Dictionary(self.keys(dictionary))
 
     def tokenize(self, phrases: Sequence[str]) -> tuple[Tokens, Spans]:
         """The tokens of normalised phrases, and the span of each phrase."""
@@ -64,13 +64,9 @@ class Analyzer:
         tokens, spans = self.tokenize([" ".join(normalize(phrase).split()) for phrase in phrases])
         return tokens.keys(*spans).tolist()
 
-    def keys_as_typed(self, phrases: Sequence[str]) -> list[str]:
-        """With those of phrases typed in capitals, whose short words would pass for acronyms."""
-        return self.keys([*phrases, *(p.lower() for p in phrases if p.isupper() and " " in p)])
-
-    def count(self, groups: Sequence[Sequence[Text]]) -> list[Table]:
+    def count(self, groups: Sequence[Sequence[Text]]) -> Iterator[Table]:
         """The sums of each group, with phrases in the order that they first occur."""
-        return [table for some in _portions(groups) for table in self._count(some)]
+        return (table for some in _portions(groups) for table in self._count(some))
 
     def _count(self, groups: Sequence[Sequence[Text]]) -> list[Table]:
         texts = [text for group in groups for text in group]
@@ -110,7 +106,7 @@ class Analyzer:
         terms = candidates.grammar_terms(tokens)
         quoted, listed = candidates.quoted(tokens), self._dictionary.find(tokens)
         compounds = candidates.compounds(tokens, terms)
-        phrases = candidates.union(terms, compounds, quoted, listed, candidates.loose(tokens))
+        phrases = union(terms, compounds, quoted, listed, candidates.loose(tokens))
         codes = phrases.codes()
         # Every content word is a phrase too, and most are their own lemma.
         traits = tokens.traits[phrases.starts] & (Trait.CONTENT | Trait.INFLECTED)

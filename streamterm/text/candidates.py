@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator
 from itertools import chain
-from typing import Final, NamedTuple
+from typing import Final
 
 import numpy as np
 
-from streamterm.counters.strings import Ints, Mask, distinct, offsets, ranges
+from streamterm.counters.strings import Mask, offsets, ranges
+from streamterm.text import names
+from streamterm.text.spans import Spans, union
 from streamterm.text.tokens import Tokens
 from streamterm.text.words import Tag, Trait
 
@@ -26,30 +28,6 @@ _QUALIFIED: Final = f"(?:A{{1,4}}U){{0,4}}{_COMPOUND}"
 _GRAMMAR: Final = re.compile(f"{_QUALIFIED}(?:[UC]{_QUALIFIED})*".encode())
 # English with "of", and a name with its number.
 _LINKED: Final = re.compile(b"J?NN?oJ?NN?(?!N)|N(?:DN)+")
-
-
-class Spans(NamedTuple):
-    """Runs of tokens, each [start, end)."""
-
-    starts: Ints
-    ends: Ints
-
-    def where(self, keep: Mask) -> "Spans":
-        return Spans(self.starts[keep], self.ends[keep])
-
-    def holding(self, marked: Mask) -> Ints:
-        """How many marked tokens each span holds."""
-        before = offsets(marked)
-        return before[self.ends] - before[self.starts]
-
-    def codes(self) -> Ints:
-        """One number for each span, in the order of the text."""
-        return self.starts << 8 | (self.ends - self.starts)
-
-
-def union(*all_spans: Spans) -> Spans:
-    codes = distinct(np.concatenate([spans.codes() for spans in all_spans]))
-    return Spans(codes >> 8, (codes >> 8) + (codes & 0xFF))
 
 
 def grammar_terms(tokens: Tokens) -> Spans:
@@ -96,7 +74,7 @@ def loose(tokens: Tokens) -> Spans:
     return union(
         Spans(words, words + 1),
         _matches(_LINKED, tokens, runs.where(runs.holding(tokens.tagged(links)) > 0)),
-        _numbered(tokens),
+        *names.spans(tokens),
         *_short_runs(tokens),
     )
 
@@ -104,9 +82,8 @@ def loose(tokens: Tokens) -> Spans:
 def stand_free(tokens: Tokens, spans: Spans) -> Mask:
     """The spans that no neighbour could extend, and that in English end in a noun."""
     binds = tokens.tagged(_NOMINAL) | tokens.has(Trait.FRAGMENT) & ~tokens.has(Trait.POSITION)
-    continues = binds & ~tokens.tagged(Tag.MODIFIER + Tag.ADJECTIVE) | tokens.has(
-        Trait.SERIAL
-    ) & ~np.roll(tokens.has(Trait.MEASURE), -1)
+    is_serial = tokens.has(Trait.SERIAL) & ~np.roll(tokens.has(Trait.MEASURE), -1)
+    continues = binds & ~tokens.tagged(Tag.MODIFIER + Tag.ADJECTIVE) | is_serial
     can_end = ~tokens.tagged(Tag.MODIFIER + Tag.VERB) | ~tokens.has(Trait.LATIN)
     is_closed = ~continues[spans.ends] | tokens.has(Trait.SERIAL)[spans.ends - 1]
     # A guessed word after a number often begins with that number's unit.
@@ -138,18 +115,6 @@ def _short_runs(tokens: Tokens) -> Iterator[Spans]:
         is_new_word = (size <= MAX_NEW_WORD_CHARACTERS) & (spans.holding(fragment) >= length - 1)
         is_mixed = (latins > 0) & (doubts == 0)
         yield spans.where(is_english | (latins < length) & (is_phrase | is_new_word | is_mixed))
-
-
-def _numbered(tokens: Tokens) -> Spans:
-    """A name with its number: a model, a version or a mission."""
-    follows = np.roll(tokens.has(Trait.SERIAL) & ~np.roll(tokens.has(Trait.MEASURE), -1), -1)
-    is_name = tokens.tagged(Tag.NOUN) & tokens.has(Trait.CONTENT)
-    same_script = tokens.has(Trait.LATIN) == np.roll(tokens.has(Trait.LATIN), -1)
-    named = tokens.has(Trait.CAPITAL) | ~tokens.has(Trait.LATIN)
-    is_lone = tokens.has(Trait.FRAGMENT) & ~same_script
-    is_lone &= ~tokens.has(Trait.CONTENT | Trait.MEASURE | Trait.POSITION)
-    starts = np.flatnonzero(follows & (is_name & same_script & named | is_lone))
-    return Spans(starts, starts + 2)
 
 
 def _runs_of(marked: Mask) -> Spans:

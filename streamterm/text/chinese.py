@@ -23,7 +23,8 @@ _TAGS: Final = {
 }
 _LINKS: Final = {"的": Tag.PARTICLE, "之": Tag.PARTICLE, "和": Tag.AND, "与": Tag.AND}
 _CONTENT_TAGS: Final = (Tag.NOUN, Tag.VERB, Tag.ADJECTIVE, Tag.DISTINGUISHER)
-_NUMERAL: Final = "[〇零一二两三四五六七八九十百千万亿几数多余]"
+_DIGITS: Final = "〇零一二两三四五六七八九十百千万亿"
+_NUMERAL: Final = f"[{_DIGITS}几数多余]"
 _AMOUNT: Final = re.compile(
     f"{_NUMERAL}*(?:[年月日时点分秒岁元届]|美元|月份|年度|年底|年初|月底|月初|季度|小时|分钟|人次|日[电讯晚])"
 )
@@ -144,7 +145,12 @@ def _describe(word: str, is_known: bool, engine: _Engine) -> Word:
     if word in _BEFORE_AMOUNTS:
         return Word(word, word, tag, Trait.FRAGMENT | Trait.MEASURE)
     traits = lone or (Trait.CONTENT if tag in _CONTENT_TAGS else 0)
-    return Word(word, word, tag, traits | (Trait.MEASURE if jieba_tag in ("q", "m") else 0))
+    if jieba_tag in ("q", "m"):
+        traits |= Trait.MEASURE
+    counts = jieba_tag == "m" or word[0] in _DIGITS
+    if counts and not lone and word[0] != "第" and word[-1] not in _DIGITS:
+        traits |= Trait.COUNTING
+    return Word(word, word, tag, traits)
 
 
 def _describe_character(token: str) -> Word:

@@ -5,7 +5,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from streamterm.text.candidates import Spans
+from streamterm.text.spans import Spans
 from streamterm.text.tokens import Tokens
 
 _MAX_TOKENS = 255

@@ -3,13 +3,14 @@
 import re
 from functools import cache
 from importlib.metadata import distribution
+from itertools import compress
 from pathlib import Path
 from typing import Final
 
 import numpy as np
 
 from streamterm.counters.strings import Ints
-from streamterm.text.stop_words import ENGLISH
+from streamterm.text.stop_words import CALENDAR, ENGLISH
 from streamterm.text.words import Tag, Trait, Word, among
 
 MAX_WORD_LENGTH: Final = 40
@@ -33,8 +34,12 @@ _TAGS: Final = {
 }
 _CONTENT_TAGS: Final = "NSnsvVJGE"
 _SERIAL: Final = re.compile(r"(?!19\d\d|20\d\d)\d{1,4}(?:\.\d{1,2})?|[B-HJ-Z]")
+_NUMBER_IN_NAME: Final = re.compile(r"\d{1,4}(?:\.\d{1,2})?|[B-HJ-Z]")
 _MEASURES: Final = frozenset(["percent", "per", "million", "billion", "years", "days", "times"])
+_ALSO_NAMES: Final = CALENDAR | {"will", "day", "week", "one", "first", "st"}
 _SUBJECTS: Final = frozenset(["i", "we", "you", "he", "she", "they", "not", "also"])
+_CAPITALS: Final = re.compile(r"[A-Z][A-Z]+(?:[,:'’]? [A-Z0-9]+\b|['’]S\b)+")
+_PLURAL_NAME: Final = re.compile(r".{3,}(?:[^aeiouys]|i|\d)s|.+[A-Z].+es")
 _ENDINGS: Final = [
     (re.compile(r".{3}ly$"), "RB"),
     (re.compile(r".{3}ing$"), "VBG"),
@@ -77,6 +82,8 @@ def describe(token: str) -> Word:
         tag = _tag(token, lower)
         lemma = _lemma(lower) if tag in "SsVvGE" else lower
         key = lemma if tag in "Ss" or (tag == _VERB_OR_NOUN and lower.endswith("s")) else lower
+        if _is_unlisted_plural(token, tag, key):
+            key = lemma = key[:-1]
     traits = Trait.LATIN
     if tag in _CONTENT_TAGS:
         traits |= Trait.CONTENT
@@ -90,9 +97,24 @@ def describe(token: str) -> Word:
         traits |= Trait.MEASURE
     if key != token:
         traits |= Trait.RESPELLED
+    if (lower in _ALSO_NAMES and token != lower) or _NUMBER_IN_NAME.fullmatch(token):
+        traits |= Trait.NAMELIKE
     if lemma != key:
         traits |= Trait.INFLECTED
     return Word(key + " ", lemma, tag, traits)
+
+
+def without_shouting(text: str) -> str:
+    """The text, with ordinary words in lower case where they only pass for acronyms."""
+    return _CAPITALS.sub(_calm, text)
+
+
+def _calm(run: re.Match[str]) -> str:
+    words = re.split("([^A-Z]+)", run[0])
+    ordinary = [_lexicon().get(word.lower(), "NNP") != "NNP" and word != "US" for word in words]
+    if not any(len(word) >= 5 for word in compress(words, ordinary)):
+        return run[0]
+    return "".join(w.lower() if is_word else w for w, is_word in zip(words, ordinary, strict=True))
 
 
 def resolve(tags: Ints) -> Ints:
@@ -107,6 +129,18 @@ def resolve(tags: Ints) -> Ints:
 def _is_acronym(token: str) -> bool:
     letters = token.removesuffix("s").replace(".", "")
     return len(letters) > 1 and letters.isalpha() and letters.isupper()
+
+
+def _is_unlisted_plural(token: str, tag: str, key: str) -> bool:
+    """New words are in neither the lexicon nor the lemmatiser."""
+    if not key.endswith("s") or key != token.lower() or tag not in (Tag.NOUN, _PLURAL):
+        return False
+    is_listed = key in _lexicon() or key.capitalize() in _lexicon()
+    return (
+        not is_listed
+        and not key.endswith(("sis", "tis", "ics"))
+        and bool(_PLURAL_NAME.fullmatch(token))
+    )
 
 
 def _tag(token: str, lower: str) -> str:

@@ -73,6 +73,7 @@ def containment(keys: Strings) -> tuple[Ints, Ints]:
     spaced = keys.separated(ord(" "))
     # By character in Chinese, since a piece need not respect the longer key's words.
     is_chinese, is_space = spaced.characters >= ord("〇"), spaced.characters == ord(" ")
+    is_space |= np.roll(is_space, 1) & np.isin(spaced.characters, [ord("&"), ord(".")])
     breaks = is_chinese | is_space
     starts = np.flatnonzero(~is_space & (is_chinese | np.roll(breaks, 1)))
     ends = np.flatnonzero(~is_space & (is_chinese | np.roll(breaks, -1))) + 1

@@ -32,7 +32,12 @@ CHINESE: Final = _words("""
     抵达 会见 发生 实现
 """)
 
-ENGLISH: Final = _words("""
+CALENDAR: Final = _words("""
+    monday tuesday wednesday thursday friday saturday sunday
+    january february march april may june july august september october november december
+""")
+
+ENGLISH: Final = CALENDAR | _words("""
     am is are was were be been being have has had having do does did done doing get gets got getting
     say says said saying tell tells told according including include includes included using used
     make makes made making take takes took taken go goes went gone going come comes came become
@@ -43,7 +48,5 @@ ENGLISH: Final = _words("""
     mr mrs ms dr prof sen rep gov jr sr st inc ltd corp co yes ok okay
     today yesterday tomorrow tonight morning afternoon evening day days week weeks weekend month
     months year years hour hours minute minutes time times a.m. p.m. pm
-    monday tuesday wednesday thursday friday saturday sunday
-    january february march april may june july august september october november december
-    jan feb mar apr jun jul aug sep sept oct nov dec percent cent
+    jan feb mar apr jun jul aug sep sept oct nov dec percent cent est edt pst pdt gmt utc bst
 """)

@@ -61,6 +61,10 @@ class Tokens:
     def tagged(self, tags: str) -> Mask:
         return among(self.tags, tags)
 
+    def are(self, mark: str) -> Mask:
+        found: Mask = self.text[self.offsets[:-1]] == ord(mark)
+        return found
+
     def characters(self, starts: Ints, ends: Ints) -> Ints:
         return self.offsets[ends] - self.offsets[starts]
 
@@ -134,6 +138,7 @@ class Tokenizer:
     def _tokenize(self, text: str) -> Tokens:
         if len(self._lexicon.tokens) > MAX_REMEMBERED_TOKENS:
             self._lexicon = Lexicon(self._segmenter)
+        text = english.without_shouting(text)
         simplified = text if text.isascii() else chinese.simplify(text)
         # Only the lengths are kept: each string is freed while it is still in the cache.
         tokens = chain.from_iterable(
@@ -150,14 +155,16 @@ class Tokenizer:
             changed = np.flatnonzero(characters != simple)
             traits[bounds.searchsorted(changed, "right") - 1] |= Trait.RESPELLED
         _mark_units(tags, traits)
-        tags = _tags_in_context(tags.astype(np.uint8), traits)
+        tags = _tags_in_context(tags.astype(np.uint8), traits, characters[bounds[:-1]] == ord("\n"))
         folded = lexicon.keys[words].packed()
         return Tokens(characters, bounds, tags, traits, folded, words, lexicon.lemmas)
 
 
 def _mark_units(tags: Ints, traits: Ints) -> None:
     """A lone character after a number is its unit, and some before one say "about" or "up"."""
-    numbers = np.flatnonzero((tags == ord(Tag.NUMBER)) & (traits & Trait.FRAGMENT == 0))
+    numbers = np.flatnonzero(
+        (tags == ord(Tag.NUMBER)) & (traits & (Trait.FRAGMENT | Trait.COUNTING) == 0)
+    )
     beside = np.append(numbers + 1, numbers[traits[numbers - 1] & Trait.MEASURE != 0] - 1)
     units = beside[
         traits[beside] & (Trait.FRAGMENT | Trait.CONTENT | Trait.LATIN) == Trait.FRAGMENT
@@ -166,9 +173,14 @@ def _mark_units(tags: Ints, traits: Ints) -> None:
     tags[units] = ord(Tag.OTHER)
 
 
-def _tags_in_context(tags: Ints, traits: Ints) -> Ints:
-    capital_word = Trait.CAPITAL | Trait.CONTENT
-    capitalised = np.flatnonzero(traits & capital_word == capital_word)
-    # A capital that no sentence start explains makes a name, whatever else the word can be.
-    tags[capitalised[~among(tags[capitalised - 1], Tag.BREAK + Tag.OPEN)]] = ord(Tag.NOUN)
+def _tags_in_context(tags: Ints, traits: Ints, ends_line: Mask) -> Ints:
+    latin_word = Trait.LATIN | Trait.CONTENT
+    words = np.flatnonzero(traits & latin_word == latin_word)
+    lines = np.flatnonzero(ends_line).searchsorted(words)
+    is_capital = traits[words] & Trait.CAPITAL != 0
+    # A capital makes a name, whatever else the word can be, unless a sentence start explains it,
+    # or the whole line is in Title Case.
+    is_title_case = (np.bincount(lines, ~is_capital) == 0) & (np.bincount(lines) >= 4)
+    names = words[is_capital & ~is_title_case[lines]]
+    tags[names[~among(tags[names - 1], Tag.BREAK + Tag.OPEN)]] = ord(Tag.NOUN)
     return english.resolve(tags)

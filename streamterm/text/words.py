@@ -54,6 +54,10 @@ class Trait:
     """A number that could tell one model or version from another."""
     MEASURE: Final = 1 << 9
     """Shows that the number beside it is an amount or a date."""
+    NAMELIKE: Final = 1 << 10
+    """No content word, but often part of a name: a year, an initial, &, May or Friday."""
+    COUNTING: Final = 1 << 11
+    """A Chinese word that starts with a numeral or a quantity, and is no amount."""
 
 
 class Word(NamedTuple):

@@ -14,7 +14,8 @@ from random import Random
 from streamterm.errors import Unavailable
 from streamterm.monitor.counting.batches import Arrival
 from streamterm.monitor.counting.consuming import Consumer
-from streamterm.monitor.counting.repeats import Cleaned, Filing, identity
+from streamterm.monitor.counting.filings import Cleaned, Filing
+from streamterm.monitor.counting.repeats import identity
 from streamterm.monitor.counting.step import Counting
 from streamterm.monitor.lists.scorer import Scorer
 from streamterm.monitor.publishing.published import LISTS

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+import redis
 from confluent_kafka import ConsumerGroupTopicPartitions, TopicPartition
 from confluent_kafka.admin import AdminClient, NewTopic
 
@@ -39,8 +40,9 @@ def test_from_a_file_through_two_consumers_to_a_foreign_subscriber(cluster, shel
 
     shell("score", "--once")
     assert len(cluster.read_topic("terms")) == len(published), "nothing changed"
-    shell("reset", "farms", "--yes")
-    assert cluster.published()["farms"]["top"]["terms"] == []
+    shell("reset", "farms", "--yes", "--method", "flr")
+    after = cluster.published()
+    assert (after["farms"]["top"]["terms"], after["ports"]) == ([], published["ports"])
 
 
 def test_bad_records_reach_their_topic_and_neighbours_are_counted(cluster, shell):
@@ -125,6 +127,22 @@ def test_offsets_lost_to_retention(cluster, shell, admin):
     cluster.sent = every[:10] + every[20:]
     cluster.assert_exact()
     assert cluster.monitor.status().gaps == 1
+    redis.from_url(cluster.redis.address).flushall()
+    assert "deleted those before 20" in shell("consume", "--drain").stderr
+
+
+def test_our_own_topics_are_created_again_if_they_are_deleted(cluster, shell, admin):
+    cluster.send(3)
+    shell.start("run")
+    eventually(lambda: len(cluster.monitor.updates()) == 4)
+    wait(admin.delete_topics([f"{cluster.namespace}.{name}" for name in ("terms", "rejected")]))
+    producer = cluster.producer()
+    producer.produce(cluster.topic, b"{")
+    producer.flush()
+    cluster.send(3)
+    eventually(lambda: sum(update.top.documents for update in cluster.monitor.updates()) == 6)
+    eventually(lambda: cluster.monitor.status().rejected)
+    assert cluster.published_documents() == 6 and cluster.read_topic("rejected")
 
 
 def test_start_up_names_topics_that_are_set_up_wrongly(cluster, shell, admin):

@@ -149,6 +149,14 @@ def test_the_broker_restarted(cluster, shell):
     cluster.assert_exact()
 
 
+def test_a_long_interval_does_not_delay_the_standby(cluster, shell):
+    active = shell.start("score", "--interval", "1h")
+    assert any("Scoring." in line for line in active.stderr)
+    standby = shell.start("score", "--interval", "1h")
+    active.kill()
+    assert any("Scoring." in line for line in standby.stderr)
+
+
 @pytest.mark.parametrize("fault", [signal.SIGKILL, signal.SIGSTOP])
 def test_a_standby_replaces_the_active_scorer(cluster, shell, fault):
     cluster.send(30)

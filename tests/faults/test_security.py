@@ -127,7 +127,8 @@ user default on >{SECRET} ~* &* +@all -config
     said += [
         wrong := shell.error("status", "--store", f"rediss://:{SECRET}x@{address}{trust}"),
         untrusted := shell.error("status", "--store", f"rediss://:{SECRET}@{address}"),
-        shell.error("status", "--store", f"rediss://:{SECRET}/@{address}"),
+        shell.error("status", "--store", f"rediss://:{SECRET}/@{address}", status=2),
+        shell.error("status", "--store", f"redis://:{SECRET}@{address}{trust}", status=2),
     ]
     assert "password" in wrong and "certificate" in untrusted
     assert SECRET not in str(said)

@@ -1,4 +1,5 @@
 import pytest
+from opencc import OpenCC
 
 from streamterm.monitor.lists.explaining import explain
 from tests.memory import Memory
@@ -44,11 +45,51 @@ def test_a_copy_in_another_domain_counts_there_and_once_overall():
     ]
 
 
-def test_short_items_above_one_long_footer_are_not_copies():
+@pytest.mark.parametrize("more", ["", " {0} Nobody at the {0} office would say why. {0} Again."])
+def test_short_items_above_one_long_footer_are_not_copies(more):
     items = ["Wheat prices fell.", "A turbine was raised.", "The canal froze."]
+    items = [item + more.format(item[::-1]) for item in items]
     memory = Memory().add(*(f"{item}\n{WIRE}" for item in items), source="digest")
     words = memory.counts("words")
     assert (words["wheat"], words["turbine"], words["canal"], words["dredger"]) == (1, 1, 1, 1)
+
+
+@pytest.mark.parametrize(
+    "copy",
+    [
+        CHINESE_WIRE.replace("，", ", ").replace("。", ". "),
+        OpenCC("s2t").convert(CHINESE_WIRE),
+        f"{CHINESE_WIRE}\n更多内容尽在海风新闻，每天为你讲述港口故事。",
+    ],
+)
+def test_punctuation_script_and_a_footer_do_not_hide_a_copy(copy):
+    assert Memory().add(CHINESE_WIRE, source="a").add(copy, source="b").tallies["copies"] == 1
+
+
+def test_a_long_headline_alone_can_be_a_copy():
+    title = "Dredger begins clearing the northern channel after silt strands three freighters"
+    assert Memory().add(*({"title": title, "source": s} for s in "abc")).tallies["copies"] == 2
+
+
+def test_a_source_s_paywall_notice_or_form_does_not_make_copies():
+    titles = ["Wheat prices fall", "Turbine raised", "Canal freezes"]
+    memory = Memory().add(*({"title": title, "text": WIRE} for title in titles), source="paper")
+    forms = [{"title": name, "text": f"{name}: {WIRE[:160]}"} for name in ("Tanker", "Orchard")]
+    words = memory.add(*forms, source="notices").counts("words")
+    assert memory.tallies["documents"] == 5
+    assert (words["turbine"], words["orchard"], words["county"]) == (1, 2, 1)
+
+
+def test_title_endings_opening_sentences_and_timed_lines_are_learnt():
+    items = [
+        {
+            "title": f"The {topic} - Bugle",
+            "text": f"Welcome to the gazette. The {topic} is there.\nSet at {n}:15 by the guild",
+        }
+        for n, topic in enumerate(["wheat", "turbine", "canal"])
+    ]
+    words = Memory().add(*items, source="bugle").counts("words")
+    assert (words["bugle"], words["gazette"], words["guild"], words["canal"]) == (1, 1, 1, 2)
 
 
 def test_the_first_version_wins_by_id_then_url_then_text():

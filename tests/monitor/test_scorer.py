@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from streamterm import Monitor
 from streamterm.monitor.lists import scorer as scorer_module
 from streamterm.monitor.lists.scorer import Scorer
 from streamterm.monitor.publishing import upkeep
@@ -102,3 +103,28 @@ def test_merging_keeps_the_sums_and_leaves_full_parts_alone(monkeypatch):
     Upkeep(memory.store, None).run(0, thorough=True)
     assert [info.parts for info in memory.store.index().values()] == [2]
     assert everything(Scorer(memory.store, memory.settings)) == before
+
+
+def test_a_blocklist_that_is_briefly_missing_stays_in_force(tmp_path, caplog):
+    (path := tmp_path / "blocked.txt").write_text("harbor")
+    memory = Memory(blocklist=path).add("harbor, cargo")
+    assert set(memory.top()) == {"cargo"}
+    path.unlink()
+    assert set(memory.top()) == set(memory.top()) == {"cargo"}
+    assert len(caplog.records) == 1
+
+
+def test_a_reset_expires_nothing_and_feeding_again_restores_the_totals():
+    shared = [
+        {"domain": ["a", "b"], "text": text, "time": "2024-05-01"} for text in ("tug", "quay")
+    ]
+    with Monitor() as monitor:
+        monitor.add([*shared, {"domain": "b", "text": "barge", "time": "2020-01-01"}])
+    for domain in "ab":
+        with Monitor(retention="1ms") as monitor:
+            monitor.reset(domain)
+            assert monitor.status().domains == ({"b": 3} if domain == "a" else {"a": 2})
+        with Monitor() as monitor:
+            monitor.add(shared)
+            assert monitor.rising(overall=True)[0].documents == 2
+            assert monitor.status().documents == (3 if domain == "a" else 2)

@@ -20,6 +20,15 @@ def terms(text, title="", **settings):
         ("P&O", "Ferries of {} were delayed.", ["P"]),
         ("6G", "Trials of {} start soon.", ["G"]),
         ("Pixel 9", "Shops sold the {} at a loss.", []),
+        ("Galaxy 12 Ultra", "Shops sold the {} at a loss.", ["Galaxy", "Ultra"]),
+        ("Cyber Monday", "Sales fell on {} again.", ["Cyber"]),
+        ("Vision 2040", "The city adopted {} at last.", ["Vision"]),
+        ("Marks & Spencer", "Shares in {} rose.", ["Marks", "Spencer"]),
+        ("John F. Kennedy", "A bust of {} stands there.", ["Kennedy"]),
+        ("vitamin K", "Infants need {} at birth.", ["vitamin"]),
+        ("运-20", "一架{}降落。", []),
+        ("一村一品", "当地推广{}。", ["一村"]),
+        ("拼多多", "他在{}上开店。", []),
         ("维生素K", "医生建议补充{}。", ["维生素"]),
         ("B站", "他常在{}看纪录片。", []),
         ("天鲲三号", "昨夜，{}顺利入轨。", ["三号"]),
@@ -43,6 +52,8 @@ def test_names_are_kept_whole(name, sentence, pieces):
             "tide gauges",
             4,
         ),
+        ("QUIET, NEW: HEAT PUMPS\nThe heat pumps hum. A heat pump.", "heat pumps", 3),
+        ("Banks fear stablecoins. A stablecoin. Stablecoins. Two stablecoins.", "stablecoins", 4),
         ("ＧＰＵ很贵。GPU很热。GPU很快。", "GPU", 3),
         ("貨輪很大。貨輪很慢。货轮很旧。", "貨輪", 3),
         ("The tur\u00adbine broke. A tur\u200bbine hums. The turbine\ufe0f stood.", "turbine", 3),
@@ -80,9 +91,11 @@ def test_both_languages_in_one_text():
         ("(Photo: Harbour Images)", ["Photo", "Images"]),
         ("Sign up for our morning briefing", ["briefing"]),
         (
-            "At the MinistryBudget row splits cabinet Fuel duty frozen again MORE",
+            "At CourtBudget row splits cabinet Fuel duty frozen again as the row deepens MORE",
             ["duty", "cabinet"],
         ),
+        ("Port Town (Seawire) — ", ["Town", "Seawire"]),
+        ("Updated 10:32 AM EST, Monday", ["Updated", "EST"]),
         ("Advertisement", ["Advertisement"]),
     ],
 )
@@ -90,6 +103,30 @@ def test_furniture_is_not_listed(furniture, junk):
     found = terms(f"{furniture}\n货轮在码头卸货。The dredger is in the channel.")
     assert {"货轮", "dredger"} <= found.keys()
     assert not [term for term in found for word in junk if word in term]
+
+
+@pytest.mark.parametrize(
+    ("text", "term"),
+    [
+        ("警方查明，该公司未经许可生产销售假药。", "假药"),
+        ("市民请关注山洪风险", "山洪"),
+        ("小说作者获得文学奖", "文学奖"),
+        ("资金来源：专项债券", "专项债券"),
+        ("截至3月4日电网已恢复供电", "电网"),
+        ("交通运输部3月1日消息，航道恢复。", "交通运输部"),
+        ("Heavy rain contributed to this disaster.", "disaster"),
+        ("Sources: the club will sell its stadium", "stadium"),
+        ("NASA - the space agency - said no.", "NASA"),
+        ("The OpenAI board said that it needs MORE time", "OpenAI board"),
+    ],
+)
+def test_text_that_only_resembles_furniture_is_counted(text, term):
+    assert any(term in found for found in terms(text))
+
+
+def test_title_case_does_not_make_verbs_names():
+    found = terms("Some text.", title="Council Rejects Harbour Bill")
+    assert "Harbour Bill" in found and not any("Council Rejects" in term for term in found)
 
 
 def test_terms_do_not_cross_punctuation_or_lines_nor_end_in_stop_words():

@@ -15,7 +15,7 @@ from typing import Any, Final, NamedTuple
 from streamterm.documents import Document
 from streamterm.monitor.counting.batches import Arrival, Draft, Plan, count_parts, plan_batch
 from streamterm.monitor.counting.chunks import Chunk
-from streamterm.monitor.counting.repeats import Cleaned
+from streamterm.monitor.counting.filings import Cleaned
 from streamterm.monitor.counting.step import TOO_MANY_DOMAINS, Counting, analyzer_for
 from streamterm.monitor.counting.workers import Workers
 from streamterm.store.protocol import Outcome

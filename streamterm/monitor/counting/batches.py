@@ -9,7 +9,8 @@ from typing import Final, NamedTuple
 from xxhash import xxh32_intdigest
 
 from streamterm.counters.parts import COUNTS, ECHOES, Evidence, Part, encode, new_compressor, sample
-from streamterm.monitor.counting.repeats import Cleaned, Filing, Lookup, Memory, file_documents
+from streamterm.monitor.counting.filings import Cleaned, Filing, Lookup, Memory
+from streamterm.monitor.counting.repeats import file_documents
 from streamterm.store.protocol import UNDATED, Addition, Batch, Bucket
 from streamterm.text import Analyzer, Text
 
@@ -71,7 +72,8 @@ def plan_batch(arrivals: Sequence[Arrival], lookup: Lookup, tallies: Counter[str
         for filing in filings:
             buckets[Bucket(filing.domain, hour)].append(filing)
         counted = [filing for filing in filings if not filing.is_copy]
-        shared.update(Bucket(filing.domain, hour) for filing in counted[1:])
+        first = arrival.cleaned.document.domains[0]
+        shared.update(Bucket(filing.domain, hour) for filing in counted if filing.domain != first)
         if counted:
             tallies.update(["documents", *placing])
         else:
@@ -80,18 +82,13 @@ def plan_batch(arrivals: Sequence[Arrival], lookup: Lookup, tallies: Counter[str
 
 
 def count_parts(drafts: Sequence[Draft], analyzer: Analyzer) -> list[bytes]:
-    groups = [
-        (number, name, texts)
-        for number, draft in enumerate(drafts)
-        for name, texts in [(COUNTS, draft.texts), (ECHOES, draft.echoes)]
-        if texts
-    ]
-    parts = [Part({}, list(draft.evidence)) for draft in drafts]
-    tables = analyzer.count([texts for _, _, texts in groups])
-    for (number, name, _), table in zip(groups, tables, strict=True):
-        parts[number].tables[name] = table
-    compressor = new_compressor()
-    return [encode(part, compressor) for part in parts]
+    # Lazily, so that only a few tables are in memory at once.
+    tables = analyzer.count([texts for draft in drafts for texts in draft[:2] if texts])
+    compressor, parts = new_compressor(), []
+    for draft in drafts:
+        named = {name: next(tables) for name in [COUNTS, ECHOES][: 1 + bool(draft.echoes)]}
+        parts.append(encode(Part(named, list(draft.evidence)), compressor))
+    return parts
 
 
 def _place(arrival: Arrival) -> tuple[int, list[str]]:
@@ -119,7 +116,7 @@ def _draft(filings: list[Filing]) -> Draft:
 
 def _text(filing: Filing) -> Text:
     lines = filing.cleaned.lines if filing.is_copy else filing.fresh_lines
-    return Text(filing.cleaned.title, "\n".join(lines), filing.is_copy)
+    return Text(filing.fresh_title, "\n".join(lines), filing.is_copy)
 
 
 def _evidence(filing: Filing) -> Evidence:

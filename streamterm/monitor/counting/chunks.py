@@ -22,7 +22,7 @@ def chunks(records: Iterable[Document | Rejection | None]) -> Iterator[Chunk]:
     for record in records:
         if record is not None:
             chunk.append(record)
-            size += len(record.text) if isinstance(record, Document) else 0
+            size += len(record.text) * len(record.domains) if isinstance(record, Document) else 0
         if record is None or len(chunk) >= CHUNK_RECORDS or size >= CHUNK_CHARACTERS:
             yield chunk
             chunk, size = [], 0

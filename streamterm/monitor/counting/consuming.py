@@ -10,7 +10,7 @@ from streamterm.errors import Unavailable
 from streamterm.kafka.log import DocumentLog, Poll, Record
 from streamterm.monitor.counting import offsets
 from streamterm.monitor.counting.batches import Arrival
-from streamterm.monitor.counting.repeats import Cleaned
+from streamterm.monitor.counting.filings import Cleaned
 from streamterm.monitor.counting.step import BATCH_BYTES, TOO_MANY_DOMAINS, Counting
 from streamterm.monitor.vitals import Patience, Vitals
 from streamterm.settings import Settings
@@ -78,8 +78,11 @@ class Consumer:
             if self._look_at_topic():
                 raise _Overtaken
             for partition in set(partitions) & self._extent.ends.keys():
-                self._expected[partition] = found = stored.get(self._name(partition))
+                found = stored.get(self._name(partition))
                 offset, gap = offsets.resume_at(found, self._extent, partition)
+                if found is None and offset:
+                    gap = f"the store has no offset, and Kafka has deleted those before {offset}"
+                self._expected[partition] = found
                 self._gaps[partition] = gap or ""
                 self._log.seek(partition, offset)
 

@@ -12,7 +12,7 @@ from xxhash import xxh3_64_digest
 from streamterm.documents import Document
 from streamterm.limits import MAX_DOMAINS, MB
 from streamterm.monitor.counting.batches import Arrival, Draft, Plan, count_parts, plan_batch
-from streamterm.monitor.counting.repeats import source_of
+from streamterm.monitor.counting.filings import source_of
 from streamterm.phrase_lists import read_phrases
 from streamterm.settings import Settings
 from streamterm.store.protocol import Move, Outcome, Store

@@ -41,7 +41,7 @@ def extract(
     else:
         rows = terms.having(Column.COUNT)[0]
         scores = _blend(terms, rows)
-    keep = (scores > 0) & ~np.isin(rows, vocabulary.known(analyzer.keys_as_typed(blocklist)))
+    keep = (scores > 0) & ~np.isin(rows, vocabulary.known(analyzer.keys(blocklist)))
     rows, scores = terms.ranked(rows[keep], scores[keep], limit)
     counts = terms.sums.get(Column.COUNT, rows)
     return list(map(PageTerm, terms.shown(rows), scores.tolist(), counts.tolist()))

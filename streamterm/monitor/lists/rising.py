@@ -68,8 +68,7 @@ def entries(
         )
     ]
     found = []
-    for rank, story in enumerate(stories.group(terms)[:limit], 1):
-        lead = stories.name(story, terms)
+    for rank, (lead, story) in enumerate(stories.group(terms)[:limit], 1):
         found.append(
             Entry(
                 rank=rank,

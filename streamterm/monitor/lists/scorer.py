@@ -1,5 +1,7 @@
 """Term lists from a store's counters, for any window."""
 
+import gc
+import logging
 import math
 from collections import Counter
 from collections.abc import Hashable, Sequence
@@ -9,6 +11,7 @@ from typing import Final, Literal
 from streamterm.counters.strings import Ints
 from streamterm.counters.tables import Column, words_of
 from streamterm.durations import RISING_WINDOW, TOP_WINDOW
+from streamterm.errors import StreamtermError
 from streamterm.monitor.lists import rising
 from streamterm.monitor.lists.terms import Terms
 from streamterm.monitor.lists.top import Comparison
@@ -20,12 +23,15 @@ from streamterm.store.protocol import UNDATED, Store
 from streamterm.text import Analyzer
 from streamterm.updates import Entry, Method, TermList
 
+log = logging.getLogger(__name__)
+
 HOUR: Final = timedelta(hours=1)
 WEEK_HOURS: Final = 7 * 24
 FEWEST_BASELINE_DOCUMENTS: Final = 10
 BASELINE_HOURS: Final = 2 * WEEK_HOURS
 BASELINE_WINDOWS: Final = 6
 FEW_KEYS: Final = 200_000
+_UNREAD: Final = "unread"
 
 
 class Scorer:
@@ -38,17 +44,18 @@ class Scorer:
         self.store, self.settings = store, settings
         self.analyzer = Analyzer(settings.analysis, settings.tagger)
         self.windows = Windows(store, Vocabulary(self.analyzer))
-        self.revision = "unread"
+        self.revision = _UNREAD
         self.blocklist: tuple[str, ...] = ()
         self.dated: Hours | None = None
         """From the oldest counted hour to the newest."""
         self._domains: list[str] = []
         self._comparison: tuple[object, Comparison] | None = None
         self._keys_when_cold = 0
+        self._misses_blocklist = False
 
     def refresh(self) -> bool:
         """Catch up with the store and the blocklist. False if neither has changed."""
-        revision, blocklist = self.store.revision(), read_phrases(self.settings.blocklist)
+        revision, blocklist = self.store.revision(), self._read_blocklist()
         if (revision, blocklist) == (self.revision, self.blocklist):
             return False
         index = self.store.index()
@@ -147,6 +154,20 @@ class Scorer:
             self._comparison = question, Comparison(present, method, words)
         return self._comparison[1]
 
+    def _read_blocklist(self) -> tuple[str, ...]:
+        """An editor that saves the file may take it away for a moment."""
+        try:
+            blocklist = read_phrases(self.settings.blocklist)
+        except StreamtermError as error:
+            if self.revision == _UNREAD:
+                raise
+            if not self._misses_blocklist:
+                log.warning("Keeping the blocklist as it was. %s", error)
+            self._misses_blocklist = True
+            return self.blocklist
+        self._misses_blocklist = False
+        return blocklist
+
     def _shed_old_keys(self) -> None:
         """A vocabulary only grows, so start cold again whenever it has doubled."""
         keys = len(self.windows.vocabulary)
@@ -154,9 +175,11 @@ class Scorer:
             self._keys_when_cold = keys if keys > FEW_KEYS else 0
         elif keys > 2 * self._keys_when_cold:
             self.windows, self._keys_when_cold = Windows(self.store, Vocabulary(self.analyzer)), 0
+            self._comparison = None
+            gc.collect()  # a vocabulary and its memos refer to each other, and are huge
 
     def blocked(self) -> Ints:
-        return self.windows.vocabulary.known(self.analyzer.keys_as_typed(self.blocklist))
+        return self.windows.vocabulary.known(self.analyzer.keys(self.blocklist))
 
     def _terms(self, domain: str, hours: Hours, purpose: str) -> Terms:
         return Terms(self.windows.sums(domain, hours, purpose), self.windows.vocabulary)

@@ -35,7 +35,8 @@ log = logging.getLogger(__name__)
 
 Lists: TypeAlias = tuple[TermList, TermList]
 
-LEASE_MARGIN_SECONDS: Final = 10.0
+LEASE_SECONDS: Final = 10.0
+"""Plus twice what a scoring takes, since the lease is not renewed during one."""
 
 
 class Publisher:
@@ -60,54 +61,81 @@ class Publisher:
 
     def run(self, stop: threading.Event) -> None:
         patience, was_active = Patience("Scoring", self._vitals, stop), None
+        interval, next_scoring = self._settings.interval.total_seconds(), 0.0
         with suppress(Unavailable):  # raised only by an outage that outlasts `stop`
             try:
                 while not stop.is_set():
-                    is_active = patience.persist(self.step)
+                    if was_active and time.monotonic() < next_scoring:
+                        is_active = patience.persist(self._hold_lease)
+                    else:
+                        is_active = patience.persist(self.step)
+                        next_scoring = time.monotonic() + interval
                     if is_active != was_active:
                         log.info("Scoring." if is_active else "Standing by for another scorer.")
                     was_active = is_active
-                    stop.wait(self._settings.interval.total_seconds())
+                    stop.wait(min(max(next_scoring - time.monotonic(), 0), LEASE_SECONDS / 3))
             finally:
-                self._store.lease(self._holder, 0)
+                self._resign()
 
     def run_once(self, stop: threading.Event) -> None:
         """Returns when all that is counted has been published, by this scorer or another."""
-        asked_at = self._clock()
+        asked_at, revision = self._clock(), self._store.revision()
         while not self._hold_lease():
             stamp = read_stamp(self._store)
-            if (stamp and stamp.at >= asked_at) or stop.wait(0.5):
+            if (stamp and (stamp.at >= asked_at or stamp.revision == revision)) or stop.wait(0.5):
                 return
         try:
-            self.publish_once()
+            self._score_once(tidy=True)
         finally:
             self._store.lease(self._holder, 0)
 
-    def publish_once(self) -> None:
-        """Needs no lease: an active scorer would mend whatever it disagrees with."""
-        started = self._clock()
-        self._upkeep.run(started, thorough=True)
-        self._score()
-        self._publish(started, due=0)
+    def publish_unless_scored(self, *, tidy: bool = True) -> None:
+        """Leaves it to a running scorer, and takes no lease that a kill would leave behind."""
+        if self._store.lease(self._holder, 0):
+            self._score_once(tidy)
+
+    def withdraw_emptied(self) -> None:
+        """Publish empty lists for domains that have gone, and leave the others to their scorer."""
+        remaining, self._matching = self._store.domains(), {}
+        kept = {STAMP, *remaining, *([OVERALL] if remaining else [])}
+        in_store = self._store.notes(LISTS)
+        held = in_store | (self._topic.last_records() if self._topic else {})
+        emptied = {d: self._record(d, None, last) for d, last in held.items() if d not in kept}
+        if self._topic:
+            self._topic.send(_changed(emptied, held))
+        self._store.put_notes(LISTS, emptied)
 
     def step(self) -> bool:
         """One scoring, if this is the active scorer."""
-        started = self._clock()
+        started, interval = self._clock(), self._settings.interval.total_seconds()
         if self._hold_lease():
             self._upkeep.run(started)
             self._score()
             if self._hold_lease():
-                self._publish(started, due=self._clock() + self._lease_seconds())
+                self._publish(started, due=self._clock() + interval + self._lease_seconds())
                 return True
         if stamp := read_stamp(self._store):
             self._vitals.scored_at = stamp.at
         return False
 
     def _lease_seconds(self) -> float:
-        return 2 * (self._settings.interval.total_seconds() + self._seconds) + LEASE_MARGIN_SECONDS
+        return LEASE_SECONDS + 2 * self._seconds
 
     def _hold_lease(self) -> bool:
         return self._store.lease(self._holder, self._lease_seconds())
+
+    def _resign(self) -> None:
+        if self._hold_lease() and (stamp := read_stamp(self._store)):
+            stopped = stamp.model_copy(update={"due": 0.0})
+            self._store.put_notes(LISTS, {STAMP: stopped.model_dump_json().encode()})
+        self._store.lease(self._holder, 0)
+
+    def _score_once(self, tidy: bool) -> None:
+        started = self._clock()
+        if tidy:
+            self._upkeep.run(started, thorough=True)
+        self._score()
+        self._publish(started, due=0)
 
     def _score(self) -> None:
         began, scorer = time.monotonic(), self._scorer
