@@ -16,7 +16,7 @@ from streamterm import Monitor
 from streamterm.counters.parts import decode
 from streamterm.counters.tables import Column
 
-ROUNDS = 8
+ROUNDS = 4
 """Slices of the corpus, each in turn with the baseline, so that both meet the same noise."""
 BATCH = 500
 HINCRBY = "for i = 1, #ARGV, 2 do redis.call('HINCRBY', KEYS[1], ARGV[i], ARGV[i + 1]) end"

@@ -75,7 +75,7 @@ def encode(part: Part, compressor: zstandard.ZstdCompressor | None = None) -> by
 
 
 def new_compressor() -> zstandard.ZstdCompressor:
-    return zstandard.ZstdCompressor(write_checksum=True)
+    return zstandard.ZstdCompressor(level=2, write_checksum=True)
 
 
 def decode(part: bytes) -> Part:

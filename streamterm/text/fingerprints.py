@@ -46,7 +46,8 @@ def title_parts(title: str) -> list[str]:
 
 def timeless(line: str) -> str:
     """A short line with a time of day is the same line at any other time."""
-    return _DIGITS.sub("0", line) if len(line) < 200 and _CLOCK.search(line) else line
+    is_timed = ":" in line and len(line) < 200 and _CLOCK.search(line)
+    return _DIGITS.sub("0", line) if is_timed else line
 
 
 def minhash(title: str, lines: list[str]) -> Ints | None:
