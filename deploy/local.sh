@@ -87,16 +87,16 @@ running() {
   [[ -f $1.pid && $(ps -o args= -p "$(<"$1.pid")") =~ kafka\.Kafka|redis-server ]]
 }
 
-listening() { (exec 3<>"/dev/tcp/127.0.0.1/$1") 2>/dev/null; }
-
 launch() {
+  rm -f "$1.log"
   nohup "${@:2}" >"$1.log" 2>&1 </dev/null &
   echo $! >"$1.pid"
 }
 
+# Until the server's log has the given words.
 await() {
   for _ in $(seq 1200); do
-    "${@:2}" && return
+    grep -qs "$2" "$1.log" && return
     kill -0 "$(<"$1.pid")" 2>/dev/null || break
     sleep 0.1
   done
@@ -115,7 +115,7 @@ up_kafka() {
         >kafka.log 2>&1 || fail "could not format Kafka's storage; see $PWD/kafka.log"
     fi
     launch kafka "${java[@]}" kafka.Kafka kafka.properties
-    await kafka grep -qs "Kafka Server started" kafka.log
+    await kafka "Kafka Server started"
   fi
   echo "export STREAMTERM_KAFKA=127.0.0.1:$broker"
 }
@@ -124,7 +124,7 @@ up_redis() {
   if ! running redis; then
     need redis-server redis-server
     launch redis redis-server redis.conf
-    await redis listening "$redis"
+    await redis "Ready to accept connections"
   fi
   echo "export STREAMTERM_STORE=redis://127.0.0.1:$redis"
 }
@@ -132,7 +132,7 @@ up_redis() {
 down() {
   if running "$1"; then kill "$(<"$1.pid")"; fi
   while running "$1"; do sleep 0.1; done
-  rm -f "$1.pid" "$1.log"
+  rm -f "$1.pid"
 }
 
 [[ $# -ge 2 && $1 =~ ^(up|down|init)$ && ${3:-kafka} =~ ^(kafka|redis)$ ]] ||

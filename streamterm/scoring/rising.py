@@ -41,13 +41,22 @@ def baseline_share(baseline: Sample, weeks_ago: Sequence[Sample], general: Float
     return habitual
 
 
-def surprise(recent: Sample, headlines: Ints, share: Floats, baseline_documents: int) -> Floats:
+def may_rise(recent: Sample, baseline: Sample) -> Mask:
+    """Whatever `baseline_share` adds to the baseline."""
+    least = baseline.holding / (baseline.documents + _GENERAL_DOCUMENTS)
+    may: Mask = recent.holding >= LEAST_RATIO * least * recent.documents
+    return may
+
+
+def surprise(
+    recent: Sample, headlines: Ints, share: Floats, baseline_documents: int, trials: int
+) -> Floats:
     """The log-likelihood ratio of two rates against one. Zero unless the rise is clear."""
     seen, before = recent.holding, share * baseline_documents
     pooled = (seen + before) / (recent.documents + baseline_documents)
     ratio = seen * np.log(seen / (pooled * recent.documents)) + before * np.log(share / pooled)
-    # Among n terms, chance alone gives a ratio of about log n. Headlines seldom agree by chance.
-    by_chance = (np.log(max(len(seen), 1)) / (0.9 + 1.5 * headlines / seen)).clip(LEAST_SURPRISE)
+    # Among n trials, chance alone gives a ratio of about log n. Headlines seldom agree by chance.
+    by_chance = (np.log(max(trials, 1)) / (0.9 + 1.5 * headlines / seen)).clip(LEAST_SURPRISE)
     is_clear = (ratio >= by_chance) & (seen >= LEAST_RATIO * share * recent.documents)
     return np.where(is_clear, ratio, 0)
 

@@ -22,7 +22,7 @@ from streamterm.counters.strings import (
 from streamterm.text import chinese, english
 from streamterm.text.words import HAN, Tag, Trait, Word, among
 
-MAX_REMEMBERED_TOKENS: Final = 1_000_000
+MAX_REMEMBERED_TOKENS: Final = 500_000
 
 _LETTER: Final = "0-9A-Za-zÀ-ÖØ-öø-ɏΑ-ωЀ-ӿḀ-ỿ"
 _WORD: Final = rf"""

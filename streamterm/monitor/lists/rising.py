@@ -89,16 +89,18 @@ def entries(
 def _rises(recent: Terms, baseline: Sums, weeks_ago: Sequence[Sums]) -> _Rises:
     rows, seen = recent.having(Column.DOCUMENTS)
     rows, documents = rows[seen >= rising.FEWEST_DOCUMENTS], recent.sums.documents
+    trials = len(rows)
 
     def sample(sums: Sums) -> rising.Sample:
         return rising.Sample(sums.get(Column.DOCUMENTS, rows), sums.documents)
 
+    rows = rows[rising.may_rise(sample(recent.sums), sample(baseline))]  # shapes are costly
     shapes = recent.vocabulary.shape_of(rows)["shape"]
     words_per_document = recent.exposure[shapes["is_chinese"].astype(np.intp)] / documents
     general = -np.expm1(-shapes["frequency"].clip(1e-5) * words_per_document)
     share = rising.baseline_share(sample(baseline), list(map(sample, weeks_ago)), general)
     headlines = recent.sums.get(Column.HEADLINES, rows)
-    surprises = rising.surprise(sample(recent.sums), headlines, share, baseline.documents)
+    surprises = rising.surprise(sample(recent.sums), headlines, share, baseline.documents, trials)
     rises = surprises > 0
     candidates = recent.candidates(rows[rises])
     whole = wholeness(candidates)

@@ -1,9 +1,11 @@
 """Sums of buckets, kept in memory and brought up to date by reading only what changed."""
 
-from collections import Counter, defaultdict
+from bisect import bisect_left
+from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from operator import attrgetter
 from typing import Final, NamedTuple
 from weakref import WeakValueDictionary
 
@@ -18,6 +20,7 @@ from streamterm.monitor.lists.vocabulary import Vocabulary
 from streamterm.store.protocol import UNDATED, Bucket, BucketInfo, Store
 
 _BUCKETS_AT_ONCE: Final = 64
+_HOUR: Final = attrgetter("hour")
 _ROWS_AT_ONCE: Final = 2_000_000
 
 
@@ -27,9 +30,6 @@ class Hours(NamedTuple):
     start: int
     end: int
     undated: bool = False
-
-    def holds(self, hour: int) -> bool:
-        return self.undated if hour == UNDATED else self.start <= hour < self.end
 
     def times(self) -> tuple[datetime, datetime] | tuple[None, None]:
         """None if no document has a time."""
@@ -93,18 +93,20 @@ class Windows:
     def __init__(self, store: Store, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
         self._store = store
-        self._index: dict[str, dict[Bucket, BucketInfo]] = {}
+        self._index: dict[Bucket, BucketInfo] = {}
+        self._by_domain: dict[str, list[Bucket]] = {}
+        """In order of time."""
         self._windows: dict[tuple[str, Hashable], _Window] = {}
         self._buckets: WeakValueDictionary[Bucket, _Bucket] = WeakValueDictionary()
         self._parts: WeakValueDictionary[bytes, _Part] = WeakValueDictionary()
         self._last_hourly: list[_Bucket] = []
 
     def follow(self, index: dict[Bucket, BucketInfo]) -> None:
-        by_domain: defaultdict[str, dict[Bucket, BucketInfo]] = defaultdict(dict)
-        for bucket, info in index.items():
-            by_domain[bucket.domain][bucket] = info
-        self._index = {**by_domain, OVERALL: index}
-        self._windows = {key: kept for key, kept in self._windows.items() if key[0] in self._index}
+        every = sorted(index, key=_HOUR)
+        self._index, self._by_domain = index, {OVERALL: every}
+        for bucket in every:
+            self._by_domain.setdefault(bucket.domain, []).append(bucket)
+        self._windows = {k: kept for k, kept in self._windows.items() if k[0] in self._by_domain}
 
     def sums(
         self, domain: str, hours: Hours, purpose: Hashable, columns: int = len(Column)
@@ -147,23 +149,31 @@ class Windows:
     def first_hour(self, domains: Sequence[str], key: str) -> int | None:
         """The earliest stored hour in which the key occurs."""
         wanted = Strings.of([key]).hashes()
-        buckets = [b for domain in domains for b in self._index[domain] if b.hour != UNDATED]
-        for some in _in_groups(sorted(buckets, key=lambda bucket: bucket.hour)):
+        buckets = [b for domain in domains for b in self._by_domain[domain] if b.hour != UNDATED]
+        for some in _in_groups(sorted(buckets, key=_HOUR)):
             for bucket, contents in self._store.read(some).items():
                 for table in (decode(part).tables[COUNTS] for part in contents.parts):
                     if table.counts[Column.COUNT, table.keys.hashes() == wanted].any():
                         return bucket.hour
         return None
 
+    def _within(self, domain: str, hours: Hours) -> list[Bucket]:
+        every = self._by_domain.get(domain, [])
+
+        def between(start: int, end: int) -> list[Bucket]:
+            return every[bisect_left(every, start, key=_HOUR) : bisect_left(every, end, key=_HOUR)]
+
+        dated = [bucket for bucket in between(hours.start, hours.end) if bucket.hour != UNDATED]
+        return dated + between(UNDATED, UNDATED + hours.undated)
+
     def _load(self, domain: str, hours: Hours) -> list[_Bucket]:
         loaded, stale = [], []
-        for bucket, info in self._index.get(domain, {}).items():
-            if hours.holds(bucket.hour):
-                kept = self._buckets.get(bucket)
-                if kept and kept.version == info.version:
-                    loaded.append(kept)
-                else:
-                    stale.append(bucket)
+        for bucket in self._within(domain, hours):
+            kept = self._buckets.get(bucket)
+            if kept and kept.version == self._index[bucket].version:
+                loaded.append(kept)
+            else:
+                stale.append(bucket)
         for some in _in_groups(stale):
             read = self._store.read(some)
             parts = self._decode([data for contents in read.values() for data in contents.parts])
@@ -208,9 +218,7 @@ def _plus(sums: Sums, terms: dict[Sums, int]) -> Sums:
 def _plus_at_once(sums: Sums, terms: dict[Sums, int]) -> Sums:
     every_row, columns = np.concatenate([table.rows for table in terms]), len(sums.counts)
     rows = distinct(every_row)
-    place_of = np.empty(rows[-1] + 1, np.int32)  # memory that is never touched costs nothing
-    place_of[rows] = np.arange(len(rows))
-    places = place_of[every_row].astype(np.intp)
+    places = rows.searchsorted(every_row)
     counts = np.concatenate([table.counts[:columns] for table in terms], axis=1)
     times = np.repeat(np.array(list(terms.values()), np.float64), [len(t.rows) for t in terms])
     added = np.empty((columns, len(rows)), np.int64)

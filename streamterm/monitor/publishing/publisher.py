@@ -221,7 +221,8 @@ def _parse(record: bytes | None) -> Update | None:
 def _same(published: Lists, fresh: Lists) -> bool:
     ranks = {"terms": {"__all__": {"previous_rank"}}}
     return all(
-        one.model_dump_json(exclude=ranks) == other.model_dump_json(exclude=ranks)
+        (one.documents, one.end) == (other.documents, other.end)
+        and one.model_dump_json(exclude=ranks) == other.model_dump_json(exclude=ranks)
         for one, other in zip(published, fresh, strict=True)
     )
 
