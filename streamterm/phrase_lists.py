@@ -7,7 +7,7 @@ from streamterm.decoding import decode
 from streamterm.errors import StreamtermError
 
 # jieba's own lines are `word frequency tag`, and either of the last two may be left out. Its
-# words have no spaces and are Chinese, which keeps "Windows 11" and "plan b" whole.
+# words have no spaces and are Chinese, which keeps "Route 66" and "plan b" whole.
 _JIEBA_LINE = re.compile(r"(\S*[\u3400-\u9fff]\S*)(?:\s+\d+)?(?:\s+[a-z]{1,4})?")
 _FULL_JIEBA_LINE = re.compile(r"(.+?)\s+\d+\s+(?:[abd-z]|n[grstz]|nr[ft]g?|vn|an|eng)")
 

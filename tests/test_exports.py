@@ -48,7 +48,7 @@ def test_no_cell_begins_as_a_formula(text, separator):
 
 
 def test_jieba_keeps_exported_words_whole(tmp_path):
-    terms = ["中国经济发展", "中国经济", "经济发展", "新质生产力", "5G基站", "低空经济"]
+    terms = ["中国经济发展", "中国经济", "经济发展", "潮汐发电站", "5G基站", "低空经济"]
     cutter = jieba.Tokenizer()
     cutter.tmp_dir = tmp_path
     assert all(len(cutter.lcut(term)) > 1 for term in terms)

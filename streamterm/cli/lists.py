@@ -65,7 +65,7 @@ def top(domains: tuple[str, ...], limit: int | None, form: str, **query: Any) ->
     \b
     Examples:
       streamterm top finance
-      streamterm top --method flr --window 30d --at 2023-12-19 --format json
+      streamterm top --method flr --window 30d --at 2025-03-17 --format json
     """
     monitor = open_monitor()
     found = monitor.top(*domains, limit=_rows(limit, form), **query)
@@ -102,7 +102,7 @@ def rising(
     \b
     Examples:
       streamterm rising finance
-      streamterm rising --overall --window 48h --at 2023-12-19
+      streamterm rising --overall --window 48h --at 2025-03-17
     """
     monitor = open_monitor()
     found = monitor.rising(
@@ -126,7 +126,7 @@ def explain(term: str, domains: tuple[str, ...], form: str, **query: Any) -> Non
 
     \b
     Examples:
-      streamterm explain "heat pump"
+      streamterm explain "offshore wind"
       streamterm explain 人工智能 finance --window 30d --format json
     """
     if not term.strip():

@@ -62,7 +62,7 @@ def parse_time(value: object, zone: tzinfo, time_format: str | None = None) -> T
         raise
     except (ValueError, ArithmeticError, OSError):
         raise ValueError(
-            f"time {text!r} is not a date: write 2023-12-19T08:30, or set time_format"
+            f"time {text!r} is not a date: write 2024-05-28T08:30, or set time_format"
         ) from None
 
 
@@ -138,7 +138,7 @@ def _orders(text: str, time_format: str | None) -> list[str]:
     stated = "".join(re.findall("%([dmy])", (time_format or "").replace("%Y", "%y")))
     if stated in ("dmy", "mdy") or (short and stated == "ymd"):
         return [stated]
-    # Excel in China writes 23/12/19 for the day that Europe writes as 19/12/23.
+    # Excel in China writes 24/05/28 for the day that Europe writes as 28/05/24.
     return ["mdy", "dmy", "ymd"] if short else ["mdy", "dmy"]
 
 

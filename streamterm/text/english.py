@@ -57,10 +57,10 @@ def _except(tags: str) -> str:
 # The tags before, here and after, and what this one then is.
 _CONTEXT_RULES: Final = [
     ("w", "ns", _ANY, Tag.VERB),  # will *increase*
-    ("Ss", "n", "dNSsJ", Tag.VERB),  # households *fear* inflation
+    ("Ss", "n", "dNSsJ", Tag.VERB),  # crews *fear* storms
     ("tNSns", "ns", "d", Tag.VERB),  # the update *fixes* the fault
     ("t", "n", "NSnsJ", Tag.VERB),  # to *fight* fraud
-    ("dJpoNn", "v", _except("d"), Tag.NOUN),  # a heat *pump*
+    ("dJpoNn", "v", _except("d"), Tag.NOUN),  # a bilge *pump*
     ("dJ", "GE", "NSnsJ", Tag.MODIFIER),  # a *banned* substance
     ("dJNno", "G", _except("dNSnsJ"), Tag.NOUN),  # money *laundering*
 ]

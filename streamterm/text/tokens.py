@@ -28,11 +28,11 @@ _LETTER: Final = "0-9A-Za-zÀ-ÖØ-öø-ɏΑ-ωЀ-ӿḀ-ỿ"
 _WORD: Final = rf"""
     (?:[A-Za-z]\.){{2,}}                                    # U.S.
     | [{_LETTER}]+
-      (?: [-&][{_LETTER}]+                                  # COVID-19, AT&T
-        | \.[a-z0-9]+ | (?<=\d),\d{{3}}                     # Node.js, 1,000
+      (?: [-&][{_LETTER}]+                                  # MiG-29, AT&T
+        | \.[a-z0-9]+ | (?<=\d),\d{{3}}                     # Chart.js, 1,000
         | ['’](?![sS](?![{_LETTER}]))[{_LETTER}]+           # don't, but no possessive
       )*
-      (?:(?<=[A-Za-z])(?:\+\+|[+\#](?![{_LETTER}{HAN}])))?  # C++, C#
+      (?:(?<=[A-Za-z])(?:\+\+|[+\#](?![{_LETTER}{HAN}])))?  # Notepad++, F#
 """
 # Tokens take their spaces with them, so that they tile the text.
 _TOKEN: Final = re.compile(rf"[ ]?(?:{_WORD})[ ]?|(?s:.)", re.VERBOSE)

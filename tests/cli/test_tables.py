@@ -29,7 +29,7 @@ def table(capsys):
 
 
 def test_chinese_and_english_rows_line_up(table):
-    printed = table({"term": "高标准农田"}, {"term": "heat pump"}, {"term": "维生素D"})
+    printed = table({"term": "高标准农田"}, {"term": "heat pump"}, {"term": "维生素K"})
     rows = [line for line in printed.splitlines() if "1.50" in line]
     assert len(rows) == 3
     assert len({cell_len(row[: row.index("1.50")]) for row in rows}) == 1
