@@ -80,6 +80,12 @@ def test_a_source_s_paywall_notice_or_form_does_not_make_copies():
     assert (words["turbine"], words["orchard"], words["county"]) == (1, 2, 1)
 
 
+def test_one_host_s_texts_are_forms_only_if_their_titles_have_other_figures():
+    titles = ["Tide of 4 May", "The tide on 4 May", "Tide of 5 May"]
+    items = [{"title": t, "text": WIRE, "url": f"https://a.example/{t}"} for t in titles]
+    assert Memory().add(*items).tallies["documents"] == 2
+
+
 def test_title_endings_opening_sentences_and_timed_lines_are_learnt():
     items = [
         {

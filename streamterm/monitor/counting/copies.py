@@ -1,11 +1,12 @@
 """Finding syndicated copies: documents whose story is already counted."""
 
+import re
 from typing import Final, NamedTuple
 
 from xxhash import xxh3_64_digest
 
 from streamterm.counters.strings import Ints
-from streamterm.monitor.counting.filings import Filing, Memory
+from streamterm.monitor.counting.filings import Filing, Memory, source_of
 from streamterm.text import fingerprints
 
 TEMPLATE_BYTES: Final = 1200
@@ -13,6 +14,7 @@ TEMPLATE_BYTES: Final = 1200
 REISSUED: Final = 0.9
 """So are its longer ones, unless they are this similar."""
 _FEWEST_BINS: Final = 10
+_FIGURES: Final = re.compile(r"\d+")
 
 
 class _Original(NamedTuple):
@@ -37,10 +39,15 @@ class _Story:
 
     def __init__(self, hashes: Ints, filing: Filing) -> None:
         self.hashes, self._filing = hashes, filing
+        document, title, _, _ = filing.cleaned
+        self._source = source_of(document)
+        if not document.source:
+            # A host may carry many outlets, so there only other figures in a title show a form.
+            title = " ".join(_FIGURES.findall(title))
         self.own = _Original(
             xxh3_64_digest(filing.domain.encode())[:4],
-            xxh3_64_digest((filing.cleaned.document.source or "").encode())[:2],
-            xxh3_64_digest(filing.cleaned.title.encode())[:2],
+            xxh3_64_digest(self._source.encode())[:2],
+            xxh3_64_digest(title.encode())[:2],
             fingerprints.signature(hashes),
         )
         self.shared_keys = fingerprints.bands(hashes)
@@ -53,7 +60,7 @@ class _Story:
     def _repeats(self, other: _Original) -> bool:
         alike = fingerprints.similarity(fingerprints.agreement(self.own.signature, other.signature))
         document = self._filing.cleaned.document
-        if document.source and other.source == self.own.source and other.title != self.own.title:
+        if self._source and other.source == self.own.source and other.title != self.own.title:
             return alike >= REISSUED and len(document.text.encode()) >= TEMPLATE_BYTES
         return alike >= fingerprints.SIMILAR
 
