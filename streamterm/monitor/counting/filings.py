@@ -1,9 +1,9 @@
 """A document on its way into a domain, and the fingerprints that it is checked against."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
-from urllib.parse import urlsplit
+from typing import Final, NamedTuple, TypeAlias
 
 from streamterm.counters.strings import Ints
 from streamterm.documents import Document
@@ -11,6 +11,8 @@ from streamterm.text import fingerprints
 from streamterm.text.clean import clean
 
 Lookup: TypeAlias = Callable[[Sequence[bytes]], dict[bytes, bytes]]
+
+_HOST: Final = re.compile(r"(?:\w+:)?//([^/?#]*)")  # urlsplit would be 2% of all counting
 
 
 class Cleaned(NamedTuple):
@@ -71,7 +73,5 @@ class Memory:
 
 
 def source_of(document: Document) -> str:
-    try:
-        return document.source or urlsplit(document.url or "").netloc
-    except ValueError:
-        return ""
+    """Its `source`, or else its link's host."""
+    return document.source or (host[1] if (host := _HOST.match(document.url or "")) else "")
