@@ -23,7 +23,7 @@ def assert_exact(sent):
 
 
 def test_a_killed_feed_is_finished_by_the_same_feed(shell):
-    sent = [one | {"text": f"{one['text']}\nPrinted on harbour paper."} for one in articles(4000)]
+    sent = [one | {"text": f"{one['text']}\nPrinted on harbour paper."} for one in articles(8000)]
     # Which copy counts depends on order, and must come out the same too.
     for number in range(600, len(sent), 30):
         sent[number]["text"] = sent[number - 600]["text"].replace("canal", "channel", 1)
