@@ -84,7 +84,7 @@ EOF
 
 # The id in an old pid file may have gone to another process since.
 running() {
-  [[ -f $1.pid && $(ps -o args= -p "$(<"$1.pid")") =~ kafka\.Kafka|redis-server ]]
+  [[ -f $1.pid && $(ps -ww -o args= -p "$(<"$1.pid")") =~ kafka\.Kafka|redis-server ]]
 }
 
 launch() {

@@ -112,6 +112,14 @@ def distinct(numbers: Ints) -> Ints:
     return found
 
 
+def locate(ordered: Ints, wanted: Ints) -> tuple[Ints, Mask]:
+    """Where each wanted number is or would go, and whether it is there."""
+    places = ordered.searchsorted(wanted)
+    if not len(ordered):
+        return places, np.zeros(len(wanted), np.bool_)
+    return places, ordered.take(places, mode="clip") == wanted
+
+
 def group(hashes: Hashes) -> tuple[Ints, Ints]:
     """The first place of each distinct hash, in no order; and for every place, which it has."""
     order = hashes.argsort()

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from streamterm.counters.strings import Floats, Ints
+from streamterm.counters.strings import Floats, Ints, locate
 
 
 class Neighbours:
@@ -16,8 +16,8 @@ class Neighbours:
         self._ln = np.bincount(places[len(lefts) :], counts, size)
 
     def ln_and_rn(self, words: Ints) -> tuple[Ints, Ints]:
-        places = self._words.searchsorted(words)
-        places[np.append(self._words, -1)[places] != words] = -1
+        places, is_there = locate(self._words, words)
+        places[~is_there] = -1
         return self._ln[places], self._rn[places]
 
     def lr(self, words: Ints, lengths: Ints) -> Floats:

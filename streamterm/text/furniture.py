@@ -41,6 +41,7 @@ _ADDRESS: Final = re.compile(
     r"(?<![\w.+-])[\w.+-]{0,64}@[\w.-]+|(?<![\w.-])[\w.-]{1,64}\.(?:com|org|net|cn)/[!-~]*",
     re.ASCII,
 )
+_ADDRESS_LABEL: Final = re.compile(r"(?:工作|联系|投稿|电子)邮箱[:：] *\|")
 _CHINESE: Final = [
     re.compile(pattern)
     for pattern in (
@@ -50,12 +51,15 @@ _CHINESE: Final = [
         r"|[^\n，。,“部局委院厅廳]{0,24}?\d日消息)"
         rf"(?:{_ASIDE}|(?=[ ，,:：])|(?<=[讯訊])))",
         # (记者 某某), 【编辑:某某】, (完)
-        rf"[{_OPEN}](?:完|{_INSIDE}{{0,30}}?(?:{_ROLES}|客户端|[文图圖]/|[摄攝](?=[{_CLOSE}]))"
+        rf"[{_OPEN}](?:完|{_INSIDE}{{0,30}}?(?:{_ROLES}|客户端|微信号|[文图圖]/|[摄攝](?=[{_CLOSE}]))"
         rf"{_INSIDE}{{0,60}})[{_CLOSE}]",
         # 责任编辑：某某, 某某报记者 某某
         rf"\n[^\n，。,]{{0,6}}?(?:{_ROLES}|\n?(?<=\n)[文图圖]) ?[:：|/][^\n。]{{0,60}}(?=\n)",
         r"\n[^\n，。,:：]{0,10}?(?:记者|記者|通讯员|作者(?= ))(?!会|會|节|節)"
         r"(?: [^\n，。,:：？！]{2,20}|[^\n，。,:：？！]{2,9})(?=\n)",
+        # 题图来自：某某, 某某 3月1日报道 文/某某, 某某科技讯
+        r"\n(?:[题插配]?图片?来?自[:： ][^\n。]{1,60}(?=\n)|[^\n，。]{0,30} 文/[^\n，。]{2,12}(?=\n)"
+        r"|[^\n，。 ]{2,8}(?<![通资視视腾喜音简快])[讯訊] )",
         r"接受[^\n，。]{2,16}?(?:采访|採訪|专访|專訪)",
         # a caption's 某某 摄
         r"。[^\n，。]{2,20}(?:摄|攝|供图|供圖)(?=\n)",
@@ -93,7 +97,7 @@ def strip_furniture(text: str) -> str:
     for rule in _ANY_LANGUAGE:
         text = rule.sub(" | ", text)
     if "@" in text or "/" in text:
-        text = _ADDRESS.sub(" | ", text)
+        text = _ADDRESS_LABEL.sub(" | ", _ADDRESS.sub(" | ", text))
     if " MORE" in text:
         text = _TEASER.sub(" | ", text)
     is_chinese = bool(_HAS_HAN(text))

@@ -61,4 +61,4 @@ def _counting(tokens: Tokens) -> Spans:
 
 
 def _next(marked: Mask) -> Mask:
-    return np.append(marked[1:], False)
+    return np.concatenate([marked[1:], [False]])

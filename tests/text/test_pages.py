@@ -96,6 +96,10 @@ def test_both_languages_in_one_text():
         ),
         ("Port Town (Seawire) — ", ["Town", "Seawire"]),
         ("Updated 10:32 AM EST, Monday", ["Updated", "EST"]),
+        ("题图来自：海风图库", ["题图", "海风"]),
+        ("海风科技讯 ", ["海风"]),
+        ("Seawire 3月4日报道 文/某甲", ["Seawire", "某甲"]),
+        ("（微信号：seawire）工作邮箱：desk@tides.example", ["seawire", "微信", "邮箱"]),
         ("Advertisement", ["Advertisement"]),
     ],
 )

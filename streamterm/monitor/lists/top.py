@@ -6,7 +6,7 @@ from typing import Final
 
 import numpy as np
 
-from streamterm.counters.strings import Floats, Ints, Mask
+from streamterm.counters.strings import Floats, Ints, Mask, locate
 from streamterm.counters.tables import Column
 from streamterm.monitor.lists.terms import Terms, best_places
 from streamterm.scoring import blend
@@ -118,9 +118,7 @@ class Comparison:
         return self._rank_sums.best(self._numbers[domain], wanted)
 
     def _are_candidates(self, domain: str, rows: Ints) -> Mask:
-        own = self._papers_candidates(self.domains[domain])[0]
-        found: Mask = np.append(own, -1)[own.searchsorted(rows)] == rows
-        return found
+        return locate(self._papers_candidates(self.domains[domain])[0], rows)[1]
 
     def _papers_candidates(self, terms: Terms) -> tuple[Ints, Ints]:
         return terms.having(Column.WORDS) if self._words else terms.on_their_own

@@ -13,7 +13,7 @@ import numpy as np
 from xxhash import xxh3_128_digest
 
 from streamterm.counters.parts import COUNTS, ECHOES, Evidence, decode
-from streamterm.counters.strings import Ints, Strings, distinct, offsets
+from streamterm.counters.strings import Ints, Strings, distinct, locate, offsets
 from streamterm.counters.tables import Column
 from streamterm.documents import OVERALL
 from streamterm.monitor.lists.vocabulary import Vocabulary
@@ -225,8 +225,7 @@ def _plus_at_once(sums: Sums, terms: dict[Sums, int]) -> Sums:
     for column in range(columns):
         added[column] = np.bincount(places, counts[column] * times)
 
-    places = sums.rows.searchsorted(rows)
-    is_old = np.append(sums.rows, -1)[places] == rows
+    places, is_old = locate(sums.rows, rows)
     added[:, is_old] += sums.counts[:, places[is_old]]
     stays = np.ones(len(sums.rows), np.bool_)
     stays[places[is_old]] = False
