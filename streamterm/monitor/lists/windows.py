@@ -218,12 +218,12 @@ def _plus(sums: Sums, terms: dict[Sums, int]) -> Sums:
 def _plus_at_once(sums: Sums, terms: dict[Sums, int]) -> Sums:
     every_row, columns = np.concatenate([table.rows for table in terms]), len(sums.counts)
     rows = distinct(every_row)
-    places = rows.searchsorted(every_row)
+    slots = rows.searchsorted(every_row)
     counts = np.concatenate([table.counts[:columns] for table in terms], axis=1)
     times = np.repeat(np.array(list(terms.values()), np.float64), [len(t.rows) for t in terms])
     added = np.empty((columns, len(rows)), np.int64)
     for column in range(columns):
-        added[column] = np.bincount(places, counts[column] * times)
+        added[column] = np.bincount(slots, counts[column] * times)
 
     places, is_old = locate(sums.rows, rows)
     added[:, is_old] += sums.counts[:, places[is_old]]
