@@ -4,7 +4,7 @@ import json
 import time
 from collections import Counter
 from contextlib import closing
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from typing import Any, Final
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict
@@ -13,7 +13,7 @@ from streamterm.errors import StreamtermError
 from streamterm.monitor.counting import offsets
 from streamterm.monitor.publishing.published import read_stamp
 from streamterm.settings import Settings
-from streamterm.store.protocol import SOURCES, UNDATED, Store
+from streamterm.store.protocol import SOURCES, UNDATED, Store, time_of
 
 _SHOWN_OF_A_SOURCE: Final = (
     "name",
@@ -23,7 +23,6 @@ _SHOWN_OF_A_SOURCE: Final = (
     "last_error_at",
     "failures",
 )
-_EPOCH: Final = datetime.fromtimestamp(0, UTC)
 
 
 class ScorerRun(BaseModel):
@@ -68,8 +67,8 @@ def read_status(store: Store, settings: Settings) -> Status:
         # A domain's reset takes along the first filing of documents that others still have.
         "documents": max([sum(i.documents - i.shared for i in index.values()), *domains.values()]),
         "domains": dict(sorted(domains.items())),
-        "start": _EPOCH + timedelta(hours=min(hours)) if hours else None,
-        "end": _EPOCH + timedelta(hours=max(hours) + 1) if hours else None,
+        "start": time_of(min(hours)) if hours else None,
+        "end": time_of(max(hours) + 1) if hours else None,
         "scorer": stamp
         and ScorerRun(
             at=datetime.fromtimestamp(stamp.at, UTC),

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 from typing import Final, NamedTuple, Protocol
 
@@ -124,6 +125,11 @@ class Store(Protocol):
         """Take or renew the scorer's lease, unless another holds it. Zero gives it up."""
 
     def close(self) -> None: ...
+
+
+def time_of(hour: int) -> datetime:
+    """When a bucket's hour begins."""
+    return datetime.fromtimestamp(0, UTC) + timedelta(hours=hour)
 
 
 def require_format(stored: str | None) -> None:

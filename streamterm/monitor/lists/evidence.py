@@ -13,7 +13,8 @@ from streamterm.counters.tables import TOTAL
 from streamterm.explanations import Example, History
 from streamterm.monitor.lists.rising import headline
 from streamterm.monitor.lists.scorer import Scorer
-from streamterm.monitor.lists.windows import Hours, time_of
+from streamterm.monitor.lists.windows import Hours
+from streamterm.store.protocol import time_of
 from streamterm.text.search import Haystack
 
 HISTORY: Final = timedelta(days=15)

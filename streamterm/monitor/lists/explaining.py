@@ -14,11 +14,11 @@ from streamterm.documents import OVERALL
 from streamterm.explanations import Explanation, Neighbour, Reason, Standing, WordProductivity
 from streamterm.monitor.lists.evidence import HISTORY, Examples, histories
 from streamterm.monitor.lists.scorer import Scorer
-from streamterm.monitor.lists.terms import Terms
+from streamterm.monitor.lists.terms import Terms, commonest_spelling
 from streamterm.monitor.lists.top import Comparison
-from streamterm.monitor.lists.windows import time_of
 from streamterm.scoring import blend
 from streamterm.scoring.wholeness import absorption, is_bound
+from streamterm.store.protocol import time_of
 
 EXAMPLES: Final = 6
 NEIGHBOURS: Final = 3
@@ -40,7 +40,7 @@ def explain(
     for domain in counts:
         spellings.update(asked[domain].spellings(row)[0])
     spellings = +spellings
-    shown = max(spellings, key=lambda form: (spellings[form], -len(form), form), default=term)
+    shown = commonest_spelling(spellings) if spellings else term
     first_hour = scorer.windows.first_hour(domains or [OVERALL], key) if key else None
     reason, why = _verdict(standings, first_hour is not None)
     by_domain = [

@@ -9,7 +9,7 @@ import numpy as np
 from streamterm.counters.parts import Evidence
 from streamterm.counters.strings import Floats, Ints, Mask
 from streamterm.counters.tables import Column
-from streamterm.monitor.lists.terms import Terms
+from streamterm.monitor.lists.terms import Terms, commonest_spelling
 from streamterm.monitor.lists.windows import Sums
 from streamterm.scoring import rising, stories
 from streamterm.scoring.wholeness import wholeness
@@ -52,7 +52,8 @@ def entries(
     del documents[DOCUMENTS_SEARCHED:]
     openings = Haystack([f"{item.title}\n{item.excerpt}" for item in documents])
     titles = Haystack([item.title for item in documents])
-    spellings, shown = recent.spellings(rows), recent.shown(rows)
+    spellings = recent.spellings(rows)
+    shown = list(map(commonest_spelling, spellings))
     counts, seen = recent.sums.get(Column.COUNT, rows), recent.sums.get(Column.DOCUMENTS, rows)
     lacks_titles = 2 * sum(bool(item.title) for item in documents) <= len(documents)
     can_lead = best.is_news | lacks_titles

@@ -1,5 +1,6 @@
 """One window's counters, read as terms."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Final
 
@@ -22,6 +23,11 @@ def best_places(scores: Floats, wanted: int) -> Ints:
     if wanted >= len(scores):
         return np.arange(len(scores))
     return np.flatnonzero(scores >= np.partition(scores, -wanted)[-wanted])
+
+
+def commonest_spelling(counts: Mapping[str, int]) -> str:
+    """In a tie: the shortest, then the one in lower case."""
+    return max(counts, key=lambda spelling: (counts[spelling], -len(spelling), spelling))
 
 
 class Terms:
@@ -118,11 +124,7 @@ class Terms:
         return found
 
     def shown(self, terms: Ints) -> list[str]:
-        """Each term's commonest spelling. In a tie: the shortest, then the one in lower case."""
-        return [
-            max(counts, key=lambda spelling: (counts[spelling], -len(spelling), spelling))
-            for counts in self.spellings(terms)
-        ]
+        return list(map(commonest_spelling, self.spellings(terms)))
 
     def _details(self, column: Column, terms: Ints) -> list[tuple[int, str, int]]:
         """The terms' rows in TERMS or SPELLINGS: the place in `terms`, the key, the count."""

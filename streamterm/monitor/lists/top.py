@@ -97,7 +97,7 @@ class Comparison:
         terms = self.domains[domain]
         rows, counts = terms.having(self._count)
         own, everywhere = terms.exposure.sum(), self._exposure.sum()
-        rough = blend.presence(counts, terms.sums.get(self._documents, rows), counts * 0)
+        rough = blend.presence(counts, terms.sums.get(self._documents, rows))
         rough *= blend.contrast(
             counts / own, self._everywhere[rows] - counts, everywhere - own, _TYPICAL_FREQUENCY
         )

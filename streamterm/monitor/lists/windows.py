@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from operator import attrgetter
 from typing import Final, NamedTuple
 from weakref import WeakValueDictionary
@@ -17,7 +17,7 @@ from streamterm.counters.strings import Ints, Strings, distinct, locate, offsets
 from streamterm.counters.tables import Column
 from streamterm.documents import OVERALL
 from streamterm.monitor.lists.vocabulary import Vocabulary
-from streamterm.store.protocol import UNDATED, Bucket, BucketInfo, Store
+from streamterm.store.protocol import UNDATED, Bucket, BucketInfo, Store, time_of
 
 _BUCKETS_AT_ONCE: Final = 64
 _HOUR: Final = attrgetter("hour")
@@ -38,10 +38,6 @@ class Hours(NamedTuple):
         return time_of(self.start), time_of(self.end)
 
 
-def time_of(hour: int) -> datetime:
-    return datetime.fromtimestamp(0, UTC) + timedelta(hours=hour)
-
-
 @dataclass(frozen=True, eq=False)
 class Sums:
     """Counters by key number."""
@@ -59,8 +55,8 @@ class Sums:
         """Needs `self.rows` sorted, as a window's are."""
         if not len(self.rows):
             return np.zeros(len(rows), np.int64)
-        places = self.rows.searchsorted(rows).clip(max=len(self.rows) - 1)
-        return np.where(self.rows[places] == rows, self.counts[column, places], 0)
+        places, is_there = locate(self.rows, rows)
+        return np.where(is_there, self.counts[column].take(places, mode="clip"), 0)
 
     @property
     def documents(self) -> int:
@@ -135,9 +131,9 @@ class Windows:
         buckets = self._load(domain, hours)
         self._last_hourly = buckets  # kept, since a page asks for the same hours again and again
         found = np.zeros((hours.end - hours.start, len(rows)), np.int64)
-        distinct, places = np.unique(rows, return_inverse=True)
+        wanted, places = np.unique(rows, return_inverse=True)
         columns = np.full(len(self.vocabulary) + 1, -1, np.int32)  # the spare is for a row of -1
-        columns[distinct] = np.arange(len(distinct))
+        columns[wanted] = np.arange(len(wanted))
         signs = {COUNTS: 1, ECHOES: -1} if domain == OVERALL else {COUNTS: 1}
         for bucket in buckets:
             for name, table in (item for part in bucket.parts for item in part.tables.items()):
