@@ -13,8 +13,8 @@ import yake
 
 from benchmarks.rig import CHINESE, report, take, text_of
 from streamterm import Monitor
-from streamterm.counters.parts import decode
-from streamterm.counters.tables import Column
+from streamterm.models.counters import Column
+from streamterm.store.parts import decode
 
 ROUNDS = 4
 """Slices of the corpus, each in turn with the baseline, so that both meet the same noise."""

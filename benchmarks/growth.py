@@ -11,7 +11,7 @@ import rjieba
 
 from benchmarks.rig import CHINESE, MB, report, stop, take
 from streamterm import Monitor
-from streamterm.monitor.publishing.published import read_stamp
+from streamterm.publishing.published import read_stamp
 
 DAYS = 15
 

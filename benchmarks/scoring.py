@@ -10,7 +10,7 @@ from scipy.stats import rankdata
 
 from benchmarks.rig import CHINESE, report, take
 from streamterm import Monitor
-from streamterm.monitor.publishing.published import read_stamp
+from streamterm.publishing.published import read_stamp
 from streamterm.scoring.rank_sums import RankSums
 
 LIST = 100

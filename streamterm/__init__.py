@@ -4,12 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from streamterm.documents import Document, Rejection
+    from streamterm.api import Monitor
     from streamterm.errors import StreamtermError, Unavailable
-    from streamterm.explanations import Explanation
-    from streamterm.monitor.api import Monitor
+    from streamterm.models.documents import Document, Rejection
+    from streamterm.models.explanations import Explanation
+    from streamterm.models.updates import Entry, TermList, Update
     from streamterm.sample import SAMPLE
-    from streamterm.updates import Entry, TermList, Update
 
 __all__ = [
     "SAMPLE",
@@ -27,15 +27,15 @@ __all__ = [
 # Loaded on first use, so that importing one module of the package does not import them all.
 _HOMES = {
     "SAMPLE": "sample",
-    "Document": "documents",
-    "Entry": "updates",
-    "Explanation": "explanations",
-    "Monitor": "monitor.api",
-    "Rejection": "documents",
+    "Document": "models.documents",
+    "Entry": "models.updates",
+    "Explanation": "models.explanations",
+    "Monitor": "api",
+    "Rejection": "models.documents",
     "StreamtermError": "errors",
-    "TermList": "updates",
+    "TermList": "models.updates",
     "Unavailable": "errors",
-    "Update": "updates",
+    "Update": "models.updates",
 }
 
 

@@ -31,7 +31,7 @@ from tzlocal import get_localzone
 
 from streamterm.durations import parse_duration
 from streamterm.errors import StreamtermError
-from streamterm.updates import Method
+from streamterm.models.updates import Method
 
 Analysis = Literal["word", "character"]
 Tagger = Literal["rjieba", "jieba"]

@@ -5,9 +5,9 @@ from datetime import UTC, datetime, timedelta
 from itertools import count
 from pathlib import Path
 
-from streamterm.monitor.counting.adding import add_chunks
-from streamterm.monitor.counting.step import Counting
-from streamterm.monitor.lists.scorer import Scorer
+from streamterm.counting.committer import Counting
+from streamterm.counting.embedded import add_chunks
+from streamterm.query.scorer import Scorer
 from streamterm.settings import Settings
 from streamterm.sources.records import to_document
 from streamterm.store.sqlite import SqliteStore

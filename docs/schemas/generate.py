@@ -7,7 +7,7 @@ from typing import Any
 from pydantic.json_schema import GenerateJsonSchema
 
 from streamterm import Document, Update, limits
-from streamterm.documents import OVERALL
+from streamterm.models.documents import OVERALL
 
 
 def document_schema() -> dict[str, Any]:

@@ -5,7 +5,7 @@ from typing import NoReturn
 
 import click
 
-from streamterm.cli import admin, feeding, lists, pages, roles, watching
+from streamterm.cli import admin, extracting, feeding, lists, roles, watching
 from streamterm.cli.logs import set_up_logs
 from streamterm.cli.options import settings_flags
 from streamterm.cli.output import tell
@@ -33,7 +33,7 @@ class _InOrderOfUse(click.Group):
         lists.explain,
         watching.watch,
         roles.serve,
-        pages.extract,
+        extracting.extract,
         admin.counts,
         admin.status,
         roles.consume,

@@ -36,7 +36,7 @@ def counts(
         for key, count in rows:
             print_json(json.dumps({"key": key, "count": count}, ensure_ascii=False))
     else:
-        from streamterm.cli.tables import print_counts
+        from streamterm.cli.layout import print_counts
 
         print_counts(f"{domain}: {table}", rows)
 

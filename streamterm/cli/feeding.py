@@ -25,7 +25,7 @@ from streamterm.sample import SAMPLE
 from streamterm.settings import SQLITE, Source
 
 if TYPE_CHECKING:
-    from streamterm.monitor.api import Monitor
+    from streamterm.api import Monitor
 
 _SHOWN = ("store", "kafka", "namespace", "timezone", "time_format", "analysis", "dictionary")
 _sources = click.argument("sources", metavar="[SOURCE]...", nargs=-1)
@@ -84,8 +84,8 @@ def run(
     """
     from tempfile import TemporaryDirectory
 
-    from streamterm.monitor.together import run_together
     from streamterm.sources import live
+    from streamterm.threads import run_together
 
     monitor = open_monitor()
     if sample and not monitor.settings.kafka and "store" not in monitor.settings.model_fields_set:

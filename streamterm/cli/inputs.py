@@ -8,8 +8,8 @@ from io import TextIOWrapper
 from typing import Self
 
 from streamterm.cli.output import plural, tell
-from streamterm.documents import Document, Rejection
 from streamterm.errors import StreamtermError
+from streamterm.models.documents import Document, Rejection
 from streamterm.settings import Settings
 
 

@@ -16,10 +16,10 @@ from streamterm.cli.options import (
 from streamterm.cli.output import plural, print_json, tell, write
 from streamterm.cli.values import Moment, Whole, Window
 from streamterm.durations import RISING_WINDOW
-from streamterm.updates import Method, TermList
+from streamterm.models.updates import Method, TermList
 
 if TYPE_CHECKING:
-    from streamterm.monitor.api import Monitor
+    from streamterm.api import Monitor
 
 TABLE_ROWS: Final = 20
 GLANCE_ROWS: Final = 10
@@ -142,7 +142,7 @@ def explain(term: str, domains: tuple[str, ...], form: str, **query: Any) -> Non
 
 
 def _export(monitor: "Monitor", lists: list[TermList], form: str) -> bytes:
-    from streamterm.outlets import exports
+    from streamterm.publishing import exports
 
     if form == "jieba":
         terms = {entry.term for found in lists for entry in found.terms}
@@ -166,7 +166,7 @@ def print_lists(
         if form == "json":
             print_json(found.model_dump_json())
         else:
-            from streamterm.cli.tables import print_list
+            from streamterm.cli.layout import print_list
 
             print_list(found, timezone, latest=latest, followed=followed)
 

@@ -8,7 +8,7 @@ import click
 from streamterm.cli.values import Window
 
 if TYPE_CHECKING:
-    from streamterm.monitor.api import Monitor
+    from streamterm.api import Monitor
 
 C = TypeVar("C", bound=click.Command)
 
@@ -72,7 +72,7 @@ def given_flags() -> dict[str, str]:
 
 def open_monitor(**overrides: Any) -> "Monitor":
     """A monitor with the user's settings, which is closed when the command ends."""
-    from streamterm.monitor.api import Monitor
+    from streamterm.api import Monitor
 
     return click.get_current_context().with_resource(Monitor(**given_flags() | overrides))
 

@@ -7,10 +7,10 @@ from typing import Final
 from rich.console import RenderableType
 from rich.text import Text
 
+from streamterm.cli.layout import moment, number, numbers, show, table_of, text, words
 from streamterm.cli.output import plural
-from streamterm.cli.tables import moment, number, numbers, show, table_of, text, words
-from streamterm.explanations import Explanation, Neighbour, Standing
-from streamterm.monitor.status import Status
+from streamterm.models.explanations import Explanation, Neighbour, Standing
+from streamterm.publishing.status import Status
 
 DOMAINS_IN_DETAIL: Final = 3
 _BARS: Final = "▁▂▃▄▅▆▇█"

@@ -57,7 +57,7 @@ def serve(host: str, port: int, token: str | None) -> None:
     Example:
       streamterm serve --port 8000
     """
-    from streamterm.monitor.together import run_together
+    from streamterm.threads import run_together
 
     # The page reads the store alone, so that it needs no access to Kafka.
     monitor = open_monitor(kafka=None)

@@ -12,7 +12,7 @@ from streamterm.cli.stopping import stop_on_signal
 from streamterm.cli.values import Whole
 
 if TYPE_CHECKING:
-    from streamterm.monitor.api import Monitor
+    from streamterm.api import Monitor
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -52,9 +52,9 @@ def metrics(monitor: "Monitor") -> AbstractContextManager[None]:
     given = click.get_current_context().meta
     if given.get("metrics_port") is None:
         return nullcontext()
-    from streamterm.monitor.metrics import serving_metrics
+    from streamterm.metrics import serving_metrics
 
-    return serving_metrics(monitor.vitals, given["metrics_host"], given["metrics_port"])
+    return serving_metrics(monitor.health, given["metrics_host"], given["metrics_port"])
 
 
 @contextmanager

@@ -14,14 +14,14 @@ from streamterm.cli.lists import GLANCE_ROWS, print_lists
 from streamterm.cli.options import format_option, open_monitor, settings_flags
 from streamterm.cli.output import print_json, printable, write
 from streamterm.cli.values import Whole
-from streamterm.documents import OVERALL
 from streamterm.errors import Unavailable
-from streamterm.monitor.vitals import Patience
-from streamterm.outlets.alerts import Alert
-from streamterm.outlets.chat import Style
+from streamterm.health import Retry
+from streamterm.models.alerts import Alert
+from streamterm.models.documents import OVERALL
+from streamterm.publishing.chat import Style
 
 if TYPE_CHECKING:
-    from streamterm.monitor.api import Monitor
+    from streamterm.api import Monitor
 
 log = logging.getLogger(__name__)
 
@@ -69,7 +69,7 @@ def watch(
       streamterm watch --new --webhook https://example.org/hook --webhook-format slack
     """
     if webhook:
-        from streamterm.outlets.webhook import is_web_url
+        from streamterm.publishing.webhook import is_web_url
 
         if not is_web_url(webhook):
             raise click.UsageError("The webhook must be an http or https URL.")
@@ -107,8 +107,8 @@ def _announce(
     form: str,
     stop: threading.Event,
 ) -> None:
-    from streamterm.monitor.publishing.announcing import Announcer
-    from streamterm.outlets import webhook
+    from streamterm.publishing import webhook
+    from streamterm.publishing.announcer import Announcer
 
     def tell(alert: Alert) -> None:
         if url:
@@ -120,10 +120,10 @@ def _announce(
 
     audience = hashlib.sha256(repr((url, sorted(set(domains)))).encode()).hexdigest()[:16]
     announcer = Announcer(monitor.store(create=bool(monitor.settings.kafka)), audience)
-    patience = Patience("Announcing", monitor.vitals, stop)
+    retry = Retry("Announcing", monitor.health, stop)
     for update in monitor.subscribe(*domains, stop=stop):
         with suppress(Unavailable):  # raised only by an outage that outlasts `stop`
-            patience.persist(partial(announcer.announce, update.rising.first(limit), tell))
+            retry.persist(partial(announcer.announce, update.rising.first(limit), tell))
 
 
 def _lines(alert: Alert) -> list[str]:

@@ -39,7 +39,7 @@ class Topics:
     def ensure_documents(self) -> None:
         name, retention = self._settings.documents_topic, self._settings.retention
         if "store" not in self._settings.model_fields_set and not retention:
-            retention = timedelta(days=30)  # a feeder knows no store, and its consumers use Redis
+            retention = timedelta(days=30)  # a producer knows no store, and its consumers use Redis
         wanted = retention // _MILLISECOND if retention else -1
         found = self._ensure(name, DOCUMENT_PARTITIONS, {"retention.ms": str(wanted)})
         kept = int(found.get("retention.ms", -1))

@@ -7,7 +7,7 @@ from typing import Final
 
 import numpy as np
 
-from streamterm.counters.strings import Floats, Ints, Mask
+from streamterm.models.strings import Floats, Ints, Mask
 from streamterm.scoring.wholeness import Candidates, wholeness
 
 HEADLINE_WEIGHT: Final = 5

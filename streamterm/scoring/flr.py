@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from streamterm.counters.strings import Floats, Ints, locate
+from streamterm.models.strings import Floats, Ints, locate
 
 
 class Neighbours:

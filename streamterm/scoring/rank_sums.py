@@ -10,7 +10,7 @@ from typing import Any, Final, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from streamterm.counters.strings import Floats, Ints, offsets, ranges
+from streamterm.models.strings import Floats, Ints, offsets, ranges
 
 # Differences are compared in whole steps of 1 / _SCALE, so that rounding cannot break a tie.
 _SCALE: Final = 2**44

@@ -6,7 +6,7 @@ from typing import Any, Final
 import numpy as np
 from numpy.typing import NDArray
 
-from streamterm.counters.strings import Floats, Ints, Mask
+from streamterm.models.strings import Floats, Ints, Mask
 
 PIECE_SHARE: Final = 0.8
 """A candidate is only a piece if a longer one explains this share of its occurrences."""

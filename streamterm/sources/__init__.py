@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from streamterm.documents import Document, Rejection
 from streamterm.errors import StreamtermError
+from streamterm.models.documents import Document, Rejection
 from streamterm.settings import Settings, Source
 from streamterm.sources.files import files_in, read_file, read_member, read_standard_input
 from streamterm.sources.locations import as_configured, is_opml, is_url, public_name

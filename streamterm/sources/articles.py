@@ -7,8 +7,8 @@ from pathlib import PurePath
 
 from xxhash import xxh3_64_hexdigest
 
-from streamterm.documents import Document, Rejection
 from streamterm.limits import MAX_TITLE
+from streamterm.models.documents import Document, Rejection
 from streamterm.sources.fields import pick
 from streamterm.sources.markup import DeepMarkup, html_text, plain_text
 from streamterm.sources.records import Origin

@@ -10,7 +10,7 @@ from urllib.parse import urljoin, urlsplit
 
 from xxhash import xxh3_64_hexdigest
 
-from streamterm.documents import Document, Rejection
+from streamterm.models.documents import Document, Rejection
 from streamterm.sources.markup import DeepMarkup, html_text, plain_text
 from streamterm.sources.records import BadSource, Origin
 from streamterm.sources.times import AmbiguousTime, parse_time

@@ -12,8 +12,8 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import IO, Any
 
-from streamterm.documents import Document, Rejection
 from streamterm.limits import MAX_RECORD_BYTES
+from streamterm.models.documents import Document, Rejection
 from streamterm.sources.formats import HEAD, SUFFIXES, is_json_lines, read_stream, suffix_of
 from streamterm.sources.json_files import read_json_lines
 from streamterm.sources.records import BadSource, Origin

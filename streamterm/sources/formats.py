@@ -8,8 +8,8 @@ from pathlib import PurePath
 from typing import IO, cast
 
 from streamterm.decoding import open_text
-from streamterm.documents import Document, Rejection
 from streamterm.limits import MAX_RECORD_BYTES, MAX_RESPONSE_BYTES
+from streamterm.models.documents import Document, Rejection
 from streamterm.sources.articles import read_markdown, read_page, read_text
 from streamterm.sources.feeds import read_feed
 from streamterm.sources.json_files import read_json, read_json_lines

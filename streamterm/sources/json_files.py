@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 from streamterm.decoding import damaged
-from streamterm.documents import Document, Rejection
 from streamterm.limits import MAX_RESPONSE_BYTES, MB
+from streamterm.models.documents import Document, Rejection
 from streamterm.sources.feeds import is_json_feed, read_json_feed
 from streamterm.sources.fields import pick
 from streamterm.sources.lines import DAMAGED, bounded_lines

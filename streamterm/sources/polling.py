@@ -11,8 +11,8 @@ from typing import TypeVar
 from pydantic import AwareDatetime, BaseModel, Field
 from xxhash import xxh3_64_hexdigest
 
-from streamterm.documents import Document, Rejection
 from streamterm.errors import Unavailable
+from streamterm.models.documents import Document, Rejection
 from streamterm.settings import Settings, Source
 from streamterm.sources.files import files_in, read_file, read_member
 from streamterm.sources.locations import as_configured, is_url, place_of, public_name

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from streamterm import limits
-from streamterm.documents import OVERALL, Document, Rejection
+from streamterm.models.documents import OVERALL, Document, Rejection
 from streamterm.settings import Settings
 from streamterm.sources.fields import list_names, meaning_of, pick
 from streamterm.sources.markup import DeepMarkup, plain_text

@@ -5,8 +5,8 @@ import logging
 from collections.abc import Iterator
 
 from streamterm.decoding import decode
-from streamterm.documents import Document, Rejection
 from streamterm.limits import MAX_RECORD_BYTES
+from streamterm.models.documents import Document, Rejection
 from streamterm.settings import Settings
 from streamterm.sources.articles import extract_page
 from streamterm.sources.fetching import FetchError, Response, fetch

@@ -18,10 +18,10 @@ from starlette.routing import Mount
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
+from streamterm.api import Monitor
 from streamterm.errors import StreamtermError
-from streamterm.monitor.api import Monitor
-from streamterm.web.api import json_api
 from streamterm.web.guards import admitting, with_safety_headers
+from streamterm.web.routes import json_api
 
 log = logging.getLogger("streamterm.web")
 

@@ -86,7 +86,7 @@ def test_a_changed_dictionary_is_pointed_out_and_a_new_namespace_follows_it(quic
 
 
 def test_documents_past_the_domain_limit_are_rejected_like_any_other(quick, monkeypatch):
-    monkeypatch.setattr("streamterm.monitor.counting.step.MAX_DOMAINS", 2)
+    monkeypatch.setattr("streamterm.counting.committer.MAX_DOMAINS", 2)
     quick.write("a.jsonl", *(note(n, domain=name) for n, name in enumerate("abca")))
     done = quick("feed", "a.jsonl", "--strict", status=1)
     assert "limit of" in done.stderr

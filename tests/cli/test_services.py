@@ -7,8 +7,8 @@ from email.utils import formatdate
 
 import pytest
 
-from streamterm.monitor.metrics import serving_metrics
-from streamterm.monitor.vitals import STALL_SECONDS, Vitals
+from streamterm.health import STALL_SECONDS, Health
+from streamterm.metrics import serving_metrics
 from tests.cli.records import note
 from tests.shell import answering, get
 
@@ -107,14 +107,14 @@ def test_consume_reports_its_counts_and_lag(quick, kafka_server, redis_server, n
 
 
 def test_lag_with_no_progress_is_unhealthy_and_so_is_an_outage(caplog):
-    vitals = Vitals(lag={3: 40}, waiting_since={3: time.time()})
-    with caplog.at_level("INFO", "streamterm"), serving_metrics(vitals, "127.0.0.1", 0):
+    health = Health(lag={3: 40}, waiting_since={3: time.time()})
+    with caplog.at_level("INFO", "streamterm"), serving_metrics(health, "127.0.0.1", 0):
         address = caplog.messages[-1].split()[-1].removesuffix("/metrics")
         assert get(f"{address}/health")[0] == 200
-        vitals.waiting_since[3] -= STALL_SECONDS + 1
+        health.waiting_since[3] -= STALL_SECONDS + 1
         assert get(f"{address}/health") == (503, "Partition 3 has lag and makes no progress.\n")
         assert "streamterm_healthy 0.0" in get(f"{address}/metrics")[1]
-        vitals.waiting_since, vitals.outages = {}, {"Counting": "Redis is down."}
+        health.waiting_since, health.outages = {}, {"Counting": "Redis is down."}
         assert get(f"{address}/health") == (503, "Redis is down.\n")
 
 

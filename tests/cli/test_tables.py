@@ -5,9 +5,9 @@ from zoneinfo import ZoneInfo
 import pytest
 from rich.cells import cell_len
 
+from streamterm.cli.layout import print_list
 from streamterm.cli.output import print_json
-from streamterm.cli.tables import print_list
-from streamterm.updates import Entry, TermList
+from streamterm.models.updates import Entry, TermList
 
 END = datetime(2024, 5, 8, tzinfo=UTC)
 

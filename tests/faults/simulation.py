@@ -11,19 +11,19 @@ from contextlib import suppress
 from functools import partial
 from random import Random
 
+from streamterm.counting.batches import Arrival
+from streamterm.counting.committer import Counting
+from streamterm.counting.consumer import Consumer
+from streamterm.dedup.fingerprints import Cleaned, Filing
+from streamterm.dedup.lines import identity
 from streamterm.errors import Unavailable
-from streamterm.monitor.counting.batches import Arrival
-from streamterm.monitor.counting.consuming import Consumer
-from streamterm.monitor.counting.filings import Cleaned, Filing
-from streamterm.monitor.counting.repeats import identity
-from streamterm.monitor.counting.step import Counting
-from streamterm.monitor.lists.scorer import Scorer
-from streamterm.monitor.publishing.published import LISTS
-from streamterm.monitor.publishing.publisher import Publisher
-from streamterm.monitor.vitals import Vitals
+from streamterm.health import Health
+from streamterm.models.updates import Update
+from streamterm.publishing.published import LISTS
+from streamterm.publishing.publisher import Publisher
+from streamterm.query.scorer import Scorer
 from streamterm.settings import Settings
 from streamterm.sources.records import to_document
-from streamterm.updates import Update
 from tests.faults import world
 
 SETTINGS = Settings(retention="30d", timezone="UTC", limit=3)
@@ -102,11 +102,11 @@ class Simulation:
         if name.startswith("consumer"):
             self.members[name] = member = world.Member(self.broker, self.random)
             counting = Counting(store, SETTINGS, clock)
-            self.actors[name] = Consumer(Disturbed(member, self), counting, SETTINGS, Vitals())
+            self.actors[name] = Consumer(Disturbed(member, self), counting, SETTINGS, Health())
             self.rebalance()
         else:
             topic = Disturbed(self.broker, self)
-            self.actors[name] = Publisher(store, topic, SETTINGS, Vitals(), clock)
+            self.actors[name] = Publisher(store, topic, SETTINGS, Health(), clock)
         self.is_calm = was_calm
 
     def step(self, name):

@@ -3,8 +3,8 @@ from dataclasses import replace
 
 import pytest
 
-from streamterm.monitor.counting.consuming import Consumer
-from streamterm.monitor.publishing.publisher import Publisher
+from streamterm.counting.consumer import Consumer
+from streamterm.publishing.publisher import Publisher
 from streamterm.store.protocol import Move
 from tests.faults import world
 from tests.faults.simulation import Simulation

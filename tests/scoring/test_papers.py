@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from streamterm.monitor.lists.explaining import explain
+from streamterm.query.explain import explain
 from streamterm.scoring.rank_sums import RankSums
 from tests.memory import Memory
 from tests.scoring import papers

@@ -10,9 +10,9 @@ from datetime import datetime
 import openpyxl
 import pytest
 
-from streamterm.documents import Document, Rejection
 from streamterm.errors import StreamtermError
 from streamterm.limits import MAX_RECORD_BYTES
+from streamterm.models.documents import Document, Rejection
 from streamterm.phrase_lists import read_phrases
 from streamterm.sources import read, size
 from tests.sources.samples import CHINESE, ENGLISH, TRADITIONAL, page

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from streamterm.documents import Document
+from streamterm.models.documents import Document
 from streamterm.settings import Settings
 from streamterm.sources.formats import read_stream, suffix_of
 from streamterm.sources.records import BadSource, Origin, parse_record

@@ -5,7 +5,7 @@ from datetime import date
 import pytest
 
 from streamterm import Unavailable
-from streamterm.web.turns import LONGEST_QUEUE
+from streamterm.web.queueing import LONGEST_QUEUE
 from tests.web.site import publish, sample, serving
 
 

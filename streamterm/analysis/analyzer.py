@@ -1,0 +1,206 @@
+"""Texts to counters. A batch is analysed as one long text, so that numpy does the loops."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Final, NamedTuple
+
+import numpy as np
+
+from streamterm.analysis import candidates
+from streamterm.analysis.clean import normalize
+from streamterm.analysis.dictionary import Dictionary
+from streamterm.analysis.languages import chinese
+from streamterm.analysis.spans import Spans, union
+from streamterm.analysis.tokens import Tokenizer, Tokens
+from streamterm.analysis.words import HAN, Tag, Trait
+from streamterm.models.counters import CHINESE_TOTAL, DETAIL, TOTAL, Column, Table
+from streamterm.models.strings import Ints, Mask, Strings, distinct, group, offsets
+from streamterm.settings import Analysis, Tagger
+
+_CHARACTERS_AT_ONCE: Final = 100_000
+"""Enough to spread the cost of a numpy call, and few enough to stay in the processor's cache."""
+_ONCE_PER_DOCUMENT: Final = (Column.DOCUMENTS, Column.HEADLINES, Column.WORD_DOCUMENTS)
+_GROUP_SALT: Final = np.uint64(0x9E3779B97F4A7C15)
+_ALL: Final = slice(None)
+
+
+class Text(NamedTuple):
+    """A cleaned document."""
+
+    title: str
+    body: str
+    is_copy: bool = False
+    """A copy counts only in COPIES."""
+
+
+class _Hits(NamedTuple):
+    """Things to count: the key of each, and the token at which it was found."""
+
+    keys: Strings
+    positions: Ints
+    columns: dict[Column, Ints | Mask | slice]
+    """The places of those that count in each column."""
+
+
+class Analyzer:
+    def __init__(
+        self, analysis: Analysis = "word", tagger: Tagger = "rjieba", dictionary: Sequence[str] = ()
+    ) -> None:
+        simplified = (chinese.simplify(normalize(phrase)) for phrase in dictionary)
+        words = [phrase for phrase in simplified if re.fullmatch(f"[{HAN}]+", phrase)]
+        self._tokenizer = Tokenizer(chinese.segmenter(analysis, tagger, words))
+        self._dictionary = Dictionary(self.keys(dictionary))
+
+    def tokenize(self, phrases: Sequence[str]) -> tuple[Tokens, Spans]:
+        """The tokens of normalised phrases, and the span of each phrase."""
+        tokens = self._tokenizer.tokenize("".join([phrase + "\n" for phrase in phrases]))
+        ends = np.cumsum([len(phrase) + 1 for phrase in phrases], dtype=np.int64)
+        bounds = tokens.offsets.searchsorted(np.concatenate([[0], ends]))
+        return tokens, Spans(bounds[:-1], bounds[1:] - 1)
+
+    def keys(self, phrases: Sequence[str]) -> list[str]:
+        """The key under which every spelling of each phrase is counted."""
+        tokens, spans = self.tokenize([" ".join(normalize(phrase).split()) for phrase in phrases])
+        return tokens.keys(*spans).tolist()
+
+    def count(self, groups: Sequence[Sequence[Text]]) -> Iterator[Table]:
+        """The sums of each group, with phrases in the order that they first occur."""
+        return (table for some in _portions(groups) for table in self._count(some))
+
+    def _count(self, groups: Sequence[Sequence[Text]]) -> list[Table]:
+        texts = [text for group in groups for text in group]
+        tokens, spans = self.tokenize([half for text in texts for half in text[:2]])
+        half_of = np.repeat(np.arange(2 * len(texts)), spans.ends - spans.starts + 1)
+        totals = _Hits(
+            Strings.of([TOTAL, CHINESE_TOTAL] * len(texts)),
+            spans.starts,
+            {Column.DOCUMENTS: slice(0, None, 2)},
+        )
+        keys, positions, columns = _joined([totals, *self._find(tokens, half_of & 1 == 0)])
+        documents = half_of[positions] >> 1
+        group_of = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
+        table, rows, row_groups = _rows(keys, group_of[documents])
+
+        is_copy = np.array([text.is_copy for text in texts])
+        counts = np.zeros((len(Column), len(table)), np.int64)
+        for column, places in columns.items():
+            hit_rows, hit_documents = rows[places], documents[places]
+            if column in _ONCE_PER_DOCUMENT:
+                pairs = distinct(hit_documents << 32 | hit_rows)
+                hit_rows, hit_documents = pairs & 0xFFFFFFFF, pairs >> 32
+            in_copy = is_copy[hit_documents]
+            counts[column] = np.bincount(hit_rows[~in_copy], minlength=len(table))
+            if column == Column.DOCUMENTS:
+                counts[Column.COPIES] = np.bincount(hit_rows[in_copy], minlength=len(table))
+
+        of_totals = rows[: 2 * len(texts)].reshape(-1, 2).T
+        for total, words in zip(of_totals, _words(tokens, half_of >> 1), strict=True):
+            np.add.at(counts[Column.COUNT], total, words * ~is_copy)
+        counted = np.flatnonzero(counts.any(axis=0))
+        bounds = row_groups[counted].searchsorted(np.arange(len(groups) + 1)).tolist()
+        table, counts = table[counted], counts.take(counted, axis=1)
+        return [Table(table[start:end], counts[:, start:end]) for start, end in pairwise(bounds)]
+
+    def _find(self, tokens: Tokens, in_title: Mask) -> list[_Hits]:
+        terms = candidates.grammar_terms(tokens)
+        quoted, listed = candidates.quoted(tokens), self._dictionary.find(tokens)
+        compounds = candidates.compounds(tokens, terms)
+        phrases = union(terms, compounds, quoted, listed, candidates.loose(tokens))
+        codes = phrases.codes()
+        # Every content word is a phrase too, and most are their own lemma.
+        traits = tokens.traits[phrases.starts] & (Trait.CONTENT | Trait.INFLECTED)
+        is_word = phrases.ends - phrases.starts == 1
+        lemmas = is_word & (traits == Trait.CONTENT)
+        inflected = phrases.starts[is_word & (traits == Trait.CONTENT | Trait.INFLECTED)]
+        of_phrases: dict[Column, Ints | Mask | slice] = {
+            Column.COUNT: _ALL,
+            Column.DOCUMENTS: _ALL,
+            Column.HEADLINES: in_title[phrases.starts],
+            Column.FREE: candidates.stand_free(tokens, phrases),
+            Column.QUOTED: codes.searchsorted(quoted.codes()),
+            Column.LISTED: codes.searchsorted(listed.codes()),
+            Column.WORDS: lemmas,
+            Column.WORD_DOCUMENTS: lemmas,
+        }
+        return [
+            _Hits(tokens.keys(*phrases), phrases.starts, of_phrases),
+            _Hits(
+                tokens.lemmas[tokens.words[inflected]].packed(),
+                inflected,
+                {Column.WORDS: _ALL, Column.WORD_DOCUMENTS: _ALL},
+            ),
+            _flr_hits(tokens, terms),
+            _spelling_hits(tokens, phrases),
+        ]
+
+
+def _portions(groups: Sequence[Sequence[Text]]) -> Iterator[Sequence[Sequence[Text]]]:
+    first = size = 0
+    for end, texts in enumerate(groups, 1):
+        size += sum(len(text.body) for text in texts)
+        if size >= _CHARACTERS_AT_ONCE or end == len(groups):
+            yield groups[first:end]
+            first, size = end, 0
+
+
+def _flr_hits(tokens: Tokens, terms: Spans) -> _Hits:
+    """The terms on their own and the bigrams inside them, as spans of their words spaced out."""
+    positions = np.flatnonzero(candidates.covered(tokens, terms))
+    is_link = tokens.tagged(Tag.PARTICLE + Tag.AND)[positions]
+    words = tokens.keys(positions, positions + 1).separated(
+        np.where(is_link, ord(DETAIL), ord(" "))
+    )
+    bounds = offsets(terms.ends - terms.starts)
+    has_left = ~is_link
+    has_left[bounds[:-1]] = False
+    rights = np.flatnonzero(has_left)
+    lefts = rights - 1 - is_link[rights - 1]
+    firsts, lasts = np.append(bounds[:-1], lefts), np.append(bounds[1:] - 1, rights)
+    return _Hits(
+        Strings(words.characters, words.starts[firsts], words.ends[lasts]),
+        positions[firsts],
+        {Column.TERMS: slice(len(terms.starts)), Column.BIGRAMS: slice(len(terms.starts), None)},
+    )
+
+
+def _spelling_hits(tokens: Tokens, phrases: Spans) -> _Hits:
+    latin = phrases.holding(tokens.has(Trait.LATIN))
+    mixed = (latin > 0) & (latin < phrases.ends - phrases.starts)
+    spans = phrases.where(mixed | (phrases.holding(tokens.has(Trait.RESPELLED)) > 0))
+    keys = tokens.keys(*spans).followed_by(DETAIL, tokens.spellings(*spans))
+    return _Hits(keys, spans.starts, {Column.SPELLINGS: _ALL})
+
+
+def _joined(found: list[_Hits]) -> _Hits:
+    places: defaultdict[Column, list[Ints]] = defaultdict(list)
+    for hits, (start, end) in zip(
+        found, pairwise(offsets(np.array([len(hits.keys) for hits in found]))), strict=True
+    ):
+        own = np.arange(start, end)
+        for column, chosen in hits.columns.items():
+            places[column].append(own[chosen])
+    return _Hits(
+        Strings.chain([hits.keys for hits in found]),
+        np.concatenate([hits.positions for hits in found]),
+        {column: np.concatenate(some) for column, some in places.items()},
+    )
+
+
+def _rows(keys: Strings, groups: Ints) -> tuple[Strings, Ints, Ints]:
+    """A row for each key in each group: their keys, the row of each hit, and their groups."""
+    firsts, hashed = group(keys.hashes() + groups.astype(np.uint64) * _GROUP_SALT)
+    order = (groups[firsts] << 32 | firsts).argsort()
+    rows = np.empty(len(order), np.int64)
+    rows[order] = np.arange(len(order))
+    return keys[firsts[order]], rows[hashed], groups[firsts[order]]
+
+
+def _words(tokens: Tokens, document_of: Ints) -> list[Ints]:
+    """Each document's words, and its Chinese ones."""
+    is_word = ~tokens.tagged(Tag.BREAK + Tag.OPEN + Tag.CLOSE)
+    return [
+        np.bincount(document_of[marked], minlength=document_of[-1] + 1)
+        for marked in (is_word, is_word & ~tokens.has(Trait.LATIN))
+    ]

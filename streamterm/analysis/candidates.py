@@ -1,0 +1,141 @@
+"""Which runs of tokens may be terms."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain
+from typing import Final
+
+import numpy as np
+
+from streamterm.analysis import names
+from streamterm.analysis.spans import Spans, union
+from streamterm.analysis.tokens import Tokens
+from streamterm.analysis.words import Tag, Trait
+from streamterm.models.strings import Mask, offsets, ranges
+
+MAX_TERM_TOKENS: Final = 16
+MAX_LOOSE_TOKENS: Final = 4
+MAX_LOOSE_CHARACTERS: Final = 10
+MAX_NEW_WORD_CHARACTERS: Final = 5
+
+_NOMINAL: Final = Tag.NOUN + Tag.ADJECTIVE + Tag.DISTINGUISHER + Tag.MODIFIER
+
+# Rule 5 of the FLR paper, with English adjectives (J) allowed before any noun. Repeats that may
+# fail are bounded, so that a long run of adjectives takes linear time.
+_NOUNS: Final = "(?:J{0,4}N)+"
+_COMPOUND: Final = f"(?:A{{0,4}}|B){_NOUNS}(?:B{_NOUNS})*"
+_QUALIFIED: Final = f"(?:A{{1,4}}U){{0,4}}{_COMPOUND}"
+_GRAMMAR: Final = re.compile(f"{_QUALIFIED}(?:[UC]{_QUALIFIED})*".encode())
+# English with "of", and a name with its number.
+_LINKED: Final = re.compile(b"J?NN?oJ?NN?(?!N)|N(?:DN)+")
+
+
+def grammar_terms(tokens: Tokens) -> Spans:
+    """FLR's candidates: the longest runs that fit the paper's grammar."""
+    runs = _runs_of(tokens.tagged(_NOMINAL + Tag.PARTICLE + Tag.AND))
+    nouns = runs.holding(tokens.tagged(Tag.NOUN))
+    is_plain = nouns == runs.ends - runs.starts  # most are, and need no matching
+    others = _matches(_GRAMMAR, tokens, runs.where(~is_plain & (nouns > 0)))
+    return _sensible(tokens, union(_short(runs.where(is_plain)), others))
+
+
+def compounds(tokens: Tokens, terms: Spans) -> Spans:
+    """The grammar's terms, cut at their particles and conjunctions."""
+    inside = covered(tokens, terms) & ~tokens.tagged(Tag.PARTICLE + Tag.AND)
+    starts, ends = inside & ~np.roll(inside, 1), inside & ~np.roll(inside, -1)
+    starts[terms.starts], ends[terms.ends - 1] = True, True
+    return _sensible(tokens, Spans(np.flatnonzero(starts), np.flatnonzero(ends) + 1))
+
+
+def covered(tokens: Tokens, spans: Spans) -> Mask:
+    """The tokens inside spans that do not overlap."""
+    change = np.zeros(len(tokens.tags) + 1, np.int8)
+    change[spans.starts] += 1
+    change[spans.ends] -= 1
+    return change.cumsum(dtype=np.int8)[:-1] > 0
+
+
+def quoted(tokens: Tokens) -> Spans:
+    """Short Chinese phrases in quotation or title marks, which is how new names are introduced."""
+    marks = np.flatnonzero(tokens.tagged(Tag.OPEN + Tag.CLOSE + Tag.BREAK))
+    tags = tokens.tags[marks]
+    is_pair = (tags[:-1] == ord(Tag.OPEN)) & (tags[1:] == ord(Tag.CLOSE))
+    spans = Spans(marks[:-1] + 1, marks[1:]).where(is_pair)
+    size, length = tokens.characters(*spans), spans.ends - spans.starts
+    is_chinese = spans.holding(tokens.has(Trait.LATIN)) < length
+    return spans.where(is_chinese & (size >= 2) & (size <= MAX_LOOSE_CHARACTERS))
+
+
+def loose(tokens: Tokens) -> Spans:
+    """Content words, and short runs that may be terms although the grammar misses them."""
+    words = np.flatnonzero(tokens.has(Trait.CONTENT))
+    links = Tag.OF + Tag.DOT
+    runs = _runs_of(tokens.tagged(Tag.NOUN + Tag.MODIFIER + links))
+    return union(
+        Spans(words, words + 1),
+        _matches(_LINKED, tokens, runs.where(runs.holding(tokens.tagged(links)) > 0)),
+        *names.spans(tokens),
+        *_short_runs(tokens),
+    )
+
+
+def stand_free(tokens: Tokens, spans: Spans) -> Mask:
+    """The spans that no neighbour could extend, and that in English end in a noun."""
+    binds = tokens.tagged(_NOMINAL) | tokens.has(Trait.FRAGMENT) & ~tokens.has(Trait.POSITION)
+    is_serial = tokens.has(Trait.SERIAL) & ~np.roll(tokens.has(Trait.MEASURE), -1)
+    continues = binds & ~tokens.tagged(Tag.MODIFIER + Tag.ADJECTIVE) | is_serial
+    can_end = ~tokens.tagged(Tag.MODIFIER + Tag.VERB) | ~tokens.has(Trait.LATIN)
+    is_closed = ~continues[spans.ends] | tokens.has(Trait.SERIAL)[spans.ends - 1]
+    # A guessed word after a number often begins with that number's unit.
+    follows_number = (
+        tokens.tagged(Tag.NUMBER)[spans.starts - 1] & tokens.has(Trait.UNKNOWN)[spans.starts]
+    )
+    return ~binds[spans.starts - 1] & ~follows_number & is_closed & can_end[spans.ends - 1]
+
+
+def _short_runs(tokens: Tokens) -> Iterator[Spans]:
+    latin, fragment = tokens.has(Trait.LATIN), tokens.has(Trait.FRAGMENT)
+    noun = tokens.tagged(Tag.NOUN)
+    nominal = tokens.tagged(_NOMINAL)
+    # The segmenter calls many nouns verbs, and knows nothing about the parts of a new word.
+    doubtful = ~nominal & (fragment | tokens.tagged(Tag.VERB) & ~latin)
+    after_unknown = np.roll(tokens.has(Trait.UNKNOWN), 1) & tokens.tagged(Tag.AND)
+    usable = nominal | doubtful | after_unknown
+    is_position = tokens.has(Trait.POSITION)
+    can_end = usable & (noun | ~latin | fragment) & ~is_position & ~tokens.tagged(Tag.ADJECTIVE)
+    can_start = usable & ~after_unknown & ~is_position
+    starts = np.flatnonzero(can_start[:-MAX_LOOSE_TOKENS])
+    for length in range(2, MAX_LOOSE_TOKENS + 1):
+        starts = starts[usable[starts + length - 1]]
+        spans = Spans(starts, starts + length).where(can_end[starts + length - 1])
+        size, doubts = tokens.characters(*spans), spans.holding(~nominal)
+        latins = spans.holding(latin)
+        is_english = (latins == length) & (doubts == 0)
+        is_phrase = (size <= MAX_LOOSE_CHARACTERS) & (doubts <= (2 if length == 2 else 1))
+        is_new_word = (size <= MAX_NEW_WORD_CHARACTERS) & (spans.holding(fragment) >= length - 1)
+        is_mixed = (latins > 0) & (doubts == 0)
+        yield spans.where(is_english | (latins < length) & (is_phrase | is_new_word | is_mixed))
+
+
+def _runs_of(marked: Mask) -> Spans:
+    edges = np.flatnonzero(np.diff(marked, prepend=False, append=False))
+    return Spans(edges[0::2], edges[1::2])
+
+
+def _matches(pattern: re.Pattern[bytes], tokens: Tokens, within: Spans) -> Spans:
+    """The pattern's matches in the tags. Trying it everywhere would take most of the time."""
+    bounds = offsets(within.ends - within.starts + 1)
+    places = ranges(within.starts, bounds)
+    tags = tokens.tags[places]
+    tags[bounds[1:] - 1] = ord(Tag.BREAK)
+    matches = chain.from_iterable(map(re.Match.span, pattern.finditer(tags.tobytes())))
+    return _short(Spans(*places[np.fromiter(matches, np.int64)].reshape(-1, 2).T))
+
+
+def _short(spans: Spans) -> Spans:
+    return spans.where(spans.ends - spans.starts <= MAX_TERM_TOKENS)
+
+
+def _sensible(tokens: Tokens, spans: Spans) -> Spans:
+    says_something = (spans.ends - spans.starts > 1) | tokens.has(Trait.CONTENT)[spans.starts]
+    return spans.where(says_something & (tokens.characters(*spans) > 1))

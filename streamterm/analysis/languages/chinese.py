@@ -1,0 +1,168 @@
+"""Chinese words: by jieba's algorithm, or character by character."""
+
+import logging
+import re
+from collections.abc import Callable, Iterable
+from functools import cache, partial
+from typing import Any, Final, NamedTuple
+
+from streamterm.analysis.languages.stop_words import CHINESE, CHINESE_CHARACTERS
+from streamterm.analysis.words import HAN, Tag, Trait, Word
+from streamterm.errors import StreamtermError
+from streamterm.settings import Analysis, Tagger
+
+# jieba's tags for those of ICTCLAS in the FLR paper's grammar. Its `l` is mostly set noun phrases.
+_TAGS: Final = {
+    **dict.fromkeys(["n", "ng", "nr", "nrt", "nrfg", "ns", "nt", "nz"], Tag.NOUN),
+    **dict.fromkeys(["vn", "an", "i", "j", "l", "x", "g"], Tag.NOUN),
+    **dict.fromkeys(["a", "ag"], Tag.ADJECTIVE),
+    **dict.fromkeys(["v", "vd", "vg", "vi"], Tag.VERB),
+    **dict.fromkeys(["m", "mq"], Tag.NUMBER),
+    "b": Tag.DISTINGUISHER,
+    "k": Tag.PARTICLE,
+}
+_LINKS: Final = {"的": Tag.PARTICLE, "之": Tag.PARTICLE, "和": Tag.AND, "与": Tag.AND}
+_CONTENT_TAGS: Final = (Tag.NOUN, Tag.VERB, Tag.ADJECTIVE, Tag.DISTINGUISHER)
+_DIGITS: Final = "〇零一二两三四五六七八九十百千万亿"
+_NUMERAL: Final = f"[{_DIGITS}几数多余]"
+_AMOUNT: Final = re.compile(
+    f"{_NUMERAL}*(?:[年月日时点分秒岁元届]|美元|月份|年度|年底|年初|月底|月初|季度|小时|分钟|人次|日[电讯晚])"
+)
+_SERIAL: Final = re.compile(f"{_NUMERAL}+[号代]")
+_BEFORE_AMOUNTS: Final = frozenset("第致近约超逾达共仅满均涨跌增减降升获含")
+_POSTPOSITIONS: Final = frozenset("上下中里内后前间来边面旁处")
+# Some stop words are common in names as well.
+_NEVER_FIRST: Final = CHINESE_CHARACTERS - set("于向可里时应")
+_NEVER_LAST: Final = CHINESE_CHARACTERS - set("可里之才比应愿需")
+_IS_HAN: Final = re.compile(f"[{HAN}]").match
+
+
+class Segmenter(NamedTuple):
+    cut: Callable[[str], list[str]]
+    describe: Callable[[str], list[tuple[str, Word]]]
+    """The words that a token is."""
+
+
+class _Engine(NamedTuple):
+    cut: Callable[[str], list[str]]
+    tag_of: Callable[[str], str]
+    knows: Callable[[str], bool]
+
+
+def segmenter(analysis: Analysis, tagger: Tagger, dictionary: Iterable[str]) -> Segmenter:
+    """The dictionary's words are added to the segmenter's own."""
+    if analysis == "character":
+        stops = sorted(CHINESE, key=len, reverse=True)
+        cut = re.compile("|".join([*stops, "(?s:.)"])).findall
+        return Segmenter(cut, lambda token: [(token, _describe_character(token))])
+    engine = (_rjieba if tagger == "rjieba" else _jieba)(list(dictionary))
+    return Segmenter(engine.cut, partial(_words, engine))
+
+
+def simplify(text: str) -> str:
+    """The text in Simplified characters, each at its old position."""
+    simplified: str = _converter().convert(text)
+    return simplified if len(simplified) == len(text) else text
+
+
+@cache
+def _converter() -> Any:
+    import opencc
+
+    return opencc.OpenCC("t2s")
+
+
+def _rjieba(words: list[str]) -> _Engine:
+    import rjieba
+
+    engine = rjieba.Jieba() if words else rjieba
+    for word in words:
+        engine.add_word(word, None, "nz")
+
+    # rjieba's tags do not depend on context, so cutting and tagging each word once is the same
+    # as tagging the text, in 60% of the time.
+    def tag_of(word: str) -> str:
+        tagged = engine.tag(word)
+        return tagged[0][1] if len(tagged) == 1 else "n"
+
+    return _Engine(engine.cut, tag_of, engine.has_word)
+
+
+def _jieba(words: list[str]) -> _Engine:
+    try:
+        import jieba
+        import jieba.posseg
+    except ImportError as error:
+        raise StreamtermError('tagger = "jieba" needs it installed: pip install jieba') from error
+
+    jieba.setLogLevel(logging.WARNING)
+    engine = jieba.posseg.POSTokenizer(jieba.Tokenizer())
+    for word in words:
+        engine.add_word(word, tag="nz")
+    engine.makesure_userdict_loaded()
+
+    tags = engine.word_tag_tab
+    return _Engine(engine.tokenizer.lcut, lambda word: tags.get(word, "n"), tags.__contains__)
+
+
+def _words(engine: _Engine, token: str) -> list[tuple[str, Word]]:
+    """Guessing at an unknown word, jieba often takes a neighbouring stop word into it."""
+    before, after = "", ""
+    while not (is_known := len(token) == 1 or engine.knows(token)):
+        if token[0] in _NEVER_FIRST:
+            before, token = before + token[0], token[1:]
+        elif token[-1] in _NEVER_LAST:
+            token, after = token[:-1], token[-1] + after
+        else:
+            break
+    words = [*before, token, *after]
+    return [(word, _describe(word, is_known or len(word) == 1, engine)) for word in words]
+
+
+def _describe(word: str, is_known: bool, engine: _Engine) -> Word:
+    if not _IS_HAN(word):
+        return _describe_mark(word)
+    lone = Trait.FRAGMENT if len(word) == 1 else 0
+    if word in _LINKS:
+        return Word(word, word, _LINKS[word])
+    if word in CHINESE or word in CHINESE_CHARACTERS:
+        return Word(word, word, Tag.OTHER)
+    if _AMOUNT.fullmatch(word):
+        return Word(word, word, Tag.NUMBER, Trait.MEASURE | lone)
+    if _SERIAL.fullmatch(word):
+        return Word(word, word, Tag.NUMBER, Trait.SERIAL)
+    if not is_known:
+        # Its tag would be a guess too. Most such words are names or new nouns.
+        if word[0] in "十百千万亿余多":
+            return Word(word, word, Tag.NUMBER, Trait.MEASURE)
+        return Word(word, word, Tag.NOUN, Trait.CONTENT | Trait.UNKNOWN | Trait.FRAGMENT)
+    jieba_tag = engine.tag_of(word)
+    tag = _TAGS.get(jieba_tag, Tag.OTHER)
+    if jieba_tag in ("f", "s") and not lone and word[-1] not in _POSTPOSITIONS:
+        tag = Tag.NOUN  # a region, not a position
+    if word in _POSTPOSITIONS:
+        return Word(word, word, Tag.OTHER, Trait.FRAGMENT | Trait.POSITION)
+    if word in _BEFORE_AMOUNTS:
+        return Word(word, word, tag, Trait.FRAGMENT | Trait.MEASURE)
+    traits = lone or (Trait.CONTENT if tag in _CONTENT_TAGS else 0)
+    if jieba_tag in ("q", "m"):
+        traits |= Trait.MEASURE
+    counts = jieba_tag == "m" or word[0] in _DIGITS
+    if counts and not lone and word[0] != "第" and word[-1] not in _DIGITS:
+        traits |= Trait.COUNTING
+    return Word(word, word, tag, traits)
+
+
+def _describe_character(token: str) -> Word:
+    if not _IS_HAN(token):
+        return _describe_mark(token)
+    if token in CHINESE or token in CHINESE_CHARACTERS:
+        return Word(token, token, Tag.OTHER)
+    return Word(token, token, Tag.NOUN, Trait.CONTENT)
+
+
+def _describe_mark(mark: str) -> Word:
+    if mark in "·•‧・":  # inside a foreign name
+        return Word("·", "·", Tag.DOT, Trait.RESPELLED if mark != "·" else 0)
+    tag = Tag.OPEN if mark in "“《「" else Tag.CLOSE if mark in "”》」" else Tag.BREAK
+    return Word(mark, mark, tag, Trait.MEASURE if mark in "%:/" else 0)

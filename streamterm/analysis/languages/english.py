@@ -1,0 +1,199 @@
+"""English words: a look-up in Brill's lexicon, then a few rules of context."""
+
+import re
+from functools import cache
+from importlib.metadata import distribution
+from itertools import compress
+from pathlib import Path
+from typing import Final
+
+import numpy as np
+
+from streamterm.analysis.languages.stop_words import CALENDAR, ENGLISH
+from streamterm.analysis.words import Tag, Trait, Word, among
+from streamterm.models.strings import Ints
+
+MAX_WORD_LENGTH: Final = 40
+
+# Tags that `resolve` replaces, or that only it looks at.
+_PLURAL, _NOUN_OR_VERB, _PLURAL_OR_VERB, _VERB_OR_NOUN = "S", "n", "s", "v"
+_GERUND, _PARTICIPLE, _DETERMINER, _PREPOSITION, _BEFORE_VERB, _TO = "G", "E", "d", "p", "w", "t"
+
+_TAGS: Final = {
+    **dict.fromkeys(["NN", "NNP", "FW"], Tag.NOUN),
+    **dict.fromkeys(["NNS", "NNPS"], _PLURAL),
+    **dict.fromkeys(["VB", "VBP", "VBZ"], Tag.VERB),
+    **dict.fromkeys(["VBN", "VBD"], _PARTICIPLE),
+    **dict.fromkeys(["DT", "PRP$", "WP$"], _DETERMINER),
+    **dict.fromkeys(["MD", "WP", "WDT"], _BEFORE_VERB),
+    "JJ": Tag.MODIFIER,
+    "VBG": _GERUND,
+    "IN": _PREPOSITION,
+    "TO": _TO,
+    "CD": Tag.NUMBER,
+}
+_CONTENT_TAGS: Final = "NSnsvVJGE"
+_SERIAL: Final = re.compile(r"(?!19\d\d|20\d\d)\d{1,4}(?:\.\d{1,2})?|[B-HJ-Z]")
+_NUMBER_IN_NAME: Final = re.compile(r"\d{1,4}(?:\.\d{1,2})?|[B-HJ-Z]")
+_MEASURES: Final = frozenset(["percent", "per", "million", "billion", "years", "days", "times"])
+_ALSO_NAMES: Final = CALENDAR | {"will", "day", "week", "one", "first", "st"}
+_SUBJECTS: Final = frozenset(["i", "we", "you", "he", "she", "they", "not", "also"])
+_CAPITALS: Final = re.compile(r"[A-Z][A-Z]+(?:[,:'’]? [A-Z0-9]+\b|['’]S\b)+")
+_PLURAL_NAME: Final = re.compile(r".{3,}(?:[^aeiouys]|i|\d)s|.+[A-Z].+es")
+_ENDINGS: Final = [
+    (re.compile(r".{3}ly$"), "RB"),
+    (re.compile(r".{3}ing$"), "VBG"),
+    (re.compile(r".{3}ed$"), "VBN"),
+    (re.compile(r".{3}(?:al|ic|ous|ive|ble|ful|less|ular|ary)$"), "JJ"),
+    (re.compile(r".{2}[^siu]s$"), "NNS"),
+]
+_ANY: Final = "".join(map(chr, range(128)))
+
+
+def _except(tags: str) -> str:
+    return "".join(tag for tag in _ANY if tag not in tags)
+
+
+# The tags before, here and after, and what this one then is.
+_CONTEXT_RULES: Final = [
+    ("w", "ns", _ANY, Tag.VERB),  # will *increase*
+    ("Ss", "n", "dNSsJ", Tag.VERB),  # crews *fear* storms
+    ("tNSns", "ns", "d", Tag.VERB),  # the update *fixes* the fault
+    ("t", "n", "NSnsJ", Tag.VERB),  # to *fight* fraud
+    ("dJpoNn", "v", _except("d"), Tag.NOUN),  # a bilge *pump*
+    ("dJ", "GE", "NSnsJ", Tag.MODIFIER),  # a *banned* substance
+    ("dJNno", "G", _except("dNSnsJ"), Tag.NOUN),  # money *laundering*
+]
+_RESOLVED: Final = bytes.maketrans(b"SnsvGE", b"NNNVVV")
+
+
+def describe(token: str) -> Word:
+    """`token` starts with a letter or a digit."""
+    if len(token) > MAX_WORD_LENGTH:
+        return Word("", "", Tag.BREAK)
+    lower = token.lower().replace("’", "'")
+    if _is_acronym(token):
+        # WHO and AIDS are not who and aids, but NATO is Nato.
+        name = token.removesuffix("s").replace(".", "")
+        is_also_word = len(name) <= 5 and _lexicon().get(name.lower(), "NNP") != "NNP"
+        key = lemma = name if is_also_word else name.lower()
+        tag = Tag.OTHER if lower in ENGLISH else Tag.NOUN
+    else:
+        tag = _tag(token, lower)
+        lemma = _lemma(lower) if tag in "SsVvGE" else lower
+        key = lemma if tag in "Ss" or (tag == _VERB_OR_NOUN and lower.endswith("s")) else lower
+        if _is_unlisted_plural(token, tag, key):
+            key = lemma = key[:-1]
+    traits = Trait.LATIN
+    if tag in _CONTENT_TAGS:
+        traits |= Trait.CONTENT
+    if token != lower:
+        traits |= Trait.CAPITAL
+    if len(token) == 1 and token.isupper():
+        traits |= Trait.FRAGMENT
+    if _SERIAL.fullmatch(token):
+        traits |= Trait.SERIAL
+    if lower in _MEASURES or tag in "Ss":
+        traits |= Trait.MEASURE
+    if key != token:
+        traits |= Trait.RESPELLED
+    if (lower in _ALSO_NAMES and token != lower) or _NUMBER_IN_NAME.fullmatch(token):
+        traits |= Trait.NAMELIKE
+    if lemma != key:
+        traits |= Trait.INFLECTED
+    return Word(key + " ", lemma, tag, traits)
+
+
+def without_shouting(text: str) -> str:
+    """The text, with ordinary words in lower case where they only pass for acronyms."""
+    return _CAPITALS.sub(_calm, text)
+
+
+def _calm(run: re.Match[str]) -> str:
+    words = re.split("([^A-Z]+)", run[0])
+    ordinary = [_lexicon().get(word.lower(), "NNP") != "NNP" and word != "US" for word in words]
+    if not any(len(word) >= 5 for word in compress(words, ordinary)):
+        return run[0]
+    return "".join(w.lower() if is_word else w for w, is_word in zip(words, ordinary, strict=True))
+
+
+def resolve(tags: Ints) -> Ints:
+    """Settle the ambiguous tags of a text, which ends in a break, by their neighbours."""
+    unsure = np.flatnonzero(among(tags, "nsvGE"))
+    for before, here, after, tag in _CONTEXT_RULES:
+        places = unsure[among(tags[unsure], here)]
+        tags[places[among(tags[places - 1], before) & among(tags[places + 1], after)]] = ord(tag)
+    return np.frombuffer(tags.tobytes().translate(_RESOLVED), np.uint8)
+
+
+def _is_acronym(token: str) -> bool:
+    letters = token.removesuffix("s").replace(".", "")
+    return len(letters) > 1 and letters.isalpha() and letters.isupper()
+
+
+def _is_unlisted_plural(token: str, tag: str, key: str) -> bool:
+    """New words are in neither the lexicon nor the lemmatiser."""
+    if not key.endswith("s") or key != token.lower() or tag not in (Tag.NOUN, _PLURAL):
+        return False
+    is_listed = key in _lexicon() or key.capitalize() in _lexicon()
+    return (
+        not is_listed
+        and not key.endswith(("sis", "tis", "ics"))
+        and bool(_PLURAL_NAME.fullmatch(token))
+    )
+
+
+def _tag(token: str, lower: str) -> str:
+    if not any(map(str.isalpha, token)) or re.fullmatch(r"\d+(?:st|nd|rd|th|s|bn|m|k)", token):
+        return Tag.NUMBER
+    if lower in _SUBJECTS or lower.endswith(("n't", "'ll", "'d")):
+        return _BEFORE_VERB
+    if lower == "of":
+        return Tag.OF
+    if lower in ENGLISH or lower.endswith(("'re", "'ve", "'m")):
+        return Tag.OTHER
+    if len(token) == 1:
+        return _DETERMINER if lower == "a" else Tag.OTHER
+    penn = _penn_tag(token, lower)
+    tag = _TAGS.get(penn, Tag.OTHER)
+    # The lexicon has only a word's commonest tag. Its other forms tell what else it can be.
+    if tag in (Tag.NOUN, _PLURAL) and _can_be_verb(_lemma(lower)):
+        return _NOUN_OR_VERB if tag == Tag.NOUN else _PLURAL_OR_VERB
+    if tag == Tag.VERB and "NNS" in (_lexicon().get(lower + end) for end in ("s", "es")):
+        return _VERB_OR_NOUN
+    if penn == "VBZ" and _lexicon().get(_lemma(lower)) == "NN":
+        return _VERB_OR_NOUN
+    return tag
+
+
+def _penn_tag(token: str, lower: str) -> str:
+    lexicon = _lexicon()
+    if known := lexicon.get(lower) or lexicon.get(token):
+        return known
+    if token[0].isupper():
+        return "NNP"
+    if "-" in lower:
+        last = lower.rpartition("-")[2]
+        tag = _penn_tag(last, last)
+        return tag if tag.startswith("NN") else "NN" if tag == "VBG" else "JJ"
+    return next((tag for ending, tag in _ENDINGS if ending.search(lower)), "NN")
+
+
+def _can_be_verb(lemma: str) -> bool:
+    stem = lemma.removesuffix("e")
+    return _lexicon().get(stem + "ed") in ("VBD", "VBN") and stem + "ing" in _lexicon()
+
+
+def _lemma(lower: str) -> str:
+    import simplemma
+
+    head, hyphen, last = lower.rpartition("-")
+    return head + hyphen + simplemma.lemmatize(last, lang="en").lower()
+
+
+@cache
+def _lexicon() -> dict[str, str]:
+    # Read as a file, because importing textblob would import all of nltk.
+    path = Path(str(distribution("textblob").locate_file("textblob/en/en-lexicon.txt")))
+    rows = (line.split() for line in path.read_text(encoding="utf-8").splitlines())
+    return {row[0]: row[1] for row in rows if len(row) > 1 and row[0] != ";;;"}

@@ -1,0 +1,110 @@
+"""What the language says about a term, whatever its counts are."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, Final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamterm.analysis.analyzer import Analyzer
+from streamterm.analysis.languages.stop_words import CHINESE
+from streamterm.analysis.numbering import Numbering
+from streamterm.analysis.words import Tag, Trait
+from streamterm.models.strings import Ints, Strings, offsets, ranges
+
+SHAPE: Final = np.dtype(
+    [
+        ("length", np.int16),  # in words
+        ("is_chinese", np.bool_),
+        ("is_known", np.bool_),  # one word, and not a guess of the segmenter's
+        ("is_joined", np.bool_),  # two phrases, with a particle or conjunction between them
+        ("is_verbal", np.bool_),  # a verb, or a Chinese adjective
+        ("starts_with_verb", np.bool_),
+        ("ends_with_verb", np.bool_),
+        ("has_odd_edge", np.bool_),  # starts or ends as few Chinese noun phrases do
+        ("is_noise", np.bool_),  # a stop phrase, or one word again and again
+        ("frequency", np.float64),  # per word of general language
+    ]
+)
+
+_UNLISTED_FREQUENCY: Final = 1e-8
+_ASSOCIATION: Final = 100
+"""Words that make a phrase meet about this many times more often than by chance."""
+_LONGEST_PIECE: Final = 12
+
+
+def describe(keys: Sequence[str], analyzer: Analyzer) -> tuple[NDArray[Any], list[list[str]]]:
+    """Each key's shape, and the keys of its words."""
+    tokens, spans = analyzer.tokenize(keys)
+    first, last, length = spans.starts, spans.ends - 1, spans.ends - spans.starts
+    latin = tokens.has(Trait.LATIN)
+    words = [key.rstrip() for key in tokens.folded.tolist()]
+    lone = (np.diff(tokens.offsets) == 1) & ~latin
+    verb = tokens.tagged(Tag.VERB) & ~latin
+    links = tokens.tagged(Tag.PARTICLE + Tag.AND).copy()
+    links[first] = links[last] = False
+
+    shapes = np.zeros(len(keys), SHAPE)
+    shapes["length"] = length
+    shapes["is_chinese"] = spans.holding(~latin & ~tokens.tagged(Tag.BREAK)) > 0
+    shapes["is_known"] = (length == 1) & ~tokens.has(Trait.UNKNOWN)[first]
+    shapes["is_joined"] = spans.holding(links) > 0
+    shapes["is_verbal"] = (length == 1) & (
+        ~latin & ~tokens.tagged(Tag.NOUN) | tokens.tagged(Tag.VERB)
+    )[first]
+    shapes["has_odd_edge"] = (length > 1) & (
+        verb[first] | lone[first] | lone[last] & ~tokens.tagged(Tag.NOUN)[last]
+    )
+    by_key = [words[start:end] for start, end in zip(*map(list, spans), strict=True)]
+    shapes["is_noise"] = list(map(_is_noise, keys, by_key))
+    shapes["starts_with_verb"] = (length > 1) & (verb & ~lone)[first]
+    shapes["ends_with_verb"] = (length > 1) & (verb & ~lone)[last]
+    shapes["frequency"] = list(map(_general_frequency, by_key))
+    return shapes, by_key
+
+
+def _is_noise(key: str, words: list[str]) -> bool:
+    return key in CHINESE or (len(words) > 1 and words[0] == words[1] and len(set(words)) <= 2)
+
+
+def containment(keys: Strings) -> tuple[Ints, Ints]:
+    """Pairs of places in `keys`: a piece, and a longer key that holds it."""
+    spaced = keys.separated(ord(" "))
+    # By character in Chinese, since a piece need not respect the longer key's words.
+    is_chinese, is_space = spaced.characters >= ord("〇"), spaced.characters == ord(" ")
+    is_space |= np.roll(is_space, 1) & np.isin(spaced.characters, [ord("&"), ord(".")])
+    breaks = is_chinese | is_space
+    starts = np.flatnonzero(~is_space & (is_chinese | np.roll(breaks, 1)))
+    ends = np.flatnonzero(~is_space & (is_chinese | np.roll(breaks, -1))) + 1
+    key_of = spaced.ends.searchsorted(starts)
+    units = np.arange(len(starts))
+    reach = np.minimum(key_of.searchsorted(key_of, "right") - units, _LONGEST_PIECE)
+    firsts, lasts = np.repeat(units, reach), ranges(units, offsets(reach))
+    lengths = ends[lasts] - starts[firsts]
+    is_part = (lengths > 1) & (lengths < (spaced.ends - spaced.starts)[key_of[firsts]])
+    firsts, lasts = firsts[is_part], lasts[is_part]
+
+    numbering = Numbering()
+    numbering.add(spaced)
+    pieces = numbering.find(Strings(spaced.characters, starts[firsts], ends[lasts]))
+    return pieces[pieces >= 0], key_of[firsts[pieces >= 0]]
+
+
+def _general_frequency(words: list[str]) -> float:
+    frequencies = [_word_frequency(word) for word in words] or [_UNLISTED_FREQUENCY]
+    estimate = frequencies[0]
+    for frequency in frequencies[1:]:
+        estimate *= frequency * _ASSOCIATION
+    return min(estimate, *frequencies)
+
+
+def _word_frequency(word: str) -> float:
+    return _frequencies("en" if word < "\u3000" else "zh").get(word.lower(), _UNLISTED_FREQUENCY)
+
+
+@cache
+def _frequencies(language: str) -> dict[str, float]:
+    import wordfreq
+
+    return wordfreq.get_frequency_dict(language, "large")

@@ -1,0 +1,60 @@
+"""The extract command."""
+
+import json
+from dataclasses import asdict, astuple
+from typing import Literal
+
+import click
+
+from streamterm.cli.inputs import Inputs
+from streamterm.cli.options import format_option, open_monitor, settings_flags, strict_option
+from streamterm.cli.output import print_json
+from streamterm.cli.values import Whole
+
+
+@settings_flags("analysis", "tagger", "dictionary", "blocklist")
+@click.command()
+@click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
+@click.option(
+    "--method",
+    type=click.Choice(["blend", "flr"], case_sensitive=False),
+    help="How terms are ranked.  [default: blend]",
+)
+@click.option(
+    "--limit",
+    type=Whole(1),
+    metavar="N",
+    default=20,
+    show_default=True,
+    help="Terms for each document.",
+)
+@strict_option
+@format_option
+def extract(
+    sources: tuple[str, ...],
+    method: Literal["blend", "flr"] | None,
+    limit: int,
+    strict: bool,
+    form: str,
+) -> None:
+    """Show each document's own terms. This needs no store and no domain.
+
+    \b
+    Examples:
+      streamterm extract article.txt
+      streamterm extract news.jsonl --method flr --limit 5 --format json
+    """
+    monitor = open_monitor()
+    method = method or ("flr" if monitor.settings.method == "flr" else "blend")
+    with Inputs(monitor.settings, sources, domain="unused", prints_results=True) as inputs:
+        for document in inputs.documents():
+            terms = monitor.extract(document, method=method, limit=limit)
+            if form == "json":
+                page = {"id": document.id, "terms": list(map(asdict, terms))}
+                print_json(json.dumps(page, ensure_ascii=False))
+            else:
+                from streamterm.cli.layout import print_rows
+
+                heading = document.title or document.id or document.url or document.text
+                print_rows(heading[:80], ("term", "score", "count"), map(astuple, terms))
+    inputs.check(strict)

@@ -1,0 +1,148 @@
+"""Results as tables for people. Import this late: rich is slow to load."""
+
+import sys
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime, timedelta, tzinfo
+
+from rich import box
+from rich.console import Console, RenderableType
+from rich.table import Column, Table
+from rich.text import Text
+
+from streamterm.cli.output import plural, printable, write, writing
+from streamterm.models.documents import OVERALL
+from streamterm.models.updates import Entry, TermList
+
+_LONG_AGO = timedelta(days=1)
+_WIDEST_WORDS = 60
+_PIPE_WIDTH = 200  # so that a file or grep gets each row on one line
+
+
+def print_list(
+    found: TermList, timezone: tzinfo, *, latest: bool = True, followed: bool = True
+) -> None:
+    """`latest` is false if the user chose the time, and `followed` if no such list is published."""
+    name = "all domains" if found.domain == OVERALL else found.domain
+    kind = "rising" if found.kind == "rising" else f"top by {found.method}"
+    blocks: list[RenderableType] = [
+        Text.assemble(text(name, "bold cyan"), f": {kind}"),
+        text(_window(found, timezone), "dim"),
+    ]
+    if latest and found.end and (age := datetime.now(UTC) - found.end) > _LONG_AGO:
+        blocks.append(text(f"This window ended {plural(age.days, 'day')} ago.", "yellow"))
+    if found.terms:
+        blocks.append(_entries(found, latest and followed))
+    if found.note or not found.terms:
+        blocks.append(text(_sentence(found.note or "no terms"), "italic"))
+    show(*blocks, "")
+
+
+def print_rows(heading: str, names: Sequence[str], rows: Iterable[Sequence[str | float]]) -> None:
+    """A table of one column of text, then columns of numbers."""
+    table = table_of(words(names[0]), *map(numbers, names[1:]))
+    for row in rows:
+        table.add_row(*(text(cell) if isinstance(cell, str) else number(cell) for cell in row))
+    show(text(heading, "bold cyan"), table if table.rows else text("Nothing.", "italic"), "")
+
+
+def print_counts(heading: str, rows: Sequence[tuple[str, int]]) -> None:
+    """Plain lines, since a table of a million rows would take minutes to lay out."""
+    width = max((len(number(count)) for _, count in rows[:1]), default=0)
+    show(text(heading, "bold cyan"))
+    write("\n".join(f"{count:>{width},}  {printable(key)}" for key, count in rows) or "Nothing.")
+
+
+def text(content: str, style: str = "") -> Text:
+    """Everything from outside goes through here: rich reads markup in a str, but not in a Text."""
+    return Text(printable(content), style)
+
+
+def number(value: float | None, decimals: int = 2) -> str:
+    if value is None:
+        return "-"
+    return f"{value:,}" if isinstance(value, int) else f"{value:,.{decimals}f}"
+
+
+def moment(time: datetime, timezone: tzinfo) -> str:
+    return f"{time.astimezone(timezone):%Y-%m-%d %H:%M}"
+
+
+def show(*blocks: RenderableType) -> None:
+    console = Console(
+        highlight=False,
+        emoji=False,
+        markup=False,
+        width=None if sys.stdout.isatty() else _PIPE_WIDTH,
+    )
+    with writing(), console.capture() as captured:
+        console.print(*blocks, sep="\n")
+    write("\n".join(line.rstrip() for line in captured.get().splitlines()))
+
+
+def _sentence(note: str) -> str:
+    return f"{note[0].upper()}{note[1:].removesuffix('.')}."
+
+
+def _window(found: TermList, timezone: tzinfo) -> str:
+    documents = plural(found.documents, "document")
+    if found.start is None or found.end is None:
+        return documents
+    zone = found.end.astimezone(timezone).tzname()
+    return f"{documents}, {moment(found.start, timezone)} to {moment(found.end, timezone)} {zone}"
+
+
+def _entries(found: TermList, followed: bool) -> Table:
+    rising = found.kind == "rising"
+    # In a first top list every term is new, which tells the reader nothing.
+    moves = (rising and followed) or any(entry.previous_rank for entry in found.terms)
+    table = table_of(
+        numbers("#"),
+        *([numbers("move")] if moves else []),
+        words("term"),
+        *map(numbers, ("score", "count", "docs")),
+        *map(numbers, ("expected",) if rising else ("rank sum", "FLR")),
+    )
+    for entry in found.terms:
+        table.add_row(
+            str(entry.rank),
+            *([_movement(entry)] if moves else []),
+            _story(entry),
+            *map(number, (entry.score, entry.count, entry.documents)),
+            *(
+                [number(entry.expected, 1)]
+                if rising
+                else [number(entry.rank_sum, 3), number(entry.flr, 1)]
+            ),
+        )
+    return table
+
+
+def _movement(entry: Entry) -> Text:
+    if entry.previous_rank is None:
+        return Text("new", "bold yellow")
+    places = entry.previous_rank - entry.rank
+    return Text(f"{places:+}", "green" if places > 0 else "red") if places else Text()
+
+
+def _story(entry: Entry) -> Text:
+    lines = [text(entry.term)]
+    if entry.related:
+        lines.append(text(", ".join(entry.related), "dim"))
+    for headline in entry.headlines[:1]:
+        lines.append(text(f"“{headline.title}”", "dim italic"))
+        lines[-1].truncate(_WIDEST_WORDS - 2, overflow="ellipsis")
+    return Text("\n  ").join(lines)
+
+
+def table_of(*columns: Column) -> Table:
+    return Table(
+        *columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0)
+    )
+
+
+def words(name: str) -> Column:
+    return Column(name, overflow="fold", max_width=_WIDEST_WORDS)
+
+
+def numbers(name: str) -> Column:
+    return Column(name, justify="right", no_wrap=True)

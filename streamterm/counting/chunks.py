@@ -1,0 +1,65 @@
+"""Cutting a stream of records into batches."""
+
+import queue
+import threading
+import time
+from collections.abc import Iterable, Iterator
+from typing import Final, TypeAlias
+
+from streamterm.models.documents import Document, Rejection
+
+Chunk: TypeAlias = list[Document | Rejection]
+
+CHUNK_RECORDS: Final = 500
+CHUNK_CHARACTERS: Final = 1_500_000
+PATIENCE_SECONDS: Final = 0.5
+
+
+def chunks(records: Iterable[Document | Rejection | None]) -> Iterator[Chunk]:
+    """A None ends the current chunk, even an empty one."""
+    chunk: Chunk = []
+    size = 0
+    for record in records:
+        if record is not None:
+            chunk.append(record)
+            size += len(record.text) * len(record.domains) if isinstance(record, Document) else 0
+        if record is None or len(chunk) >= CHUNK_RECORDS or size >= CHUNK_CHARACTERS:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk
+
+
+def with_pauses(
+    records: Iterable[Document | Rejection], stop: threading.Event
+) -> Iterator[Document | Rejection | None]:
+    """The records, and a None now and then, so that a slow stream's are not held back."""
+    waiting: queue.Queue[Document | Rejection | BaseException] = queue.Queue(CHUNK_RECORDS // 5)
+
+    def read() -> None:
+        try:
+            for record in records:
+                waiting.put(record)
+            waiting.put(StopIteration())
+        except BaseException as error:
+            waiting.put(error)
+
+    threading.Thread(target=read, daemon=True).start()
+    pause_at = time.monotonic() + PATIENCE_SECONDS
+    after_stop = waiting.maxsize + 1  # what was read before the stop is still counted
+    item: Document | Rejection | BaseException | None
+    while after_stop:
+        after_stop -= stop.is_set()
+        try:
+            item = waiting.get(timeout=max(0.01, pause_at - time.monotonic()))
+        except queue.Empty:
+            item = StopIteration() if stop.is_set() else None
+        if isinstance(item, StopIteration):
+            return
+        if isinstance(item, BaseException):
+            raise item
+        if item is not None:
+            yield item
+        if time.monotonic() >= pause_at:
+            yield None
+            pause_at = time.monotonic() + PATIENCE_SECONDS

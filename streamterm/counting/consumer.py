@@ -1,0 +1,170 @@
+"""The counting loop: records from Kafka into the store, each exactly once."""
+
+import logging
+import threading
+from collections import Counter
+from collections.abc import Iterator
+from typing import Final
+
+from streamterm.counting import offsets
+from streamterm.counting.batches import Arrival
+from streamterm.counting.committer import BATCH_BYTES, TOO_MANY_DOMAINS, Counting
+from streamterm.dedup.fingerprints import Cleaned
+from streamterm.errors import Unavailable
+from streamterm.health import Health, Retry
+from streamterm.kafka.log import DocumentLog, Poll, Record
+from streamterm.settings import Settings
+from streamterm.sources.records import BadRecord, parse_record
+from streamterm.store.protocol import Move
+
+log = logging.getLogger(__name__)
+
+SURVEY_SECONDS: Final = 5.0
+_YEAR_1971: Final = 365 * 86400
+
+
+class Consumer:
+    """Kafka cannot fence a zombie's write, so the store does: see docs/guarantees.md."""
+
+    def __init__(
+        self, source: DocumentLog, counting: Counting, settings: Settings, health: Health
+    ) -> None:
+        self._log, self._counting, self._settings, self._health = source, counting, settings, health
+        self._store, self._topic = counting.store, settings.documents_topic
+        self._extent, self._surveyed_at = source.extent(), 0.0
+        self._expected: dict[int, str | None] = {}
+        """Each partition's offset, as it was last read from the store or written to it."""
+        self._gaps: dict[int, str] = {}
+        """Those found when partitions were placed, and not yet tallied."""
+        self._lags: dict[int, int] = {}
+        """Of every partition, whoever has it."""
+
+    def run(self, stop: threading.Event, drain: bool = False) -> None:
+        retry = Retry("Counting", self._health, stop)
+        while not stop.is_set():
+            try:
+                has_written = self.step()
+            except Unavailable as error:
+                retry.wait(error)
+                continue
+            is_idle = not any(self._health.lag.values())
+            # Reads succeed in a full Redis, so they alone do not end an outage.
+            if has_written or is_idle:
+                retry.recovered()
+            if drain and self._lags and not any(self._lags.values()):
+                return
+
+    def step(self) -> bool:
+        """Poll once, and commit what came. True if that wrote anything."""
+        try:
+            self._place()
+            poll = self._log.poll()
+            has_written = False
+            for records, positions in _batches(poll):
+                has_written |= self._commit(records, positions)
+            if not poll.records or self._counting.clock() - self._surveyed_at > SURVEY_SECONDS:
+                self._survey(poll)
+        except _Overtaken:
+            self._log.unplace()
+            return False
+        except Unavailable:
+            self._log.unplace()  # whether or not a commit was applied, the store knows
+            raise
+        return has_written
+
+    def _place(self) -> None:
+        if partitions := self._log.unplaced():
+            stored = self._store.offsets()
+            if self._look_at_topic():
+                raise _Overtaken
+            for partition in set(partitions) & self._extent.ends.keys():
+                found = stored.get(self._name(partition))
+                offset, gap = offsets.resume_at(found, self._extent, partition)
+                if found is None and offset:
+                    gap = f"the store has no offset, and Kafka has deleted those before {offset}"
+                self._expected[partition] = found
+                self._gaps[partition] = gap or ""
+                self._log.seek(partition, offset)
+
+    def _commit(self, records: list[Record], positions: dict[int, int]) -> bool:
+        marks = {p: offsets.mark(self._extent, offset) for p, offset in positions.items()}
+        moved = [partition for partition in marks if marks[partition] != self._expected[partition]]
+        if not moved:
+            return False
+        gaps = {partition: gap for partition in marks if (gap := self._gaps[partition])}
+        arrivals, rejected, excluded = self._read(records)
+        if rejected:
+            self._log.reject(rejected)  # before the offsets move, so that none can go unreported
+        tallies = +Counter(rejected=len(rejected), excluded=excluded, gaps=len(gaps))
+        moves = {self._name(p): Move(self._expected[p], marks[p]) for p in marks}
+        if (committed := self._counting.count(arrivals, tallies, moves)) is None:
+            raise _Overtaken
+        self._expected |= marks
+        self._health.tallies.update(committed)
+        for partition in moved:
+            self._health.waiting_since.pop(partition, None)
+        for partition, gap in gaps.items():
+            log.error("Partition %d is read from its start, because %s.", partition, gap)
+            self._gaps[partition] = ""
+        self._log.acknowledge(positions)
+        return True
+
+    def _read(self, records: list[Record]) -> tuple[list[Arrival], list[tuple[Record, str]], int]:
+        """The documents, the bad records with their reasons, and how many were excluded."""
+        arrivals, rejected = [], []
+        admit, now = self._counting.admitter(), self._counting.clock()
+        for record in records:
+            try:
+                document = parse_record(
+                    record.value, self._settings, record.domain, canonical=record.canonical
+                )
+            except BadRecord as error:
+                rejected.append((record, str(error)))
+                continue
+            if self._counting.excludes(document):
+                continue
+            if admit(document):
+                # One producer with a wrong clock must not move every window into the future.
+                arrived = record.timestamp if _YEAR_1971 < record.timestamp < now else now
+                arrivals.append(Arrival(Cleaned.of(document), arrived))
+            else:
+                rejected.append((record, TOO_MANY_DOMAINS))
+        return arrivals, rejected, len(records) - len(arrivals) - len(rejected)
+
+    def _survey(self, poll: Poll) -> None:
+        """Measure lag, and notice what an idle partition cannot: a rollback, or a new topic."""
+        stored = self._store.offsets()
+        is_new = self._look_at_topic()
+        self._surveyed_at = now = self._counting.clock()
+        self._lags = offsets.lags(stored, self._topic, self._extent)
+        own = [*poll.positions, *self._log.unplaced()]
+        self._health.lag = {partition: self._lags.get(partition, 0) for partition in own}
+        since = self._health.waiting_since
+        self._health.waiting_since = {p: since.get(p, now) for p in own if self._lags.get(p)}
+        if is_new or any(stored.get(self._name(p)) != self._expected[p] for p in poll.positions):
+            raise _Overtaken
+
+    def _look_at_topic(self) -> bool:
+        """True if it is another topic than before."""
+        before, self._extent = self._extent, self._log.extent()
+        return before.topic_id != self._extent.topic_id
+
+    def _name(self, partition: int) -> str:
+        return offsets.name_of(self._topic, partition)
+
+
+class _Overtaken(Exception):
+    """The store or the topic is not where this consumer left it."""
+
+
+def _batches(poll: Poll) -> Iterator[Poll]:
+    """The poll in pieces of bounded size, each with the positions that it reaches."""
+    records: list[Record] = []
+    size = 0
+    for record in poll.records:
+        if size > BATCH_BYTES:
+            yield Poll(records, {earlier.partition: earlier.offset + 1 for earlier in records})
+            records, size = [], 0
+        records.append(record)
+        size += len(record.value)
+    yield Poll(records, poll.positions)

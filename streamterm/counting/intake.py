@@ -1,0 +1,77 @@
+"""The way in for documents: to Kafka if there is one, and else straight into the store."""
+
+import logging
+import threading
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from functools import partial
+
+from streamterm.counting.chunks import Chunk, chunks, with_pauses
+from streamterm.errors import Unavailable
+from streamterm.health import Health, Retry
+from streamterm.models.documents import Document, Rejection
+from streamterm.settings import Settings, Source
+from streamterm.store.protocol import SOURCES, Store
+
+log = logging.getLogger(__name__)
+
+
+class Intake:
+    """Thread-safe."""
+
+    def __init__(self, store: Callable[[], Store], settings: Settings, health: Health) -> None:
+        self._store, self._settings, self._health = store, settings, health
+        self._lock = threading.Lock()
+        self._take: Callable[[Iterable[Chunk], int], Counter[str]]
+        if settings.kafka:
+            from streamterm.counting.producer import Producer
+
+            producer = Producer(settings)
+            self._take, self.close = (lambda some, _: producer.send(some)), producer.close
+        else:
+            from streamterm.counting.committer import Counting
+            from streamterm.counting.embedded import add_chunks
+
+            counting = Counting(store(), settings)
+            self._take = lambda some, processes: add_chunks(some, counting, processes)
+            self.close = lambda: None
+
+    def take(self, records: Iterable[Document | Rejection], processes: int = 1) -> Counter[str]:
+        """Returns the tallies once every document is durable."""
+        with self._lock:
+            tallies = self._take(chunks(records), processes)
+        if not self._settings.kafka:  # there, the consumer tallies them
+            self._health.tallies.update(tallies)
+        return tallies
+
+    def stream(
+        self, records: Iterable[Document | Rejection], stop: threading.Event
+    ) -> Counter[str]:
+        """Take records as they come, and wait out outages."""
+        retry, tallies = Retry("Feeding", self._health, stop), Counter[str]()
+        for chunk in filter(None, chunks(with_pauses(records, stop))):
+            tallies += retry.persist(partial(self.take, chunk))
+        return tallies
+
+    def poll(self, sources: Sequence[Source], stop: threading.Event) -> None:
+        """Read each source again and again, until `stop`."""
+        from streamterm.sources.polling import SourceState, follow
+
+        store, persist = self._store(), Retry("Polling", self._health, stop).persist
+
+        def deliver(records: list[Document | Rejection]) -> None:
+            persist(lambda: self.take(records))
+            for record in records:
+                if isinstance(record, Rejection):
+                    log.warning("Rejected %s: %s", record.where, record.reason)
+
+        def load(key: str) -> SourceState | None:
+            stored = persist(lambda: store.notes(SOURCES, [key])).get(key)
+            return SourceState.model_validate_json(stored) if stored else None
+
+        def save(key: str, state: SourceState) -> None:
+            persist(lambda: store.put_notes(SOURCES, {key: state.model_dump_json().encode()}))
+
+        with suppress(Unavailable):  # raised only by an outage that outlasts `stop`
+            follow(sources, self._settings, deliver=deliver, load=load, save=save, stop=stop)

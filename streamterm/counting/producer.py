@@ -1,0 +1,38 @@
+"""Sending documents to Kafka."""
+
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import closing
+
+from xxhash import xxh3_128_hexdigest
+
+from streamterm.counting.chunks import Chunk
+from streamterm.kafka.sending import CANONICAL_HEADER, Message, Sender
+from streamterm.kafka.topics import Topics
+from streamterm.models.documents import Document
+from streamterm.settings import Settings
+
+
+class Producer:
+    def __init__(self, settings: Settings) -> None:
+        with closing(Topics(settings)) as topics:
+            topics.ensure_documents()
+        self._sender = Sender(settings, settings.documents_topic, "zstd")
+        self.close = self._sender.close
+
+    def send(self, chunks: Iterable[Chunk]) -> Counter[str]:
+        tallies: Counter[str] = Counter()
+        for chunk in chunks:
+            documents = [record for record in chunk if isinstance(record, Document)]
+            self._sender.send(map(_message, documents))
+            tallies.update(sent=len(documents), rejected=len(chunk) - len(documents))
+        return tallies
+
+
+def _message(document: Document) -> Message:
+    # Keyed by identity, so that a document's versions reach one consumer, in order.
+    return Message(
+        xxh3_128_hexdigest(document.identity.encode()).encode(),
+        document.model_dump_json(exclude_none=True).encode(),
+        ((CANONICAL_HEADER, b"1"),),
+    )

@@ -1,0 +1,1 @@
+"""Finds what a document repeats: an identity, a line or a whole story."""

@@ -1,0 +1,76 @@
+"""How a long-running process is doing, and how it waits out an outage."""
+
+import logging
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Final, TypeVar
+
+from streamterm.errors import Unavailable
+
+log = logging.getLogger(__name__)
+
+Result = TypeVar("Result")
+
+STALL_SECONDS: Final = 120.0
+FIRST_PAUSE_SECONDS: Final = 0.25
+LONGEST_PAUSE_SECONDS: Final = 10.0
+
+
+@dataclass
+class Health:
+    """The loops write these, and the metrics server reads them."""
+
+    tallies: Counter[str] = field(default_factory=Counter)
+    lag: dict[int, int] = field(default_factory=dict)
+    waiting_since: dict[int, float] = field(default_factory=dict)
+    """For each partition with lag, when its offset last moved."""
+    scoring_seconds: float | None = None
+    scored_at: float | None = None
+    """When the published lists were last known to be current."""
+    outages: dict[str, str] = field(default_factory=dict)
+
+    def problems(self) -> list[str]:
+        return [
+            *self.outages.copy().values(),
+            *(
+                f"Partition {partition} has lag and makes no progress."
+                for partition, since in self.waiting_since.copy().items()
+                if time.time() - since > STALL_SECONDS
+            ),
+        ]
+
+
+class Retry:
+    """Retries one kind of work with backoff. An outage is logged as it begins and as it ends."""
+
+    def __init__(self, work: str, health: Health, stop: threading.Event) -> None:
+        self._work, self._outages, self._stop = work, health.outages, stop
+        self._pause = FIRST_PAUSE_SECONDS
+
+    def wait(self, error: Unavailable) -> None:
+        if self._work not in self._outages:
+            log.warning("%s is waiting. %s", self._work, error)
+        self._outages[self._work] = str(error)
+        self._stop.wait(self._pause)
+        self._pause = min(2 * self._pause, LONGEST_PAUSE_SECONDS)
+
+    def recovered(self) -> None:
+        if self._outages.pop(self._work, None):
+            log.info("%s has resumed.", self._work)
+        self._pause = FIRST_PAUSE_SECONDS
+
+    def persist(self, attempt: Callable[[], Result]) -> Result:
+        """Try until it works. Raises Unavailable only if it is told to stop meanwhile."""
+        while True:
+            try:
+                result = attempt()
+            except Unavailable as error:
+                self.wait(error)
+                if self._stop.is_set():
+                    raise
+            else:
+                self.recovered()
+                return result

@@ -1,0 +1,86 @@
+"""Prometheus metrics and a health check, over HTTP."""
+
+import logging
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Final
+
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from streamterm.errors import StreamtermError
+from streamterm.health import Health
+
+log = logging.getLogger(__name__)
+
+_TALLIES: Final = {
+    "documents": "Documents that this process has counted",
+    "duplicates": "Documents that it skipped, as already counted",
+    "rejected": "Records that it rejected",
+    "gaps": "Times that it could not resume a partition at the stored offset",
+}
+
+
+class _HealthCollector(Collector):
+    def __init__(self, health: Health) -> None:
+        self._health = health
+
+    def collect(self) -> Iterator[Metric]:
+        health = self._health
+        for name, meaning in _TALLIES.items():
+            yield CounterMetricFamily(f"streamterm_{name}", meaning, health.tallies[name])
+        lag = GaugeMetricFamily("streamterm_lag", "Records not yet counted", labels=["partition"])
+        for partition, records in sorted(health.lag.items()):
+            lag.add_metric([str(partition)], records)
+        yield lag
+        age = health.scored_at and time.time() - health.scored_at
+        for name, meaning, value in [
+            ("scoring_seconds", "How long the last scoring took", health.scoring_seconds),
+            ("lists_age_seconds", "Time since the lists were known to be current", age),
+            ("healthy", "1 if /health answers 200", not health.problems()),
+        ]:
+            yield GaugeMetricFamily(f"streamterm_{name}", meaning, value)
+
+
+@contextmanager
+def serving_metrics(health: Health, host: str, port: int) -> Iterator[None]:
+    class Handler(BaseHTTPRequestHandler):
+        timeout = 10
+
+        def do_GET(self) -> None:
+            status, kind = HTTPStatus.OK, "text/plain; charset=utf-8"
+            match self.path.partition("?")[0]:
+                case "/metrics":
+                    body, kind = generate_latest(_HealthCollector(health)), CONTENT_TYPE_LATEST
+                case "/health" | "/healthz":
+                    problems = health.problems()
+                    body = "\n".join([*(problems or ["ok"]), ""]).encode()
+                    status = HTTPStatus.SERVICE_UNAVAILABLE if problems else status
+                case _:
+                    body, status = b"Try /metrics or /health.\n", HTTPStatus.NOT_FOUND
+            self.send_response(status)
+            self.send_header("Content-Type", kind)
+            self.end_headers()
+            self.wfile.write(body)
+
+        def log_message(self, *_: object) -> None:
+            """Probes would fill the log."""
+
+    try:
+        server = ThreadingHTTPServer((host, port), Handler)
+    except OSError as error:
+        raise StreamtermError(
+            f"Cannot serve metrics on {host}:{port}: {error.strerror}. Choose another port."
+        ) from None
+    with server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        log.info("Metrics are at http://%s:%d/metrics", host, server.server_port)
+        try:
+            yield
+        finally:
+            server.shutdown()

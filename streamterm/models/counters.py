@@ -1,0 +1,87 @@
+"""What is counted, and under which keys."""
+
+from collections.abc import Sequence
+from enum import IntEnum
+from typing import Final, NamedTuple
+
+import numpy as np
+
+from streamterm.models.strings import Ints, Strings, group, offsets
+
+TOTAL: Final = ""
+"""The key of the row whose COUNT is all words, and whose DOCUMENTS is all documents."""
+CHINESE_TOTAL: Final = " "
+"""The key of the row whose COUNT is all Chinese words."""
+DETAIL: Final = "\t"
+"""Ends the key in a row of SPELLINGS, and a particle or conjunction in TERMS and BIGRAMS."""
+
+
+class Column(IntEnum):
+    """What is counted. Parts name their columns, so a new one leaves old parts readable."""
+
+    DOCUMENTS = 0
+    """Documents that hold the phrase."""
+    COUNT = 1
+    """Its occurrences, also inside longer phrases."""
+    WORDS = 2
+    """Occurrences of a lemmatised content word."""
+    TERMS = 3
+    """FLR's f: occurrences on its own. The key is the term with a space between its words."""
+    BIGRAMS = 4
+    """Occurrences of `left right` inside FLR's candidates."""
+    SPELLINGS = 5
+    """Occurrences of `key DETAIL spelling`. The remaining ones are spelled like the key."""
+    FREE = 6
+    """Occurrences with no neighbour that could be a part of the same term."""
+    HEADLINES = 7
+    """Documents that hold the phrase in their title."""
+    QUOTED = 8
+    """Occurrences that fill a pair of quotation or title marks."""
+    LISTED = 9
+    """Occurrences as a phrase of the user's dictionary."""
+    COPIES = 10
+    """Syndicated copies that hold the phrase. They count nowhere else."""
+    WORD_DOCUMENTS = 11
+    """Documents that hold the lemmatised content word."""
+
+
+class Table(NamedTuple):
+    keys: Strings
+    counts: Ints
+    """Indexed by column, then like `keys`."""
+
+
+def add_tables(tables: Sequence[Table]) -> Table:
+    keys = Strings.chain([table.keys for table in tables])
+    firsts, rows = group(keys.hashes())
+    counts = np.concatenate([table.counts for table in tables], axis=1)
+    # bincount adds in doubles, which are exact far beyond any count.
+    return Table(keys[firsts], np.array([np.bincount(rows, c) for c in counts], np.int64))
+
+
+def words_of(key: str) -> list[str]:
+    """The words that FLR sees in a key of TERMS or BIGRAMS."""
+    return [word.rpartition(DETAIL)[2] for word in key.split(" ")]
+
+
+def pairs_of(keys: Strings) -> Strings:
+    """Of packed keys of BIGRAMS: all the left words, then all the right ones."""
+    spaces = np.flatnonzero(keys.characters == ord(" "))
+    links = np.flatnonzero(keys.characters == ord(DETAIL))
+    rights = spaces + 1
+    rights[keys.ends.searchsorted(links)] = links + 1
+    return Strings(keys.characters, np.append(keys.starts, rights), np.append(spaces, keys.ends))
+
+
+def terms_of(keys: Strings) -> Strings:
+    """Of packed keys of TERMS: the terms' own keys, where only Latin words end in a space."""
+    before = np.roll(keys.characters, 1)
+    follows_chinese = (before >= ord("〇")) | (before == ord("·"))
+    kept = ~((keys.characters == ord(" ")) & follows_chinese) & (keys.characters != ord(DETAIL))
+    places = offsets(kept)
+    return Strings(keys.characters[kept], places[keys.starts], places[keys.ends])
+
+
+def spelled(keys: Strings) -> Strings:
+    """Of packed keys of SPELLINGS: the terms that they spell."""
+    return Strings(keys.characters, keys.starts, np.flatnonzero(keys.characters == ord(DETAIL)))

@@ -1,1 +1,0 @@
-"""The counting loop, the scoring loop, and the Python API over them."""

@@ -1,1 +1,0 @@
-"""The counting loop: documents, from Kafka or not, into the store."""

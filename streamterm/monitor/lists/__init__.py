@@ -1,1 +1,0 @@
-"""The store's counters, read as lists and explanations."""

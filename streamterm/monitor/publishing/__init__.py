@@ -1,1 +1,0 @@
-"""The scoring loop, and those who follow what it publishes."""

@@ -1,1 +1,0 @@
-"""Lists and alerts, made fit for other programs: webhooks, chat services and exports."""

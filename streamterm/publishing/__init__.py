@@ -1,0 +1,1 @@
+"""The scoring loop, and the ways in which its lists reach people and programs."""

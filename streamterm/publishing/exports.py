@@ -1,0 +1,98 @@
+"""Top lists as files for other programs: spreadsheets, jieba and translators' tools."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, SubElement
+
+from streamterm.models.explanations import Example
+from streamterm.models.updates import TermList
+from streamterm.publishing.escaping import one_line, web_link
+
+Examples = Mapping[str, Mapping[str, Example]]
+"""By domain, then by term."""
+
+_ENTRY_COLUMNS = ("rank", "term", "score", "count", "documents", "rank_sum", "flr")
+_EXAMPLE_COLUMNS = {"example": "sentence", "title": "title", "source": "source", "url": "url"}
+# Where a cell could begin with a formula's sign. Excel in much of Europe splits at semicolons.
+_FORMULA = re.compile(r"""(?:^|(?<=;))(?=[\s"]*[=+\-@＝＋－＠])""")
+# jieba cuts text at any other character before it looks in a dictionary.
+_JIEBA_WORD = re.compile(r"[\u4e00-\u9fd5a-zA-Z0-9+#&._%-]+")
+_HAN = re.compile(r"[\u3400-\u9fff]")
+
+
+def to_csv(lists: Iterable[TermList], examples: Examples) -> bytes:
+    """One row for each term of each list."""
+    out = io.StringIO()
+    writer = csv.writer(out)
+    writer.writerow(("domain", *_ENTRY_COLUMNS, *_EXAMPLE_COLUMNS))
+    for found in lists:
+        for entry in found.terms:
+            example = examples.get(found.domain, {}).get(entry.term)
+            row = (
+                found.domain,
+                *(getattr(entry, name) for name in _ENTRY_COLUMNS),
+                *(getattr(example, name, None) for name in _EXAMPLE_COLUMNS.values()),
+            )
+            writer.writerow(
+                _FORMULA.sub("'", one_line(c)) if isinstance(c, str) else c for c in row
+            )
+    return out.getvalue().encode("utf-8-sig")  # without the mark, Excel assumes a legacy code page
+
+
+def fits_jieba(term: str) -> bool:
+    """Whether a dictionary can make jieba keep `term` whole."""
+    return _JIEBA_WORD.fullmatch(term) is not None
+
+
+def to_jieba(lists: Iterable[TermList]) -> bytes:
+    """A user dictionary of the terms that `fits_jieba`."""
+    terms = dict.fromkeys(entry.term for found in lists for entry in found.terms)
+    # Given no frequency, jieba picks one that beats the word's pieces as they stand when the line
+    # is read. So pieces come first.
+    return "".join(f"{term}\n" for term in sorted(filter(fits_jieba, terms), key=len)).encode()
+
+
+def to_tbx(lists: Sequence[TermList], examples: Examples) -> bytes:
+    """A TBX-Basic termbase, with one entry for each term of each list."""
+    languages = [_language(entry.term) for found in lists for entry in found.terms]
+    main = max(("en", "zh"), key=languages.count)
+    root = Element("martif", {"type": "TBX-Basic", "xml:lang": main})
+    header = SubElement(root, "martifHeader")
+    _add(SubElement(SubElement(header, "fileDesc"), "sourceDesc"), "p", "Top terms from streamterm")
+    _add(SubElement(header, "encodingDesc"), "p", "TBXBasicXCSV02.xcs", type="XCSURI")
+    body = SubElement(SubElement(root, "text"), "body")
+    for found in lists:
+        for entry in found.terms:
+            concept = SubElement(body, "termEntry", id=f"c{len(body) + 1}")
+            _add(concept, "descrip", found.domain, type="subjectField")
+            language = SubElement(concept, "langSet", {"xml:lang": _language(entry.term)})
+            example = examples.get(found.domain, {}).get(entry.term)
+            _describe(SubElement(language, "tig"), entry.term, example)
+    ElementTree.indent(root)
+    xml = ElementTree.tostring(root, encoding="unicode")
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{xml}\n'.encode()
+
+
+def _describe(group: Element, term: str, example: Example | None) -> None:
+    _add(group, "term", term)
+    if example is None:
+        # TBX-Basic wants a part of speech where there is no context, and lists do not carry one.
+        _add(group, "termNote", "other", type="partOfSpeech")
+        return
+    context = SubElement(group, "descripGrp")
+    _add(context, "descrip", example.sentence, type="context")
+    if source := ", ".join(filter(None, (example.title, example.source))):
+        _add(context, "admin", source, type="source")
+    if link := web_link(example.url):
+        _add(group, "xref", link, type="externalCrossReference", target=link)
+
+
+def _add(parent: Element, tag: str, text: str, **attributes: str) -> None:
+    SubElement(parent, tag, attributes).text = one_line(text)
+
+
+def _language(term: str) -> str:
+    return "zh" if _HAN.search(term) else "en"

@@ -1,0 +1,241 @@
+"""The scoring loop: keep the store and the output topic holding each domain's current lists."""
+
+import logging
+import secrets
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Final, TypeAlias
+
+from pydantic import ValidationError
+
+from streamterm.errors import Unavailable
+from streamterm.health import Health, Retry
+from streamterm.models.documents import OVERALL
+from streamterm.models.updates import TermList, Update
+from streamterm.publishing.published import (
+    LISTS,
+    STAMP,
+    Stamp,
+    blocklist_digest,
+    digest,
+    read_stamp,
+)
+from streamterm.query.scorer import Scorer
+from streamterm.settings import Settings
+from streamterm.store.compaction import Compactor
+from streamterm.store.protocol import Store
+
+if TYPE_CHECKING:
+    from streamterm.kafka.output import TermsTopic
+
+log = logging.getLogger(__name__)
+
+Lists: TypeAlias = tuple[TermList, TermList]
+
+LEASE_SECONDS: Final = 10.0
+"""Plus twice what a scoring takes, since the lease is not renewed during one."""
+
+
+class Publisher:
+    """Compares with what the topic and the store hold, so it mends whatever went wrong there."""
+
+    def __init__(
+        self,
+        store: Store,
+        topic: "TermsTopic | None",
+        settings: Settings,
+        health: Health,
+        clock: Callable[[], float] = time.time,
+    ) -> None:
+        self._store, self._topic, self._settings = store, topic, settings
+        self._health, self._clock = health, clock
+        self._scorer, self._compactor = (
+            Scorer(store, settings),
+            Compactor(store, settings.retention),
+        )
+        self._holder = secrets.token_hex(8)
+        self._lists: dict[str, Lists] | None = None
+        self._matching: dict[str, bytes] = {}
+        """Records that are known to hold `_lists`."""
+        self._seconds = 0.0
+
+    def run(self, stop: threading.Event) -> None:
+        retry, was_active = Retry("Scoring", self._health, stop), None
+        interval, next_scoring = self._settings.interval.total_seconds(), 0.0
+        with suppress(Unavailable):  # raised only by an outage that outlasts `stop`
+            try:
+                while not stop.is_set():
+                    if was_active and time.monotonic() < next_scoring:
+                        is_active = retry.persist(self._hold_lease)
+                    else:
+                        is_active = retry.persist(self.step)
+                        next_scoring = time.monotonic() + interval
+                    if is_active != was_active:
+                        log.info("Scoring." if is_active else "Standing by for another scorer.")
+                    was_active = is_active
+                    stop.wait(min(max(next_scoring - time.monotonic(), 0), LEASE_SECONDS / 3))
+            finally:
+                self._resign()
+
+    def run_once(self, stop: threading.Event) -> None:
+        """Returns when all that is counted has been published, by this scorer or another."""
+        asked_at, revision = self._clock(), self._store.revision()
+        while not self._hold_lease():
+            stamp = read_stamp(self._store)
+            if (stamp and (stamp.at >= asked_at or stamp.revision == revision)) or stop.wait(0.5):
+                return
+        try:
+            self._score_once(tidy=True)
+        finally:
+            self._store.lease(self._holder, 0)
+
+    def publish_unless_scored(self, *, tidy: bool = True) -> None:
+        """Leaves it to a running scorer, and takes no lease that a kill would leave behind."""
+        if self._store.lease(self._holder, 0):
+            self._score_once(tidy)
+
+    def withdraw_emptied(self) -> None:
+        """Publish empty lists for domains that have gone, and leave the others to their scorer."""
+        remaining, self._matching = self._store.domains(), {}
+        kept = {STAMP, *remaining, *([OVERALL] if remaining else [])}
+        in_store = self._store.notes(LISTS)
+        held = in_store | (self._topic.last_records() if self._topic else {})
+        emptied = {d: self._record(d, None, last) for d, last in held.items() if d not in kept}
+        if self._topic:
+            self._topic.send(_changed(emptied, held))
+        self._store.put_notes(LISTS, emptied)
+
+    def step(self) -> bool:
+        """One scoring, if this is the active scorer."""
+        started, interval = self._clock(), self._settings.interval.total_seconds()
+        if self._hold_lease():
+            self._compactor.run(started)
+            self._score()
+            if self._hold_lease():
+                self._publish(started, due=self._clock() + interval + self._lease_seconds())
+                return True
+        if stamp := read_stamp(self._store):
+            self._health.scored_at = stamp.at
+        return False
+
+    def _lease_seconds(self) -> float:
+        return LEASE_SECONDS + 2 * self._seconds
+
+    def _hold_lease(self) -> bool:
+        return self._store.lease(self._holder, self._lease_seconds())
+
+    def _resign(self) -> None:
+        if self._hold_lease() and (stamp := read_stamp(self._store)):
+            stopped = stamp.model_copy(update={"due": 0.0})
+            self._store.put_notes(LISTS, {STAMP: stopped.model_dump_json().encode()})
+        self._store.lease(self._holder, 0)
+
+    def _score_once(self, tidy: bool) -> None:
+        started = self._clock()
+        if tidy:
+            self._compactor.run(started, thorough=True)
+        self._score()
+        self._publish(started, due=0)
+
+    def _score(self) -> None:
+        began, scorer = time.monotonic(), self._scorer
+        if not scorer.refresh() and self._lists is not None:
+            return
+        self._lists, self._matching = None, {}  # so that an outage cannot leave old ones in place
+        method, limit = self._settings.method, self._settings.limit
+        tops = scorer.top(method=method, limit=limit)
+        *risings, overall = scorer.rising([*scorer.domains(), OVERALL], limit=limit)
+        lists = {top.domain: (top, rising) for top, rising in zip(tops, risings, strict=True)}
+        if lists:
+            lists[OVERALL] = self._empty(OVERALL, "top lists compare domains")[0], overall
+        self._lists = lists
+        self._health.scoring_seconds = self._seconds = time.monotonic() - began
+
+    def _publish(self, started: float, due: float) -> None:
+        lists = self._lists or {}
+        in_store = self._store.notes(LISTS)
+        in_store.pop(STAMP, None)
+        on_topic = self._topic.last_records() if self._topic else in_store
+        current = {
+            domain: self._record(
+                domain, lists.get(domain), on_topic.get(domain, in_store.get(domain))
+            )
+            for domain in sorted({*lists, *on_topic, *in_store})
+        }
+        if self._topic:
+            self._topic.send(_changed(current, on_topic))
+        stamp = Stamp(
+            at=started,
+            seconds=self._seconds,
+            due=due,
+            revision=self._scorer.revision,
+            blocklist=blocklist_digest(self._scorer.blocklist),
+            method=self._settings.method,
+            limit=self._settings.limit,
+            digests={domain: digest(current[domain]) for domain in lists},
+        )
+        notes = {**_changed(current, in_store), STAMP: stamp.model_dump_json().encode()}
+        self._store.put_notes(LISTS, notes)
+        self._health.scored_at = started
+
+    def _record(self, domain: str, lists: Lists | None, last: bytes | None) -> bytes:
+        """The last record if it still holds the lists, and else a new one."""
+        if last is None or self._matching.get(domain) != last:
+            top, rising = lists or self._empty(domain, "the domain has no documents")
+            before = _parse(last)
+            if (
+                last is None
+                or before is None
+                or not _same((before.top, before.rising), (top, rising))
+            ):
+                update = Update(
+                    domain=domain,
+                    scored_at=datetime.fromtimestamp(self._clock(), UTC),
+                    top=_after(top, before.top if before else None),
+                    rising=_after(rising, before.rising if before else None),
+                )
+                last = update.model_dump_json().encode()
+            self._matching[domain] = last
+        return last
+
+    def _empty(self, domain: str, note: str) -> Lists:
+        rising = TermList(
+            domain=domain,
+            kind="rising",
+            method="rising",
+            start=None,
+            end=None,
+            documents=0,
+            note=note,
+        )
+        return rising.model_copy(update={"kind": "top", "method": self._settings.method}), rising
+
+
+def _parse(record: bytes | None) -> Update | None:
+    try:
+        return Update.model_validate_json(record) if record else None
+    except ValidationError:
+        return None  # not ours, and about to be replaced
+
+
+def _same(published: Lists, fresh: Lists) -> bool:
+    ranks = {"terms": {"__all__": {"previous_rank"}}}
+    return all(
+        (one.documents, one.end) == (other.documents, other.end)
+        and one.model_dump_json(exclude=ranks) == other.model_dump_json(exclude=ranks)
+        for one, other in zip(published, fresh, strict=True)
+    )
+
+
+def _after(fresh: TermList, before: TermList | None) -> TermList:
+    """With each term's rank in the list before."""
+    ranks = {entry.term: entry.rank for entry in before.terms} if before else {}
+    terms = [e.model_copy(update={"previous_rank": ranks.get(e.term)}) for e in fresh.terms]
+    return fresh.model_copy(update={"terms": tuple(terms)})
+
+
+def _changed(current: dict[str, bytes], held: dict[str, bytes]) -> dict[str, bytes]:
+    return {domain: record for domain, record in current.items() if held.get(domain) != record}

@@ -1,0 +1,1 @@
+"""Answers questions from the store: lists, explanations and searches."""

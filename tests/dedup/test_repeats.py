@@ -1,0 +1,113 @@
+import pytest
+from opencc import OpenCC
+
+from streamterm.query.explain import explain
+from tests.memory import Memory
+
+WIRE = (
+    "A dredger began clearing the northern channel on Monday after silt left three freighters "
+    "waiting outside the breakwater. The port expects the work to last a fortnight.\n"
+    "Fishing boats may use the southern entrance meanwhile, although pilots warn that its "
+    "current runs hard at spring tides. The cost will be shared with the county."
+)
+CHINESE_WIRE = (
+    "北航道清淤工程周一开工，此前三艘货轮因淤泥滞留在防波堤外。港务部门预计工程持续两周。\n"
+    "渔船可以暂时改走南侧入口，不过引航员提醒，大潮期间那里水流湍急。工程费用将由港口和县里分担。"
+)
+
+
+@pytest.mark.parametrize(("wire", "term"), [(WIRE, "dredger"), (CHINESE_WIRE, "货轮")])
+@pytest.mark.parametrize("together", [True, False])
+def test_ten_outlets_with_one_wire_story_are_one_document(wire, term, together):
+    copies = [
+        {
+            "title": f"Port news {n}",
+            "text": f"{wire[: -n - 1]} ({n})",
+            "source": f"outlet {n}",
+            "day": n / 9,
+        }
+        for n in range(10)
+    ]
+    memory = Memory()
+    for batch in [copies] if together else [[copy] for copy in copies]:
+        memory.add(*batch)
+    (standing,) = explain(memory.scorer, term, [], None, None).domains
+    assert (standing.documents, standing.copies, memory.tallies["copies"]) == (1, 9, 9)
+    assert memory.scorer.top()[0].documents == 1
+
+
+def test_a_copy_in_another_domain_counts_there_and_once_overall():
+    memory = Memory().add(WIRE).add(f"{WIRE} More follows.", domain="shipping")
+    assert [found.documents for found in memory.scorer.rising(["news", "shipping", "*"])] == [
+        1,
+        1,
+        1,
+    ]
+
+
+@pytest.mark.parametrize("more", ["", " {0} Nobody at the {0} office would say why. {0} Again."])
+def test_short_items_above_one_long_footer_are_not_copies(more):
+    items = ["Wheat prices fell.", "A turbine was raised.", "The canal froze."]
+    items = [item + more.format(item[::-1]) for item in items]
+    memory = Memory().add(*(f"{item}\n{WIRE}" for item in items), source="digest")
+    words = memory.counts("words")
+    assert (words["wheat"], words["turbine"], words["canal"], words["dredger"]) == (1, 1, 1, 1)
+
+
+@pytest.mark.parametrize(
+    "copy",
+    [
+        CHINESE_WIRE.replace("，", ", ").replace("。", ". "),
+        OpenCC("s2t").convert(CHINESE_WIRE),
+        f"{CHINESE_WIRE}\n更多内容尽在海风新闻，每天为你讲述港口故事。",
+    ],
+)
+def test_punctuation_script_and_a_footer_do_not_hide_a_copy(copy):
+    assert Memory().add(CHINESE_WIRE, source="a").add(copy, source="b").tallies["copies"] == 1
+
+
+def test_a_long_headline_alone_can_be_a_copy():
+    title = "Dredger begins clearing the northern channel after silt strands three freighters"
+    assert Memory().add(*({"title": title, "source": s} for s in "abc")).tallies["copies"] == 2
+
+
+def test_a_source_s_paywall_notice_or_form_does_not_make_copies():
+    titles = ["Wheat prices fall", "Turbine raised", "Canal freezes"]
+    memory = Memory().add(*({"title": title, "text": WIRE} for title in titles), source="paper")
+    forms = [{"title": name, "text": f"{name}: {WIRE[:160]}"} for name in ("Tanker", "Orchard")]
+    words = memory.add(*forms, source="notices").counts("words")
+    assert memory.tallies["documents"] == 5
+    assert (words["turbine"], words["orchard"], words["county"]) == (1, 2, 1)
+
+
+def test_one_host_s_texts_are_forms_only_if_their_titles_have_other_figures():
+    titles = ["Tide of 4 May", "The tide on 4 May", "Tide of 5 May"]
+    items = [{"title": t, "text": WIRE, "url": f"https://a.example/{t}"} for t in titles]
+    assert Memory().add(*items).tallies["documents"] == 2
+
+
+def test_title_endings_opening_sentences_and_timed_lines_are_learnt():
+    items = [
+        {
+            "title": f"The {topic} - Bugle",
+            "text": f"Welcome to the gazette. The {topic} is there.\nSet at {n}:15 by the guild",
+        }
+        for n, topic in enumerate(["wheat", "turbine", "canal"])
+    ]
+    words = Memory().add(*items, source="bugle").counts("words")
+    assert (words["bugle"], words["gazette"], words["guild"], words["canal"]) == (1, 1, 1, 2)
+
+
+def test_the_first_version_wins_by_id_then_url_then_text():
+    memory = Memory()
+    memory.add({"id": "1", "text": "harbor"}, {"id": "1", "text": "changed"})
+    memory.add({"id": "1", "text": "harbor", "source": "another"})
+    memory.add("cargo", "changed", id=None, url="https://a.example/1")
+    memory.add("canal", "canal", "pilot", id=None)
+    assert memory.counts("words") == {"harbor": 2, "cargo": 1, "canal": 1, "pilot": 1}
+    assert memory.tallies["duplicates"] == 3
+
+
+def test_a_document_counts_on_arrival_without_a_usable_time():
+    memory = Memory().add("harbor", time=None).add("cargo", time=0).add("canal", time="2999-01-01")
+    assert memory.tallies["on_arrival"] == 3 and len(memory.store.index()) <= 2

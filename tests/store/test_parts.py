@@ -1,0 +1,98 @@
+"""Keys as spans, and the parts that hold them."""
+
+from collections import Counter
+
+import msgpack
+import numpy as np
+import pytest
+import zstandard
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from streamterm.analysis.numbering import Numbering
+from streamterm.models.counters import Column, Table
+from streamterm.models.strings import Strings, code_points
+from streamterm.store.parts import (
+    COUNTS,
+    DamagedPart,
+    Evidence,
+    Part,
+    decode,
+    encode,
+    merge_parts,
+)
+
+TEXT = st.text(st.characters(codec="utf-8", exclude_characters="\0"), max_size=6)
+
+
+@st.composite
+def tables(draw):
+    text = draw(TEXT) + "ab港"
+    bound = st.integers(0, len(text))
+    spans = draw(st.lists(st.tuples(bound, bound).map(sorted), min_size=1, max_size=8))
+    counts = [draw(st.sampled_from([1, 255, 256, 70_000, 2**33])) for _ in spans]
+    keys = Strings(code_points(text), *np.array(spans).T)
+    return Table(keys, np.outer(np.arange(1, len(Column) + 1), counts))
+
+
+def sums(*some):
+    found = Counter()
+    for table in some:
+        for key, row in zip(table.keys.tolist(), table.counts.T.tolist(), strict=True):
+            found.update({(key, column): count for column, count in enumerate(row)})
+    return found
+
+
+@given(st.lists(tables(), min_size=1, max_size=4), TEXT)
+def test_merged_parts_hold_the_sum(some, title):
+    evidence = [Evidence(n, None, title, "opening", "", "") for n in range(len(some))]
+    parts = [encode(Part({COUNTS: t}, [e])) for t, e in zip(some, evidence, strict=True)]
+    merged = decode(merge_parts(parts))
+    assert (sums(merged.tables[COUNTS]), merged.evidence) == (sums(*some), evidence)
+    assert len(set(merged.tables[COUNTS].keys.tolist())) == len(merged.tables[COUNTS].keys)
+
+
+@given(st.lists(st.lists(TEXT, max_size=40), max_size=6))
+def test_numbering_is_a_dict(batches):
+    numbering, plain = Numbering(), {}
+    for batch in batches:
+        assert numbering.find(Strings.of(batch)).tolist() == [plain.get(key, -1) for key in batch]
+        expected = [plain.setdefault(key, len(plain)) for key in batch]
+        assert numbering.add(Strings.of(batch)).tolist() == expected
+    assert numbering.strings[np.arange(len(plain))].tolist() == list(plain)
+
+
+GOOD = encode(
+    Part(
+        {COUNTS: Table(Strings.of(["", "harbor", "港口"]), np.ones((len(Column), 3), np.int64))},
+        [Evidence(1, 2, "title", "opening", "url", "source")],
+    )
+)
+
+
+def damage(data, random):
+    data = bytearray(data)
+    for _ in range(random.randint(1, 3)):
+        place = random.randrange(len(data))
+        data[place : place + random.randint(0, 2)] = random.randbytes(random.randint(0, 2))
+    return bytes(data)
+
+
+@settings(max_examples=500)
+@given(st.randoms(use_true_random=True), st.sampled_from([None, 0, 1]))
+def test_the_decoder_gives_a_part_or_one_error(random, frame):
+    frames = msgpack.unpackb(GOOD)
+    if frame is not None:  # behind the checksum, where the layout itself is tested
+        frames[frame] = zstandard.compress(damage(zstandard.decompress(frames[frame]), random))
+    try:
+        part = decode(damage(GOOD, random) if frame is None else msgpack.packb(frames))
+    except DamagedPart:
+        return
+    assert all(len(t.keys.tolist()) == t.counts.shape[1] for t in part.tables.values())
+    assert frame is not None or sums(part.tables[COUNTS]) == sums(decode(GOOD).tables[COUNTS])
+
+
+def test_a_part_that_claims_to_be_huge_is_refused_unread():
+    header = b"\x28\xb5\x2f\xfd\xe0" + (1 << 40).to_bytes(8, "little")
+    with pytest.raises(DamagedPart):
+        decode(msgpack.packb([header, header]))
