@@ -1,6 +1,5 @@
 """Texts to counters. A batch is analysed as one long text, so that numpy does the loops."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -8,14 +7,14 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from streamterm.analysis import candidates
+from streamterm.analysis import candidates, languages
 from streamterm.analysis.clean import normalize
 from streamterm.analysis.dictionary import Dictionary
-from streamterm.analysis.languages import chinese
 from streamterm.analysis.spans import Spans, union
-from streamterm.analysis.tokens import Tokenizer, Tokens
-from streamterm.analysis.words import HAN, Tag, Trait
-from streamterm.models.counters import CHINESE_TOTAL, DETAIL, TOTAL, Column, Table
+from streamterm.analysis.tokenizer import Tokenizer
+from streamterm.analysis.tokens import Tokens
+from streamterm.analysis.words import Tag, Trait
+from streamterm.models.counters import DETAIL, TOTAL, UNSPACED_TOTAL, Column, Table
 from streamterm.models.strings import Ints, Mask, Strings, distinct, group, offsets
 from streamterm.settings import Analysis, Tagger
 
@@ -48,9 +47,9 @@ class Analyzer:
     def __init__(
         self, analysis: Analysis = "word", tagger: Tagger = "rjieba", dictionary: Sequence[str] = ()
     ) -> None:
-        simplified = (chinese.simplify(normalize(phrase)) for phrase in dictionary)
-        words = [phrase for phrase in simplified if re.fullmatch(f"[{HAN}]+", phrase)]
-        self._tokenizer = Tokenizer(chinese.segmenter(analysis, tagger, words))
+        self._tokenizer = Tokenizer(
+            languages.segmenter(analysis, tagger, map(normalize, dictionary))
+        )
         self._dictionary = Dictionary(self.keys(dictionary))
 
     def tokenize(self, phrases: Sequence[str]) -> tuple[Tokens, Spans]:
@@ -74,7 +73,7 @@ class Analyzer:
         tokens, spans = self.tokenize([half for text in texts for half in text[:2]])
         half_of = np.repeat(np.arange(2 * len(texts)), spans.ends - spans.starts + 1)
         totals = _Hits(
-            Strings.of([TOTAL, CHINESE_TOTAL] * len(texts)),
+            Strings.of([TOTAL, UNSPACED_TOTAL] * len(texts)),
             spans.starts,
             {Column.DOCUMENTS: slice(0, None, 2)},
         )
@@ -166,8 +165,8 @@ def _flr_hits(tokens: Tokens, terms: Spans) -> _Hits:
 
 
 def _spelling_hits(tokens: Tokens, phrases: Spans) -> _Hits:
-    latin = phrases.holding(tokens.has(Trait.LATIN))
-    mixed = (latin > 0) & (latin < phrases.ends - phrases.starts)
+    spaced = phrases.holding(tokens.has(Trait.SPACED))
+    mixed = (spaced > 0) & (spaced < phrases.ends - phrases.starts)
     spans = phrases.where(mixed | (phrases.holding(tokens.has(Trait.RESPELLED)) > 0))
     keys = tokens.keys(*spans).followed_by(DETAIL, tokens.spellings(*spans))
     return _Hits(keys, spans.starts, {Column.SPELLINGS: _ALL})
@@ -202,5 +201,5 @@ def _words(tokens: Tokens, document_of: Ints) -> list[Ints]:
     is_word = ~tokens.tagged(Tag.BREAK + Tag.OPEN + Tag.CLOSE)
     return [
         np.bincount(document_of[marked], minlength=document_of[-1] + 1)
-        for marked in (is_word, is_word & ~tokens.has(Trait.LATIN))
+        for marked in (is_word, is_word & ~tokens.has(Trait.SPACED))
     ]

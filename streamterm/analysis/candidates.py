@@ -7,7 +7,7 @@ from typing import Final
 
 import numpy as np
 
-from streamterm.analysis import names
+from streamterm.analysis.languages import LANGUAGES
 from streamterm.analysis.spans import Spans, union
 from streamterm.analysis.tokens import Tokens
 from streamterm.analysis.words import Tag, Trait
@@ -62,8 +62,8 @@ def quoted(tokens: Tokens) -> Spans:
     is_pair = (tags[:-1] == ord(Tag.OPEN)) & (tags[1:] == ord(Tag.CLOSE))
     spans = Spans(marks[:-1] + 1, marks[1:]).where(is_pair)
     size, length = tokens.characters(*spans), spans.ends - spans.starts
-    is_chinese = spans.holding(tokens.has(Trait.LATIN)) < length
-    return spans.where(is_chinese & (size >= 2) & (size <= MAX_LOOSE_CHARACTERS))
+    is_unspaced = spans.holding(tokens.has(Trait.SPACED)) < length
+    return spans.where(is_unspaced & (size >= 2) & (size <= MAX_LOOSE_CHARACTERS))
 
 
 def loose(tokens: Tokens) -> Spans:
@@ -74,7 +74,7 @@ def loose(tokens: Tokens) -> Spans:
     return union(
         Spans(words, words + 1),
         _matches(_LINKED, tokens, runs.where(runs.holding(tokens.tagged(links)) > 0)),
-        *names.spans(tokens),
+        *(spans for language in LANGUAGES for spans in language.find_names(tokens)),
         *_short_runs(tokens),
     )
 
@@ -84,7 +84,7 @@ def stand_free(tokens: Tokens, spans: Spans) -> Mask:
     binds = tokens.tagged(_NOMINAL) | tokens.has(Trait.FRAGMENT) & ~tokens.has(Trait.POSITION)
     is_serial = tokens.has(Trait.SERIAL) & ~np.roll(tokens.has(Trait.MEASURE), -1)
     continues = binds & ~tokens.tagged(Tag.MODIFIER + Tag.ADJECTIVE) | is_serial
-    can_end = ~tokens.tagged(Tag.MODIFIER + Tag.VERB) | ~tokens.has(Trait.LATIN)
+    can_end = ~tokens.tagged(Tag.MODIFIER + Tag.VERB) | ~tokens.has(Trait.SPACED)
     is_closed = ~continues[spans.ends] | tokens.has(Trait.SERIAL)[spans.ends - 1]
     # A guessed word after a number often begins with that number's unit.
     follows_number = (
@@ -94,27 +94,29 @@ def stand_free(tokens: Tokens, spans: Spans) -> Mask:
 
 
 def _short_runs(tokens: Tokens) -> Iterator[Spans]:
-    latin, fragment = tokens.has(Trait.LATIN), tokens.has(Trait.FRAGMENT)
+    spaced, fragment = tokens.has(Trait.SPACED), tokens.has(Trait.FRAGMENT)
     noun = tokens.tagged(Tag.NOUN)
     nominal = tokens.tagged(_NOMINAL)
     # The segmenter calls many nouns verbs, and knows nothing about the parts of a new word.
-    doubtful = ~nominal & (fragment | tokens.tagged(Tag.VERB) & ~latin)
+    doubtful = ~nominal & (fragment | tokens.tagged(Tag.VERB) & ~spaced)
     after_unknown = np.roll(tokens.has(Trait.UNKNOWN), 1) & tokens.tagged(Tag.AND)
     usable = nominal | doubtful | after_unknown
     is_position = tokens.has(Trait.POSITION)
-    can_end = usable & (noun | ~latin | fragment) & ~is_position & ~tokens.tagged(Tag.ADJECTIVE)
+    can_end = usable & (noun | ~spaced | fragment) & ~is_position & ~tokens.tagged(Tag.ADJECTIVE)
     can_start = usable & ~after_unknown & ~is_position
     starts = np.flatnonzero(can_start[:-MAX_LOOSE_TOKENS])
     for length in range(2, MAX_LOOSE_TOKENS + 1):
         starts = starts[usable[starts + length - 1]]
         spans = Spans(starts, starts + length).where(can_end[starts + length - 1])
         size, doubts = tokens.characters(*spans), spans.holding(~nominal)
-        latins = spans.holding(latin)
-        is_english = (latins == length) & (doubts == 0)
+        spaced_words = spans.holding(spaced)
+        is_spaced = (spaced_words == length) & (doubts == 0)
         is_phrase = (size <= MAX_LOOSE_CHARACTERS) & (doubts <= (2 if length == 2 else 1))
         is_new_word = (size <= MAX_NEW_WORD_CHARACTERS) & (spans.holding(fragment) >= length - 1)
-        is_mixed = (latins > 0) & (doubts == 0)
-        yield spans.where(is_english | (latins < length) & (is_phrase | is_new_word | is_mixed))
+        is_mixed = (spaced_words > 0) & (doubts == 0)
+        yield spans.where(
+            is_spaced | (spaced_words < length) & (is_phrase | is_new_word | is_mixed)
+        )
 
 
 def _runs_of(marked: Mask) -> Spans:

@@ -5,10 +5,10 @@ import unicodedata
 from typing import Final
 
 from streamterm.analysis.boilerplate import strip_boilerplate
-from streamterm.analysis.words import HAN
+from streamterm.analysis.languages import PLAIN_CHARACTERS
 
 # Normalising only these runs is many times faster than normalising Chinese text whole.
-_UNUSUAL: Final = re.compile(f"[^ -~\n{HAN}，。、；：？！“”‘’《》（）【】—·…]+")
+_UNUSUAL: Final = re.compile(f"[^{PLAIN_CHARACTERS}]+")
 _SPACES: Final = re.compile("  +")
 _REPLACEMENTS: Final = str.maketrans(
     {

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
-from streamterm.analysis.languages.chinese import simplify
+from streamterm.analysis.languages.chinese.script import simplify
 
 
 class Haystack:

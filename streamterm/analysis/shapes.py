@@ -1,14 +1,13 @@
 """What the language says about a term, whatever its counts are."""
 
 from collections.abc import Sequence
-from functools import cache
 from typing import Any, Final
 
 import numpy as np
 from numpy.typing import NDArray
 
+from streamterm.analysis import languages
 from streamterm.analysis.analyzer import Analyzer
-from streamterm.analysis.languages.stop_words import CHINESE
 from streamterm.analysis.numbering import Numbering
 from streamterm.analysis.words import Tag, Trait
 from streamterm.models.strings import Ints, Strings, offsets, ranges
@@ -16,7 +15,7 @@ from streamterm.models.strings import Ints, Strings, offsets, ranges
 SHAPE: Final = np.dtype(
     [
         ("length", np.int16),  # in words
-        ("is_chinese", np.bool_),
+        ("is_unspaced", np.bool_),
         ("is_known", np.bool_),  # one word, and not a guess of the segmenter's
         ("is_joined", np.bool_),  # two phrases, with a particle or conjunction between them
         ("is_verbal", np.bool_),  # a verb, or a Chinese adjective
@@ -28,7 +27,6 @@ SHAPE: Final = np.dtype(
     ]
 )
 
-_UNLISTED_FREQUENCY: Final = 1e-8
 _ASSOCIATION: Final = 100
 """Words that make a phrase meet about this many times more often than by chance."""
 _LONGEST_PIECE: Final = 12
@@ -38,7 +36,7 @@ def describe(keys: Sequence[str], analyzer: Analyzer) -> tuple[NDArray[Any], lis
     """Each key's shape, and the keys of its words."""
     tokens, spans = analyzer.tokenize(keys)
     first, last, length = spans.starts, spans.ends - 1, spans.ends - spans.starts
-    latin = tokens.has(Trait.LATIN)
+    latin = tokens.has(Trait.SPACED)
     words = [key.rstrip() for key in tokens.folded.tolist()]
     lone = (np.diff(tokens.offsets) == 1) & ~latin
     verb = tokens.tagged(Tag.VERB) & ~latin
@@ -47,7 +45,7 @@ def describe(keys: Sequence[str], analyzer: Analyzer) -> tuple[NDArray[Any], lis
 
     shapes = np.zeros(len(keys), SHAPE)
     shapes["length"] = length
-    shapes["is_chinese"] = spans.holding(~latin & ~tokens.tagged(Tag.BREAK)) > 0
+    shapes["is_unspaced"] = spans.holding(~latin & ~tokens.tagged(Tag.BREAK)) > 0
     shapes["is_known"] = (length == 1) & ~tokens.has(Trait.UNKNOWN)[first]
     shapes["is_joined"] = spans.holding(links) > 0
     shapes["is_verbal"] = (length == 1) & (
@@ -65,18 +63,19 @@ def describe(keys: Sequence[str], analyzer: Analyzer) -> tuple[NDArray[Any], lis
 
 
 def _is_noise(key: str, words: list[str]) -> bool:
-    return key in CHINESE or (len(words) > 1 and words[0] == words[1] and len(set(words)) <= 2)
+    is_stop_word = key in languages.language_of(key).stop_words
+    return is_stop_word or (len(words) > 1 and words[0] == words[1] and len(set(words)) <= 2)
 
 
 def containment(keys: Strings) -> tuple[Ints, Ints]:
     """Pairs of places in `keys`: a piece, and a longer key that holds it."""
     spaced = keys.separated(ord(" "))
     # By character in Chinese, since a piece need not respect the longer key's words.
-    is_chinese, is_space = spaced.characters >= ord("〇"), spaced.characters == ord(" ")
+    is_unspaced, is_space = languages.is_unspaced(spaced.characters), spaced.characters == ord(" ")
     is_space |= np.roll(is_space, 1) & np.isin(spaced.characters, [ord("&"), ord(".")])
-    breaks = is_chinese | is_space
-    starts = np.flatnonzero(~is_space & (is_chinese | np.roll(breaks, 1)))
-    ends = np.flatnonzero(~is_space & (is_chinese | np.roll(breaks, -1))) + 1
+    breaks = is_unspaced | is_space
+    starts = np.flatnonzero(~is_space & (is_unspaced | np.roll(breaks, 1)))
+    ends = np.flatnonzero(~is_space & (is_unspaced | np.roll(breaks, -1))) + 1
     key_of = spaced.ends.searchsorted(starts)
     units = np.arange(len(starts))
     reach = np.minimum(key_of.searchsorted(key_of, "right") - units, _LONGEST_PIECE)
@@ -92,19 +91,8 @@ def containment(keys: Strings) -> tuple[Ints, Ints]:
 
 
 def _general_frequency(words: list[str]) -> float:
-    frequencies = [_word_frequency(word) for word in words] or [_UNLISTED_FREQUENCY]
+    frequencies = [*map(languages.word_frequency, words)] or [languages.UNLISTED_FREQUENCY]
     estimate = frequencies[0]
     for frequency in frequencies[1:]:
         estimate *= frequency * _ASSOCIATION
     return min(estimate, *frequencies)
-
-
-def _word_frequency(word: str) -> float:
-    return _frequencies("en" if word < "\u3000" else "zh").get(word.lower(), _UNLISTED_FREQUENCY)
-
-
-@cache
-def _frequencies(language: str) -> dict[str, float]:
-    import wordfreq
-
-    return wordfreq.get_frequency_dict(language, "large")

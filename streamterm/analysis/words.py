@@ -7,9 +7,6 @@ import numpy as np
 
 from streamterm.models.strings import Ints, Mask
 
-HAN: Final = "\u3007\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U000323af"
-"""Chinese characters, for use inside a regular expression's brackets."""
-
 
 class Tag:
     """Parts of speech. Each is one letter, so that a grammar is a regular expression."""
@@ -37,7 +34,7 @@ class Trait:
 
     CONTENT: Final = 1 << 0
     """Neither a stop word, a number nor a lone character."""
-    LATIN: Final = 1 << 1
+    SPACED: Final = 1 << 1
     """Written with spaces around it."""
     CAPITAL: Final = 1 << 2
     RESPELLED: Final = 1 << 3

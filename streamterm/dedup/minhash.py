@@ -1,13 +1,12 @@
 """Short hashes by which a repeated line, or a lightly edited copy, is known again."""
 
 import re
-from functools import cache
 from typing import Final
 
 import numpy as np
 from xxhash import xxh3_64_digest
 
-from streamterm.analysis.languages.chinese import simplify
+from streamterm.analysis import languages
 from streamterm.models.strings import Ints, Mask
 
 SHORTEST_STORY: Final = 60
@@ -23,7 +22,6 @@ _BIN_STARTS: Final = np.arange(_BINS, dtype=np.uint32) << 25
 _BANDS: Final = np.arange(18).reshape(6, 3) * 7
 _KEPT_BITS: Final = np.array([2, 1], np.uint32)
 _CHANCE: Final = 1 / 4  # that two unrelated bins agree in the two bits that are kept
-_SENTENCE_END: Final = re.compile(r"(?<=[。！？])(?![”」）)])|(?<=[a-z]{3}[.!?] )")
 _TITLE_BREAK: Final = re.compile(r" [-–—] | ?[|_] ?")
 _CLOCK: Final = re.compile(r"\d:\d\d")
 _DIGITS: Final = re.compile(r"\d+")
@@ -34,8 +32,8 @@ def passages(text: str, *, has_source: bool) -> list[str]:
     lines = [line for line in map(str.strip, text.split("\n")) if line]
     if not (lines and has_source):
         return lines
-    lines[:1] = filter(None, _SENTENCE_END.split(lines[0], 1))
-    sentences = _SENTENCE_END.split(lines.pop())
+    lines[:1] = filter(None, languages.SENTENCE_END.split(lines[0], 1))
+    sentences = languages.SENTENCE_END.split(lines.pop())
     return [p.strip() for p in [*lines, "".join(sentences[:-2]), *sentences[-2:]] if p.strip()]
 
 
@@ -76,18 +74,9 @@ def minhash(title: str, lines: list[str]) -> Ints | None:
 
 def _letters(text: str) -> tuple[Ints, int]:
     """Without case, script, spaces or punctuation; and their size."""
-    folded = _folding().take(np.frombuffer(text.encode("utf-16-le"), "<u2"))
+    folded = languages.letter_folding().take(np.frombuffer(text.encode("utf-16-le"), "<u2"))
     letters = folded[folded != 0]
-    return letters, len(letters) + 2 * int(np.count_nonzero(letters >= ord("〇")))
-
-
-@cache
-def _folding() -> Ints:
-    kept = (c.lower()[0] if c.isalnum() else " " for c in map(chr, range(1 << 16)))
-    table = np.frombuffer(simplify(" ".join(kept))[::2].encode("utf-32-le"), "<u4").astype(
-        np.uint16
-    )
-    return np.where(table == ord(" "), 0, table)
+    return letters, len(letters) + 2 * int(np.count_nonzero(languages.is_unspaced(letters)))
 
 
 def bands(hashes: Ints) -> list[bytes]:

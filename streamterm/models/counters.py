@@ -10,7 +10,7 @@ from streamterm.models.strings import Ints, Strings, group, offsets
 
 TOTAL: Final = ""
 """The key of the row whose COUNT is all words, and whose DOCUMENTS is all documents."""
-CHINESE_TOTAL: Final = " "
+UNSPACED_TOTAL: Final = " "
 """The key of the row whose COUNT is all Chinese words."""
 DETAIL: Final = "\t"
 """Ends the key in a row of SPELLINGS, and a particle or conjunction in TERMS and BIGRAMS."""

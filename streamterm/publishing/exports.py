@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
+from streamterm.analysis.languages import language_of
 from streamterm.models.explanations import Example
 from streamterm.models.updates import TermList
 from streamterm.publishing.escaping import one_line, web_link
@@ -20,7 +21,6 @@ _EXAMPLE_COLUMNS = {"example": "sentence", "title": "title", "source": "source",
 _FORMULA = re.compile(r"""(?:^|(?<=;))(?=[\s"]*[=+\-@＝＋－＠])""")
 # jieba cuts text at any other character before it looks in a dictionary.
 _JIEBA_WORD = re.compile(r"[\u4e00-\u9fd5a-zA-Z0-9+#&._%-]+")
-_HAN = re.compile(r"[\u3400-\u9fff]")
 
 
 def to_csv(lists: Iterable[TermList], examples: Examples) -> bytes:
@@ -95,4 +95,4 @@ def _add(parent: Element, tag: str, text: str, **attributes: str) -> None:
 
 
 def _language(term: str) -> str:
-    return "zh" if _HAN.search(term) else "en"
+    return language_of(term).code

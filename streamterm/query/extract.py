@@ -49,7 +49,7 @@ def extract(
 
 def _blend(terms: Terms, rows: Ints) -> Floats:
     candidates = terms.candidates(rows)
-    rate = candidates.count / terms.exposure[candidates.shapes["is_chinese"].astype(np.intp)]
+    rate = candidates.count / terms.exposure[candidates.shapes["is_unspaced"].astype(np.intp)]
     contrasts = blend.contrast(rate, np.zeros(1, int), np.zeros(1), candidates.shapes["frequency"])
     # A new vocabulary numbers a lone document's phrases in the order that they occur.
     return blend.page_blend(candidates, contrasts, np.arange(len(rows)))

@@ -97,7 +97,7 @@ def _rises(recent: Terms, baseline: Sums, weeks_ago: Sequence[Sums]) -> _Rises:
 
     rows = rows[bursts.may_rise(sample(recent.sums), sample(baseline))]  # shapes are costly
     shapes = recent.vocabulary.shape_of(rows)["shape"]
-    words_per_document = recent.exposure[shapes["is_chinese"].astype(np.intp)] / documents
+    words_per_document = recent.exposure[shapes["is_unspaced"].astype(np.intp)] / documents
     general = -np.expm1(-shapes["frequency"].clip(1e-5) * words_per_document)
     share = bursts.baseline_share(sample(baseline), list(map(sample, weeks_ago)), general)
     headlines = recent.sums.get(Column.HEADLINES, rows)

@@ -14,7 +14,7 @@ from streamterm.query.windows import Sums
 from streamterm.scoring.flr import Neighbours
 from streamterm.scoring.wholeness import Candidates
 
-LATIN_IN_CHINESE: Final = 0.05
+SPACED_IN_UNSPACED: Final = 0.05
 """How much room Chinese text has for a Latin term, as a share of what English text has."""
 
 
@@ -46,7 +46,7 @@ class Terms:
     def exposure(self) -> Floats:
         """The words among which an English term could have occurred, then a Chinese one."""
         words, chinese = self.sums.get(Column.COUNT, np.arange(TOTAL_ROWS))
-        exposure: Floats = np.array([words - chinese + LATIN_IN_CHINESE * chinese, chinese]) + 1.0
+        exposure: Floats = np.array([words - chinese + SPACED_IN_UNSPACED * chinese, chinese]) + 1.0
         return exposure
 
     def candidates(self, terms: Ints, as_words: bool = False) -> Candidates:

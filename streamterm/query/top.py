@@ -76,7 +76,7 @@ class Comparison:
     def rates(self, domain: str, row: Ints) -> tuple[float, float]:
         """One term's occurrences per word in the domain, and in all others."""
         terms = self.domains[domain]
-        language = int(terms.vocabulary.shape_of(row)["shape"]["is_chinese"][0])
+        language = int(terms.vocabulary.shape_of(row)["shape"]["is_unspaced"][0])
         count, words = terms.sums.get(self._count, row)[0], terms.exposure[language]
         elsewhere = self._occurrences.of(row).values.sum() - count
         return count / words, elsewhere / max(self._exposure[language] - words, 1)
@@ -85,9 +85,9 @@ class Comparison:
         """The facts about these candidates, and the factors of their scores."""
         terms = self.domains[domain]
         candidates = terms.candidates(rows, self._words)
-        is_chinese, general = candidates.shapes["is_chinese"], candidates.shapes["frequency"]
-        own = terms.exposure[is_chinese.astype(np.intp)]
-        everywhere = self._exposure[is_chinese.astype(np.intp)]
+        is_unspaced, general = candidates.shapes["is_unspaced"], candidates.shapes["frequency"]
+        own = terms.exposure[is_unspaced.astype(np.intp)]
+        everywhere = self._exposure[is_unspaced.astype(np.intp)]
         elsewhere = self._everywhere[rows] - candidates.count
         contrasts = blend.contrast(candidates.count / own, elsewhere, everywhere - own, general)
         return candidates, blend.factors(candidates, contrasts, terms.sums.documents)

@@ -13,7 +13,7 @@ from streamterm.models import counters
 from streamterm.models.strings import Ints, Strings, with_room
 
 TOTAL_ROWS: Final = 2
-"""TOTAL and CHINESE_TOTAL have the first numbers."""
+"""TOTAL and UNSPACED_TOTAL have the first numbers."""
 _WORDS_KEPT: Final = 6
 _DESCRIPTION: Final = np.dtype(
     [("shape", shapes.SHAPE), ("characters", np.int16), ("words", np.int32, _WORDS_KEPT)]
@@ -24,7 +24,7 @@ class Vocabulary:
     def __init__(self, analyzer: Analyzer) -> None:
         self._analyzer = analyzer
         self.numbering = Numbering()
-        self.numbers([counters.TOTAL, counters.CHINESE_TOTAL])
+        self.numbers([counters.TOTAL, counters.UNSPACED_TOTAL])
         self.term_of = Memo(self, np.int32, lambda rows: self._number(counters.terms_of, rows))
         """The term of a row of TERMS."""
         self.spelled_by = Memo(self, np.int32, lambda rows: self._number(counters.spelled, rows))

@@ -60,9 +60,9 @@ def product(factors: dict[str, Floats]) -> Floats:
 
 def page_blend(c: Candidates, contrasts: Floats, order: Ints) -> Floats:
     """One page has no other documents to attest a term, so place and form say more."""
-    length, is_chinese = c.shapes["length"], c.shapes["is_chinese"]
+    length, is_unspaced = c.shapes["length"], c.shapes["is_unspaced"]
     chinese_form = np.select([c.characters == 2, c.characters == 4], [0.5, 1.8], 1)
-    form = np.where(is_chinese, chinese_form, np.where(length > 1, 4.5, 1))
+    form = np.where(is_unspaced, chinese_form, np.where(length > 1, 4.5, 1))
     score: Floats = (
         product(factors(c, contrasts, 1) | {"wholeness": wholeness(c)})
         * c.count**0.3
@@ -74,5 +74,5 @@ def page_blend(c: Candidates, contrasts: Floats, order: Ints) -> Floats:
 
 
 def _is_new(c: Candidates) -> Mask:
-    is_new: Mask = c.shapes["is_chinese"] & ~c.shapes["is_known"] & ~c.listed
+    is_new: Mask = c.shapes["is_unspaced"] & ~c.shapes["is_known"] & ~c.listed
     return is_new

@@ -60,7 +60,7 @@ def absorption(c: Candidates) -> tuple[Floats, Ints]:
 
 def is_bound(c: Candidates) -> Mask:
     share = np.where(c.shapes["is_known"], BOUND_SHARE, 2 * BOUND_SHARE)
-    bound: Mask = c.shapes["is_chinese"] & (c.free + 1 < share * c.count) & ~c.listed
+    bound: Mask = c.shapes["is_unspaced"] & (c.free + 1 < share * c.count) & ~c.listed
     return bound
 
 

@@ -1,1 +1,91 @@
-"""All that is particular to Chinese or to English."""
+"""All that is particular to Chinese or to English.
+
+The rest of streamterm asks this module, and never tests for a script itself. It knows only that
+some words are *spaced*, as in English, and that others are *unspaced*, so that their edges are a
+segmenter's guess.
+"""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+from itertools import chain
+from typing import Final
+
+import numpy as np
+
+from streamterm.analysis.languages.chinese import CHINESE, script
+from streamterm.analysis.languages.chinese import tagger as chinese
+from streamterm.analysis.languages.english import ENGLISH
+from streamterm.analysis.languages.english import tagger as english
+from streamterm.analysis.languages.interface import Language, Segmenter
+from streamterm.analysis.words import Word
+from streamterm.models.strings import Ints, Mask, code_points
+from streamterm.settings import Analysis, Tagger
+
+LANGUAGES: Final = (CHINESE, ENGLISH)
+PLAIN_CHARACTERS: Final = f" -~\n{script.HAN}，。、；：？！“”‘’《》（）【】—·…"
+"""The characters that need no normalising, for use inside a regular expression's brackets."""
+SENTENCE_END: Final = re.compile("|".join(language.sentence_end for language in LANGUAGES))
+UNLISTED_FREQUENCY: Final = 1e-8
+
+_UNSPACED_STRETCH: Final = re.compile(
+    f"([{script.HAN}][{script.HAN}{script.PUNCTUATION}\n]{{0,2000}})"
+)
+
+
+def segmenter(analysis: Analysis, tagger: Tagger, dictionary: Iterable[str]) -> Segmenter:
+    """Return a segmenter for mixed text, which decides the language of each stretch."""
+    unspaced = chinese.segmenter(analysis, tagger, dictionary)
+
+    def cut(text: str) -> Iterable[str]:
+        return chain.from_iterable(
+            unspaced.cut(stretch) if place % 2 else english.TOKEN.findall(stretch)
+            for place, stretch in enumerate(_UNSPACED_STRETCH.split(text))
+        )
+
+    def describe(token: str) -> list[tuple[str, Word]]:
+        bare = token.strip(" ") or token
+        if english.starts_word(bare):
+            return [(token, english.describe(bare))]
+        return unspaced.describe(bare)
+
+    return Segmenter(cut, describe)
+
+
+def used_in(text: str) -> tuple[Language, ...]:
+    """Return the languages that a text has sentences in."""
+    if not script.has_chinese(text):
+        return (ENGLISH,)
+    return LANGUAGES if " the " in text else (CHINESE,)
+
+
+def language_of(term: str) -> Language:
+    """Return a term's language. One that mixes scripts is Chinese."""
+    return CHINESE if script.has_chinese(term) else ENGLISH
+
+
+def is_unspaced(characters: Ints) -> Mask:
+    """Mark the letters, given as code points, of a script that has no spaces between words."""
+    marked: Mask = characters >= ord(script.FIRST_CHARACTER)
+    return marked
+
+
+def word_frequency(word: str) -> float:
+    """Return how often a folded word occurs, per word of general language."""
+    code = ENGLISH.code if word < "\u3000" else CHINESE.code
+    return _frequencies(code).get(word.lower(), UNLISTED_FREQUENCY)
+
+
+@cache
+def letter_folding() -> Ints:
+    """Map each UTF-16 code unit to its lower-case, Simplified letter, or else to 0."""
+    letters = (c.lower()[0] if c.isalnum() else " " for c in map(chr, range(1 << 16)))
+    table = code_points(script.simplify(" ".join(letters))[::2]).astype(np.uint16)
+    return np.where(table == ord(" "), 0, table)
+
+
+@cache
+def _frequencies(code: str) -> dict[str, float]:
+    import wordfreq
+
+    return wordfreq.get_frequency_dict(code, "large")

@@ -1,19 +1,17 @@
-"""Words that are never terms: grammar, reporting and time."""
+"""Chinese words that are never terms: those of grammar, reporting and time."""
 
 from typing import Final
 
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-CHINESE_CHARACTERS: Final = _words("""
+STOP_CHARACTERS: Final = frozenset(
+    """
     的 了 是 在 和 与 及 或 而 但 也 都 就 还 又 很 更 最 不 没 未 已 将 把 被 让 给 从 向 对 于 以
     为 由 据 因 这 那 其 该 此 各 每 某 我 你 您 他 她 它 们 之 着 著 吗 呢 吧 啊 呀 等 有 说 称 个
     却 则 并 且 即 若 虽 仍 较 才 再 到 至 要 可 里 时 些 比 应 愿 须 需
-""")
+""".split()
+)
 
-CHINESE: Final = _words("""
+STOP_WORDS: Final = frozenset(
+    """
     我们 你们 他们 她们 它们 自己 大家 人们 有人 别人 这个 那个 这些 那些 这样 那样 这种 这里 那里
     这次 此次 本次 其中 其他 其它 其余 各种 各类 各项 一个 一些 一种 一项 一位 一名 一直 一定 一起
     一样 一般 一切 一方面 另一方面 什么 怎么 怎样 如何 为何 为什么 哪些 多少 所有 许多 很多 不少
@@ -30,23 +28,5 @@ CHINESE: Final = _words("""
     周二 周三 周四 周五 周六 周日 周末 星期一 星期二 星期三 星期四 星期五 星期六 星期日 月份
     当地时间 北京时间 援引 据介绍 据了解 同比 环比 同期 日均 年均 举行 举办 召开 开幕 闭幕 出席
     抵达 会见 发生 实现
-""")
-
-CALENDAR: Final = _words("""
-    monday tuesday wednesday thursday friday saturday sunday
-    january february march april may june july august september october november december
-""")
-
-ENGLISH: Final = CALENDAR | _words("""
-    am is are was were be been being have has had having do does did done doing get gets got getting
-    say says said saying tell tells told according including include includes included using used
-    make makes made making take takes took taken go goes went gone going come comes came become
-    other others another such same own many much more most less least few fewer several various
-    certain further former latter last next first second third only whole able likely due
-    something anything nothing everything someone anyone everyone somebody anybody nobody everybody
-    none one ones thing things lot lots way ways kind sort etc eg ie e.g. i.e. al et vs ibid
-    mr mrs ms dr prof sen rep gov jr sr st inc ltd corp co yes ok okay
-    today yesterday tomorrow tonight morning afternoon evening day days week weeks weekend month
-    months year years hour hours minute minutes time times a.m. p.m. pm
-    jan feb mar apr jun jul aug sep sept oct nov dec percent cent est edt pst pdt gmt utc bst
-""")
+""".split()
+)

@@ -3,12 +3,17 @@
 import logging
 import re
 from collections.abc import Callable, Iterable
-from functools import cache, partial
-from typing import Any, Final, NamedTuple
+from functools import partial
+from typing import Final, NamedTuple
 
-from streamterm.analysis.languages.stop_words import CHINESE, CHINESE_CHARACTERS
-from streamterm.analysis.words import HAN, Tag, Trait, Word
+import numpy as np
+
+from streamterm.analysis.languages.chinese.script import HAN, simplify
+from streamterm.analysis.languages.chinese.stop_words import STOP_CHARACTERS, STOP_WORDS
+from streamterm.analysis.languages.interface import Segmenter
+from streamterm.analysis.words import Tag, Trait, Word
 from streamterm.errors import StreamtermError
+from streamterm.models.strings import Ints, Mask
 from streamterm.settings import Analysis, Tagger
 
 # jieba's tags for those of ICTCLAS in the FLR paper's grammar. Its `l` is mostly set noun phrases.
@@ -32,15 +37,9 @@ _SERIAL: Final = re.compile(f"{_NUMERAL}+[号代]")
 _BEFORE_AMOUNTS: Final = frozenset("第致近约超逾达共仅满均涨跌增减降升获含")
 _POSTPOSITIONS: Final = frozenset("上下中里内后前间来边面旁处")
 # Some stop words are common in names as well.
-_NEVER_FIRST: Final = CHINESE_CHARACTERS - set("于向可里时应")
-_NEVER_LAST: Final = CHINESE_CHARACTERS - set("可里之才比应愿需")
+_NEVER_FIRST: Final = STOP_CHARACTERS - set("于向可里时应")
+_NEVER_LAST: Final = STOP_CHARACTERS - set("可里之才比应愿需")
 _IS_HAN: Final = re.compile(f"[{HAN}]").match
-
-
-class Segmenter(NamedTuple):
-    cut: Callable[[str], list[str]]
-    describe: Callable[[str], list[tuple[str, Word]]]
-    """The words that a token is."""
 
 
 class _Engine(NamedTuple):
@@ -50,26 +49,28 @@ class _Engine(NamedTuple):
 
 
 def segmenter(analysis: Analysis, tagger: Tagger, dictionary: Iterable[str]) -> Segmenter:
-    """The dictionary's words are added to the segmenter's own."""
+    """Return a segmenter that knows the dictionary's Chinese words beside its own."""
     if analysis == "character":
-        stops = sorted(CHINESE, key=len, reverse=True)
+        stops = sorted(STOP_WORDS, key=len, reverse=True)
         cut = re.compile("|".join([*stops, "(?s:.)"])).findall
         return Segmenter(cut, lambda token: [(token, _describe_character(token))])
-    engine = (_rjieba if tagger == "rjieba" else _jieba)(list(dictionary))
+    words = [word for word in map(simplify, dictionary) if re.fullmatch(f"[{HAN}]+", word)]
+    engine = (_rjieba if tagger == "rjieba" else _jieba)(words)
     return Segmenter(engine.cut, partial(_words, engine))
 
 
-def simplify(text: str) -> str:
-    """The text in Simplified characters, each at its old position."""
-    simplified: str = _converter().convert(text)
-    return simplified if len(simplified) == len(text) else text
-
-
-@cache
-def _converter() -> Any:
-    import opencc
-
-    return opencc.OpenCC("t2s")
+def resolve(tags: Ints, traits: Ints, ends_line: Mask) -> Ints:
+    """Set aside the lone characters beside a number: its unit, or a word for "about" or "up"."""
+    numbers = np.flatnonzero(
+        (tags == ord(Tag.NUMBER)) & (traits & (Trait.FRAGMENT | Trait.COUNTING) == 0)
+    )
+    beside = np.append(numbers + 1, numbers[traits[numbers - 1] & Trait.MEASURE != 0] - 1)
+    units = beside[
+        traits[beside] & (Trait.FRAGMENT | Trait.CONTENT | Trait.SPACED) == Trait.FRAGMENT
+    ]
+    traits[units] &= ~Trait.FRAGMENT
+    tags[units] = ord(Tag.OTHER)
+    return tags
 
 
 def _rjieba(words: list[str]) -> _Engine:
@@ -125,7 +126,7 @@ def _describe(word: str, is_known: bool, engine: _Engine) -> Word:
     lone = Trait.FRAGMENT if len(word) == 1 else 0
     if word in _LINKS:
         return Word(word, word, _LINKS[word])
-    if word in CHINESE or word in CHINESE_CHARACTERS:
+    if word in STOP_WORDS or word in STOP_CHARACTERS:
         return Word(word, word, Tag.OTHER)
     if _AMOUNT.fullmatch(word):
         return Word(word, word, Tag.NUMBER, Trait.MEASURE | lone)
@@ -156,7 +157,7 @@ def _describe(word: str, is_known: bool, engine: _Engine) -> Word:
 def _describe_character(token: str) -> Word:
     if not _IS_HAN(token):
         return _describe_mark(token)
-    if token in CHINESE or token in CHINESE_CHARACTERS:
+    if token in STOP_WORDS or token in STOP_CHARACTERS:
         return Word(token, token, Tag.OTHER)
     return Word(token, token, Tag.NOUN, Trait.CONTENT)
 

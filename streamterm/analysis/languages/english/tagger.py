@@ -9,11 +9,25 @@ from typing import Final
 
 import numpy as np
 
-from streamterm.analysis.languages.stop_words import CALENDAR, ENGLISH
+from streamterm.analysis.languages.english.stop_words import CALENDAR, STOP_WORDS
 from streamterm.analysis.words import Tag, Trait, Word, among
-from streamterm.models.strings import Ints
+from streamterm.models.strings import Ints, Mask
 
 MAX_WORD_LENGTH: Final = 40
+
+_LETTER: Final = "0-9A-Za-zÀ-ÖØ-öø-ɏΑ-ωЀ-ӿḀ-ỿ"
+_WORD: Final = rf"""
+    (?:[A-Za-z]\.){{2,}}                                    # U.S.
+    | [{_LETTER}]+
+      (?: [-&][{_LETTER}]+                                  # MiG-29, AT&T
+        | \.[a-z0-9]+ | (?<=\d),\d{{3}}                     # Chart.js, 1,000
+        | ['’](?![sS](?![{_LETTER}]))[{_LETTER}]+           # don't, but no possessive
+      )*
+      (?:(?<=[A-Za-z])(?:\+\+|[+\#](?![{_LETTER}])))?  # Notepad++, F#
+"""
+# Tokens take their spaces with them, so that they tile the text.
+TOKEN: Final = re.compile(rf"[ ]?(?:{_WORD})[ ]?|(?s:.)", re.VERBOSE)
+starts_word: Final = re.compile(f"[{_LETTER}]").match
 
 # Tags that `resolve` replaces, or that only it looks at.
 _PLURAL, _NOUN_OR_VERB, _PLURAL_OR_VERB, _VERB_OR_NOUN = "S", "n", "s", "v"
@@ -77,14 +91,14 @@ def describe(token: str) -> Word:
         name = token.removesuffix("s").replace(".", "")
         is_also_word = len(name) <= 5 and _lexicon().get(name.lower(), "NNP") != "NNP"
         key = lemma = name if is_also_word else name.lower()
-        tag = Tag.OTHER if lower in ENGLISH else Tag.NOUN
+        tag = Tag.OTHER if lower in STOP_WORDS else Tag.NOUN
     else:
         tag = _tag(token, lower)
         lemma = _lemma(lower) if tag in "SsVvGE" else lower
         key = lemma if tag in "Ss" or (tag == _VERB_OR_NOUN and lower.endswith("s")) else lower
         if _is_unlisted_plural(token, tag, key):
             key = lemma = key[:-1]
-    traits = Trait.LATIN
+    traits = Trait.SPACED
     if tag in _CONTENT_TAGS:
         traits |= Trait.CONTENT
     if token != lower:
@@ -117,8 +131,17 @@ def _calm(run: re.Match[str]) -> str:
     return "".join(w.lower() if is_word else w for w, is_word in zip(words, ordinary, strict=True))
 
 
-def resolve(tags: Ints) -> Ints:
-    """Settle the ambiguous tags of a text, which ends in a break, by their neighbours."""
+def resolve(tags: Ints, traits: Ints, ends_line: Mask) -> Ints:
+    """Settle the ambiguous tags of a text, which ends in a break, by capitals and neighbours."""
+    latin_word = Trait.SPACED | Trait.CONTENT
+    words = np.flatnonzero(traits & latin_word == latin_word)
+    lines = np.flatnonzero(ends_line).searchsorted(words)
+    is_capital = traits[words] & Trait.CAPITAL != 0
+    # A capital makes a name, whatever else the word can be, unless a sentence start explains it,
+    # or the whole line is in Title Case.
+    is_title_case = (np.bincount(lines, ~is_capital) == 0) & (np.bincount(lines) >= 4)
+    names = words[is_capital & ~is_title_case[lines]]
+    tags[names[~among(tags[names - 1], Tag.BREAK + Tag.OPEN)]] = ord(Tag.NOUN)
     unsure = np.flatnonzero(among(tags, "nsvGE"))
     for before, here, after, tag in _CONTEXT_RULES:
         places = unsure[among(tags[unsure], here)]
@@ -150,7 +173,7 @@ def _tag(token: str, lower: str) -> str:
         return _BEFORE_VERB
     if lower == "of":
         return Tag.OF
-    if lower in ENGLISH or lower.endswith(("'re", "'ve", "'m")):
+    if lower in STOP_WORDS or lower.endswith(("'re", "'ve", "'m")):
         return Tag.OTHER
     if len(token) == 1:
         return _DETERMINER if lower == "a" else Tag.OTHER

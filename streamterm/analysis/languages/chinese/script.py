@@ -1,0 +1,31 @@
+"""Chinese characters, and their Traditional and Simplified forms."""
+
+import re
+from functools import cache
+from typing import Any, Final
+
+HAN: Final = "\u3007\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U000323af"
+"""Chinese characters, for use inside a regular expression's brackets."""
+PUNCTUATION: Final = "，。、；：？！“”《》「」（）"
+FIRST_CHARACTER: Final = "\u3007"
+"""Every Chinese character sorts at or after this one, and every Latin letter before it."""
+
+has_chinese: Final = re.compile(f"[{HAN}]").search
+
+
+def simplify(text: str) -> str:
+    """Return the text in Simplified characters, each at its old position."""
+    if text.isascii():
+        return text
+    simplified: str = _converter().convert(text)
+    if len(simplified) == len(text):
+        return simplified
+    # Only the line whose length would change is left as it is, so that it affects no other.
+    return "\n".join(map(simplify, text.split("\n"))) if "\n" in text else text
+
+
+@cache
+def _converter() -> Any:
+    import opencc
+
+    return opencc.OpenCC("t2s")

@@ -1,0 +1,16 @@
+"""English, which also stands for any other language that is written with spaces."""
+
+from typing import Final
+
+from streamterm.analysis.languages.english import boilerplate, names, stop_words, tagger
+from streamterm.analysis.languages.interface import Language
+
+ENGLISH: Final = Language(
+    code="en",
+    sentence_end=r"(?<=[a-z]{3}[.!?] )",
+    stop_words=stop_words.STOP_WORDS,
+    tidy=tagger.without_shouting,
+    resolve=tagger.resolve,
+    find_names=names.find_names,
+    strip_boilerplate=boilerplate.strip_boilerplate,
+)
