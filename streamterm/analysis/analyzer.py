@@ -1,9 +1,9 @@
 """Texts to counters. A batch is analysed as one long text, so that numpy does the loops."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
-from typing import Final, NamedTuple
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, islice, pairwise
+from typing import Final, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -14,15 +14,17 @@ from streamterm.analysis.spans import Spans, union
 from streamterm.analysis.tokenizer import Tokenizer
 from streamterm.analysis.tokens import Tokens
 from streamterm.analysis.words import Tag, Trait
-from streamterm.models.counters import DETAIL, TOTAL, UNSPACED_TOTAL, Column, Table
+from streamterm.models.counters import DETAIL, TOTAL, UNSPACED_TOTAL, Column, Table, add_tables
 from streamterm.models.strings import Ints, Mask, Strings, distinct, group, offsets
 from streamterm.settings import Analysis, Tagger
 
-_CHARACTERS_AT_ONCE: Final = 100_000
+CHARACTERS_AT_ONCE: Final = 100_000
 """Enough to spread the cost of a numpy call, and few enough to stay in the processor's cache."""
 _ONCE_PER_DOCUMENT: Final = (Column.DOCUMENTS, Column.HEADLINES, Column.WORD_DOCUMENTS)
 _GROUP_SALT: Final = np.uint64(0x9E3779B97F4A7C15)
 _ALL: Final = slice(None)
+
+T = TypeVar("T")
 
 
 class Text(NamedTuple):
@@ -65,10 +67,38 @@ class Analyzer:
         return tokens.keys(*spans).tolist()
 
     def count(self, groups: Sequence[Sequence[Text]]) -> Iterator[Table]:
-        """The sums of each group, with phrases in the order that they first occur."""
-        return (table for some in _portions(groups) for table in self._count(some))
+        """Yield the sums of each group. A text that several groups have is analysed once."""
+        uses = Counter(text for texts in groups for text in set(texts))
+        long = {
+            text: self._count_long(text) for text in uses if len(text.body) > CHARACTERS_AT_ONCE
+        }
+        shared = [text for text, times in uses.items() if times > 1 and text not in long]
+        apart = long | dict(zip(shared, self._count_all([[t] for t in shared]), strict=True))
+        pieces = [
+            list(_filled([t for t in texts if t not in apart], _size, 5 * CHARACTERS_AT_ONCE))
+            for texts in groups
+        ]
+        tables = self._count_all(list(chain.from_iterable(pieces)))
+        for texts, own in zip(groups, pieces, strict=True):
+            yield add_tables([*islice(tables, len(own)), *(apart[t] for t in texts if t in apart)])
+
+    def _count_long(self, text: Text) -> Table:
+        """Count one text piece by piece, so that memory follows its keys and not its length."""
+        pieces = _pieces(text.body)
+        tables = self._count_all([[text._replace(body=piece, title="")] for piece in pieces])
+        (total,) = self._count([[text._replace(body="")]])
+        while some := list(islice(tables, 10)):
+            total = add_tables([total, *some])
+        once = [*_ONCE_PER_DOCUMENT, Column.COPIES]
+        total.counts[once] = total.counts[once].clip(max=1)
+        return total
+
+    def _count_all(self, groups: Sequence[Sequence[Text]]) -> Iterator[Table]:
+        for some in _filled(groups, lambda texts: sum(map(_size, texts)), CHARACTERS_AT_ONCE):
+            yield from self._count(some)
 
     def _count(self, groups: Sequence[Sequence[Text]]) -> list[Table]:
+        """Return the sums of each group, with phrases in the order that they first occur."""
         texts = [text for group in groups for text in group]
         tokens, spans = self.tokenize([half for text in texts for half in text[:2]])
         half_of = np.repeat(np.arange(2 * len(texts)), spans.ends - spans.starts + 1)
@@ -135,13 +165,29 @@ class Analyzer:
         ]
 
 
-def _portions(groups: Sequence[Sequence[Text]]) -> Iterator[Sequence[Sequence[Text]]]:
+def _size(text: Text) -> int:
+    return len(text.title) + len(text.body)
+
+
+def _filled(items: Sequence[T], size_of: Callable[[T], int], enough: int) -> Iterator[Sequence[T]]:
+    """Cut the items into runs, each of which ends once its sizes add up to `enough`."""
     first = size = 0
-    for end, texts in enumerate(groups, 1):
-        size += sum(len(text.body) for text in texts)
-        if size >= _CHARACTERS_AT_ONCE or end == len(groups):
-            yield groups[first:end]
+    for end, item in enumerate(items, 1):
+        size += size_of(item)
+        if size >= enough or end == len(items):
+            yield items[first:end]
             first, size = end, 0
+
+
+def _pieces(body: str) -> Iterator[str]:
+    """Cut a long text at line breaks, which no term crosses, or else at the best place there is."""
+    start = 0
+    while (end := start + CHARACTERS_AT_ONCE) < len(body):
+        breaks = (body.rfind(mark, start, end) + 1 for mark in languages.PAUSES)
+        end = next(filter(None, breaks), end)
+        yield body[start:end]
+        start = end
+    yield body[start:]
 
 
 def _flr_hits(tokens: Tokens, terms: Spans) -> _Hits:

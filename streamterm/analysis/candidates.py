@@ -104,7 +104,7 @@ def _short_runs(tokens: Tokens) -> Iterator[Spans]:
     is_position = tokens.has(Trait.POSITION)
     can_end = usable & (noun | ~spaced | fragment) & ~is_position & ~tokens.tagged(Tag.ADJECTIVE)
     can_start = usable & ~after_unknown & ~is_position
-    starts = np.flatnonzero(can_start[:-MAX_LOOSE_TOKENS])
+    starts = np.flatnonzero(can_start)  # the text ends in a break, at which every run stops
     for length in range(2, MAX_LOOSE_TOKENS + 1):
         starts = starts[usable[starts + length - 1]]
         spans = Spans(starts, starts + length).where(can_end[starts + length - 1])

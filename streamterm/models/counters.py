@@ -52,11 +52,18 @@ class Table(NamedTuple):
 
 
 def add_tables(tables: Sequence[Table]) -> Table:
+    """Sum tables by key, with the keys in the order that they first occur."""
+    if len(tables) == 1:
+        return tables[0]
     keys = Strings.chain([table.keys for table in tables])
     firsts, rows = group(keys.hashes())
+    order = firsts.argsort()
     counts = np.concatenate([table.counts for table in tables], axis=1)
     # bincount adds in doubles, which are exact far beyond any count.
-    return Table(keys[firsts], np.array([np.bincount(rows, c) for c in counts], np.int64))
+    return Table(
+        keys[firsts[order]].trimmed(),
+        np.array([np.bincount(rows, column)[order] for column in counts], np.int64),
+    )
 
 
 def words_of(key: str) -> list[str]:

@@ -7,6 +7,7 @@ costs more than all the rest of counting, so keys stay in numpy until someone is
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any, Final, Self, TypeAlias
 
 import numpy as np
@@ -37,11 +38,13 @@ class Strings:
 
     @classmethod
     def chain(cls, every: Sequence["Strings"]) -> Self:
-        shifts = offsets(np.array([len(some.characters) for some in every]))
+        """Put strings end to end. An array of characters that several share is copied once."""
+        arrays = {id(some.characters): some.characters for some in every}
+        shifts = dict(zip(arrays, accumulate(map(len, arrays.values()), initial=0), strict=False))
         return cls(
-            np.concatenate([some.characters for some in every]),
-            np.concatenate([s.starts + shift for s, shift in zip(every, shifts, strict=False)]),
-            np.concatenate([s.ends + shift for s, shift in zip(every, shifts, strict=False)]),
+            np.concatenate(list(arrays.values())),
+            np.concatenate([some.starts + shifts[id(some.characters)] for some in every]),
+            np.concatenate([some.ends + shifts[id(some.characters)] for some in every]),
         )
 
     def __len__(self) -> int:
@@ -59,6 +62,14 @@ class Strings:
         """The same strings end to end, in an array of their own."""
         bounds = offsets(self.ends - self.starts)
         return Strings(self.characters[ranges(self.starts, bounds)], bounds[:-1], bounds[1:])
+
+    def trimmed(self) -> "Strings":
+        """The same strings, without the characters that none of them uses."""
+        edges = np.bincount(self.starts, minlength=len(self.characters) + 1)
+        edges -= np.bincount(self.ends, minlength=len(edges))
+        is_used = edges.cumsum()[:-1] > 0
+        places = offsets(is_used)
+        return Strings(self.characters[is_used], places[self.starts], places[self.ends])
 
     def separated(self, separators: Ints | int) -> "Strings":
         """Like `packed`, with one character after each string that is no part of it."""

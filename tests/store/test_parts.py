@@ -29,7 +29,8 @@ TEXT = st.text(st.characters(codec="utf-8", exclude_characters="\0"), max_size=6
 def tables(draw):
     text = draw(TEXT) + "ab港"
     bound = st.integers(0, len(text))
-    spans = draw(st.lists(st.tuples(bound, bound).map(sorted), min_size=1, max_size=8))
+    span = st.tuples(bound, bound).map(sorted)
+    spans = draw(st.lists(span, min_size=1, max_size=8, unique_by=lambda s: text[slice(*s)]))
     counts = [draw(st.sampled_from([1, 255, 256, 70_000, 2**33])) for _ in spans]
     keys = Strings(code_points(text), *np.array(spans).T)
     return Table(keys, np.outer(np.arange(1, len(Column) + 1), counts))

@@ -27,10 +27,13 @@ PLAIN_CHARACTERS: Final = f" -~\n{script.HAN}，。、；：？！“”‘’�
 """The characters that need no normalising, for use inside a regular expression's brackets."""
 SENTENCE_END: Final = re.compile("|".join(language.sentence_end for language in LANGUAGES))
 UNLISTED_FREQUENCY: Final = 1e-8
+PAUSES: Final = ("\n", "。", "，", ". ", " ")
+"""The places at which to cut a long text, best first."""
 
-_UNSPACED_STRETCH: Final = re.compile(
-    f"([{script.HAN}][{script.HAN}{script.PUNCTUATION}\n]{{0,2000}})"
-)
+# A stretch may span documents, so it ends only at punctuation, where the segmenter cuts anyway, or
+# so far into a run that has none. Both bounds keep the segmenter's memory small.
+_RUN: Final = f"[{script.HAN}]{{1,2000}}+"
+_UNSPACED_STRETCH: Final = re.compile(f"({_RUN}(?:[{script.PUNCTUATION}\n]++{_RUN}){{0,200}}+)")
 
 
 def segmenter(analysis: Analysis, tagger: Tagger, dictionary: Iterable[str]) -> Segmenter:
