@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from streamterm.api import Monitor
     from streamterm.errors import StreamtermError, Unavailable
     from streamterm.models.documents import Document, Rejection
-    from streamterm.models.explanations import Explanation
+    from streamterm.models.explanations import Explanation, Match
     from streamterm.models.updates import Entry, TermList, Update
     from streamterm.sample import SAMPLE
 
@@ -16,6 +16,7 @@ __all__ = [
     "Document",
     "Entry",
     "Explanation",
+    "Match",
     "Monitor",
     "Rejection",
     "StreamtermError",
@@ -30,6 +31,7 @@ _HOMES = {
     "Document": "models.documents",
     "Entry": "models.updates",
     "Explanation": "models.explanations",
+    "Match": "models.explanations",
     "Monitor": "api",
     "Rejection": "models.documents",
     "StreamtermError": "errors",

@@ -5,33 +5,43 @@
 import logging
 import threading
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager
-from datetime import date, datetime, time, timedelta
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing
+from copy import copy
+from datetime import date, datetime, timedelta
 from difflib import get_close_matches
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, Self, get_args
+from itertools import islice
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, get_args
 
 from streamterm.durations import RISING_WINDOW, TOP_WINDOW
 from streamterm.errors import StreamtermError
 from streamterm.health import Health
 from streamterm.models.documents import OVERALL, Document, Rejection
+from streamterm.models.parts import Span
+from streamterm.models.rules import Rules
 from streamterm.models.updates import Method, TermList, Update
 from streamterm.phrase_lists import read_phrases
 from streamterm.publishing.published import LISTS, read_current, read_stamp
+from streamterm.query.lists import rising_lists, top_lists
+from streamterm.query.view import View
 from streamterm.settings import Source, load_settings
 from streamterm.store import open_store
-from streamterm.store.protocol import SOURCES, Store
+from streamterm.store.protocol import Store
 
 if TYPE_CHECKING:
+    from streamterm.analysis.extract import PageTerm
     from streamterm.counting.intake import Intake
-    from streamterm.models.explanations import Example, Explanation, History
+    from streamterm.kafka.compacted import CompactedTopic
+    from streamterm.models.explanations import Copy, Example, Explanation, History, Match
+    from streamterm.models.status import Status
     from streamterm.publishing.publisher import Publisher
-    from streamterm.publishing.status import Status
-    from streamterm.query.extract import PageTerm
     from streamterm.query.scorer import Scorer
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+Names = str | Sequence[str] | None
 
 _FEW_DOMAINS = 8
 
@@ -48,6 +58,7 @@ class Monitor:
         self.health = Health()
         self._opened, self._opening, self._turn = ExitStack(), threading.Lock(), threading.Lock()
         self._store: Store | None = None
+        self._own_scorer: Scorer | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -119,37 +130,73 @@ class Monitor:
         self.intake.poll(sources, stop)
 
     def consume(self, *, stop: threading.Event | None = None, drain: bool = False) -> None:
-        from streamterm.counting.committer import Counting
+        from streamterm.counting.committer import Committer
         from streamterm.counting.consumer import Consumer
         from streamterm.kafka.log import DocumentLog
 
         self.settings.require_kafka()
         self.settings.require_explicit_store()
-        counting = Counting(self.store(create=True), self.settings)
+        committer = Committer(self.store(create=True), self.settings)
         with closing(DocumentLog(self.settings)) as source:
             log.info("Counting documents from %s.", self.settings.documents_topic)
-            Consumer(source, counting, self.settings, self.health).run(
+            Consumer(source, committer, self.settings, self.health).run(
                 stop or threading.Event(), drain
             )
 
     def score(self, *, stop: threading.Event | None = None, once: bool = False) -> None:
         (self._publisher.run_once if once else self._publisher.run)(stop or threading.Event())
 
+    # Correcting
+
+    def forget(
+        self,
+        *,
+        source: Names = (),
+        url: Names = (),
+        id: Names = (),
+        confirm: Callable[[int], bool] = bool,
+    ) -> int:
+        """Take out the documents that fit all that is given, keep them out, and return how many.
+
+        `confirm` is told their number first, and can refuse.
+        """
+        from streamterm.counting.marks import Selection
+        from streamterm.publishing.corrections import forget
+
+        selection = Selection.of(source, url, id)
+        return self._correct(lambda view: forget(view, self._forgotten, selection, confirm))
+
+    def unforget(self, *, source: Names = (), url: Names = (), id: Names = ()) -> int:
+        """Let forgotten documents in again when they are next fed, and return how many."""
+        from streamterm.counting.marks import Selection
+        from streamterm.publishing.corrections import unforget
+
+        return unforget(
+            View(self.store(), self.settings), self._forgotten, Selection.of(source, url, id)
+        )
+
+    def recount(self) -> int:
+        """Count the stored documents again under this monitor's settings, and return how many."""
+        from streamterm.publishing.corrections import recount
+
+        return self._correct(recount)
+
     def reset(self, domain: str | None = None) -> None:
-        """Forget one domain, or everything. Offsets stay, so Kafka does not bring it back."""
-        store = self.store()
+        """Delete one domain, or everything. Offsets stay, so Kafka does not bring it back."""
+        from streamterm.publishing.corrections import reset
+
         self.require_domains([] if domain is None else [domain])
-        publisher = self._publisher  # if Kafka is down, fail before anything is forgotten
-        while doomed := {b: i for b, i in store.index().items() if domain in (None, b.domain)}:
-            if sum(store.drop(b, info.version) for b, info in doomed.items()) == len(doomed):
-                break  # and what consumers add from here on is new
-        store.put_notes(SOURCES, dict.fromkeys(store.notes(SOURCES)))
-        if domain is None:
-            store.restart()
-        # This process may not have the settings of the one that scores and expires the others.
+        self._correct(lambda view: reset(view, domain))
+
+    def _correct(self, work: Callable[[View], T]) -> T:
+        view = View(self.store(), self.settings)
+        publisher = self._publisher  # if Kafka is down, fail before anything is changed
+        result = work(view)
+        # This process may not have the settings of the one that scores and expires.
         publisher.withdraw_emptied()
         if not self.settings.kafka:
-            publisher.publish_unless_scored(tidy=False)
+            publisher.publish_unless_scored(expire=False)
+        return result
 
     # Reading
 
@@ -172,15 +219,10 @@ class Monitor:
         is_usual = (words, window, at) == (False, TOP_WINDOW, None)
         if is_usual and (published := self._published(names, method, limit)):
             return [update.top.first(limit) for update in published]
-        with self._scoring() as scorer:
-            return scorer.top(
-                names,
-                method=method or self.settings.method,
-                words=words,
-                window=window,
-                at=self._moment(at),
-                limit=limit or self.settings.limit,
-            )
+        method, limit = method or self.settings.method, limit or self.settings.limit
+        return self._answer(
+            lambda view: top_lists(view, self._scorer, names, window, at, method, limit, words)
+        )
 
     def rising(
         self,
@@ -198,9 +240,57 @@ class Monitor:
             names = [*dict.fromkeys(named), OVERALL]
         if (window, at) == (RISING_WINDOW, None) and (found := self._published(names, None, limit)):
             return [update.rising.first(limit) for update in found]
-        with self._scoring() as scorer:
-            limit = limit or self.settings.limit
-            return scorer.rising(names, window=window, at=self._moment(at), limit=limit)
+        limit = limit or self.settings.limit
+        return self._answer(lambda view: rising_lists(view, self._scorer, names, window, at, limit))
+
+    def search(
+        self,
+        phrase: str,
+        *domains: str,
+        window: timedelta | None = None,
+        at: date | None = None,
+        source: str | None = None,
+        limit: int | None = None,
+    ) -> "list[Match]":
+        """Return the documents that hold a phrase, newest first."""
+        self._checked(window, limit)
+        return list(
+            islice(self.matches(phrase, *domains, window=window, at=at, source=source), limit)
+        )
+
+    def matches(
+        self,
+        phrase: str,
+        *domains: str,
+        window: timedelta | None = None,
+        at: date | None = None,
+        source: str | None = None,
+    ) -> "Iterator[Match]":
+        """Yield what `search` returns, reading only as far as the caller does."""
+        from streamterm.query.search import search
+
+        if not phrase.strip():
+            raise ValueError("phrase must not be blank.")
+        self.require_domains(domains)
+        view = self._answer(copy)  # so that other queries need not wait for the caller
+        return search(view, phrase, view.reach(window, at), domains, source)
+
+    def copies(
+        self,
+        *domains: str,
+        window: timedelta | None = None,
+        at: date | None = None,
+        source: str | None = None,
+    ) -> "list[Copy]":
+        """Return the documents that were taken for copies, with their originals, newest first."""
+        from streamterm.query.copies import copies
+
+        self.require_domains(domains)
+        return self._answer(lambda view: copies(view, view.reach(window, at), domains, source))
+
+    def migrated_until(self) -> datetime | None:
+        """Return up to when there are counts of format 1, whose documents were not kept."""
+        return self._answer(lambda view: view.snapshot.migrated_until())
 
     def updates(self) -> list[Update]:
         """As last published: one for each domain, and the overall one."""
@@ -214,9 +304,9 @@ class Monitor:
 
         with ExitStack() as opened:
             if self.settings.kafka:
-                from streamterm.kafka.output import TermsTopic
+                from streamterm.kafka.compacted import CompactedTopic
 
-                topic = TermsTopic(self.settings, publish=False)
+                topic = CompactedTopic(self.settings, self.settings.terms_topic, publish=False)
                 records = opened.enter_context(closing(topic)).last_records
             else:
                 records = stored_records(self.store())
@@ -234,32 +324,30 @@ class Monitor:
 
         domains = tuple(name for name in domains if name != OVERALL)
         self.require_domains(domains)
-        with self._scoring() as scorer:
-            return explain(scorer, term, domains, window, self._moment(at))
+        return self._answer(lambda _: explain(self._scorer(), term, domains, window, at))
 
     def histories(
         self, domain: str, terms: Sequence[str], at: date | None = None
     ) -> "dict[str, History]":
         """Each term's documents by day, over the 15 days up to `at`."""
-        from streamterm.query.examples import histories
+        from streamterm.query.history import HISTORY, histories
 
         self.require_domains([] if domain == OVERALL else [domain])
-        with self._scoring() as scorer:
-            return histories(scorer, [domain], terms, self._moment(at))
+        return self._answer(
+            lambda view: histories(self._scorer(), [domain], terms, view.span(HISTORY, at))
+        )
 
     def examples(self, found: TermList) -> "dict[str, Example]":
-        """A sentence for each term of a list, where the sample of documents has one."""
-        from streamterm.query.examples import Examples
+        """Return a sentence for each term of a list."""
+        from streamterm.query.search import examples
 
-        window = found.end - found.start if found.start and found.end else None
-        with self._scoring() as scorer:
-            examples = Examples(scorer, found.domain, scorer.hours(window, found.end))
-        return {e.term: example for e in found.terms for example in examples.of([e.term], 1)}
+        start, end = (time.timestamp() if time else 0 for time in (found.start, found.end))
+        terms, span = [entry.term for entry in found.terms], Span(start, end, undated=True)
+        return self._answer(lambda view: examples(view, terms, span, found.domain))
 
     def span(self) -> tuple[datetime, datetime] | None:
-        """From the start of the first counted hour to the end of the last."""
-        with self._scoring() as scorer:
-            start, end = scorer.hours(None, None).times()
+        """Return the start of the first counted hour, and the end of the last."""
+        start, end = self._answer(lambda view: view.span(None)).moments()
         return (start, end) if start and end else None
 
     def counts(
@@ -268,12 +356,14 @@ class Monitor:
         table: Literal["words", "terms", "bigrams"] = "terms",
         window: timedelta | None = TOP_WINDOW,
     ) -> list[tuple[str, int]]:
+        """Return a domain's raw counters, largest first."""
+        from streamterm.query.counts import counts
+
         self.require_domains([domain])
-        with self._scoring() as scorer:
-            return scorer.counts(domain, table, window)
+        return self._answer(lambda view: counts(self._scorer(), domain, table, view.span(window)))
 
     def status(self) -> "Status":
-        from streamterm.publishing.status import read_status
+        from streamterm.publishing.reporting import read_status
 
         return read_status(self.store(), self.settings)
 
@@ -285,14 +375,14 @@ class Monitor:
         limit: int = 20,
     ) -> "list[PageTerm]":
         """One document's own terms. Needs no store."""
-        from streamterm.counting.committer import analyzer_for
-        from streamterm.query.extract import extract
+        from streamterm.analysis.extract import extract
+        from streamterm.counting.parts import analyzer_for
 
         if isinstance(document, str):
             document = Document(domain=(), text=document)
         dictionary, blocklist = self._phrases
         with self._turn:
-            analyzer = analyzer_for(self.settings.analysis, self.settings.tagger, dictionary)
+            analyzer = analyzer_for(Rules(self.settings.analysis, self.settings.tagger, dictionary))
             return extract(document, analyzer, method=method, limit=limit, blocklist=blocklist)
 
     # Parts that are made on first use
@@ -308,29 +398,41 @@ class Monitor:
     def _publisher(self) -> "Publisher":
         from streamterm.publishing.publisher import Publisher
 
-        topic = None
         if self.settings.kafka:
-            from streamterm.kafka.output import TermsTopic
-
             self.settings.require_explicit_store()
-            topic = self._opened.enter_context(closing(TermsTopic(self.settings, publish=True)))
+        topic = self._topic(self.settings.terms_topic)
         return Publisher(self.store(create=bool(topic)), topic, self.settings, self.health)
 
     @cached_property
+    def _forgotten(self) -> "CompactedTopic | None":
+        return self._topic(self.settings.forgotten_topic)
+
+    def _topic(self, name: str) -> "CompactedTopic | None":
+        if not self.settings.kafka:
+            return None
+        from streamterm.kafka.compacted import CompactedTopic
+
+        return self._opened.enter_context(
+            closing(CompactedTopic(self.settings, name, publish=True))
+        )
+
+    @cached_property
+    def _view(self) -> View:
+        return View(self.store(), self.settings)
+
     def _scorer(self) -> "Scorer":
         from streamterm.query.scorer import Scorer
 
-        return Scorer(self.store(), self.settings)
+        self._own_scorer = self._own_scorer or Scorer(self._view)
+        return self._own_scorer
 
     @cached_property
     def _phrases(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
         return read_phrases(self.settings.dictionary), read_phrases(self.settings.blocklist)
 
-    @contextmanager
-    def _scoring(self) -> Iterator["Scorer"]:
+    def _answer(self, question: Callable[[View], T]) -> T:
         with self._turn:
-            self._scorer.refresh()
-            yield self._scorer
+            return self._view.answer(lambda: question(self._view))
 
     def _checked(self, window: timedelta | None, limit: int | None) -> int | None:
         """The limit that applies. With none, a published list is given whole."""
@@ -354,13 +456,6 @@ class Monitor:
             if name not in known:
                 raise StreamtermError(f"There is no domain {name}. {_suggest(name, known)}")
         return list(dict.fromkeys(domains or known))
-
-    def _moment(self, at: date | None) -> datetime | None:
-        if at is None:
-            return None
-        if not isinstance(at, datetime):
-            at = datetime.combine(at + timedelta(days=1), time())
-        return at if at.tzinfo else at.replace(tzinfo=self.settings.timezone)
 
 
 def _suggest(name: str, known: Sequence[str]) -> str:

@@ -7,3 +7,10 @@ class StreamtermError(Exception):
 
 class Unavailable(StreamtermError):
     """A server is down, busy or full. Long-running commands wait this out."""
+
+
+class Damaged(StreamtermError):
+    """Something in the store fails its checksum."""
+
+    def __init__(self, message: str = "The store holds damaged data. Restore it.") -> None:
+        super().__init__(message)

@@ -83,6 +83,7 @@ class Settings(BaseSettings):
     documents_topic: Name = Field(default_factory=lambda given: f"{given['namespace']}.documents")
     terms_topic: Name = Field(default_factory=lambda given: f"{given['namespace']}.terms")
     rejected_topic: Name = Field(default_factory=lambda given: f"{given['namespace']}.rejected")
+    forgotten_topic: Name = Field(default_factory=lambda given: f"{given['namespace']}.forgotten")
     timezone: ZoneInfo = Field(default_factory=get_localzone)
     interval: Duration = timedelta(seconds=5)
     limit: int = Field(default=100, ge=1)

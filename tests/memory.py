@@ -5,9 +5,17 @@ from datetime import UTC, datetime, timedelta
 from itertools import count
 from pathlib import Path
 
-from streamterm.counting.committer import Counting
+from streamterm.counting.committer import Committer
 from streamterm.counting.embedded import add_chunks
+from streamterm.counting.marks import Selection
+from streamterm.durations import RISING_WINDOW, TOP_WINDOW
+from streamterm.publishing import corrections
+from streamterm.publishing.upkeep import Upkeep
+from streamterm.query.counts import counts
+from streamterm.query.explain import explain
 from streamterm.query.scorer import Scorer
+from streamterm.query.search import search
+from streamterm.query.view import View
 from streamterm.settings import Settings
 from streamterm.sources.records import to_document
 from streamterm.store.sqlite import SqliteStore
@@ -16,11 +24,12 @@ START = datetime(2024, 4, 1, tzinfo=UTC)
 
 
 class Memory:
-    def __init__(self, **settings):
-        self.settings = Settings(timezone="UTC", **settings)
-        self.store = SqliteStore(Path(":memory:"), "test", self.settings.analysis, create=True)
+    def __init__(self, store=None, **settings):
+        self.settings = Settings(**{"timezone": "UTC"} | settings)
+        self.store = store or SqliteStore(Path(":memory:"), "test", create=True)
         self.tallies, self._ids = Counter(), count()
-        self._scorer = Scorer(self.store, self.settings)
+        self.view = View(self.store, self.settings)
+        self.scorer = Scorer(self.view)
 
     def add(self, *records, **shared):
         """Each record is a text or a dict. `day` counts from START."""
@@ -30,19 +39,54 @@ class Memory:
             fields |= {"text": record} if isinstance(record, str) else record
             fields.setdefault("time", str(START + timedelta(days=fields["day"])))
             documents.append(to_document(fields, self.settings))
-        self.tallies += add_chunks([documents], Counting(self.store, self.settings))
+        self.tallies += add_chunks([documents], Committer(self.store, self.settings))
         return self
 
-    @property
-    def scorer(self):
-        self._scorer.refresh()
-        return self._scorer
+    def restarted(self):
+        """The same store, as a new process sees it."""
+        return Memory(self.store, **self.settings.model_dump(exclude_unset=True))
+
+    def tend(self, now=0):
+        Upkeep(self.scorer).run(now, thorough=True)
+        return self
+
+    def forget(self, source=None, url=None, id=None):
+        return corrections.forget(self.view, None, Selection.of(source, url, id), bool)
+
+    def top_lists(
+        self, *domains, method="blend", words=False, window=TOP_WINDOW, at=None, limit=100
+    ):
+        view = self.view
+        return view.answer(
+            lambda: self.scorer.top(
+                domains or view.snapshot.domains, view.span(window, at), method, limit, words
+            )
+        )
+
+    def rising_lists(self, *domains, window=RISING_WINDOW, at=None):
+        view = self.view
+        return view.answer(
+            lambda: self.scorer.rising(
+                domains or [*view.snapshot.domains, "*"], view.span(window, at), 100
+            )
+        )
+
+    def everything(self):
+        return self.top_lists(), self.top_lists(method="flr"), self.rising_lists()
 
     def top(self, domain="news", **options):
-        return {e.term: e for e in self.scorer.top([domain], **options)[0].terms}
+        return {e.term: e for e in self.top_lists(domain, **options)[0].terms}
 
     def rising(self, domain="news", **options):
-        return {e.term: e for e in self.scorer.rising([domain], **options)[0].terms}
+        return {e.term: e for e in self.rising_lists(domain, **options)[0].terms}
 
     def counts(self, table, domain="news"):
-        return dict(self.scorer.counts(domain, table, None))
+        view = self.view
+        return dict(view.answer(lambda: counts(self.scorer, domain, table, view.reach(None, None))))
+
+    def explain(self, term, *domains, window=None):
+        return self.view.answer(lambda: explain(self.scorer, term, domains, window, None))
+
+    def search(self, phrase, *domains, source=None):
+        self.view.refresh()
+        return list(search(self.view, phrase, self.view.reach(None, None), domains, source))

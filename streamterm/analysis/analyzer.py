@@ -14,7 +14,15 @@ from streamterm.analysis.spans import Spans, union
 from streamterm.analysis.tokenizer import Tokenizer
 from streamterm.analysis.tokens import Tokens
 from streamterm.analysis.words import Tag, Trait
-from streamterm.models.counters import DETAIL, TOTAL, UNSPACED_TOTAL, Column, Table, add_tables
+from streamterm.models.counters import (
+    COUNTED,
+    DETAIL,
+    TOTAL,
+    UNSPACED_TOTAL,
+    Column,
+    Table,
+    add_tables,
+)
 from streamterm.models.strings import Ints, Mask, Strings, distinct, group, offsets
 from streamterm.settings import Analysis, Tagger
 
@@ -113,7 +121,7 @@ class Analyzer:
         table, rows, row_groups = _rows(keys, group_of[documents])
 
         is_copy = np.array([text.is_copy for text in texts])
-        counts = np.zeros((len(Column), len(table)), np.int64)
+        counts = np.zeros((COUNTED, len(table)), np.int64)
         for column, places in columns.items():
             hit_rows, hit_documents = rows[places], documents[places]
             if column in _ONCE_PER_DOCUMENT:

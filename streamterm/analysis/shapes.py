@@ -10,7 +10,7 @@ from streamterm.analysis import languages
 from streamterm.analysis.analyzer import Analyzer
 from streamterm.analysis.numbering import Numbering
 from streamterm.analysis.words import Tag, Trait
-from streamterm.models.strings import Ints, Strings, offsets, ranges
+from streamterm.models.strings import Ints, Strings, hashes_of, offsets, ranges
 
 SHAPE: Final = np.dtype(
     [
@@ -30,10 +30,40 @@ SHAPE: Final = np.dtype(
 _ASSOCIATION: Final = 100
 """Words that make a phrase meet about this many times more often than by chance."""
 _LONGEST_PIECE: Final = 12
+WORDS_KEPT: Final = 6
+_DESCRIPTION: Final = np.dtype(
+    [("shape", SHAPE), ("characters", np.int16), ("words", np.uint64, WORDS_KEPT)]
+)
+_MOST_REMEMBERED: Final = 300_000
+_NO_WORD: Final = 1
+"""A hash that no key has. Zero is that of TOTAL."""
 
 
-def describe(keys: Sequence[str], analyzer: Analyzer) -> tuple[NDArray[Any], list[list[str]]]:
-    """Each key's shape, and the keys of its words."""
+class Describer:
+    """Describes keys, and remembers the descriptions, since tagging a key is slow."""
+
+    def __init__(self, analyzer: Analyzer) -> None:
+        self._analyzer = analyzer
+        self._known: dict[str, bytes] = {}
+
+    def describe(self, keys: Sequence[str]) -> NDArray[Any]:
+        """Return each key's `shape`, its `characters`, and the hashes of its first `words`."""
+        if len(self._known) > _MOST_REMEMBERED:
+            self._known.clear()
+        if new := list(dict.fromkeys(key for key in keys if key not in self._known)):
+            described = np.zeros(len(new), _DESCRIPTION)
+            described["shape"], words = _shapes(new, self._analyzer)
+            described["characters"], described["words"] = list(map(len, new)), _NO_WORD
+            kept = np.arange(WORDS_KEPT) < described["shape"]["length"][:, None]
+            described["words"][kept] = hashes_of([w for some in words for w in some[:WORDS_KEPT]])
+            self._known.update(
+                zip(new, described.view(f"V{described.itemsize}").tolist(), strict=True)
+            )
+        return np.frombuffer(b"".join(map(self._known.__getitem__, keys)), _DESCRIPTION)
+
+
+def _shapes(keys: Sequence[str], analyzer: Analyzer) -> tuple[NDArray[Any], list[list[str]]]:
+    """Return each key's shape, and the keys of its words."""
     tokens, spans = analyzer.tokenize(keys)
     first, last, length = spans.starts, spans.ends - 1, spans.ends - spans.starts
     latin = tokens.has(Trait.SPACED)

@@ -1,11 +1,20 @@
 """The command line: thin commands over `Monitor`."""
 
 import sys
-from typing import NoReturn
+from typing import Final, NoReturn
 
 import click
 
-from streamterm.cli import admin, extracting, feeding, lists, roles, watching
+from streamterm.cli import (
+    admin,
+    corrections,
+    extracting,
+    feeding,
+    lists,
+    roles,
+    searching,
+    watching,
+)
 from streamterm.cli.logs import set_up_logs
 from streamterm.cli.options import settings_flags
 from streamterm.cli.output import tell
@@ -15,31 +24,40 @@ from streamterm.settings import BadSetting
 FAILED, WRONG_USAGE = 1, 2
 
 
-class _InOrderOfUse(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
+_SECTIONS: Final = {
+    "Everyday commands": [
+        feeding.run,
+        feeding.feed,
+        lists.top,
+        lists.rising,
+        searching.search,
+        lists.explain,
+        watching.watch,
+        roles.serve,
+    ],
+    "Looking closer": [admin.status, searching.copies, admin.counts, extracting.extract],
+    "Correcting the store": [corrections.forget, corrections.recount, corrections.reset],
+    "On Kafka": [roles.consume, roles.score],
+}
+
+
+class _InSections(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.commands))
+        for heading, commands in _SECTIONS.items():
+            with formatter.section(heading):
+                room = formatter.width - width - 4
+                formatter.write_dl(
+                    [(f"{c.name:{width}}", c.get_short_help_str(room)) for c in commands]
+                )
 
 
 @settings_flags("store", "kafka", "namespace", "timezone")
 @click.group(
     "streamterm",
-    cls=_InOrderOfUse,
+    cls=_InSections,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-    commands=[
-        feeding.run,
-        feeding.feed,
-        lists.top,
-        lists.rising,
-        lists.explain,
-        watching.watch,
-        roles.serve,
-        extracting.extract,
-        admin.counts,
-        admin.status,
-        roles.consume,
-        roles.score,
-        admin.reset,
-    ],
+    commands=[command for commands in _SECTIONS.values() for command in commands],
 )
 @click.version_option(package_name="streamterm", message="%(package)s %(version)s")
 def cli() -> None:

@@ -1,4 +1,4 @@
-"""The commands that look after a store: counts, status and reset."""
+"""The commands that look into a store: counts and status."""
 
 import json
 from datetime import timedelta
@@ -7,7 +7,7 @@ from typing import Literal
 import click
 
 from streamterm.cli.options import format_option, open_monitor, settings_flags, window_option
-from streamterm.cli.output import print_json, printable, tell
+from streamterm.cli.output import print_json
 
 
 @settings_flags("store", "namespace")
@@ -58,36 +58,3 @@ def status(form: str) -> None:
         from streamterm.cli.reports import print_status
 
         print_status(monitor.status(), monitor.settings.timezone)
-
-
-@settings_flags("store", "kafka", "namespace")
-@click.command()
-@click.argument("domain", required=False)
-@click.option("--yes", "-y", is_flag=True, help="Do not ask.")
-def reset(domain: str | None, yes: bool) -> None:
-    """Forget one domain's counts, or all of the namespace's. This cannot be undone.
-
-    \b
-    Example:
-      streamterm reset finance
-    """
-    monitor = open_monitor()
-    if domain is not None:
-        monitor.require_domains([domain])
-    monitor.store()
-    what = (
-        f"the domain {domain}" if domain else f"all of the namespace {monitor.settings.namespace}"
-    )
-    if not (yes or _confirmed(f"Forget {what}?")):
-        tell("Nothing was forgotten. Answer y, or give --yes.")
-        raise click.Abort
-    monitor.reset(domain)
-    tell(f"Forgot {what}.")
-
-
-def _confirmed(question: str) -> bool:
-    try:
-        return click.confirm(printable(question), err=True)
-    except click.Abort:  # Ctrl-C, or nobody at the keyboard
-        tell("")
-        return False

@@ -156,6 +156,12 @@ def _report(tallies: Counter[str], monitor: "Monitor") -> None:
         done = f"Sent {plural(tallies['sent'], 'document')} to {monitor.settings.documents_topic}"
     else:
         done = f"Counted {plural(tallies['documents'], 'document')}"
-    others = {"duplicates": "already counted", "excluded": "excluded", "rejected": "rejected"}
-    details = [f"{tallies[name]:,} {words}" for name, words in others.items() if tallies[name]]
+    repeats = tallies["duplicates"] - tallies["copies"] - tallies["changed"]
+    others = {
+        "already counted": repeats,
+        "changed since counted": tallies["changed"],
+        "copy" if tallies["copies"] == 1 else "copies": tallies["copies"],
+        **{name: tallies[name] for name in ("excluded", "forgotten", "rejected")},
+    }
+    details = [f"{number:,} {words}" for words, number in others.items() if number]
     tell("; ".join([done, *details]) + ".")

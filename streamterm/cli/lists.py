@@ -25,8 +25,8 @@ TABLE_ROWS: Final = 20
 GLANCE_ROWS: Final = 10
 """For commands that print both lists of every domain."""
 
-_domains = click.argument("domains", metavar="[DOMAIN]...", nargs=-1)
-_at = click.option(
+domains_argument = click.argument("domains", metavar="[DOMAIN]...", nargs=-1)
+at_option = click.option(
     "--at",
     type=Moment(),
     help="The window's end. A date means the end of that day.  [default: the newest document]",
@@ -41,7 +41,7 @@ _limit = click.option(
 
 @settings_flags("store", "namespace", "timezone", "blocklist")
 @click.command()
-@_domains
+@domains_argument
 @click.option(
     "--method",
     type=click.Choice(get_args(Method), case_sensitive=False),
@@ -49,7 +49,7 @@ _limit = click.option(
 )
 @click.option("--words", is_flag=True, help="Rank single words, not phrases.")
 @window_option
-@_at
+@at_option
 @_limit
 @click.option(
     "--format",
@@ -77,7 +77,7 @@ def top(domains: tuple[str, ...], limit: int | None, form: str, **query: Any) ->
 
 @settings_flags("store", "namespace", "timezone", "blocklist")
 @click.command()
-@_domains
+@domains_argument
 @click.option("--overall", is_flag=True, help="Take all domains as one, named *.")
 @click.option(
     "--window",
@@ -86,7 +86,7 @@ def top(domains: tuple[str, ...], limit: int | None, form: str, **query: Any) ->
     show_default=True,
     help="The recent time, which is compared with the 14 days before it.",
 )
-@_at
+@at_option
 @_limit
 @format_option
 def rising(
@@ -115,9 +115,9 @@ def rising(
 @settings_flags("store", "namespace", "timezone", "blocklist")
 @click.command()
 @click.argument("term")
-@_domains
+@domains_argument
 @window_option
-@_at
+@at_option
 @format_option
 def explain(term: str, domains: tuple[str, ...], form: str, **query: Any) -> None:
     """Show the evidence for a term, or why it is not listed.

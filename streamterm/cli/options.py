@@ -25,12 +25,13 @@ _SETTINGS: Final = {
     "dictionary": ("FILE", "Phrases that are always candidates, one a line."),
     "blocklist": ("FILE", "Phrases that are never listed, one a line."),
     "interval": ("DURATION", "The pause between scorings.  [default: 5s]"),
-    "retention": ("DURATION", "How long counts are kept.  [default: 30d in Redis, else none]"),
+    "retention": ("DURATION", "How long documents stay.  [default: 30d in Redis, else none]"),
     "method": ("METHOD", "How published top lists are ranked.  [default: blend]"),
     "limit": ("N", "Terms in a published list.  [default: 100]"),
     "group": ("NAME", "The consumer group.  [default: the namespace]"),
     "documents_topic": ("NAME", "[default: NAMESPACE.documents]"),
     "terms_topic": ("NAME", "[default: NAMESPACE.terms]"),
+    "forgotten_topic": ("NAME", "[default: NAMESPACE.forgotten]"),
     "rejected_topic": ("NAME", "[default: NAMESPACE.rejected]"),
 }
 

@@ -1,4 +1,4 @@
-"""`status` and `explain`, laid out for people. Import this late: rich is slow to load."""
+"""`status`, `explain` and `search`, laid out for people. Import this late: rich is slow to load."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime, tzinfo
@@ -9,10 +9,11 @@ from rich.text import Text
 
 from streamterm.cli.layout import moment, number, numbers, show, table_of, text, words
 from streamterm.cli.output import plural
-from streamterm.models.explanations import Explanation, Neighbour, Standing
-from streamterm.publishing.status import Status
+from streamterm.models.explanations import Copy, Explanation, Match, Neighbour, Standing
+from streamterm.models.status import Status
 
 DOMAINS_IN_DETAIL: Final = 3
+OUTLETS_SHOWN: Final = 8
 _BARS: Final = "▁▂▃▄▅▆▇█"
 
 
@@ -22,14 +23,20 @@ def print_status(status: Status, timezone: tzinfo) -> None:
             status.documents,
             {"came undated": status.undated, "counted on arrival": status.on_arrival},
         ),
-        "duplicates": _of_which(status.duplicates, {"syndicated": status.copies}),
+        "duplicates": _of_which(
+            status.duplicates, {"syndicated": status.copies, "changed": status.changed}
+        ),
         "rejected": number(status.rejected),
         "excluded": status.excluded and number(status.excluded),
+        "forgotten": status.forgotten and number(status.forgotten),
         "gaps": status.gaps and number(status.gaps),
         "lag": status.kafka_error or (status.lag is not None and plural(status.lag, "record")),
         "times": status.start
         and status.end
         and f"{moment(status.start, timezone)} to {moment(status.end, timezone)}",
+        "strays": status.strays and f"{plural(status.strays, 'document')} days later, in no list",
+        "no text": status.migrated_until
+        and f"for some documents up to {moment(status.migrated_until, timezone)}",
         "scorer": "has never run",
     }
     if run := status.scorer:
@@ -70,6 +77,12 @@ def print_explanation(found: Explanation, timezone: tzinfo) -> None:
         blocks.append(
             text(f"{moment(found.start, timezone)} to {moment(found.end, timezone)}", "dim")
         )
+    if found.documents:
+        outlets = f" from {plural(len(found.sources), 'outlet')}" if found.sources else ""
+        blocks.append(text(f"In {plural(found.documents, 'document')}{outlets}"))
+    for outlet in found.sources[:OUTLETS_SHOWN]:
+        since = f", first at {moment(outlet.first, timezone)}" if outlet.first else ""
+        blocks.append(text(f"  {outlet.source}: {outlet.documents:,}{since}", "dim"))
     if found.why:
         blocks.append(text(f"Not listed. {found.why}", "yellow"))
     if len(found.spellings) > 1:
@@ -93,6 +106,29 @@ def print_explanation(found: Explanation, timezone: tzinfo) -> None:
         origin = " · ".join(filter(None, (title, example.source, time, example.url)))
         blocks += ["", text(example.sentence), *([text(f"  {origin}", "dim")] if origin else [])]
     show(*blocks)
+
+
+def print_documents(found: Sequence[Match | Copy], timezone: tzinfo, *, has_more: bool) -> None:
+    """Print what `search` or `copies` found, a few lines for each document."""
+
+    def origin(time: datetime | None, *labels: str | None) -> str:
+        return " · ".join(filter(None, (moment(time, timezone) if time else "undated", *labels)))
+
+    blocks: list[RenderableType] = []
+    for one in found:
+        blocks += [text(one.title, "bold")] if one.title else []
+        if isinstance(one, Match) and one.sentence != one.title:
+            blocks.append(text(one.sentence))
+        mark = "copy" if isinstance(one, Match) and one.is_copy else None
+        blocks.append(
+            text(f"  {origin(one.time, one.domain, one.source, mark, one.url or one.id)}", "dim")
+        )
+        if isinstance(one, Copy) and one.original_title is not None:
+            labels = one.original_source, one.original_title, one.original_url or one.original_id
+            blocks.append(text(f"  a copy of {origin(one.original_time, *labels)}"))
+        blocks.append("")
+    closing = "There are more. Raise --limit to see them." if has_more else None
+    show(*blocks, text(closing or plural(len(found), "document").capitalize() + ".", "italic"))
 
 
 def sparkline(values: Sequence[int]) -> str:

@@ -1,48 +1,74 @@
-"""The counting step, which is the same embedded and behind Kafka."""
+"""Counts a batch and commits it. This step is the same embedded and behind Kafka."""
 
 import logging
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import lru_cache
 from typing import Final
 
-from xxhash import xxh3_64_digest
-
-from streamterm.analysis.analyzer import Analyzer
-from streamterm.counting.batches import Arrival, Draft, Plan, count_parts, plan_batch
-from streamterm.dedup.fingerprints import source_of
-from streamterm.limits import MAX_DOMAINS, MB
-from streamterm.models.documents import Document
+from streamterm.counting.batches import Arrival, Plan, plan_batch
+from streamterm.counting.marks import without_forgotten
+from streamterm.counting.parts import Texts, count_texts, new_part
+from streamterm.counting.removal import settled_rules
+from streamterm.dedup.fingerprints import Fingerprints, Lookup
+from streamterm.errors import StreamtermError
+from streamterm.limits import MAX_DOMAINS
+from streamterm.models.documents import Document, is_from
+from streamterm.models.rules import Rules
 from streamterm.phrase_lists import read_phrases
 from streamterm.settings import Settings
-from streamterm.store.protocol import Move, Outcome, Store
+from streamterm.store.protocol import Change, Move, Outcome, Store
 
 log = logging.getLogger(__name__)
 
-BATCH_BYTES: Final = 4 * MB
-"""A batch ends with the document that takes it past this, which bounds the memory that it needs."""
 TOO_MANY_DOMAINS: Final = f"the store has its limit of {MAX_DOMAINS} domains"
 
-analyzer_for = lru_cache(2)(Analyzer)
+
+def with_settings(rules: Rules, settings: Settings) -> Rules:
+    """Return the rules, with the ways of counting that the settings ask for."""
+    dictionary = tuple(sorted(set(read_phrases(settings.dictionary))))
+    return rules._replace(analysis=settings.analysis, tagger=settings.tagger, dictionary=dictionary)
 
 
-class Counting:
+class Committer:
+    """It brings its settings to the store when it starts, and follows the store's from then on."""
+
     def __init__(
         self, store: Store, settings: Settings, clock: Callable[[], float] = time.time
     ) -> None:
         self.store, self.clock = store, clock
-        self.recipe = settings.analysis, settings.tagger, read_phrases(settings.dictionary)
-        """What an Analyzer is made from."""
-        self._excluded = {name.casefold() for name in settings.exclude_sources}
+        self._excluded = settings.exclude_sources
+        self.rules = with_settings(Rules(), settings)
+        self._epoch: str | None = None
+        self._arrivals = 0
         store.check()
-        self._note_dictionary()
+        self._require_analysis(store.rules()[1])
+
+    def refresh(self) -> None:
+        """Catch up with the store's rules. Raises Busy while documents are being taken out."""
+        while self.store.head().epoch != self._epoch:
+            epoch, rules = settled_rules(self.store)
+            own = rules._replace(**self.rules.counting())
+            if own != rules and (self._epoch is None or rules.tagger is None):
+                self._require_analysis(rules)
+                if not (new := self.store.fence(epoch, own)):
+                    continue
+                if rules.tagger and self.store.domains():
+                    log.warning(
+                        "The dictionary or the tagger has changed, and only documents counted from "
+                        "now on follow it. To apply it to all, run `streamterm recount`."
+                    )
+                epoch, rules = new, own
+            elif own != rules:
+                log.warning("Counting follows the store's new dictionary, tagger or analysis.")
+            self._epoch, self.rules = epoch, rules
 
     def excludes(self, document: Document) -> bool:
-        return bool(self._excluded) and source_of(document).casefold() in self._excluded
+        """Say whether `exclude_sources` keeps a document out."""
+        return bool(self._excluded) and is_from(document.source, document.url, self._excluded)
 
     def admitter(self, pending: Iterable[str] = ()) -> Callable[[Document], bool]:
-        """A test for one batch: whether there is room for a document's domains."""
+        """Return a test for one batch: whether there is room for a document's domains."""
         known = {*self.store.domains(), *pending}
 
         def admit(document: Document) -> bool:
@@ -57,28 +83,52 @@ class Counting:
     def count(
         self, arrivals: Sequence[Arrival], tallies: Counter[str], moves: Mapping[str, Move]
     ) -> Counter[str] | None:
-        """Commit what is new, and return all its tallies. None if the offsets differ."""
-        parts: dict[Draft, bytes] = {}  # kept, so that a second attempt counts only what changed
+        """Commit what is new, and return all its tallies; or None if offsets or rules differ."""
+        counters: dict[Texts, bytes] = {}  # kept, so that a second attempt counts only what changed
         while True:
-            plan = plan_batch(arrivals, self.store.lookup, tallies)
-            drafts = plan.drafts()
-            if new := [draft for draft in drafts if draft not in parts]:
-                parts.update(zip(new, count_parts(new, analyzer_for(*self.recipe)), strict=True))
-            outcome = self.commit(plan, [parts[draft] for draft in drafts], moves)
+            plan = self.plan(arrivals, tallies, self.store.lookup)
+            new = [texts for texts in plan.texts if texts not in counters]
+            counters.update(zip(new, count_texts(self.rules, new), strict=True))
+            outcome = self.commit(plan, [counters[texts] for texts in plan.texts], moves)
             if outcome != Outcome.FINGERPRINTS_DIFFER:
                 return plan.tallies if outcome == Outcome.COMMITTED else None
 
-    def commit(self, plan: Plan, parts: Sequence[bytes], moves: Mapping[str, Move]) -> Outcome:
-        return self.store.commit(plan.batch(parts), moves, self.clock())
+    def plan(self, arrivals: Sequence[Arrival], tallies: Counter[str], lookup: Lookup) -> Plan:
+        """Decide about a batch, under the rules as of the last `refresh`."""
+        if self.rules.has_marks:
+            wanted = without_forgotten(self.store, [one.features.document for one in arrivals])
+            tallies = tallies + Counter(forgotten=len(arrivals) - len(wanted))
+            arrivals = [arrivals[place] for place in wanted]
+        epoch, migrated = self._epoch or "", self.rules.migrated
+        plan, stored = plan_batch(
+            arrivals, Fingerprints(lookup), tallies, epoch=epoch, migrated=migrated
+        )
+        # Read after the look-ups, so that a document comes after all that it has matched.
+        self._arrivals = max(self._arrivals, self.store.head().arrivals)
+        for one in stored:
+            one.entry = one.entry._replace(arrival=self._arrivals)
+            self._arrivals += 1
+        return plan
 
-    def _note_dictionary(self) -> None:
-        digest = xxh3_64_digest("\n".join(sorted(set(self.recipe[2]))).encode())
-        before = self.store.notes("counting").get("dictionary")
-        if before == digest:
-            return
-        if before and self.store.domains():
-            log.warning(
-                "The dictionary has changed, and only documents counted from now on follow it. "
-                "To apply it to all, count them again in a new namespace."
+    def commit(self, plan: Plan, counters: Sequence[bytes], moves: Mapping[str, Move]) -> Outcome:
+        """Store a plan's documents, counters and fingerprints, and the offsets, all at once."""
+        now, generation = self.clock(), self.rules.generation
+        pairs = zip(plan.parts, counters, strict=True)
+        change = Change(
+            plan.epoch,
+            added=[new_part(stored, blob, now, generation) for stored, blob in pairs],
+            claimed=plan.fingerprints.claimed,
+            present=plan.fingerprints.relied_on,
+            tallies=plan.tallies,
+            moves=moves,
+            arrivals=self._arrivals,
+        )
+        return self.store.commit(change)
+
+    def _require_analysis(self, stored: Rules) -> None:
+        if stored.analysis not in (None, self.rules.analysis) and self.store.domains():
+            raise StreamtermError(
+                f'The store was counted with analysis = "{stored.analysis}", not '
+                f'"{self.rules.analysis}". Set analysis = "{stored.analysis}", or run '
+                "`streamterm recount`."
             )
-        self.store.put_notes("counting", {"dictionary": digest})

@@ -8,11 +8,13 @@ from typing import Final
 
 from streamterm.counting import offsets
 from streamterm.counting.batches import Arrival
-from streamterm.counting.committer import BATCH_BYTES, TOO_MANY_DOMAINS, Counting
-from streamterm.dedup.fingerprints import Cleaned
+from streamterm.counting.committer import TOO_MANY_DOMAINS, Committer
+from streamterm.counting.removal import remove
 from streamterm.errors import Unavailable
 from streamterm.health import Health, Retry
 from streamterm.kafka.log import DocumentLog, Poll, Record
+from streamterm.limits import MB
+from streamterm.models.rules import Removal
 from streamterm.settings import Settings
 from streamterm.sources.records import BadRecord, parse_record
 from streamterm.store.protocol import Move
@@ -20,6 +22,8 @@ from streamterm.store.protocol import Move
 log = logging.getLogger(__name__)
 
 SURVEY_SECONDS: Final = 5.0
+BATCH_BYTES: Final = 4 * MB
+"""A batch ends with the document that takes it past this, which bounds the memory that it needs."""
 _YEAR_1971: Final = 365 * 86400
 
 
@@ -27,11 +31,18 @@ class Consumer:
     """Kafka cannot fence a zombie's write, so the store does: see docs/guarantees.md."""
 
     def __init__(
-        self, source: DocumentLog, counting: Counting, settings: Settings, health: Health
+        self, source: DocumentLog, committer: Committer, settings: Settings, health: Health
     ) -> None:
-        self._log, self._counting, self._settings, self._health = source, counting, settings, health
-        self._store, self._topic = counting.store, settings.documents_topic
+        self._log, self._committer, self._settings, self._health = (
+            source,
+            committer,
+            settings,
+            health,
+        )
+        self._store, self._topic = committer.store, settings.documents_topic
         self._extent, self._surveyed_at = source.extent(), 0.0
+        self._marks_end = ""
+        """Where the topic of forgotten documents ended, when it was last looked at."""
         self._expected: dict[int, str | None] = {}
         """Each partition's offset, as it was last read from the store or written to it."""
         self._gaps: dict[int, str] = {}
@@ -59,10 +70,11 @@ class Consumer:
         try:
             self._place()
             poll = self._log.poll()
+            self._follow_rules()
             has_written = False
             for records, positions in _batches(poll):
                 has_written |= self._commit(records, positions)
-            if not poll.records or self._counting.clock() - self._surveyed_at > SURVEY_SECONDS:
+            if not poll.records or self._committer.clock() - self._surveyed_at > SURVEY_SECONDS:
                 self._survey(poll)
         except _Overtaken:
             self._log.unplace()
@@ -86,6 +98,15 @@ class Consumer:
                 self._gaps[partition] = gap or ""
                 self._log.seek(partition, offset)
 
+    def _follow_rules(self) -> None:
+        """Catch up with `forget` and `recount`. A store that was lost gets its marks back first."""
+        self._committer.refresh()
+        if self._marks_end not in ("", self._committer.rules.marks_read):
+            self._marks_end, marks = self._log.forgotten()
+            if self._marks_end != self._store.rules()[1].marks_read:
+                remove(self._store, Removal(marked=True), marks, self._marks_end)
+            raise _Overtaken
+
     def _commit(self, records: list[Record], positions: dict[int, int]) -> bool:
         marks = {p: offsets.mark(self._extent, offset) for p, offset in positions.items()}
         moved = [partition for partition in marks if marks[partition] != self._expected[partition]]
@@ -97,7 +118,7 @@ class Consumer:
             self._log.reject(rejected)  # before the offsets move, so that none can go unreported
         tallies = +Counter(rejected=len(rejected), excluded=excluded, gaps=len(gaps))
         moves = {self._name(p): Move(self._expected[p], marks[p]) for p in marks}
-        if (committed := self._counting.count(arrivals, tallies, moves)) is None:
+        if (committed := self._committer.count(arrivals, tallies, moves)) is None:
             raise _Overtaken
         self._expected |= marks
         self._health.tallies.update(committed)
@@ -112,7 +133,7 @@ class Consumer:
     def _read(self, records: list[Record]) -> tuple[list[Arrival], list[tuple[Record, str]], int]:
         """The documents, the bad records with their reasons, and how many were excluded."""
         arrivals, rejected = [], []
-        admit, now = self._counting.admitter(), self._counting.clock()
+        admit, now = self._committer.admitter(), self._committer.clock()
         for record in records:
             try:
                 document = parse_record(
@@ -121,12 +142,12 @@ class Consumer:
             except BadRecord as error:
                 rejected.append((record, str(error)))
                 continue
-            if self._counting.excludes(document):
+            if self._committer.excludes(document):
                 continue
             if admit(document):
                 # One producer with a wrong clock must not move every window into the future.
                 arrived = record.timestamp if _YEAR_1971 < record.timestamp < now else now
-                arrivals.append(Arrival(Cleaned.of(document), arrived))
+                arrivals.append(Arrival.of(document, arrived))
             else:
                 rejected.append((record, TOO_MANY_DOMAINS))
         return arrivals, rejected, len(records) - len(arrivals) - len(rejected)
@@ -135,7 +156,7 @@ class Consumer:
         """Measure lag, and notice what an idle partition cannot: a rollback, or a new topic."""
         stored = self._store.offsets()
         is_new = self._look_at_topic()
-        self._surveyed_at = now = self._counting.clock()
+        self._surveyed_at = now = self._committer.clock()
         self._lags = offsets.lags(stored, self._topic, self._extent)
         own = [*poll.positions, *self._log.unplaced()]
         self._health.lag = {partition: self._lags.get(partition, 0) for partition in own}
@@ -145,8 +166,9 @@ class Consumer:
             raise _Overtaken
 
     def _look_at_topic(self) -> bool:
-        """True if it is another topic than before."""
+        """Look at the topics again, and say whether the documents are in a new one."""
         before, self._extent = self._extent, self._log.extent()
+        self._marks_end = self._log.forgotten_end()
         return before.topic_id != self._extent.topic_id
 
     def _name(self, partition: int) -> str:

@@ -1,4 +1,4 @@
-"""Counting documents straight into the store, with no Kafka.
+"""Counts documents straight into the store, with no Kafka.
 
 Workers clean and count. This process decides what is new, batch after batch, so the counters do
 not depend on the number of workers.
@@ -8,16 +8,17 @@ import logging
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
-from functools import partial
 from itertools import chain, islice
-from typing import Any, Final, NamedTuple
+from typing import Final, NamedTuple
 
-from streamterm.counting.batches import Arrival, Draft, Plan, count_parts, plan_batch
+from streamterm.counting.batches import Arrival, Plan
 from streamterm.counting.chunks import Chunk
-from streamterm.counting.committer import TOO_MANY_DOMAINS, Counting, analyzer_for
+from streamterm.counting.committer import TOO_MANY_DOMAINS, Committer
+from streamterm.counting.parts import Texts, count_texts
+from streamterm.counting.removal import when_free
 from streamterm.counting.workers import Workers
-from streamterm.dedup.fingerprints import Cleaned
 from streamterm.models.documents import Document
+from streamterm.models.rules import Rules
 from streamterm.store.protocol import Outcome
 
 log = logging.getLogger(__name__)
@@ -30,10 +31,9 @@ class _Pending(NamedTuple):
     arrivals: list[Arrival]
     tallies: Counter[str]
     plan: Plan
-    fingerprints: dict[bytes, bytes]
 
 
-def add_chunks(chunks: Iterable[Chunk], counting: Counting, processes: int = 1) -> Counter[str]:
+def add_chunks(chunks: Iterable[Chunk], committer: Committer, processes: int = 1) -> Counter[str]:
     """Commit each chunk, and return the tallies of all."""
     if processes > 1:
         rest = iter(chunks)
@@ -42,53 +42,53 @@ def add_chunks(chunks: Iterable[Chunk], counting: Counting, processes: int = 1) 
     pending: deque[_Pending] = deque()
     total: Counter[str] = Counter()
     with closing(Workers(processes)) as workers:
-        cleaned = workers.map(_clean, (_sift(chunk, counting) for chunk in chunks))
-        planned = _plan(cleaned, counting, pending)
-        for batch, parts in workers.map(partial(_count, counting.recipe), planned):
-            if counting.commit(batch.plan, parts, {}) == Outcome.COMMITTED:
-                total += batch.plan.tallies
-            else:  # another writer had some of it first
-                total += counting.count(batch.arrivals, batch.tallies, {}) or Counter()
+        cleaned = workers.map(_clean, (_sift(chunk, committer) for chunk in chunks))
+        for batch, counters in workers.map(_count, _plan(cleaned, committer, pending)):
+            is_done = committer.commit(batch.plan, counters, {}) == Outcome.COMMITTED
+            tallies = batch.plan.tallies if is_done else None
+            while tallies is None:  # another writer had some of it first, or changed the rules
+                when_free(committer.refresh)
+                tallies = committer.count(batch.arrivals, batch.tallies, {})
+            total += tallies
             pending.popleft()
     return total
 
 
-def _sift(chunk: Chunk, counting: Counting) -> tuple[Counter[str], list[Document]]:
+def _sift(chunk: Chunk, committer: Committer) -> tuple[Counter[str], tuple[list[Document], float]]:
     documents = [record for record in chunk if isinstance(record, Document)]
-    wanted = [document for document in documents if not counting.excludes(document)]
+    wanted = [document for document in documents if not committer.excludes(document)]
     rejected, excluded = len(chunk) - len(documents), len(documents) - len(wanted)
-    return +Counter(rejected=rejected, excluded=excluded), wanted
+    return +Counter(rejected=rejected, excluded=excluded), (wanted, committer.clock())
 
 
 def _plan(
-    chunks: Iterable[tuple[Counter[str], list[Cleaned]]],
-    counting: Counting,
+    chunks: Iterable[tuple[Counter[str], list[Arrival]]],
+    committer: Committer,
     pending: deque[_Pending],
-) -> Iterator[tuple[_Pending, list[Draft]]]:
+) -> Iterator[tuple[_Pending, tuple[Rules, list[Texts]]]]:
     """Plan each batch as if those still pending were stored, as they will be before it is."""
 
     def lookup(keys: Sequence[bytes]) -> dict[bytes, bytes]:
-        found = counting.store.lookup(keys)
-        for earlier in pending:
-            found.update(
-                (key, earlier.fingerprints[key]) for key in earlier.fingerprints.keys() & keys
-            )
+        found = committer.store.lookup(keys)
+        for claimed in (earlier.plan.fingerprints.claimed for earlier in pending):
+            found.update((key, claimed[key]) for key in claimed.keys() & keys)
         return found
 
-    for tallies, documents in chunks:
-        admit = counting.admitter(bucket.domain for p in pending for bucket in p.plan.filings)
-        arrivals = [Arrival(one, counting.clock()) for one in documents if admit(one.document)]
-        if refused := len(documents) - len(arrivals):
+    for tallies, cleaned in chunks:
+        when_free(committer.refresh)
+        admit = committer.admitter(part[0].domain for p in pending for part in p.plan.parts)
+        arrivals = [one for one in cleaned if admit(one.features.document)]
+        if refused := len(cleaned) - len(arrivals):
             log.error("Rejected %d documents: %s.", refused, TOO_MANY_DOMAINS)
             tallies["rejected"] += refused
-        plan = plan_batch(arrivals, lookup, tallies)
-        pending.append(_Pending(arrivals, tallies, plan, plan.fingerprints()))
-        yield pending[-1], plan.drafts()
+        pending.append(_Pending(arrivals, tallies, committer.plan(arrivals, tallies, lookup)))
+        yield pending[-1], (committer.rules, pending[-1].plan.texts)
 
 
-def _clean(documents: list[Document]) -> list[Cleaned]:
-    return list(map(Cleaned.of, documents))
+def _clean(job: tuple[list[Document], float]) -> list[Arrival]:
+    documents, now = job
+    return [Arrival.of(document, now) for document in documents]
 
 
-def _count(recipe: tuple[Any, ...], drafts: list[Draft]) -> list[bytes]:
-    return count_parts(drafts, analyzer_for(*recipe)) if drafts else []
+def _count(job: tuple[Rules, list[Texts]]) -> list[bytes]:
+    return count_texts(*job)

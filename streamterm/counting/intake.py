@@ -30,11 +30,11 @@ class Intake:
             producer = Producer(settings)
             self._take, self.close = (lambda some, _: producer.send(some)), producer.close
         else:
-            from streamterm.counting.committer import Counting
+            from streamterm.counting.committer import Committer
             from streamterm.counting.embedded import add_chunks
 
-            counting = Counting(store(), settings)
-            self._take = lambda some, processes: add_chunks(some, counting, processes)
+            committer = Committer(store(), settings)
+            self._take = lambda some, processes: add_chunks(some, committer, processes)
             self.close = lambda: None
 
     def take(self, records: Iterable[Document | Rejection], processes: int = 1) -> Counter[str]:

@@ -30,9 +30,10 @@ class Producer:
 
 
 def _message(document: Document) -> Message:
-    # Keyed by identity, so that a document's versions reach one consumer, in order.
+    # A document's versions get one key, so that they reach one consumer, in order.
+    label = document.url or (f"{document.source}\0{document.id}" if document.id else document.text)
     return Message(
-        xxh3_128_hexdigest(document.identity.encode()).encode(),
+        xxh3_128_hexdigest((label or document.title).encode()).encode(),
         document.model_dump_json(exclude_none=True).encode(),
         ((CANONICAL_HEADER, b"1"),),
     )

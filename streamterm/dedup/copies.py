@@ -1,120 +1,128 @@
-"""Finding syndicated copies: documents whose story is already counted."""
+"""Syndicated copies: documents that tell a story in nearly the words of an earlier one."""
 
-import re
-from typing import Final, NamedTuple
+from collections.abc import Iterator
+from typing import Final, NamedTuple, Self
 
-from xxhash import xxh3_64_digest
+import msgpack
+from xxhash import xxh3_64_digest, xxh32_intdigest
 
-from streamterm.dedup import minhash
-from streamterm.dedup.fingerprints import Filing, Memory, source_of
-from streamterm.models.strings import Ints
+from streamterm.dedup import format_1, minhash
+from streamterm.dedup.features import Features
+from streamterm.dedup.fingerprints import Fingerprints
+from streamterm.models.parts import DAY, UNDATED
+from streamterm.store.document_blobs import Role, StoredDocument
 
+SIMILAR: Final = 0.6
+"""The share of their shingles that a copy and its original have in common."""
+CLOSE_IN_TIME: Final = 2 * DAY
 TEMPLATE_BYTES: Final = 1200
-"""One source's texts that are shorter, under different titles, are a form filled in again."""
+"""One outlet's texts that are shorter, under different titles, are a form filled in again."""
 REISSUED: Final = 0.9
 """So are its longer ones, unless they are this similar."""
-_FEWEST_BINS: Final = 10
-_FIGURES: Final = re.compile(r"\d+")
 
 
-class _Original(NamedTuple):
-    """What the store keeps of a story: hashes of 4, 2 and 2 bytes, and its signature."""
+class Sketch(NamedTuple):
+    """What the store keeps of a document, under its own key, for later ones to be compared with."""
 
-    domain: bytes
-    source: bytes
-    title: bytes
+    time: int
+    is_copy: bool
+    domain: int
+    """This and the next two are hashes, and 0 for nothing."""
+    outlet: int
+    title: int
     signature: bytes
+    subject: str
 
     @classmethod
-    def parse(cls, value: bytes) -> "_Original":
-        return cls(value[:4], value[4:6], value[6:8], value[8:])
-
-
-class _Story:
-    """A text's MinHash, and the fingerprints under which its like would be stored.
-
-    The first domain to carry a story stores it under the shared keys, and later ones under
-    their own. So one look-up tells a copy within the domain from an echo of another domain.
-    """
-
-    def __init__(self, hashes: Ints, filing: Filing) -> None:
-        self.hashes, self._filing = hashes, filing
-        document, title, _, _ = filing.cleaned
-        self._source = source_of(document)
-        if not document.source:
-            # A host may carry many outlets, so there only other figures in a title show a form.
-            title = " ".join(_FIGURES.findall(title))
-        self.own = _Original(
-            xxh3_64_digest(filing.domain.encode())[:4],
-            xxh3_64_digest(self._source.encode())[:2],
-            xxh3_64_digest(title.encode())[:2],
-            minhash.signature(hashes),
+    def of(cls, stored: StoredDocument, features: Features) -> Self:
+        """Sketch a document."""
+        domain, outlet, title = map(
+            short_hash, (stored.domain, stored.document.outlet, features.title)
         )
-        self.shared_keys = minhash.bands(hashes)
-        self.own_keys = [xxh3_64_digest(key + self.own.domain) for key in self.shared_keys]
+        is_copy = bool(stored.role & Role.COPY)
+        return cls(
+            stored.time, is_copy, domain, outlet, title, features.signature, features.subject
+        )
 
-    def originals(self, memory: Memory) -> list[_Original]:
-        values = set(map(memory.get, self.shared_keys + self.own_keys))
-        return list(filter(self._repeats, (_Original.parse(value) for value in values if value)))
+    @classmethod
+    def decode(cls, value: bytes) -> Self:
+        """Read a stored sketch."""
+        return cls(*msgpack.unpackb(value))
 
-    def _repeats(self, other: _Original) -> bool:
-        alike = minhash.similarity(minhash.agreement(self.own.signature, other.signature))
-        document = self._filing.cleaned.document
-        if self._source and other.source == self.own.source and other.title != self.own.title:
-            return alike >= REISSUED and len(document.text.encode()) >= TEMPLATE_BYTES
-        return alike >= minhash.SIMILAR
+    def encode(self) -> bytes:
+        """Return the sketch as the store keeps it."""
+        value: bytes = msgpack.packb(self)
+        return value
 
 
-def find_copies(filings: list[Filing], memory: Memory) -> None:
-    """Mark the copies and echoes, and give the others' stories their fingerprints."""
-    stories = [_stories(filing) for filing in filings]
-    distinct = {story for pair in stories for story in pair if story}
-    memory.fetch(key for story in distinct for key in story.shared_keys + story.own_keys)
-    for filing, (whole, fresh) in zip(filings, stories, strict=True):
-        if whole is None:
+def short_hash(text: str | None) -> int:
+    """Return 32 bits that stand for a text, or 0 for none."""
+    return xxh32_intdigest(text.encode()) if text else 0
+
+
+def tells_the_same(features: Features, other: Sketch) -> bool:
+    """Say whether a document has most of another's words, and is about the same names."""
+    if minhash.similarity(features.signature, other.signature) < SIMILAR:
+        return False
+    # Either way round, since an outlet may put a few words of its own before the story.
+    own = set(features.subject.split())
+    return features.mentions(other.subject) or (bool(own) and own <= {*other.subject.split()})
+
+
+def are_close(time: int, other: int, seconds: int = CLOSE_IN_TIME) -> bool:
+    """Say whether two times are within so many seconds. An undated one is close to any."""
+    return UNDATED in (time, other) or abs(time - other) <= seconds
+
+
+def find_original(
+    stored: StoredDocument, features: Features, key: bytes, fingerprints: Fingerprints
+) -> None:
+    """Mark a document that is a copy or an echo, and claim its bands, which then lead to `key`.
+
+    A band leads to the first document that had it. That may be months old, or in another domain.
+    So a document that finds a band taken also tries it within its own days, and its own domain.
+    """
+    entry, period = stored.entry, stored.time // CLOSE_IN_TIME
+    taken = [band for band in features.bands if not fingerprints.claim(band, entry.claimed, key)]
+    if not taken:
+        return
+    nearby = [*_narrowed(taken, stored.domain, period - 1, period, period + 1)]
+    fingerprints.fetch(nearby)
+    found = (fingerprints.match(band, entry) for band in taken + nearby)
+    leads = list(dict.fromkeys(filter(None, found)))
+    for band in _narrowed(taken, stored.domain, period):
+        fingerprints.claim(band, entry.claimed, key)
+
+    fingerprints.fetch(leads)
+    own = Sketch.of(stored, features)
+    for lead in leads:
+        if sketch := fingerprints.match(lead, entry):
+            other = Sketch.decode(sketch)
+        elif old := format_1.story(lead, stored.domain):
+            time, is_same_domain, signature = old
+            other = Sketch(time, False, own.domain * is_same_domain, 0, 0, signature, "")
+        else:
             continue
-        story = fresh or whole
-        domains = {
-            original.domain
-            for original in whole.originals(memory)
-            if not _shares_only_a_footer(filing, whole, fresh, original.signature)
-        }
-        if story is not whole:
-            domains.update(original.domain for original in story.originals(memory))
-        filing.is_copy = story.own.domain in domains
-        filing.is_echo |= bool(domains)
-        if not filing.is_copy:
-            value = b"".join(story.own)
-            for key in story.own_keys if domains else story.shared_keys:
-                memory.claim(key, filing, value)
+        if _is_original(other, own, features):
+            if other.domain != own.domain:
+                stored.role |= Role.ECHO
+            elif not stored.role & Role.COPY:
+                stored.role |= Role.COPY
+                stored.entry = entry._replace(original=lead if sketch else b"")
 
 
-def _stories(filing: Filing) -> tuple[_Story | None, _Story | None]:
-    """Of the whole text, and of its fresh lines."""
-
-    def story(hashes: Ints | None) -> _Story | None:
-        return None if hashes is None else _Story(hashes, filing)
-
-    whole = story(filing.cleaned.hashes)
-    if filing.fresh_lines == filing.cleaned.lines:
-        return whole, whole
-    return whole, story(minhash.minhash(filing.fresh_title, filing.fresh_lines))
-
-
-def _shares_only_a_footer(
-    filing: Filing, whole: _Story, fresh: _Story | None, signature: bytes
-) -> bool:
-    """Two short items above one long footer look alike, but neither is a copy."""
-    if fresh is whole or not filing.fresh_lines:
+def _is_original(other: Sketch, own: Sketch, features: Features) -> bool:
+    is_same_outlet = other.outlet == own.outlet
+    # What one outlet says again a day later is news again, as a daily warning is.
+    if other.is_copy or not are_close(own.time, other.time, DAY - 1 if is_same_outlet else 2 * DAY):
         return False
-    lines = filing.cleaned.lines
-    header = lines[: lines.index(filing.fresh_lines[0])]
-    if 2 * sum(map(len, header)) > sum(map(len, lines)) - sum(map(len, filing.fresh_lines)):
-        return False  # it opens like the original, and adds to it
-    if fresh is None:
-        return not header
-    from_fresh_lines = whole.hashes == fresh.hashes
-    if from_fresh_lines.sum() < _FEWEST_BINS:
-        return False
-    agreeing = minhash.agreement(whole.own.signature, signature)
-    return minhash.similarity(agreeing[from_fresh_lines]) < minhash.SIMILAR / 2
+    if is_same_outlet and own.outlet and other.title != own.title:
+        is_long = len(features.document.text.encode()) >= TEMPLATE_BYTES
+        if not is_long or minhash.similarity(own.signature, other.signature) < REISSUED:
+            return False
+    return tells_the_same(features, other)
+
+
+def _narrowed(bands: list[bytes], domain: str, *periods: int) -> Iterator[bytes]:
+    scopes = [f"{period}\0{name}".encode() for period in periods for name in ("", domain)]
+    return (xxh3_64_digest(band + scope) for band in bands for scope in scopes)

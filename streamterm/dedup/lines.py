@@ -1,56 +1,77 @@
-"""What a batch repeats of itself or of the store: documents, lines and whole stories."""
+"""Boilerplate that is learnt from the stream: a line that an outlet repeats counts once."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Iterable
 from typing import Final
 
-from xxhash import xxh3_64_digest, xxh3_128_digest
+from xxhash import xxh3_64_digest
 
-from streamterm.dedup import minhash
-from streamterm.dedup.copies import find_copies
-from streamterm.dedup.fingerprints import Cleaned, Filing, Memory, source_of
+from streamterm.analysis.analyzer import Text
+from streamterm.analysis.clean import clean
+from streamterm.analysis.languages import SENTENCE_END
+from streamterm.dedup.fingerprints import Fingerprints
+from streamterm.models.documents import Document
+from streamterm.store.document_blobs import Entry, Role, StoredDocument
 
 LINES_AT_EACH_END: Final = 32
 """Only so many of a document's lines are remembered."""
+_TITLE_BREAK: Final = re.compile(r" [-–—] | ?[|_] ?")
+_CLOCK: Final = re.compile(r"\d:\d\d")
+_DIGITS: Final = re.compile(r"\d+")
 
 
-def file_documents(documents: Sequence[Cleaned], memory: Memory) -> list[list[Filing]]:
-    """For each document, its filings in the domains that do not have it yet."""
-    every = [[Filing(one, domain) for domain in one.document.domains] for one in documents]
-    memory.fetch(identity(filing) for filings in every for filing in filings)
-    new = [[f for f in filings if memory.claim(identity(f), f)] for filings in every]
-    for filing in (filing for filings in every for filing in filings[1:]):
-        filing.is_echo = True
-    flat = [filing for filings in new for filing in filings]
-    _find_repeated_lines(flat, memory)
-    find_copies(flat, memory)
-    return new
+def passages(text: str, document: Document) -> list[str]:
+    """Cut cleaned text into lines. Outer sentences stand apart, as an outlet may add its own."""
+    lines = [line for line in map(str.strip, text.split("\n")) if line]
+    if not (lines and (document.source or document.url)):
+        return lines
+    lines[:1] = filter(None, SENTENCE_END.split(lines[0], 1))
+    sentences = SENTENCE_END.split(lines.pop())
+    return [p.strip() for p in [*lines, "".join(sentences[:-2]), *sentences[-2:]] if p.strip()]
 
 
-def identity(filing: Filing) -> bytes:
-    return xxh3_128_digest(f"{filing.domain}\0{filing.cleaned.document.identity}".encode())
-
-
-def _find_repeated_lines(filings: list[Filing], memory: Memory) -> None:
-    keys = [_line_keys(filing) for filing in filings]
-    memory.fetch(key for by_line in keys for key in by_line.values())
-    for filing, by_line in zip(filings, keys, strict=True):
-        known = {key for key in set(by_line.values()) if not memory.claim(key, filing)}
-        repeated = {line for line, key in by_line.items() if key in known}
-        _, filing.fresh_title, filing.fresh_lines, _ = filing.cleaned
-        if repeated:
-            first, *endings = minhash.title_parts(filing.fresh_title)
-            filing.fresh_title = " | ".join([first, *(e for e in endings if e not in repeated)])
-            filing.fresh_lines = [line for line in filing.fresh_lines if line not in repeated]
-
-
-def _line_keys(filing: Filing) -> dict[str, bytes]:
-    document, title, lines, _ = filing.cleaned
-    source = source_of(document)
-    if len(lines) < 2 and not (title and source):
-        lines = []  # all that it says, so not boilerplate
+def line_keys(document: Document, domain: str, title: str, lines: list[str]) -> dict[str, bytes]:
+    """Return the fingerprint of each line, and of each ending of the title, that may repeat."""
+    outlet = document.outlet
+    if len(lines) < 2 and not (title and outlet):
+        lines = []  # it is all that the document says, so it is not boilerplate
     ends = lines[:LINES_AT_EACH_END] + lines[LINES_AT_EACH_END:][-LINES_AT_EACH_END:]
-    scope = f"{filing.domain}\0{source}\0"
+    scope = f"{domain}\0{outlet}\0"
     return {
-        line: xxh3_64_digest((scope + minhash.timeless(line)).encode())
-        for line in minhash.title_parts(title)[1:] + ends
+        line: xxh3_64_digest((scope + _timeless(line)).encode())
+        for line in _TITLE_BREAK.split(title)[1:] + ends
     }
+
+
+def claim_lines(keys: Iterable[bytes], entry: Entry, fingerprints: Fingerprints) -> None:
+    """Claim the lines that are new, and note the others as matched."""
+    for key in dict.fromkeys(keys):
+        if not fingerprints.claim(key, entry.claimed):
+            entry.matched.append(key)
+
+
+def text_to_count(stored: StoredDocument, cleaned: tuple[str, list[str]] | None = None) -> Text:
+    """Return a document's title and text, cleaned, and without the lines that it repeats."""
+    document = stored.document
+    if cleaned is None:
+        title, text = clean(document.title, document.text)
+        cleaned = title, passages(text, document)
+    (title, lines), is_copy = cleaned, bool(stored.role & Role.COPY)
+    if repeated := _repeated(stored, title, lines):
+        first, *endings = _TITLE_BREAK.split(title)
+        title = " | ".join([first, *(ending for ending in endings if ending not in repeated)])
+        lines = lines if is_copy else [line for line in lines if line not in repeated]
+    return Text(title, "\n".join(lines), is_copy)
+
+
+def _repeated(stored: StoredDocument, title: str, lines: list[str]) -> Collection[str]:
+    if not (matched := stored.entry.matched):
+        return ()
+    keys = line_keys(stored.document, stored.domain, title, lines)
+    return {line for line, key in keys.items() if key in matched}
+
+
+def _timeless(line: str) -> str:
+    """A short line with a time of day is the same line at any other time."""
+    is_timed = ":" in line and len(line) < 200 and _CLOCK.search(line)
+    return _DIGITS.sub("0", line) if is_timed else line

@@ -9,9 +9,11 @@ from typing import Any, Final, NamedTuple
 from kafka import ConsumerRebalanceListener, KafkaConsumer, TopicPartition, errors
 from kafka.structs import OffsetAndMetadata
 
+from streamterm.errors import StreamtermError
 from streamterm.kafka.clients import WAIT_MS, connect, translated
+from streamterm.kafka.compacted import CompactedTopic
 from streamterm.kafka.sending import CANONICAL_HEADER, DOMAIN_HEADER, Message, Sender
-from streamterm.kafka.topics import Extent, Topics
+from streamterm.kafka.topics import Extent, MissingTopic, Topics
 from streamterm.settings import Settings
 
 BATCH_RECORDS: Final = 500
@@ -56,6 +58,24 @@ class DocumentLog:
 
     def extent(self) -> Extent:
         return self._topics.extent(self._topic)
+
+    def forgotten_end(self) -> str:
+        """Return where the topic of forgotten documents ends. Until a `forget`, none is needed."""
+        try:
+            return self._topics.extent(self._settings.forgotten_topic).end
+        except StreamtermError as error:
+            if isinstance(error, MissingTopic) or isinstance(
+                error.__cause__, errors.AuthorizationError
+            ):
+                return ""
+            raise
+
+    def forgotten(self) -> tuple[str, dict[str, bytes | None]]:
+        """Return where that topic ends, and its marks."""
+        name = self._settings.forgotten_topic
+        with closing(CompactedTopic(self._settings, name, publish=False)) as topic:
+            marks = topic.last_changes()
+            return topic.end, marks
 
     def unplaced(self) -> list[int]:
         return [p.partition for p in self._consumer.assignment() - self._assignment.placed]

@@ -15,7 +15,7 @@ CANONICAL_HEADER: Final = "streamterm"
 
 class Message(NamedTuple):
     key: bytes | None
-    value: bytes
+    value: bytes | None
     headers: tuple[tuple[str, bytes], ...] = ()
 
 

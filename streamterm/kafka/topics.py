@@ -1,4 +1,4 @@
-"""Creating the three topics, checking their settings, and asking about them."""
+"""Creating the topics, checking their settings, and asking about them."""
 
 import logging
 from datetime import timedelta
@@ -30,6 +30,11 @@ class Extent(NamedTuple):
     ends: dict[int, int]
     """Of what is committed."""
 
+    @property
+    def end(self) -> str:
+        """A name for where the topic ends. It is empty if the topic has never had a record."""
+        return f"{sum(self.ends.values())}@{self.topic_id}" if any(self.ends.values()) else ""
+
 
 class Topics:
     def __init__(self, settings: Settings) -> None:
@@ -52,14 +57,13 @@ class Topics:
         if int(found.get("retention.bytes", -1)) >= 0:
             log.warning("The topic %s may drop records early. Set its retention.bytes to -1.", name)
 
-    def ensure_terms(self) -> None:
-        name = self._settings.terms_topic
+    def ensure_compacted(self, name: str) -> None:
         # Only closed segments are compacted, and each new subscriber reads all that is left.
         configs = {"cleanup.policy": "compact", "segment.ms": "600000"}
         if self._ensure(name, 1, configs).get("cleanup.policy", "compact") != "compact":
             log.warning(
-                "The topic %s is not compacted, or also deletes, so new subscribers will read "
-                "old lists or miss some. Set its cleanup.policy to compact.",
+                "The topic %s is not compacted, or also deletes, so a new reader will get old "
+                "records or miss some. Set its cleanup.policy to compact.",
                 name,
             )
 

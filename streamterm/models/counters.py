@@ -6,7 +6,7 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from streamterm.models.strings import Ints, Strings, group, offsets
+from streamterm.models.strings import Ints, Strings, group
 
 TOTAL: Final = ""
 """The key of the row whose COUNT is all words, and whose DOCUMENTS is all documents."""
@@ -43,6 +43,19 @@ class Column(IntEnum):
     """Syndicated copies that hold the phrase. They count nowhere else."""
     WORD_DOCUMENTS = 11
     """Documents that hold the lemmatised content word."""
+    LN = 12
+    """The bigrams that have the word on their right. Only a summary stores this and the next."""
+    RN = 13
+    """The bigrams that have the word on their left."""
+
+    @property
+    def label(self) -> str:
+        """The column's name in a blob or a frame."""
+        return self.name.lower()
+
+
+COUNTED: Final = Column.WORD_DOCUMENTS + 1
+"""So many columns are counted from text. The others follow from BIGRAMS."""
 
 
 class Table(NamedTuple):
@@ -69,26 +82,3 @@ def add_tables(tables: Sequence[Table]) -> Table:
 def words_of(key: str) -> list[str]:
     """The words that FLR sees in a key of TERMS or BIGRAMS."""
     return [word.rpartition(DETAIL)[2] for word in key.split(" ")]
-
-
-def pairs_of(keys: Strings) -> Strings:
-    """Of packed keys of BIGRAMS: all the left words, then all the right ones."""
-    spaces = np.flatnonzero(keys.characters == ord(" "))
-    links = np.flatnonzero(keys.characters == ord(DETAIL))
-    rights = spaces + 1
-    rights[keys.ends.searchsorted(links)] = links + 1
-    return Strings(keys.characters, np.append(keys.starts, rights), np.append(spaces, keys.ends))
-
-
-def terms_of(keys: Strings) -> Strings:
-    """Of packed keys of TERMS: the terms' own keys, where only Latin words end in a space."""
-    before = np.roll(keys.characters, 1)
-    follows_chinese = (before >= ord("〇")) | (before == ord("·"))
-    kept = ~((keys.characters == ord(" ")) & follows_chinese) & (keys.characters != ord(DETAIL))
-    places = offsets(kept)
-    return Strings(keys.characters[kept], places[keys.starts], places[keys.ends])
-
-
-def spelled(keys: Strings) -> Strings:
-    """Of packed keys of SPELLINGS: the terms that they spell."""
-    return Strings(keys.characters, keys.starts, np.flatnonzero(keys.characters == ord(DETAIL)))

@@ -1,5 +1,7 @@
 """The input format."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Final, Literal
 
@@ -7,6 +9,8 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict
 
 OVERALL: Final = "*"
 """The name of all domains taken as one. No document may use it."""
+# urlsplit would be 2% of all counting.
+_HOST: Final = re.compile(r"(?:\w+:)?//(?:[^/?#@]*@)?([^/?#:]*)")
 
 
 class Document(BaseModel):
@@ -25,14 +29,30 @@ class Document(BaseModel):
 
     @property
     def domains(self) -> tuple[str, ...]:
+        """Its domains, whether it names one or several."""
         return (self.domain,) if isinstance(self.domain, str) else self.domain
 
     @property
-    def identity(self) -> str:
-        """Equal for two versions of one document. Within a domain, the first version wins."""
-        if self.id:
-            return f"id\0{self.source or ''}\0{self.id}"
-        return f"url\0{self.url}" if self.url else f"text\0{self.title}\0{self.text}"
+    def outlet(self) -> str:
+        """Who published it: its `source`, or else its link's host."""
+        return self.source or host_of(self.url)
+
+
+def host_of(url: str | None) -> str:
+    """Return a link's host, or nothing."""
+    return found[1].lower() if (found := _HOST.match(url or "")) else ""
+
+
+def is_from(source: str | None, url: str | None, names: Sequence[str]) -> bool:
+    """Say whether one of the names is a document's source or its link's host, in any case."""
+    if not names:
+        return False
+    own = {_plain(source or ""), _plain(host_of(url))} - {""}
+    return any(_plain(name) in own for name in names)
+
+
+def _plain(name: str) -> str:
+    return name.casefold().removeprefix("www.")
 
 
 @dataclass(frozen=True)

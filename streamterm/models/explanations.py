@@ -1,4 +1,4 @@
-"""What `explain` knows about a term."""
+"""What `explain`, `search` and `copies` say about a term or a document."""
 
 from typing import Literal
 
@@ -72,12 +72,58 @@ class Example(Headline):
     sentence: str
 
 
+class Match(_Model):
+    """A document that `search` found."""
+
+    id: str | None
+    domain: str
+    time: AwareDatetime | None
+    """When it counts. Null if it is undated."""
+    source: str | None
+    url: str | None
+    title: str
+    sentence: str
+    """The first that holds the phrase."""
+    is_copy: bool
+
+
+class Copy(_Model):
+    """A document that was taken for a copy, and the one that counted in its place."""
+
+    id: str | None
+    domain: str
+    time: AwareDatetime | None
+    source: str | None
+    url: str | None
+    title: str
+    original_id: str | None = None
+    """This and the next four are null if the original is no longer stored."""
+    original_time: AwareDatetime | None = None
+    original_source: str | None = None
+    original_url: str | None = None
+    original_title: str | None = None
+
+
+class Outlet(_Model):
+    """An outlet that has used a term."""
+
+    source: str
+    """The documents' `source`, or else their links' host."""
+    documents: int
+    first: AwareDatetime | None
+    """The time of its earliest such document in the window."""
+
+
 class Explanation(_Model):
     term: str
     """The commonest spelling, or what was asked for."""
     spellings: dict[str, int]
     start: AwareDatetime | None
     end: AwareDatetime | None
+    documents: int
+    """The documents in the window that hold the term, as `search` finds them: copies too."""
+    sources: tuple[Outlet, ...]
+    """Their outlets, the earliest first."""
     domains: tuple[Standing, ...]
     """Those in which it occurs in the window, commonest first."""
     reason: Reason | None

@@ -4,9 +4,9 @@ A document has about a thousand keys. Making a Python string of each, and lookin
 costs more than all the rest of counting, so keys stay in numpy until someone is to read them.
 """
 
-import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import accumulate
 from typing import Any, Final, Self, TypeAlias
 
@@ -18,8 +18,8 @@ Floats: TypeAlias = NDArray[np.floating]
 Mask: TypeAlias = NDArray[np.bool_]
 Hashes: TypeAlias = NDArray[np.uint64]
 
-# Hashes never leave the process. A random base keeps two keys from colliding again and again.
-_BASE: Final = secrets.randbits(61) << 3 | 5
+# The summaries of busy days hold hashes, so this number is a part of the store's format.
+_BASE: Final = 0xD1342543DE82EF95
 _INVERSE: Final = pow(_BASE, -1, 2**64)
 
 
@@ -85,13 +85,22 @@ class Strings:
         return Strings(both.characters, both.starts[0::2], both.ends[1::2])
 
     def hashes(self) -> Hashes:
-        """64 bits of a polynomial, so that any span's follows from two running sums."""
+        """Return 64 bits for each string, from a polynomial whose running sums give any span's."""
         powers, inverses = _powers(len(self.characters) + 1)
         sums = np.zeros(len(powers), np.uint64)
         np.multiply(powers[1:], self.characters, out=sums[1:])
         sums.cumsum(out=sums)
         hashes: Hashes = (sums[self.ends] - sums[self.starts]) * inverses[self.starts]
+        # A polynomial's low bits are weak. This spreads the others over them, and loses nothing.
+        hashes ^= hashes >> 32
+        hashes *= np.uint64(_BASE)
+        hashes ^= hashes >> 29
         return hashes
+
+
+def hashes_of(strings: Sequence[str]) -> Hashes:
+    """Return the hash of each string."""
+    return Strings.of(strings).hashes()
 
 
 def code_points(text: str) -> Ints:
@@ -180,9 +189,12 @@ def _compute_powers(size: int) -> tuple[Hashes, Hashes]:
     return tables[0], tables[1]
 
 
-_FIRST_POWERS: Final = _compute_powers(1 << 19)
-
-
 def _powers(size: int) -> tuple[Hashes, Hashes]:
-    powers, inverses = _FIRST_POWERS if size <= len(_FIRST_POWERS[0]) else _compute_powers(size)
+    usual = _usual_powers()
+    powers, inverses = usual if size <= len(usual[0]) else _compute_powers(size)
     return powers[:size], inverses[:size]
+
+
+@cache
+def _usual_powers() -> tuple[Hashes, Hashes]:
+    return _compute_powers(1 << 20)

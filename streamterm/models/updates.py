@@ -60,7 +60,9 @@ class TermList(_Model):
     documents: int
     terms: tuple[Entry, ...] = ()
     note: str | None = None
-    """Why the list is empty, if it is."""
+    """Why the list is empty, or else why it is approximate, if it is either."""
+    approximate: bool = False
+    """Whether rare terms of a busy day, or part of a migrated hour, are left out of the window."""
 
     def first(self, limit: int | None) -> "TermList":
         return self.model_copy(update={"terms": self.terms[:limit]})

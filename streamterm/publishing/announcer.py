@@ -6,7 +6,7 @@ from typing import Final
 
 from pydantic import AwareDatetime, BaseModel
 
-from streamterm.analysis.matching import Haystack
+from streamterm.analysis.matching import holders
 from streamterm.models.alerts import Alert
 from streamterm.models.updates import Entry, TermList
 from streamterm.store.protocol import Store
@@ -30,13 +30,12 @@ class Told(BaseModel):
         known = {term.casefold() for term in self.names + self.related}
         shared = sum(term.casefold() in known for term in terms)
         # One headline that names the story counts for more than one with a related term.
-        headlines = Haystack(titles)
-        mentions = len(headlines.holders(self.names)) + len(headlines.holders(known))
+        mentions = len(holders(titles, self.names)) + len(holders(titles, list(known)))
         return (
             entry.term.casefold() in known
             or shared >= 2
-            or bool(Haystack([entry.term]).holders(self.names))
-            or bool(Haystack(self.names).holders([entry.term]))
+            or bool(holders([entry.term], self.names))
+            or bool(holders(self.names, [entry.term]))
             or 2 * len(set(titles) & set(self.titles)) > len(titles)
             or mentions > len(titles)
         )

@@ -1,9 +1,11 @@
 """Top lists as files for other programs: spreadsheets, jieba and translators' tools."""
 
+import codecs
 import csv
 import io
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
@@ -24,22 +26,27 @@ _JIEBA_WORD = re.compile(r"[\u4e00-\u9fd5a-zA-Z0-9+#&._%-]+")
 
 
 def to_csv(lists: Iterable[TermList], examples: Examples) -> bytes:
-    """One row for each term of each list."""
-    out = io.StringIO()
-    writer = csv.writer(out)
-    writer.writerow(("domain", *_ENTRY_COLUMNS, *_EXAMPLE_COLUMNS))
-    for found in lists:
-        for entry in found.terms:
-            example = examples.get(found.domain, {}).get(entry.term)
-            row = (
-                found.domain,
-                *(getattr(entry, name) for name in _ENTRY_COLUMNS),
-                *(getattr(example, name, None) for name in _EXAMPLE_COLUMNS.values()),
-            )
-            writer.writerow(
-                _FORMULA.sub("'", one_line(c)) if isinstance(c, str) else c for c in row
-            )
-    return out.getvalue().encode("utf-8-sig")  # without the mark, Excel assumes a legacy code page
+    """Return a table with one row for each term of each list."""
+    rows = (
+        (
+            found.domain,
+            *(getattr(entry, name) for name in _ENTRY_COLUMNS),
+            *(getattr(example, name, None) for name in _EXAMPLE_COLUMNS.values()),
+        )
+        for found in lists
+        for entry in found.terms
+        for example in [examples.get(found.domain, {}).get(entry.term)]
+    )
+    return b"".join(csv_lines(("domain", *_ENTRY_COLUMNS, *_EXAMPLE_COLUMNS), rows))
+
+
+def csv_lines(header: Iterable[str], rows: Iterable[Iterable[object]]) -> Iterator[bytes]:
+    """Yield a table as CSV for Excel, in which no cell can run as a formula."""
+    yield codecs.BOM_UTF8  # without it, Excel assumes a legacy code page
+    for row in chain([header], rows):
+        cells = (_FORMULA.sub("'", one_line(c)) if isinstance(c, str) else c for c in row)
+        csv.writer(line := io.StringIO()).writerow(cells)
+        yield line.getvalue().encode()
 
 
 def fits_jieba(term: str) -> bool:

@@ -56,7 +56,7 @@ def read_current(
     if STAMP not in notes:
         return None
     stamp = Stamp.model_validate_json(notes[STAMP])
-    if stamp.due < time.time() and stamp.revision != store.revision():
+    if stamp.due < time.time() and stamp.revision != store.head().revision:
         return None
     # A reader with no blocklist of its own follows a running scorer's.
     follows = stamp.due >= time.time() and not settings.blocklist

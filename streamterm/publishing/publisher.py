@@ -1,19 +1,20 @@
 """The scoring loop: keep the store and the output topic holding each domain's current lists."""
 
 import logging
-import secrets
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Final, TypeAlias
+from datetime import UTC, date, datetime, timedelta
+from typing import TYPE_CHECKING, TypeAlias
 
 from pydantic import ValidationError
 
+from streamterm.durations import RISING_WINDOW, TOP_WINDOW
 from streamterm.errors import Unavailable
 from streamterm.health import Health, Retry
 from streamterm.models.documents import OVERALL
+from streamterm.models.parts import HOUR, State, moment
 from streamterm.models.updates import TermList, Update
 from streamterm.publishing.published import (
     LISTS,
@@ -23,20 +24,21 @@ from streamterm.publishing.published import (
     digest,
     read_stamp,
 )
-from streamterm.query.scorer import Scorer
+from streamterm.publishing.upkeep import UNSUMMARISED, Upkeep
+from streamterm.query.lists import rising_lists, top_lists
+from streamterm.query.scorer import SCORER_BYTES, Scorer
+from streamterm.query.view import View
 from streamterm.settings import Settings
-from streamterm.store.compaction import Compactor
+from streamterm.store.leases import LEASE_SECONDS, Lease
 from streamterm.store.protocol import Store
+from streamterm.store.snapshot import Snapshot
 
 if TYPE_CHECKING:
-    from streamterm.kafka.output import TermsTopic
+    from streamterm.kafka.compacted import CompactedTopic
 
 log = logging.getLogger(__name__)
 
 Lists: TypeAlias = tuple[TermList, TermList]
-
-LEASE_SECONDS: Final = 10.0
-"""Plus twice what a scoring takes, since the lease is not renewed during one."""
 
 
 class Publisher:
@@ -45,18 +47,20 @@ class Publisher:
     def __init__(
         self,
         store: Store,
-        topic: "TermsTopic | None",
+        topic: "CompactedTopic | None",
         settings: Settings,
         health: Health,
         clock: Callable[[], float] = time.time,
     ) -> None:
         self._store, self._topic, self._settings = store, topic, settings
         self._health, self._clock = health, clock
-        self._scorer, self._compactor = (
-            Scorer(store, settings),
-            Compactor(store, settings.retention),
-        )
-        self._holder = secrets.token_hex(8)
+        self._view, self._lease = View(store, settings), Lease(store, "scorer")
+        self._scorer = Scorer(self._view, SCORER_BYTES)
+        self._upkeep = Upkeep(self._scorer, self._lease.keep)
+        self._scored: tuple[str, tuple[str, ...]] = "", ()
+        """The revision and the blocklist that `_lists` are of."""
+        self._saved: tuple[date | None, float] = None, 0.0
+        """The last day whose lists were saved, and when."""
         self._lists: dict[str, Lists] | None = None
         self._matching: dict[str, bytes] = {}
         """Records that are known to hold `_lists`."""
@@ -82,20 +86,20 @@ class Publisher:
 
     def run_once(self, stop: threading.Event) -> None:
         """Returns when all that is counted has been published, by this scorer or another."""
-        asked_at, revision = self._clock(), self._store.revision()
+        asked_at, revision = self._clock(), self._store.head().revision
         while not self._hold_lease():
             stamp = read_stamp(self._store)
             if (stamp and (stamp.at >= asked_at or stamp.revision == revision)) or stop.wait(0.5):
                 return
         try:
-            self._score_once(tidy=True)
+            self._score_once(expire=True)
         finally:
-            self._store.lease(self._holder, 0)
+            self._lease.release()
 
-    def publish_unless_scored(self, *, tidy: bool = True) -> None:
+    def publish_unless_scored(self, *, expire: bool = True) -> None:
         """Leaves it to a running scorer, and takes no lease that a kill would leave behind."""
-        if self._store.lease(self._holder, 0):
-            self._score_once(tidy)
+        if self._lease.release():
+            self._score_once(expire)
 
     def withdraw_emptied(self) -> None:
         """Publish empty lists for domains that have gone, and leave the others to their scorer."""
@@ -112,46 +116,94 @@ class Publisher:
         """One scoring, if this is the active scorer."""
         started, interval = self._clock(), self._settings.interval.total_seconds()
         if self._hold_lease():
-            self._compactor.run(started)
-            self._score()
+            self._tend_and_score(started)
             if self._hold_lease():
                 self._publish(started, due=self._clock() + interval + self._lease_seconds())
+                self._save_yesterday(started)
                 return True
         if stamp := read_stamp(self._store):
             self._health.scored_at = stamp.at
         return False
 
     def _lease_seconds(self) -> float:
+        """The lease is not renewed during a scoring, so it must outlast one."""
         return LEASE_SECONDS + 2 * self._seconds
 
     def _hold_lease(self) -> bool:
-        return self._store.lease(self._holder, self._lease_seconds())
+        return self._lease.hold(self._lease_seconds())
 
     def _resign(self) -> None:
         if self._hold_lease() and (stamp := read_stamp(self._store)):
             stopped = stamp.model_copy(update={"due": 0.0})
             self._store.put_notes(LISTS, {STAMP: stopped.model_dump_json().encode()})
-        self._store.lease(self._holder, 0)
+        self._lease.release()
 
-    def _score_once(self, tidy: bool) -> None:
+    def _score_once(self, expire: bool) -> None:
         started = self._clock()
-        if tidy:
-            self._compactor.run(started, thorough=True)
-        self._score()
+        self._upkeep.run(started, thorough=True, expire=expire)
+        self._view.answer(self._score)
         self._publish(started, due=0)
 
+    def _tend_and_score(self, started: float) -> None:
+        self._upkeep.run(started)
+
+        def score() -> None:
+            # In a backfill, a whole busy day may come during upkeep. It waits for its summary.
+            snapshot = self._view.snapshot
+            late = {
+                part
+                for part in snapshot.parts
+                if part.state == State.COUNTED and part.written_at > started
+            }
+            if sum(part.stored for part in late) > UNSUMMARISED:
+                index = [*snapshot.parts, *snapshot.summaries.values()]
+                self._view.snapshot = Snapshot("behind", set(index) - late)
+            self._score()
+
+        self._hold_lease()
+        self._view.answer(score)
+
+    def _save_yesterday(self, now: float) -> None:
+        """Save the lists of the day that has just ended, and again each hour if it has changed."""
+        view, (saved, saved_at) = self._view, self._saved
+        if view.snapshot.newest is None or view.snapshot.revision == "behind":
+            return
+        day = moment(view.snapshot.newest.last).astimezone(
+            self._settings.timezone
+        ).date() - timedelta(1)
+        if saved is None:  # a restart's first lists should not wait, nor its next scoring
+            self._saved = day, now
+        elif day != saved or now - saved_at >= HOUR:
+            method, limit, scorer = (
+                self._settings.method,
+                self._settings.limit,
+                lambda: self._scorer,
+            )
+            view.answer(
+                lambda: top_lists(
+                    view, scorer, view.snapshot.domains, TOP_WINDOW, day, method, limit
+                )
+            )
+            view.answer(
+                lambda: rising_lists(
+                    view, scorer, [*view.snapshot.domains, OVERALL], RISING_WINDOW, day, limit
+                )
+            )
+            self._saved = day, now
+
     def _score(self) -> None:
-        began, scorer = time.monotonic(), self._scorer
-        if not scorer.refresh() and self._lists is not None:
+        began, view, scorer = time.monotonic(), self._view, self._scorer
+        wanted = view.snapshot.revision, view.blocklist
+        if wanted == self._scored and self._lists is not None and wanted[0] != "behind":
             return
         self._lists, self._matching = None, {}  # so that an outage cannot leave old ones in place
-        method, limit = self._settings.method, self._settings.limit
-        tops = scorer.top(method=method, limit=limit)
-        *risings, overall = scorer.rising([*scorer.domains(), OVERALL], limit=limit)
+        method, limit, domains = self._settings.method, self._settings.limit, view.snapshot.domains
+        tops = scorer.top(domains, view.span(TOP_WINDOW), method, limit)
+        *risings, overall = scorer.rising([*domains, OVERALL], view.span(RISING_WINDOW), limit)
         lists = {top.domain: (top, rising) for top, rising in zip(tops, risings, strict=True)}
         if lists:
             lists[OVERALL] = self._empty(OVERALL, "top lists compare domains")[0], overall
-        self._lists = lists
+        self._lists, self._scored = lists, wanted
         self._health.scoring_seconds = self._seconds = time.monotonic() - began
 
     def _publish(self, started: float, due: float) -> None:
@@ -171,8 +223,8 @@ class Publisher:
             at=started,
             seconds=self._seconds,
             due=due,
-            revision=self._scorer.revision,
-            blocklist=blocklist_digest(self._scorer.blocklist),
+            revision=self._scored[0],
+            blocklist=blocklist_digest(self._scored[1]),
             method=self._settings.method,
             limit=self._settings.limit,
             digests={domain: digest(current[domain]) for domain in lists},

@@ -1,149 +1,224 @@
 """What is characteristic of each domain."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Final
 
 import numpy as np
+import polars as pl
 
+from streamterm.analysis.shapes import Describer
+from streamterm.analysis.terms import Terms, best_places
 from streamterm.models.counters import Column
-from streamterm.models.strings import Floats, Ints, Mask, locate
+from streamterm.models.strings import Floats, Hashes, Ints, Mask, locate
 from streamterm.models.updates import Entry, Method
-from streamterm.query.terms import Terms, best_places
+from streamterm.query.frames import ALL, Layout
+from streamterm.query.windows import Window
 from streamterm.scoring import blend
 from streamterm.scoring.rank_sums import Postings, RankSums
 from streamterm.scoring.wholeness import Candidates
+from streamterm.store.sums import summed
 
+LAYOUT: Final = Layout(list(Column), has_keys=True)
 SHORTLIST: Final = 2000
 """Blend looks closely at this many candidates, or at six times a long list's length."""
-_TYPICAL_FREQUENCY: Final = np.array(1e-5)
+COMMONEST: Final = 5
+"""It picks those from so many times as many of the domain's commonest keys."""
+_DOMAINS_AT_ONCE: Final = 50
+_IS_A_DOMAIN: Final = pl.col("domain") > ALL
 
 
 class Comparison:
     """Every domain that has documents in one window."""
 
-    def __init__(self, domains: Mapping[str, Terms], method: Method, words: bool) -> None:
-        self.domains, self._method, self._words = domains, method, words
-        self._count = Column.WORDS if words else Column.COUNT
-        self._documents = Column.WORD_DOCUMENTS if words else Column.DOCUMENTS
+    def __init__(
+        self,
+        window: Window,
+        domains: Sequence[str],
+        describer: Describer,
+        method: Method,
+        words: bool = False,
+    ) -> None:
+        self.window, self._describer, self._method, self._words = window, describer, method, words
+        self.domains = [domain for domain in domains if window.totals(domain).documents]
+        self.count = Column.WORDS if words else Column.COUNT
+        self.documents = Column.WORD_DOCUMENTS if words else Column.DOCUMENTS
+        self._exposure: Floats = sum((window.totals(d).exposure for d in self.domains), np.zeros(2))
+        self._places = {domain: place for place, domain in enumerate(self.domains)}
 
-    def best(self, domain: str, blocked: Ints, limit: int) -> tuple[Ints, Floats]:
-        """The domain's listed terms in order, and their scores."""
-        rows, scores = self._scores(domain, limit + len(blocked))
-        keep = (scores > 0) & ~np.isin(rows, blocked)
-        return self.domains[domain].ranked(rows[keep], scores[keep], limit)
+    def best(
+        self, domains: Sequence[str], blocked: Hashes, limit: int, also: Hashes | None = None
+    ) -> Iterator[tuple[str, Terms, Hashes, Floats]]:
+        """Yield each domain, its rows, its listed terms in order, and their scores.
 
-    def entries(self, domain: str, blocked: Ints, limit: int) -> list[Entry]:
-        terms = self.domains[domain]
-        rows, scores = self.best(domain, blocked, limit)
-        columns = zip(
-            terms.shown(rows),
-            scores.tolist(),
-            terms.sums.get(self._count, rows).tolist(),
-            terms.sums.get(self._documents, rows).tolist(),
-            self.rank_sums(domain, rows),
-            terms.flr(rows).tolist(),
-            strict=True,
-        )
-        return [
-            Entry(rank=rank, term=term, score=score, count=n, documents=d, rank_sum=tau, flr=flr)
-            for rank, (term, score, n, d, tau, flr) in enumerate(columns, 1)
-        ]
+        The rows include those of `also`, and of blend's shortlist, for an explanation.
+        """
+        wanted = limit + len(blocked)
+        for first in range(0, len(domains), _DOMAINS_AT_ONCE):
+            some = domains[first : first + _DOMAINS_AT_ONCE]
+            is_blend = self._method == "blend" or also is not None
+            self.shortlists = self._shortlists(some, wanted) if is_blend else {}
+            chosen = {domain: self._chosen(domain, wanted) for domain in some}
+            asked = {domain: hashes for domain, (hashes, _) in chosen.items()}
+            if also is not None:
+                asked = {d: np.concatenate([asked[d], self.shortlists[d], also]) for d in some}
+            if is_blend:
+                self._note_everywhere(np.concatenate(list(asked.values())))
+            for domain, terms in self.window.terms(asked, self._describer if is_blend else None):
+                hashes, scores = chosen[domain]
+                if self._method == "blend":
+                    scores = blend.product(self.blend(terms, hashes)[1])
+                elif self._method == "flr":
+                    scores = terms.flr(hashes)
+                keep = (scores > 0) & ~np.isin(hashes, blocked)
+                yield domain, terms, *terms.ranked(hashes[keep], scores[keep], limit)
 
-    def rank_sums(self, domain: str, rows: Ints) -> list[float] | list[None]:
+    def entries(
+        self, domains: Sequence[str], blocked: Hashes, limit: int
+    ) -> dict[str, tuple[Hashes, list[Entry]]]:
+        """Return each domain's list, with the hashes of its terms."""
+        lists = {
+            domain: (
+                hashes,
+                terms.shown(hashes),
+                scores.tolist(),
+                terms.get(self.count, hashes).tolist(),
+                terms.get(self.documents, hashes).tolist(),
+                terms.flr(hashes).tolist(),
+            )
+            for domain, terms, hashes, scores in self.best(domains, blocked, limit)
+        }
+        rank_sums = self.rank_sums({domain: columns[0] for domain, columns in lists.items()})
+        fields = ("term", "score", "count", "documents", "flr", "rank_sum")
+        return {
+            domain: (
+                hashes,
+                [
+                    Entry(rank=rank, **dict(zip(fields, values, strict=True)))
+                    for rank, values in enumerate(zip(*columns, rank_sums[domain], strict=True), 1)
+                ],
+            )
+            for domain, (hashes, *columns) in lists.items()
+        }
+
+    def rank_sums(self, wanted: Mapping[str, Hashes]) -> dict[str, Sequence[float | None]]:
         """A term that is not one of the paper's candidates is ranked as if it had joined them."""
-        if len(self.domains) < 2:
-            return [None] * len(rows)
-        number, scores = self._numbers[domain], np.zeros(len(rows))
-        is_guest = ~self._are_candidates(domain, rows)
-        scores[~is_guest] = self._rank_sums.scores(number, rows[~is_guest])
-        if len(guests := rows[is_guest]):
-            held = self._occurrences.of(guests)
-            scores[is_guest] = self._rank_sums.guest_scores(number, held)
-        return list(scores.tolist())
+        if len(self.domains) < 2 or not wanted:
+            return {domain: [None] * len(hashes) for domain, hashes in wanted.items()}
+        found: dict[str, Sequence[float | None]] = {}
+        occurrences = self._occurrences(np.concatenate(list(wanted.values())))
+        for domain, hashes in wanted.items():
+            place, scores = self._places[domain], np.zeros(len(hashes))
+            is_guest = ~self._are_candidates(domain, hashes)
+            scores[~is_guest] = self._rank_sums.scores(place, hashes[~is_guest])
+            if len(guests := hashes[is_guest]):
+                scores[is_guest] = self._rank_sums.guest_scores(place, occurrences.of(guests))
+            found[domain] = scores.tolist()
+        return found
 
-    def ranks(self, domain: str, row: Ints) -> tuple[dict[str, float], int]:
-        """One term's rank against each other domain, and the best rank that there is."""
-        is_guest = not self._are_candidates(domain, row)[0]
-        best = len(self._papers_candidates(self.domains[domain])[0]) + is_guest
+    def ranks(self, domain: str, term: Hashes) -> tuple[dict[str, float], int]:
+        """Return one term's rank against each other domain, and the best rank that there is."""
+        is_guest = not self._are_candidates(domain, term)[0]
+        best = len(self._papers_candidates[domain][0]) + is_guest
         if len(self.domains) < 2:
             return {}, best
-        held = self._occurrences.of(row) if is_guest else None
-        ranks = self._rank_sums.ranks(self._numbers[domain], int(row[0]), held).tolist()
+        held = self._occurrences(term).of(term) if is_guest else None
+        ranks = self._rank_sums.ranks(self._places[domain], term, held).tolist()
         others = [other for other in self.domains if other != domain]
         return dict(zip(others, ranks, strict=True)), best
 
-    def rates(self, domain: str, row: Ints) -> tuple[float, float]:
-        """One term's occurrences per word in the domain, and in all others."""
-        terms = self.domains[domain]
-        language = int(terms.vocabulary.shape_of(row)["shape"]["is_unspaced"][0])
-        count, words = terms.sums.get(self._count, row)[0], terms.exposure[language]
-        elsewhere = self._occurrences.of(row).values.sum() - count
-        return count / words, elsewhere / max(self._exposure[language] - words, 1)
-
-    def blend(self, domain: str, rows: Ints) -> tuple[Candidates, dict[str, Floats]]:
-        """The facts about these candidates, and the factors of their scores."""
-        terms = self.domains[domain]
-        candidates = terms.candidates(rows, self._words)
-        is_unspaced, general = candidates.shapes["is_unspaced"], candidates.shapes["frequency"]
-        own = terms.exposure[is_unspaced.astype(np.intp)]
-        everywhere = self._exposure[is_unspaced.astype(np.intp)]
-        elsewhere = self._everywhere[rows] - candidates.count
-        contrasts = blend.contrast(candidates.count / own, elsewhere, everywhere - own, general)
-        return candidates, blend.factors(candidates, contrasts, terms.sums.documents)
-
-    def shortlist(self, domain: str, limit: int) -> Ints:
-        """The likeliest candidates by counts alone, and all of the dictionary's."""
-        terms = self.domains[domain]
-        rows, counts = terms.having(self._count)
-        own, everywhere = terms.exposure.sum(), self._exposure.sum()
-        rough = blend.presence(counts, terms.sums.get(self._documents, rows))
-        rough *= blend.contrast(
-            counts / own, self._everywhere[rows] - counts, everywhere - own, _TYPICAL_FREQUENCY
+    def rates(self, terms: Terms, hashes: Hashes) -> tuple[Floats, Floats, Floats]:
+        """Return the terms' rates in a domain, their counts elsewhere, and the words elsewhere."""
+        script = self._describer.describe(terms.keys(hashes))["shape"]["is_unspaced"].astype(
+            np.intp
         )
-        chosen = rows[best_places(rough, max(SHORTLIST, 6 * limit))]
-        return chosen if self._words else np.union1d(chosen, terms.having(Column.LISTED)[0])
+        counts, own = terms.get(self.count, hashes), terms.totals.exposure[script]
+        known, everywhere = self._everywhere
+        return (
+            counts / own,
+            everywhere[known.searchsorted(hashes)] - counts,
+            self._exposure[script] - own,
+        )
 
-    def _scores(self, domain: str, wanted: int) -> tuple[Ints, Floats]:
-        """Candidates that include the best `wanted`, and their scores."""
-        terms = self.domains[domain]
+    def blend(self, terms: Terms, hashes: Hashes) -> tuple[Candidates, dict[str, Floats]]:
+        """Return the facts about some of a domain's candidates, and the factors of their scores."""
+        candidates = terms.candidates(hashes, self._describer, self._words)
+        contrasts = blend.contrast(*self.rates(terms, hashes), candidates.shapes["frequency"])
+        return candidates, blend.factors(candidates, contrasts, terms.totals.documents)
+
+    def _chosen(self, domain: str, wanted: int) -> tuple[Hashes, Floats]:
+        """Return candidates that include the best `wanted`, and their scores if they are known."""
         if self._method == "blend":
-            rows = self.shortlist(domain, wanted)
-            return rows, blend.product(self.blend(domain, rows)[1])
+            return self.shortlists[domain], np.zeros(0)
         if self._method == "flr":
-            rows = self._papers_candidates(terms)[0]
-            return rows, terms.flr(rows)
+            return self._papers_candidates[domain][0], np.zeros(0)
         if len(self.domains) < 2:
-            return np.zeros(0, np.int32), np.zeros(0)
-        return self._rank_sums.best(self._numbers[domain], wanted)
+            return np.zeros(0, np.uint64), np.zeros(0)
+        hashes, scores = self._rank_sums.best(self._places[domain], wanted)
+        return hashes.astype(np.uint64, copy=False), scores
 
-    def _are_candidates(self, domain: str, rows: Ints) -> Mask:
-        return locate(self._papers_candidates(self.domains[domain])[0], rows)[1]
+    def _shortlists(self, domains: Sequence[str], wanted: int) -> dict[str, Hashes]:
+        """Return each domain's likeliest candidates by counts alone, and the dictionary's."""
+        size, count = max(SHORTLIST, 6 * wanted), pl.col(self.count.label)
+        least = {self.window.reader.number(d): self._least(d, COMMONEST * size) for d in domains}
+        is_common = count >= pl.col("domain").replace_strict(least, default=2**31 - 1)
+        is_listed = (pl.col("listed") > 0) & (not self._words)
+        columns = "hash", self.count.label, self.documents.label, "listed"
+        rows = self.window.sums.where(is_common | is_listed, "domain", *columns)
+        self._note_everywhere(rows["hash"].to_numpy())
+        (known, everywhere), shortlists = self._everywhere, {}
+        for domain, own in self.window.by_domain(rows.sort("hash"), domains).items():
+            hashes, counts, documents, listed = (own[name].to_numpy() for name in columns)
+            words = self.window.totals(domain).exposure.sum()
+            elsewhere = everywhere[known.searchsorted(hashes)] - counts
+            rough = blend.rough(counts, documents, words, elsewhere, self._exposure.sum() - words)
+            chosen = hashes[best_places(rough, size)]
+            shortlists[domain] = chosen if self._words else np.union1d(chosen, hashes[listed > 0])
+        return shortlists
 
-    def _papers_candidates(self, terms: Terms) -> tuple[Ints, Ints]:
-        return terms.having(Column.WORDS) if self._words else terms.on_their_own
+    def _least(self, domain: str, keys: int) -> int:
+        """Return the highest count that so many of a domain's keys reach."""
+        counts, numbers = self._histograms[domain].select(self.count.label, "len").to_numpy().T
+        reaching = numbers.cumsum() >= keys
+        return int(counts[reaching.argmax()]) if reaching.any() else 1
 
     @cached_property
-    def _numbers(self) -> dict[str, int]:
-        return {domain: number for number, domain in enumerate(self.domains)}
+    def _histograms(self) -> dict[str, pl.DataFrame]:
+        """For each domain, how many keys have each count above 1, the highest count first."""
+        label = self.count.label
+        pieces = self.window.sums.pieces(pl.col(label) > 1, "domain", label)
+        rows = pl.concat([piece.group_by("domain", label).len() for piece in pieces])
+        return self.window.by_domain(rows.sort(label, descending=True), self.domains)
+
+    def _note_everywhere(self, hashes: Hashes) -> None:
+        """Find the occurrences of those keys in all domains."""
+        label, is_asked = self.count.label, pl.col("hash").is_in(pl.Series(hashes).implode())
+        rows = self.window.sums.where(is_asked & _IS_A_DOMAIN, "hash", label)
+        rows = rows.group_by("hash").agg(pl.col(label).cast(pl.Float64).sum()).sort("hash")
+        self._everywhere = rows["hash"].to_numpy(), rows[label].to_numpy()
+
+    def _occurrences(self, hashes: Hashes) -> Postings:
+        is_asked = pl.col("hash").is_in(pl.Series(hashes).implode()) & (
+            pl.col(self.count.label) > 0
+        )
+        rows = self.window.sums.where(is_asked, "domain", "hash", self.count.label)
+        return Postings(*zip(*self._arrays(rows, "hash", self.count.label).values(), strict=True))
+
+    def _are_candidates(self, domain: str, hashes: Hashes) -> Mask:
+        return locate(self._papers_candidates[domain][0], hashes)[1]
+
+    @cached_property
+    def _papers_candidates(self) -> dict[str, tuple[Hashes, Ints]]:
+        """Each domain's candidates as the papers define them, sorted, and their frequencies."""
+        label = (Column.WORDS if self._words else Column.TERMS).label
+        rows = self.window.sums.where(pl.col(label) > 0, "domain", "term", label)
+        return self._arrays(summed([rows.rename({"term": "hash"})]), "hash", label)
+
+    def _arrays(self, rows: pl.DataFrame, key: str, value: str) -> dict[str, tuple[Hashes, Ints]]:
+        split = self.window.by_domain(rows.sort(key), self.domains).items()
+        return {domain: (own[key].to_numpy(), own[value].to_numpy()) for domain, own in split}
 
     @cached_property
     def _rank_sums(self) -> RankSums:
-        rows, counts = zip(*map(self._papers_candidates, self.domains.values()), strict=True)
-        return RankSums(rows, counts, tf_idf=self._method != "ranksum-frequency")
-
-    @cached_property
-    def _occurrences(self) -> Postings:
-        return Postings(*zip(*(t.having(self._count) for t in self.domains.values()), strict=True))
-
-    @cached_property
-    def _everywhere(self) -> Floats:
-        """Each row's occurrences in all domains."""
-        found = [terms.having(self._count) for terms in self.domains.values()]
-        rows, counts = map(np.concatenate, zip(*found, strict=True))
-        return np.bincount(rows, counts).astype(np.float64, copy=False)
-
-    @cached_property
-    def _exposure(self) -> Floats:
-        total: Floats = np.sum([terms.exposure for terms in self.domains.values()], axis=0)
-        return total
+        hashes, counts = zip(*self._papers_candidates.values(), strict=True)
+        return RankSums(hashes, counts, tf_idf=self._method != "ranksum-frequency")

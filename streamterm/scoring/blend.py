@@ -31,6 +31,14 @@ def contrast(
     return contrast_of(rate / (elsewhere + 1e-7))
 
 
+def rough(
+    count: Ints, documents: Ints, words: float, count_elsewhere: Floats, words_elsewhere: float
+) -> Floats:
+    """Return a score from counts alone, by which candidates are chosen for a closer look."""
+    contrasts = contrast(count / words, count_elsewhere, np.array(words_elsewhere), np.array(1e-5))
+    return presence(count, documents) * contrasts
+
+
 def contrast_of(ratio: Floats) -> Floats:
     score: Floats = np.log1p(ratio) ** 1.2
     return score

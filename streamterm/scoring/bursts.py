@@ -15,6 +15,7 @@ EVERYDAY: Final = 3e-6
 """A frequency in general language."""
 LEAST_SURPRISE: Final = 4.0
 LEAST_WHOLENESS: Final = 0.06
+LEAST_GENERAL_SHARE: Final = np.array(1e-6)
 _GENERAL_DOCUMENTS: Final = 10
 """General language joins the baseline as this many documents, for the sake of small ones."""
 
@@ -23,6 +24,16 @@ class Sample(NamedTuple):
     holding: Ints
     """For each term, the documents that hold it."""
     documents: int
+
+    def of(self, terms: Mask) -> "Sample":
+        """Return the sample for some of its terms."""
+        return Sample(self.holding[terms], self.documents)
+
+
+def general_share(frequency: Floats, words_per_document: Floats) -> Floats:
+    """Return the share of documents that would hold each term in general language."""
+    share: Floats = -np.expm1(-frequency.clip(1e-5) * words_per_document)
+    return share.clip(LEAST_GENERAL_SHARE)
 
 
 def baseline_share(baseline: Sample, weeks_ago: Sequence[Sample], general: Floats) -> Floats:
@@ -42,7 +53,7 @@ def baseline_share(baseline: Sample, weeks_ago: Sequence[Sample], general: Float
 
 
 def may_rise(recent: Sample, baseline: Sample) -> Mask:
-    """Whatever `baseline_share` adds to the baseline."""
+    """Mark the terms that could rise if `baseline_share` added nothing to their baseline."""
     least = baseline.holding / (baseline.documents + _GENERAL_DOCUMENTS)
     may: Mask = recent.holding >= LEAST_RATIO * least * recent.documents
     return may
@@ -64,7 +75,7 @@ def surprise(
 def rising_score(c: Candidates, surprises: Floats, whole: Floats) -> Floats:
     score: Floats = (
         surprises
-        * _prominence(c)
+        * prominence(c.headlines, c.documents)
         * np.sqrt(rarity(c.shapes["frequency"]) * whole)
         * np.where(c.shapes["length"] > 1, 1.5, 1)
     )
@@ -75,7 +86,9 @@ def fitness_as_name(c: Candidates, whole: Floats) -> Floats:
     """A story's name should be in many of its headlines, say much, and be no clause."""
     information = (-np.log10(c.shapes["frequency"].clip(1e-11)) - 3).clip(0.1)
     form = np.select([c.shapes["is_verbal"], c.shapes["ends_with_verb"]], [0, 0.5], 1)
-    fitness: Floats = c.documents * _prominence(c) * information * np.sqrt(whole) * form
+    fitness: Floats = (
+        c.documents * prominence(c.headlines, c.documents) * information * np.sqrt(whole) * form
+    )
     return fitness
 
 
@@ -88,5 +101,6 @@ def is_news(c: Candidates, surprises: Floats, documents: int) -> Mask:
     return news
 
 
-def _prominence(c: Candidates) -> Floats:
-    return 0.1 + c.headlines / c.documents
+def prominence(headlines: Ints, documents: Ints) -> Floats:
+    """Return how much a term's share in headlines adds to its weight."""
+    return 0.1 + headlines / documents

@@ -48,10 +48,13 @@ class RankSums:
     """Scores each domain's candidates against every other domain. Needs two domains."""
 
     def __init__(self, terms: Sequence[Ints], frequencies: Sequence[Ints], tf_idf: bool) -> None:
-        """Each domain brings its candidates' numbers, sorted, and their frequencies."""
+        """Each domain brings its candidates' hashes, sorted, and their frequencies."""
         self._terms, self._tf_idf, self._others = terms, tf_idf, len(terms) - 1
-        holders = np.bincount(np.concatenate(terms))
-        raw = [f * self._idf(holders[own]) for own, f in zip(terms, frequencies, strict=True)]
+        _, places, holders = np.unique(
+            np.concatenate(terms), return_inverse=True, return_counts=True
+        )
+        idf = np.split(self._idf(holders)[places], np.cumsum(list(map(len, terms))))
+        raw = [own * weights for own, weights in zip(frequencies, idf, strict=False)]
         totals = np.array([np.sort(some).sum() for some in raw])  # sorted, to round in one way
         self._scales = np.divide(_SCALE, totals, out=np.zeros(len(totals)), where=totals > 0)
         self._weights = [some * scale for some, scale in zip(raw, self._scales, strict=True)]
@@ -82,9 +85,9 @@ class RankSums:
         doubled = self._field(domain).summed(*self._weigh(domain, frequencies))
         return (doubled + 2 * self._others) / (2 * self._others * (len(self._terms[domain]) + 1))
 
-    def ranks(self, domain: int, term: int, as_guest: Held | None = None) -> Floats:
+    def ranks(self, domain: int, term: Ints, as_guest: Held | None = None) -> Floats:
         """One term's rank against each other domain."""
-        held = self._weigh(domain, as_guest)[1] if as_guest else self._postings.of(np.array([term]))
+        held = self._weigh(domain, as_guest)[1] if as_guest else self._postings.of(term)
         weights = np.bincount(held.domains, held.values, self._others + 1)
         others = np.delete(np.arange(len(weights)), domain)
         doubled = self._field(domain).against(others, _whole(weights[domain] - weights[others]))

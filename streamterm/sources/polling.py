@@ -101,7 +101,7 @@ def _digest(text: str) -> str:
 def _mark(record: Document | Rejection) -> str:
     if isinstance(record, Rejection):
         return _digest(f"{record.where}\0{record.reason}")
-    return _digest(f"{record.domains}\0{record.identity}")
+    return _digest(record.model_dump_json())
 
 
 class _Interrupted(Exception):

@@ -30,16 +30,6 @@ class BadSource(ValueError):
     """A file or response cannot be read any further. The message is the reason."""
 
 
-class NumberedRow(Document):
-    """A table's row whose id is a small number, as the rows of every other export have too."""
-
-    row_digest: str
-
-    @property
-    def identity(self) -> str:
-        return f"{super().identity}\0{self.row_digest}"
-
-
 @dataclass(frozen=True)
 class Origin:
     """Where records come from, and what they inherit from there."""
@@ -147,8 +137,6 @@ def to_document(
         url=_label(values.get("url"), "url", limits.MAX_URL),
         source=_label(values.get("source"), "source", limits.MAX_SOURCE),
     )
-    if canonical and (digest := _label(values.get("row_digest"), "row_digest", limits.MAX_ID)):
-        document = NumberedRow(**dict(document), row_digest=digest)
     # What is accepted here must fit in a record on Kafka. JSON spends up to 6 bytes a character.
     near_limit = len(text) > limits.MAX_RECORD_BYTES // 8
     if near_limit and len(document.model_dump_json(exclude_none=True).encode()) > (

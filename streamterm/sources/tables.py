@@ -11,14 +11,12 @@ from contextlib import closing, suppress
 from itertools import chain, islice
 from typing import IO, Any
 
-from xxhash import xxh3_64_hexdigest
-
 from streamterm.decoding import damaged
 from streamterm.limits import MAX_RECORD_BYTES, MAX_WORKBOOK_BYTES, MB
 from streamterm.models.documents import Document, Rejection
 from streamterm.sources.fields import fold, list_names, meaning_of
 from streamterm.sources.lines import DAMAGED, bounded_lines
-from streamterm.sources.records import TOO_LARGE, BadSource, NumberedRow, Origin
+from streamterm.sources.records import TOO_LARGE, BadSource, Origin
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +24,6 @@ _DELIMITERS = ",\t;|"
 _HEADER_ROWS = 50
 _PROSE = {"text", "title"}
 _ROUNDED = re.compile(r"\d[.,]\d+[Ee]\+\d\d")
-_SMALL_NUMBER = re.compile(r"\d{1,5}(?:\.0)?")
 
 Row = tuple[object, Sequence[Any] | str]
 """A row's place, and its cells or the reason why it has none."""
@@ -87,7 +84,7 @@ def _read_table(rows: Iterable[Row], origin: Origin) -> Iterator[Document | Reje
     if not top:
         return
     start, names = _find_header(top, origin)
-    for count, (place, cells) in enumerate(chain(top[start + 1 :], filled), 1):
+    for place, cells in chain(top[start + 1 :], filled):
         if isinstance(cells, str):
             yield origin.rejection(cells, place)
             continue
@@ -99,18 +96,14 @@ def _read_table(rows: Iterable[Row], origin: Origin) -> Iterator[Document | Reje
             record = dict.fromkeys(names, "")
             for name, value in zip(names, values, strict=False):
                 record[name] = record[name] or value
-            document = origin.document(record, place)
-            yield _own_id(document, count) if isinstance(document, Document) else document
+            yield _without_rounded_id(origin.document(record, place))
 
 
-def _own_id(document: Document, count: int) -> Document:
-    """Keeps different rows from passing for one document."""
-    if document.id and _ROUNDED.fullmatch(document.id):  # Excel saves a long id as 1.73E+18
-        return document.model_copy(update={"id": None})
-    if _SMALL_NUMBER.fullmatch(document.id or "") or document.id in (str(count), str(count - 1)):
-        digest = xxh3_64_hexdigest(f"{document.title}\0{document.text}".encode())
-        return NumberedRow(**dict(document), row_digest=digest)
-    return document
+def _without_rounded_id(record: Document | Rejection) -> Document | Rejection:
+    """Excel saves a long id as 1.73E+18, which many rows then share."""
+    if isinstance(record, Document) and _ROUNDED.fullmatch(record.id or ""):
+        return record.model_copy(update={"id": None})
+    return record
 
 
 def _find_header(top: Sequence[Row], origin: Origin) -> tuple[int, list[str]]:

@@ -1,4 +1,4 @@
-"""Where counters are kept: Redis or SQLite, behind one protocol. Knows no linguistics."""
+"""Where documents and counters are kept: Redis or SQLite, behind one protocol."""
 
 from pathlib import Path
 
@@ -7,12 +7,12 @@ from streamterm.store.protocol import Store
 
 
 def open_store(settings: Settings, *, create: bool = False) -> Store:
-    """Refuses a store of another format or analysis. Only `create` makes a missing file."""
+    """Open the store, and migrate it if it is of format 1. Only `create` makes a missing file."""
     if settings.store.startswith(SQLITE):
         from streamterm.store.sqlite import SqliteStore
 
         path = Path(settings.store.removeprefix(SQLITE))
-        return SqliteStore(path, settings.namespace, settings.analysis, create=create)
+        return SqliteStore(path, settings.namespace, create=create)
     from streamterm.store.redis import RedisStore, connect
 
-    return RedisStore(connect(settings.store), settings.namespace, settings.analysis)
+    return RedisStore(connect(settings.store), settings.namespace)

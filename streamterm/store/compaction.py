@@ -1,63 +1,152 @@
-"""Keeping the store small: merging a bucket's parts, and dropping what has expired."""
+"""Keeps the store small: merges a bucket's parts, and deletes what has expired.
 
+All of it is safe beside commits and other scorers, since a change names the parts that it replaces.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import timedelta
-from itertools import takewhile
 from typing import Final
 
-from streamterm.limits import MB
-from streamterm.store.parts import merge_parts
-from streamterm.store.protocol import UNDATED, Bucket, BucketInfo, Store
+from streamterm.errors import Damaged
+from streamterm.models.parts import COUNTERS, DOCUMENTS, HOUR, LEDGER, UNDATED, Part, State
+from streamterm.store.counter_blobs import merge_counters
+from streamterm.store.document_blobs import (
+    Entry,
+    decode_ledger,
+    encode_documents,
+    encode_ledger,
+)
+from streamterm.store.protocol import Change, Store, new_token
+from streamterm.store.snapshot import (
+    RETENTION,
+    Snapshot,
+    expired_until,
+    read_blobs,
+    read_stored,
+    report_loss,
+    tag_of,
+)
 
 QUIET_SECONDS: Final = 120
-"""A bucket that is still being written is merged only once it has many parts."""
-MANY_PARTS: Final = 16
-FULL_PART_BYTES: Final = 4 * MB
-"""A part this large is left alone, so that no merge blocks the store for long."""
+"""A bucket that was written more lately than this is likely to be written again."""
+MANY_PARTS: Final = 8
+FULL_CHARACTERS: Final = 1_000_000
+FULL_DOCUMENTS: Final = 5000
+"""No merge makes a part larger than either, so that none blocks the store for long."""
 
 
-class Compactor:
-    """Safe beside commits and other scorers, since each change checks the bucket's version."""
+def due_merges(parts: Iterable[Part], quiet_since: float) -> Iterator[list[Part]]:
+    """Yield the groups of parts that should each become one."""
+    buckets = defaultdict(list)
+    for part in parts:
+        if part.state != State.MIGRATED:
+            buckets[part.domain, part.hour, part.state, part.generation].append(part)
+    for alike in (alike for alike in buckets.values() if len(alike) > 1):
+        if max(part.written_at for part in alike) <= quiet_since:
+            yield from _filled(alike)
+            continue
+        # While a bucket grows, only parts of like size are merged, or each document would be
+        # rewritten again and again.
+        tiers = defaultdict(list)
+        for part in alike:
+            tiers[part.stored.bit_length() // 3].append(part)
+        for tier in tiers.values():
+            if len(tier) >= MANY_PARTS:
+                yield from _filled(tier)
 
-    def __init__(self, store: Store, retention: timedelta | None) -> None:
-        self._store, self._retention = store, retention
-        self._revision: str | None = None
-        self._index: dict[Bucket, BucketInfo] = {}
-        self._settled: set[str] = set()
-        """Versions that have several parts, and nothing to merge."""
 
-    def run(self, now: float, *, thorough: bool = False) -> None:
-        if (revision := self._store.revision()) != self._revision:
-            self._index, self._revision = self._store.index(), revision
-            self._settled &= {info.version for info in self._index.values()}
-        newest = max((bucket.hour for bucket in self._index), default=UNDATED)
-        for bucket, info in self._index.items():
-            unwritten = now - info.written_at
-            if self._has_expired(bucket, newest, unwritten):
-                self._store.drop(bucket, info.version)
-            elif (
-                info.parts > 1
-                and info.version not in self._settled
-                and (thorough or unwritten > QUIET_SECONDS or info.parts >= MANY_PARTS)
-            ):
-                self._merge(bucket)
+def merge(store: Store, epoch: str, parts: Sequence[Part]) -> None:
+    """Put one part in place of several. Raises Damaged."""
+    stored = [one for part in parts for one in read_stored(store, part)]
+    blobs = {
+        DOCUMENTS: encode_documents(stored),
+        LEDGER: encode_ledger([one.entry for one in stored]),
+    }
+    if COUNTERS in parts[0].blobs:
+        blobs[COUNTERS] = merge_counters(
+            [blob for _, (blob,) in read_blobs(store, parts, COUNTERS)]
+        )
+    merged = parts[0]._replace(
+        id=new_token(),
+        stored=len(stored),
+        documents=sum(part.documents for part in parts),
+        shared=sum(part.shared for part in parts),
+        first=min(part.first for part in parts),
+        last=max(part.last for part in parts),
+        characters=sum(part.characters for part in parts),
+        written_at=max(part.written_at for part in parts),
+        tag=tag_of(parts),
+    )
+    store.commit(Change(epoch, [(merged, blobs)], parts))
 
-    def _has_expired(self, bucket: Bucket, newest: int, unwritten: float) -> bool:
-        if self._retention is None or bucket.hour == UNDATED:
-            return False
-        return min((newest - bucket.hour) * 3600, unwritten) >= self._retention.total_seconds()
 
-    def _merge(self, bucket: Bucket) -> None:
-        if (contents := self._store.read([bucket]).get(bucket)) is None:
-            return
-        version, parts = contents
-        # Parts are merged from the end, for as long as they add up to less than two full ones.
-        small = takewhile(lambda part: len(part) < FULL_PART_BYTES, reversed(parts))
-        size = number = 0
-        for part in small:
-            if size > 2 * FULL_PART_BYTES:
-                break
-            size, number = size + len(part), number + 1
-        if number < 2:
-            self._settled.add(version)
-        else:
-            self._store.merge(bucket, version, len(parts) - number, merge_parts(parts[-number:]))
+def expired(snapshot: Snapshot, retention: timedelta | None, now: float) -> list[Part]:
+    """Return the parts whose bucket is older than `retention`, and has been unwritten as long."""
+    if retention is None or snapshot.newest is None:
+        return []
+    seconds, found = retention.total_seconds(), []
+    for day, parts in snapshot.days.items():
+        if (snapshot.newest.hour - parts[0].hour) * HOUR < seconds:
+            break
+        # A summarised day goes whole, or its summary would be made again for each of its hours.
+        units = defaultdict(list)
+        for part in parts:
+            units[day if day in snapshot.summaries else (part.domain, part.hour)].append(part)
+        for unit in units.values():
+            age = (snapshot.newest.hour - unit[-1].hour) * HOUR
+            unwritten = now - max(part.written_at for part in unit)
+            if unit[0].hour != UNDATED and min(age, unwritten) >= seconds:
+                found += unit
+    return found
+
+
+def drop(store: Store, epoch: str, parts: Sequence[Part], progress: Callable[[], None]) -> None:
+    """Delete expired parts, with their fingerprints."""
+    edge = max((part.hour + 1) * HOUR for part in parts)
+    if edge > (expired_until(store) or 0):
+        store.put_notes(RETENTION, {"edge": str(edge).encode()})
+    for part, ledger in read_ledgers(store, parts):
+        progress()
+        keys = [key for entry in ledger for key in (*entry.identities, *entry.claimed)]
+        store.commit(Change(epoch, removed=[part], released=keys))
+
+
+def trim(
+    store: Store,
+    epoch: str,
+    parts: Sequence[Part],
+    nearby: Sequence[Part],
+    progress: Callable[[], None],
+) -> None:
+    """Delete the parts' fingerprints of lines and stories, but those that something repeated."""
+    ledgers = read_ledgers(store, nearby)
+    repeated = {key for _, ledger in ledgers for entry in ledger for key in entry.matched}
+    for part, ledger in read_ledgers(store, parts):
+        progress()
+        released = [key for entry in ledger for key in entry.claimed if key not in repeated]
+        kept = [e._replace(claimed=[key for key in e.claimed if key in repeated]) for e in ledger]
+        trimmed = part._replace(state=State.TRIMMED), {LEDGER: encode_ledger(kept)} if kept else {}
+        store.commit(Change(epoch, [trimmed], [part], released=released))
+
+
+def read_ledgers(store: Store, parts: Sequence[Part]) -> Iterator[tuple[Part, list[Entry]]]:
+    """Yield each part's ledger. A damaged one is reported, and taken as empty."""
+    for part, (blob,) in read_blobs(store, parts, LEDGER):
+        try:
+            yield part, decode_ledger(blob)
+        except Damaged:
+            report_loss(part)
+            yield part, []
+
+
+def _filled(parts: list[Part]) -> Iterator[list[Part]]:
+    groups: list[list[Part]] = [[]]
+    characters = documents = 0
+    for part in sorted(parts, key=lambda part: part.characters):
+        characters, documents = characters + part.characters, documents + part.stored
+        if characters > FULL_CHARACTERS or documents > FULL_DOCUMENTS:
+            groups.append([])
+            characters, documents = part.characters, part.stored
+        groups[-1].append(part)
+    return (group for group in groups if len(group) > 1)

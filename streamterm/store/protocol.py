@@ -1,68 +1,35 @@
-"""What the monitor asks of a store. Parts and fingerprints are opaque bytes to it."""
+"""What streamterm asks of a store. Blobs and fingerprints are opaque bytes to the store."""
 
+import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
 from enum import StrEnum
-from typing import Final, NamedTuple, Protocol
+from typing import Final, NamedTuple, Protocol, TypeAlias
 
 from streamterm.errors import StreamtermError
+from streamterm.models.parts import Part
+from streamterm.models.rules import Rules
 
-FORMAT: Final = "1"
-"""The version of the stores' layout, and of the parts and fingerprints in them."""
+FORMAT: Final = "2"
+"""The version of the stores' layout, and of the blobs and fingerprints in them."""
 SOURCES: Final = "sources"
 """The kind of note that holds each polled source's state."""
-UNDATED: Final = 0
-"""The hour of documents that have no time. No dated document has it, since 1970 means no time."""
+SAVED: Final = "saved"
+"""The kind of note that holds a list as it stood at the end of a day."""
+
+Blobs: TypeAlias = Mapping[str, bytes]
+NO_BLOBS: Final[Blobs] = {}
 
 
-class Bucket(NamedTuple):
-    """One domain's counters for one UTC hour."""
+class Head(NamedTuple):
+    """The store's few global values, as they were at one moment."""
 
-    domain: str
-    hour: int
-    """Hours since the epoch, or UNDATED."""
-
-
-class BucketInfo(NamedTuple):
-    version: str
-    """Changes with the bucket, and never repeats, even after the store is rolled back."""
-    parts: int
-    documents: int
-    shared: int
-    """Of `documents`, those whose record lists another domain first."""
-    written_at: float
-
-
-class Contents(NamedTuple):
-    """A bucket as it was at one moment."""
-
-    version: str
-    parts: list[bytes]
-    """Oldest first."""
-
-
-@dataclass(frozen=True)
-class Addition:
-    """What one batch adds to one bucket."""
-
-    bucket: Bucket
-    part: bytes
-    documents: int
-    shared: int
-    fingerprints: Mapping[bytes, bytes]
-    """Each must be new to the store. They go when the bucket goes. A value may be empty."""
-
-
-@dataclass(frozen=True)
-class Batch:
-    """Everything that one commit writes, apart from offsets."""
-
-    additions: Sequence[Addition] = ()
-    relied_on: Sequence[bytes] = ()
-    """Stored fingerprints that made the batch skip something, so they must still be there."""
-    tallies: Mapping[str, int] = field(default_factory=dict)
-    """Added to the running totals that `status` shows."""
+    revision: str
+    """Differs whenever any part does, and never repeats, even after a rollback."""
+    epoch: str
+    """Differs once `fence` has been called. A write that was planned before then is refused."""
+    arrivals: int
+    """More than the order of arrival of any stored document."""
 
 
 class Move(NamedTuple):
@@ -72,9 +39,47 @@ class Move(NamedTuple):
     new: str
 
 
+@dataclass(frozen=True)
+class Change:
+    """Everything that one atomic write does, and what must be true for it to be done."""
+
+    epoch: str
+    """The epoch under which it was planned."""
+    added: Sequence[tuple[Part, Blobs]] = ()
+    """A part with the id of a removed one keeps those of its blobs that are not given anew."""
+    removed: Sequence[Part] = ()
+    """Each must be in the index, exactly as it is here."""
+    claimed: Mapping[bytes, bytes] = field(default_factory=dict)
+    """Fingerprints to add. Each must still be new."""
+    overwritten: Mapping[bytes, bytes] = field(default_factory=dict)
+    """Fingerprints to set, whether or not they are there."""
+    released: Sequence[bytes] = ()
+    """Fingerprints to delete."""
+    present: Sequence[bytes] = ()
+    """Fingerprints that made the batch skip something, so they must still be there."""
+    tallies: Mapping[str, int] = field(default_factory=dict)
+    """Added to the running totals that `status` shows."""
+    moves: Mapping[str, Move] = field(default_factory=dict)
+    arrivals: int = 0
+    """The head's `arrivals` is raised to this."""
+
+    def blobs(self) -> dict[str, bytes]:
+        """Return the blobs to write, by their keys."""
+        return {p.key(name): data for p, blobs in self.added for name, data in blobs.items()}
+
+    def dead_blobs(self) -> list[str]:
+        """Return the keys of the blobs that no part has after the change."""
+        kept = {part.key(name) for part, _ in self.added for name in part.blobs}
+        return [key for p in self.removed for name in p.blobs if (key := p.key(name)) not in kept]
+
+
 class Outcome(StrEnum):
+    """Whether a change was made, or else the first condition that it failed."""
+
     COMMITTED = "committed"
+    EPOCH_DIFFERS = "epoch"
     OFFSETS_DIFFER = "offsets"
+    PARTS_DIFFER = "parts"
     FINGERPRINTS_DIFFER = "fingerprints"
 
 
@@ -84,70 +89,61 @@ class Store(Protocol):
     def check(self) -> None:
         """Raise unless it is safe to count into this store."""
 
+    def head(self) -> Head:
+        """Return the store's global values. This is cheap."""
+
+    def commit(self, change: Change) -> Outcome:
+        """Make all of the change, or none of it. A full store still takes one that removes."""
+
+    def rules(self) -> tuple[str, Rules]:
+        """Return the epoch, and the rules that began it."""
+
+    def fence(self, epoch: str, rules: Rules) -> str | None:
+        """Store the rules and return a new epoch, unless the present one is not `epoch`."""
+
+    def index(self) -> list[Part]:
+        """Return every part, as they all were at one moment."""
+
+    def read(self, keys: Sequence[str]) -> dict[str, bytes]:
+        """Return those of the blobs that still exist."""
+
     def lookup(self, fingerprints: Sequence[bytes]) -> dict[bytes, bytes]:
-        """Those of `fingerprints` that are stored, with their values."""
-
-    def offsets(self) -> dict[str, str]: ...
-
-    def commit(self, batch: Batch, moves: Mapping[str, Move], now: float) -> Outcome:
-        """Write all of it, or none."""
-
-    def revision(self) -> str:
-        """A cheap token that differs whenever any bucket does."""
+        """Return those of the fingerprints that are stored, with their values."""
 
     def domains(self) -> list[str]:
-        """Those that have a bucket, sorted."""
+        """Return the domains that have a part, sorted."""
 
-    def index(self) -> dict[Bucket, BucketInfo]:
-        """Every bucket. Changes made during the call may be missing."""
+    def offsets(self) -> dict[str, str]:
+        """Return each partition's stored offset."""
 
-    def read(self, buckets: Sequence[Bucket]) -> dict[Bucket, Contents]:
-        """Each bucket that still exists, read atomically."""
+    def tallies(self) -> dict[str, int]:
+        """Return the running totals."""
 
-    def tallies(self) -> dict[str, int]: ...
-
-    def merge(self, bucket: Bucket, version: str, kept: int, part: bytes) -> bool:
-        """Put `part` in place of all but the first `kept` parts, unless the version differs."""
-
-    def drop(self, bucket: Bucket, version: str) -> bool:
-        """Forget the bucket and its fingerprints, unless the version differs."""
-
-    def restart(self) -> None:
-        """Forget the tallies, and the analysis too if no bucket is left. Offsets stay."""
+    def clear(self, epoch: str) -> bool:
+        """Delete all parts, fingerprints and tallies, unless the epoch differs. Offsets stay."""
 
     def notes(self, kind: str, names: Sequence[str] | None = None) -> dict[str, bytes]:
-        """Small named records: the ones asked for, read at one moment, or else all."""
+        """Return small named records: the ones asked for, read at one moment, or else all."""
 
     def put_notes(self, kind: str, notes: Mapping[str, bytes | None]) -> None:
-        """Write them at one moment. None deletes."""
+        """Write notes at one moment. None deletes one."""
 
-    def lease(self, holder: str, seconds: float) -> bool:
-        """Take or renew the scorer's lease, unless another holds it. Zero gives it up."""
+    def lease(self, name: str, holder: str, seconds: float) -> bool:
+        """Take or renew a lease, unless another holds it. Zero seconds give it up."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Let go of the file or the connections."""
 
 
-def time_of(hour: int) -> datetime:
-    """When a bucket's hour begins."""
-    return datetime.fromtimestamp(0, UTC) + timedelta(hours=hour)
+def new_token() -> str:
+    """Return a name that nothing has had before."""
+    return secrets.token_hex(8)
 
 
 def require_format(stored: str | None) -> None:
+    """Refuse a store that a later release wrote."""
     if stored not in (None, FORMAT):
         raise StreamtermError(
             f"The store has format {stored}, and this streamterm knows format {FORMAT}. "
             "Upgrade streamterm, or use another namespace."
         )
-
-
-def require_analysis(stored: str | None, wanted: str) -> None:
-    if stored not in (None, wanted):
-        raise StreamtermError(
-            f'The store was counted with analysis = "{stored}", not "{wanted}". '
-            f'Set analysis = "{stored}", or use another namespace.'
-        )
-
-
-def join_fingerprints(fingerprints: Mapping[bytes, bytes]) -> bytes:
-    """The keys, each after its length, as a store keeps them for the day their bucket goes."""
-    return b"".join([len(key).to_bytes() + key for key in fingerprints])

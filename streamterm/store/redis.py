@@ -1,41 +1,34 @@
 """The shared store: Redis, with a Lua script for each change that must be atomic."""
 
 import logging
-import secrets
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import Any, Final
+from typing import Any, AnyStr, Final
 
 import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from streamterm.errors import StreamtermError, Unavailable
+from streamterm.models.parts import Part, State
+from streamterm.models.rules import Rules
 from streamterm.settings import BadSetting
-from streamterm.store.protocol import (
-    FORMAT,
-    Batch,
-    Bucket,
-    BucketInfo,
-    Contents,
-    Move,
-    Outcome,
-    join_fingerprints,
-    require_analysis,
-    require_format,
-)
+from streamterm.store import migration
+from streamterm.store.protocol import FORMAT, Change, Head, Outcome, new_token, require_format
 
 log = logging.getLogger(__name__)
 
 _LUA: Final = Path(__file__).with_name("lua")
-_HASHES: Final = ("meta", "index", "domains", "fingerprints", "offsets", "tallies")
+_HASHES: Final = ("meta", "catalog", "blobs", "domains", "fingerprints", "offsets", "tallies")
 _FIELDS_AT_ONCE: Final = 2000
 _PASSING_REPLIES: Final = ("BUSY", "MISCONF", "MASTERDOWN", "NOREPLICAS")
 
 
 def connect(url: str) -> redis.Redis:
+    """Return a client for the `store` setting, which does not connect until it is used."""
     try:
         # A retry after a lost reply would run a script twice, so callers decide what to repeat.
         client = redis.Redis.from_url(
@@ -54,17 +47,20 @@ def connect(url: str) -> redis.Redis:
 
 
 class RedisStore:
-    def __init__(self, client: redis.Redis, namespace: str, analysis: str) -> None:
+    """A namespace is a few hashes. `Store` describes the methods."""
+
+    def __init__(self, client: redis.Redis, namespace: str) -> None:
         self._redis: Any = client  # its own types also allow for awaitables, at every call
         self._prefix = f"{{{namespace}}}:"  # one hash tag, so that a script may touch any key
-        self._analysis = analysis
-        common = (_LUA / "common.lua").read_text(encoding="utf-8")
-        self._commit, self._merge, self._drop = (
-            client.register_script(common + (_LUA / f"{name}.lua").read_text(encoding="utf-8"))
-            for name in ("commit", "merge", "drop")
-        )
-        self._lease = client.register_script((_LUA / "lease.lua").read_text(encoding="utf-8"))
-        self._require_compatible()
+        self._scripts: dict[str, Any] = {
+            path.stem: client.register_script(path.read_text(encoding="utf-8"))
+            for path in _LUA.glob("*.lua")
+        }
+        self._parts: dict[bytes, Part] = {}
+        (stored,) = self._fields("meta", ["format"])
+        if stored in (b"1", migration.MIGRATING.encode()):
+            self._migrate()
+        self.head()
 
     def check(self) -> None:
         # INFO, because managed services forbid CONFIG. Some forbid this too.
@@ -83,112 +79,117 @@ class RedisStore:
                 "Set maxmemory-policy to noeviction."
             )
 
+    def head(self) -> Head:
+        values = self._fields("meta", ["format", *Head._fields])
+        stored, revision, epoch, arrivals = ((value or b"").decode() for value in values)
+        require_format(stored or None)
+        return Head(revision, epoch, int(arrivals or 0))
+
+    def rules(self) -> tuple[str, Rules]:
+        epoch, rules = self._fields("meta", ["epoch", "rules"])
+        return (epoch or b"").decode(), Rules.decode(rules or b"")
+
+    def commit(self, change: Change) -> Outcome:
+        added = [part for part, _ in change.added]
+        growth = Counter(part.domain for part in added if part.state != State.SUMMARY)
+        growth.subtract(part.domain for part in change.removed if part.state != State.SUMMARY)
+        sections: list[Sequence[object]] = [
+            _flat((name, move.expected or "", move.new) for name, move in change.moves.items()),
+            _flat((part.id, part.encode()) for part in change.removed),
+            change.present,
+            _flat(change.claimed.items()),
+            change.dead_blobs(),
+            change.released,
+            _flat((part.id, part.encode()) for part in added),
+            _flat(change.blobs().items()),
+            _flat(change.overwritten.items()),
+            _flat(growth.items()),
+            _flat(change.tallies.items()),
+        ]
+        values = [FORMAT, change.epoch, new_token(), change.arrivals]
+        arguments = chain(values, *([len(section), *section] for section in sections))
+        return Outcome(self._run("commit", _HASHES, *arguments).decode())
+
+    def fence(self, epoch: str, rules: Rules) -> str | None:
+        new = new_token()
+        return new if self._run("fence", ["meta"], FORMAT, epoch, new, rules.encode()) else None
+
+    def index(self) -> list[Part]:
+        # One command and not a scan, which could see a merge's parts both before and after it.
+        with self._translated():
+            entries = self._redis.hvals(self._key("catalog"))
+        known = self._parts
+        self._parts = parts = {entry: known.get(entry) or Part.decode(entry) for entry in entries}
+        return list(parts.values())
+
+    def read(self, keys: Sequence[str]) -> dict[str, bytes]:
+        return self._found("blobs", keys)
+
     def lookup(self, fingerprints: Sequence[bytes]) -> dict[bytes, bytes]:
         found: dict[bytes, bytes] = {}
         for first in range(0, len(fingerprints), _FIELDS_AT_ONCE):
-            keys = fingerprints[first : first + _FIELDS_AT_ONCE]
-            with self._translated():
-                values = self._redis.hmget(self._key("fingerprints"), keys)
-            found.update(pair for pair in zip(keys, values, strict=True) if pair[1] is not None)
+            found |= self._found("fingerprints", fingerprints[first : first + _FIELDS_AT_ONCE])
         return found
-
-    def offsets(self) -> dict[str, str]:
-        return {name: value.decode() for name, value in self._scan("offsets").items()}
-
-    def commit(self, batch: Batch, moves: Mapping[str, Move], now: float) -> Outcome:
-        sections: list[Sequence[object]] = [
-            [v for name, move in moves.items() for v in (name, move.expected or "", move.new)],
-            list(chain.from_iterable(batch.tallies.items())),
-            batch.relied_on,
-            [v for a in batch.additions for pair in a.fingerprints.items() for v in pair],
-            [
-                value
-                for a in batch.additions
-                for value in (
-                    *(_field(a.bucket), a.bucket.domain, a.documents, a.shared, a.part),
-                    join_fingerprints(a.fingerprints),
-                )
-            ],
-        ]
-        values = [FORMAT, self._analysis, repr(now)]
-        arguments = chain(values, *([len(section), *section] for section in sections))
-        reply = self._run(self._commit, [a.bucket for a in batch.additions], *arguments)
-        if reply == b"incompatible":
-            self._require_compatible()
-            return Outcome.OFFSETS_DIFFER  # it was reset just now, so begin again
-        return Outcome(reply.decode())
-
-    def revision(self) -> str:
-        with self._translated():
-            return str((self._redis.hget(self._key("meta"), "revision") or b"").decode())
 
     def domains(self) -> list[str]:
         return sorted(self._scan("domains"))
 
-    def index(self) -> dict[Bucket, BucketInfo]:
-        return {_bucket(field): _info(entry) for field, entry in self._scan("index").items()}
-
-    def read(self, buckets: Sequence[Bucket]) -> dict[Bucket, Contents]:
-        # A transaction for each bucket, since one for all would block Redis for long.
-        pipeline = self._redis.pipeline(transaction=False)
-        for bucket in buckets:
-            pipeline.execute_command("MULTI")
-            pipeline.execute_command("HGET", self._key("index"), _field(bucket))
-            pipeline.execute_command("LRANGE", self._key(f"parts:{_field(bucket)}"), 0, -1)
-            pipeline.execute_command("EXEC")
-        with self._translated():
-            replies = pipeline.execute()[3::4]
-        return {
-            bucket: Contents(_info(entry).version, parts)
-            for bucket, (entry, parts) in zip(buckets, replies, strict=True)
-            if entry
-        }
+    def offsets(self) -> dict[str, str]:
+        return {name: value.decode() for name, value in self._scan("offsets").items()}
 
     def tallies(self) -> dict[str, int]:
         return {name: int(value) for name, value in self._scan("tallies").items()}
 
-    def merge(self, bucket: Bucket, version: str, kept: int, part: bytes) -> bool:
-        return bool(self._run(self._merge, [bucket], _field(bucket), version, kept, part))
-
-    def drop(self, bucket: Bucket, version: str) -> bool:
-        return bool(self._run(self._drop, [bucket], _field(bucket), version, bucket.domain))
-
-    def restart(self) -> None:
-        script = (
-            "if redis.call('EXISTS', KEYS[1]) == 0 then redis.call('HDEL', KEYS[2], ARGV[1]) end"
-        )
-        with self._translated():
-            self._redis.delete(self._key("tallies"))
-            self._redis.eval(script, 2, self._key("index"), self._key("meta"), "analysis")
+    def clear(self, epoch: str) -> bool:
+        keys = [name for name in _HASHES if name != "offsets"]
+        return bool(self._run("clear", keys, epoch, new_token()))
 
     def notes(self, kind: str, names: Sequence[str] | None = None) -> dict[str, bytes]:
-        if names is None:
-            return self._scan(f"notes:{kind}")
-        with self._translated():
-            values = self._redis.hmget(self._key(f"notes:{kind}"), names) if names else []
-        return {name: v for name, v in zip(names, values, strict=True) if v is not None}
+        return self._scan(f"notes:{kind}") if names is None else self._found(f"notes:{kind}", names)
 
     def put_notes(self, kind: str, notes: Mapping[str, bytes | None]) -> None:
-        key, pipeline = self._key(f"notes:{kind}"), self._redis.pipeline()
-        for name, value in notes.items():
-            if value is None:
-                pipeline.hdel(key, name)
-            else:
-                pipeline.hset(key, name, value)
-        with self._translated():
-            pipeline.execute()
+        deleted = [name for name, value in notes.items() if value is None]
+        written = _flat(note for note in notes.items() if note[1] is not None)
+        self._run("notes", [f"notes:{kind}"], len(deleted), *deleted, *written)
 
-    def lease(self, holder: str, seconds: float) -> bool:
-        with self._translated():
-            return bool(self._lease([self._key("lease")], [holder, round(seconds * 1000)]))
+    def lease(self, name: str, holder: str, seconds: float) -> bool:
+        return bool(self._run("lease", [f"lease:{name}"], holder, round(seconds * 1000)))
 
     def close(self) -> None:
         self._redis.close()
 
-    def _require_compatible(self) -> None:
-        meta = {name: value.decode() for name, value in self._scan("meta").items()}
-        require_format(meta.get("format"))
-        require_analysis(meta.get("analysis"), self._analysis)
+    def _migrate(self) -> None:
+        """Move format 1's buckets one at a time. After a kill, the next process goes on."""
+        log.info("Migrating the store to format %s.", FORMAT)
+        self._put_format("1", migration.MIGRATING)
+        while index := self._scan("index"):
+            for field, entry in index.items():
+                lists = [f"parts:{field}", f"owned:{field}"]
+                with self._translated():
+                    counters, owned = (self._redis.lrange(self._key(k), 0, -1) for k in lists)
+                hour, _, domain = field.partition(":")
+                *_, documents, shared, written_at = entry.split()
+                part, blobs, fingerprints, stamp = migration.migrate_bucket(
+                    domain,
+                    int(hour),
+                    int(documents),
+                    int(shared),
+                    float(written_at),
+                    counters,
+                    owned,
+                )
+                self._run(
+                    "migrate",
+                    ["index", *lists, "catalog", "blobs", "fingerprints"],
+                    *(field, entry, part.id, part.encode(), stamp, 2 * len(blobs)),
+                    *_flat(blobs.items()),
+                    *fingerprints,
+                )
+        self._put_format(migration.MIGRATING, FORMAT)
+
+    def _put_format(self, old: str, new: str) -> None:
+        (analysis,) = self._fields("meta", ["analysis"])
+        self._run("format", ["meta"], old, new, migration.rules_for((analysis or b"").decode()))
 
     def _key(self, name: str) -> str:
         return self._prefix + name
@@ -198,10 +199,17 @@ class RedisStore:
             pairs = self._redis.hscan_iter(self._key(name), count=_FIELDS_AT_ONCE)
             return {field.decode(): value for field, value in pairs}
 
-    def _run(self, script: Any, buckets: Sequence[Bucket], *arguments: object) -> Any:
-        lists = [f"{kind}:{_field(bucket)}" for bucket in buckets for kind in ("parts", "owned")]
+    def _fields(self, name: str, fields: Sequence[str] | Sequence[bytes]) -> list[bytes | None]:
         with self._translated():
-            return script([*map(self._key, [*_HASHES, *lists])], [secrets.token_hex(8), *arguments])
+            return list(self._redis.hmget(self._key(name), fields)) if fields else []
+
+    def _found(self, name: str, fields: Sequence[AnyStr]) -> dict[AnyStr, bytes]:
+        pairs = zip(fields, self._fields(name, fields), strict=True)
+        return {field: value for field, value in pairs if value is not None}
+
+    def _run(self, script: str, keys: Sequence[str], *arguments: object) -> Any:
+        with self._translated():
+            return self._scripts[script](list(map(self._key, keys)), arguments)
 
     @contextmanager
     def _translated(self) -> Iterator[None]:
@@ -223,15 +231,5 @@ class RedisStore:
             raise kind(f"{server} refused a command: {cause}.") from error
 
 
-def _field(bucket: Bucket) -> str:
-    return f"{bucket.hour}:{bucket.domain}"
-
-
-def _bucket(field: str) -> Bucket:
-    hour, _, domain = field.partition(":")
-    return Bucket(domain, int(hour))
-
-
-def _info(entry: bytes) -> BucketInfo:
-    version, parts, documents, shared, written_at = entry.split()
-    return BucketInfo(version.decode(), int(parts), int(documents), int(shared), float(written_at))
+def _flat(rows: Iterable[Sequence[object]]) -> list[object]:
+    return list(chain.from_iterable(rows))

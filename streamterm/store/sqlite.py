@@ -1,50 +1,42 @@
 """The embedded store: one SQLite file, with a set of tables for each namespace."""
 
+import logging
 import re
-import secrets
 import sqlite3
 import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Final
+from typing import Any, AnyStr, Final
 
 from streamterm.errors import StreamtermError, Unavailable
-from streamterm.store.protocol import (
-    FORMAT,
-    Addition,
-    Batch,
-    Bucket,
-    BucketInfo,
-    Contents,
-    Move,
-    Outcome,
-    join_fingerprints,
-    require_analysis,
-    require_format,
-)
+from streamterm.models.parts import Part, State
+from streamterm.models.rules import Rules
+from streamterm.store import migration
+from streamterm.store.protocol import FORMAT, Change, Head, Outcome, new_token, require_format
+
+log = logging.getLogger(__name__)
 
 # `$name` is the namespace's table of that name.
 _SCHEMA: Final = """
     CREATE TABLE IF NOT EXISTS $notes (kind TEXT, name TEXT, value, PRIMARY KEY (kind, name));
-    CREATE TABLE IF NOT EXISTS $buckets (
-        domain TEXT, hour INT, version TEXT, parts INT, documents INT, shared INT, written_at REAL,
-        PRIMARY KEY (domain, hour)) WITHOUT ROWID;
-    CREATE TABLE IF NOT EXISTS $parts (
-        domain TEXT, hour INT, place INT, data BLOB, PRIMARY KEY (domain, hour, place));
-    CREATE TABLE IF NOT EXISTS $fingerprints (key BLOB PRIMARY KEY, value BLOB) WITHOUT ROWID;
-    CREATE TABLE IF NOT EXISTS $owned (domain TEXT, hour INT, keys BLOB);
-    CREATE INDEX IF NOT EXISTS $owners ON $owned (domain, hour)
+    CREATE TABLE IF NOT EXISTS $catalog (
+        id TEXT PRIMARY KEY, domain TEXT, entry BLOB) WITHOUT ROWID;
+    CREATE INDEX IF NOT EXISTS $domains ON $catalog (domain);
+    CREATE TABLE IF NOT EXISTS $blobs (key TEXT PRIMARY KEY, value BLOB);
+    CREATE TABLE IF NOT EXISTS $fingerprints (key BLOB PRIMARY KEY, value BLOB) WITHOUT ROWID
 """
-_OF_BUCKET: Final = "WHERE domain = ? AND hour = ?"
 _KEYS_AT_ONCE: Final = 900
 _PASSING: Final = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
 
 
 class SqliteStore:
-    def __init__(self, path: Path, namespace: str, analysis: str, *, create: bool) -> None:
-        self._path, self._analysis = path, analysis
+    """Every method is one transaction. `Store` describes them."""
+
+    def __init__(self, path: Path, namespace: str, *, create: bool) -> None:
+        self._path = path
+        self._parts: dict[bytes, Part] = {}
         # SQLite ignores case in the names of tables, and Redis does not in keys.
         self._table = '"ns:' + re.sub("[A-Z]", r"^\g<0>", namespace) + r':\1"'
         self._lock = threading.Lock()
@@ -54,159 +46,191 @@ class SqliteStore:
             self._connection = sqlite3.connect(
                 path, timeout=60, isolation_level=None, check_same_thread=False
             )
+            # Deleted text is overwritten, so that what `forget` removes is not left in the file.
+            self._run("PRAGMA secure_delete = ON")
             is_new = not self._run("PRAGMA table_info($notes)").fetchone()
+            is_current = self._run("PRAGMA table_info($catalog)").fetchone()
             if is_new and create:
                 self._run("PRAGMA journal_mode = WAL")  # so that readers work during a commit
         if is_new and not create:
             raise StreamtermError(f"{path} has no namespace {namespace}. Feed it first.")
-        with self._transaction(write=is_new):
-            for statement in _SCHEMA.split(";") if is_new else ():
-                self._run(statement)
-            self._require_compatible()
+        if not is_current:
+            with self._transaction(write=True):
+                self._set_up()
+        self.head()
 
     def check(self) -> None:
         """A file has no settings that could lose counts."""
+
+    def head(self) -> Head:
+        with self._transaction():
+            return self._head()
+
+    def commit(self, change: Change) -> Outcome:
+        with self._transaction(write=True):
+            head = self._head()
+            if refusal := self._refusal(change, head):
+                return refusal
+            self._run_many("DELETE FROM $catalog WHERE id = ?", [[p.id] for p in change.removed])
+            self._run_many("DELETE FROM $blobs WHERE key = ?", zip(change.dead_blobs()))
+            self._run_many("DELETE FROM $fingerprints WHERE key = ?", zip(sorted(change.released)))
+            self._add([part for part, _ in change.added], change.blobs())
+            fingerprints = sorted({**change.claimed, **change.overwritten}.items())
+            self._run_many("REPLACE INTO $fingerprints VALUES (?, ?)", fingerprints)
+            if change.added or change.removed:
+                arrivals = max(head.arrivals, change.arrivals)
+                self._put("meta", {"revision": new_token(), "arrivals": arrivals})
+            totals = self._notes("tallies")
+            self._put("tallies", {k: totals.get(k, 0) + n for k, n in change.tallies.items()})
+            self._put("offsets", {name: move.new for name, move in change.moves.items()})
+        return Outcome.COMMITTED
+
+    def rules(self) -> tuple[str, Rules]:
+        with self._transaction():
+            meta = self._notes("meta", ["epoch", "rules"])
+        return meta.get("epoch", ""), Rules.decode(meta.get("rules", b""))
+
+    def fence(self, epoch: str, rules: Rules) -> str | None:
+        with self._transaction(write=True):
+            if self._head().epoch != epoch:
+                return None
+            self._put("meta", {"epoch": (new := new_token()), "rules": rules.encode()})
+        return new
+
+    def index(self) -> list[Part]:
+        with self._transaction():
+            entries = self._run("SELECT entry FROM $catalog").fetchall()
+        known = self._parts
+        self._parts = parts = {e: known.get(e) or Part.decode(e) for (e,) in entries}
+        return list(parts.values())
+
+    def read(self, keys: Sequence[str]) -> dict[str, bytes]:
+        with self._transaction():
+            return self._select("SELECT key, value FROM $blobs WHERE key", keys)
 
     def lookup(self, fingerprints: Sequence[bytes]) -> dict[bytes, bytes]:
         with self._transaction():
             return self._lookup(fingerprints)
 
+    def domains(self) -> list[str]:
+        # This steps from one domain to the next, where DISTINCT would read every part's row.
+        query = """WITH RECURSIVE found (name) AS (
+            SELECT min(domain) FROM $catalog UNION ALL
+            SELECT (SELECT min(domain) FROM $catalog WHERE domain > name) FROM found
+            WHERE name NOT NULL) SELECT name FROM found WHERE name NOT NULL"""
+        with self._transaction():
+            return sorted(name for (name,) in self._run(query))
+
     def offsets(self) -> dict[str, str]:
         with self._transaction():
             return self._notes("offsets")
-
-    def commit(self, batch: Batch, moves: Mapping[str, Move], now: float) -> Outcome:
-        new = {key: v for addition in batch.additions for key, v in addition.fingerprints.items()}
-        with self._transaction(write=True):
-            self._require_compatible()
-            offsets = self._notes("offsets")
-            if any(offsets.get(name) != move.expected for name, move in moves.items()):
-                return Outcome.OFFSETS_DIFFER
-            if self._lookup([*new, *batch.relied_on]).keys() != set(batch.relied_on):
-                return Outcome.FINGERPRINTS_DIFFER
-            self._run_many("INSERT INTO $fingerprints VALUES (?, ?)", sorted(new.items()))
-            for addition in batch.additions:
-                self._add(addition, now)
-            if batch.additions:
-                self._put("meta", {"format": FORMAT, "analysis": self._analysis})
-                self._revise()
-            totals = self._notes("tallies")
-            self._put("tallies", {k: totals.get(k, 0) + n for k, n in batch.tallies.items()})
-            self._put("offsets", {name: move.new for name, move in moves.items()})
-        return Outcome.COMMITTED
-
-    def revision(self) -> str:
-        with self._transaction():
-            return str(self._notes("meta").get("revision", ""))
-
-    def domains(self) -> list[str]:
-        with self._transaction():
-            return sorted(row[0] for row in self._run("SELECT DISTINCT domain FROM $buckets"))
-
-    def index(self) -> dict[Bucket, BucketInfo]:
-        with self._transaction():
-            rows = self._run("SELECT * FROM $buckets")
-            return {Bucket(*row[:2]): BucketInfo(*row[2:]) for row in rows}
-
-    def read(self, buckets: Sequence[Bucket]) -> dict[Bucket, Contents]:
-        query = f"SELECT data FROM $parts {_OF_BUCKET} ORDER BY place"
-        with self._transaction():
-            return {
-                bucket: Contents(version, [data for (data,) in self._run(query, *bucket)])
-                for bucket in buckets
-                if (version := self._version(bucket))
-            }
 
     def tallies(self) -> dict[str, int]:
         with self._transaction():
             return self._notes("tallies")
 
-    def merge(self, bucket: Bucket, version: str, kept: int, part: bytes) -> bool:
+    def clear(self, epoch: str) -> bool:
         with self._transaction(write=True):
-            if self._version(bucket) != version:
+            if self._head().epoch != epoch:
                 return False
-            self._run(f"DELETE FROM $parts {_OF_BUCKET} AND place > ?", *bucket, kept)
-            self._run("INSERT INTO $parts VALUES (?, ?, ?, ?)", *bucket, kept + 1, part)
-            update = f"UPDATE $buckets SET version = ?, parts = ? {_OF_BUCKET}"
-            self._run(update, _new_version(), kept + 1, *bucket)
-            self._revise()
+            for table in ("$catalog", "$blobs", "$fingerprints", "$notes WHERE kind = 'tallies'"):
+                self._run(f"DELETE FROM {table}")
+            self._put("meta", {"revision": new_token()})
         return True
-
-    def drop(self, bucket: Bucket, version: str) -> bool:
-        with self._transaction(write=True):
-            if self._version(bucket) != version:
-                return False
-            for (keys,) in self._run(f"SELECT keys FROM $owned {_OF_BUCKET}", *bucket).fetchall():
-                self._run_many("DELETE FROM $fingerprints WHERE key = ?", zip(_split(keys)))
-            for table in ("$buckets", "$parts", "$owned"):
-                self._run(f"DELETE FROM {table} {_OF_BUCKET}", *bucket)
-            self._revise()
-        return True
-
-    def restart(self) -> None:
-        with self._transaction(write=True):
-            self._run("DELETE FROM $notes WHERE kind = 'tallies'")
-            if not self._run("SELECT 1 FROM $buckets").fetchone():
-                self._put("meta", {"analysis": None})
 
     def notes(self, kind: str, names: Sequence[str] | None = None) -> dict[str, bytes]:
-        query = "SELECT name, value FROM $notes WHERE kind = ? AND name = ?"
         with self._transaction():
-            if names is None:
-                return self._notes(f"notes:{kind}")
-            return dict(row for name in names for row in self._run(query, f"notes:{kind}", name))
+            return self._notes(f"notes:{kind}", names)
 
     def put_notes(self, kind: str, notes: Mapping[str, bytes | None]) -> None:
         with self._transaction(write=True):
             self._put(f"notes:{kind}", notes)
 
-    def lease(self, holder: str, seconds: float) -> bool:
+    def lease(self, name: str, holder: str, seconds: float) -> bool:
         with self._transaction(write=True):
-            held = self._notes("lease")
+            held = self._notes(f"lease:{name}")
             if held and held["holder"] != holder and held["until"] > time.time():
                 return False
-            self._put("lease", {"holder": holder, "until": time.time() + seconds})
+            self._put(f"lease:{name}", {"holder": holder, "until": time.time() + seconds})
         return True
 
     def close(self) -> None:
         with self._lock:
             self._connection.close()
 
-    def _require_compatible(self) -> None:
+    def _set_up(self) -> None:
+        """Make the tables, and move any of format 1 into them, all in one transaction."""
+        for statement in _SCHEMA.split(";"):
+            self._run(statement)
         meta = self._notes("meta")
-        require_format(meta.get("format"))
-        require_analysis(meta.get("analysis"), self._analysis)
+        if meta.get("format") not in (None, "1"):
+            return
+        if self._run("PRAGMA table_info($buckets)").fetchone():
+            log.info("Migrating the store to format %s.", FORMAT)
+            query = "SELECT domain, hour, documents, shared, written_at FROM $buckets"
+            for bucket in self._run(query).fetchall():
+                self._migrate(*bucket)
+            for table in ("$buckets", "$parts", "$owned"):
+                self._run(f"DROP TABLE {table}")
+            self._put("meta", {"rules": migration.rules_for(meta.get("analysis"))})
+        self._put("meta", {"format": FORMAT})
 
-    def _add(self, addition: Addition, now: float) -> None:
-        bucket = addition.bucket
-        ((place,),) = self._run(
-            """INSERT INTO $buckets VALUES (?, ?, ?, 1, ?, ?, ?) ON CONFLICT DO UPDATE SET
-                version = excluded.version, written_at = excluded.written_at, parts = parts + 1,
-                documents = documents + excluded.documents, shared = shared + excluded.shared
-            RETURNING parts""",
-            *(*bucket, _new_version(), addition.documents, addition.shared, now),
+    def _migrate(self, domain: str, hour: int, documents: int, shared: int, at: float) -> None:
+        of_bucket = "WHERE domain = ? AND hour = ?"
+        counters, owned = (
+            [data for (data,) in self._run(f"SELECT {column} {of_bucket}", domain, hour)]
+            for column in ("data FROM $parts", "keys FROM $owned")
         )
-        self._run("INSERT INTO $parts VALUES (?, ?, ?, ?)", *bucket, place, addition.part)
-        keys = join_fingerprints(addition.fingerprints)
-        self._run("INSERT INTO $owned VALUES (?, ?, ?)", *bucket, keys)
+        self._run(f"DELETE FROM $parts {of_bucket}", domain, hour)  # whose pages are then reused
+        part, blobs, fingerprints, stamp = migration.migrate_bucket(
+            domain, hour, documents, shared, at, counters, owned
+        )
+        self._add([part], blobs)
+        stamped = [
+            (key, value + stamp)
+            for key, value in self._lookup(fingerprints).items()
+            if value or len(key) == migration.IDENTITY_BYTES
+        ]
+        self._run_many("REPLACE INTO $fingerprints VALUES (?, ?)", stamped)
+
+    def _head(self) -> Head:
+        meta = self._notes("meta", ["format", *Head._fields])
+        require_format(meta.get("format"))
+        return Head(meta.get("revision", ""), meta.get("epoch", ""), meta.get("arrivals", 0))
+
+    def _refusal(self, change: Change, head: Head) -> Outcome | None:
+        if head.epoch != change.epoch:
+            return Outcome.EPOCH_DIFFERS
+        offsets = self._notes("offsets")
+        if any(offsets.get(name) != move.expected for name, move in change.moves.items()):
+            return Outcome.OFFSETS_DIFFER
+        removed = {part.id: part.encode() for part in change.removed}
+        if self._select("SELECT id, entry FROM $catalog WHERE id", list(removed)) != removed:
+            return Outcome.PARTS_DIFFER
+        if self._lookup([*change.claimed, *change.present]).keys() != set(change.present):
+            return Outcome.FINGERPRINTS_DIFFER
+        return None
+
+    def _add(self, parts: Sequence[Part], blobs: Mapping[str, bytes]) -> None:
+        rows = [(p.id, None if p.state == State.SUMMARY else p.domain, p.encode()) for p in parts]
+        self._run_many("REPLACE INTO $catalog VALUES (?, ?, ?)", rows)
+        self._run_many("REPLACE INTO $blobs VALUES (?, ?)", blobs.items())
 
     def _lookup(self, keys: Sequence[bytes]) -> dict[bytes, bytes]:
-        found: dict[bytes, bytes] = {}
+        return self._select("SELECT key, value FROM $fingerprints WHERE key", keys)
+
+    def _select(self, query: str, keys: Sequence[AnyStr], *values: str) -> dict[AnyStr, bytes]:
+        found: dict[AnyStr, bytes] = {}
         for first in range(0, len(keys), _KEYS_AT_ONCE):
             some = keys[first : first + _KEYS_AT_ONCE]
-            marks = ",".join("?" * len(some))
-            found.update(self._run(f"SELECT * FROM $fingerprints WHERE key IN ({marks})", *some))
+            found.update(self._run(f"{query} IN ({','.join('?' * len(some))})", *values, *some))
         return found
 
-    def _version(self, bucket: Bucket) -> str | None:
-        row = self._run(f"SELECT version FROM $buckets {_OF_BUCKET}", *bucket).fetchone()
-        return str(row[0]) if row else None
-
-    def _revise(self) -> None:
-        self._put("meta", {"revision": _new_version()})
-
-    def _notes(self, kind: str) -> dict[str, Any]:
-        return dict(self._run("SELECT name, value FROM $notes WHERE kind = ?", kind))
+    def _notes(self, kind: str, names: Sequence[str] | None = None) -> dict[str, Any]:
+        query = "SELECT name, value FROM $notes WHERE kind = ?"
+        if names is None:
+            return dict(self._run(query, kind))
+        return self._select(f"{query} AND name", names, kind)
 
     def _put(self, kind: str, values: Mapping[str, object]) -> None:
         for name, value in values.items():
@@ -237,15 +261,3 @@ class SqliteStore:
                 mend = "What it holds is intact. Check that the disk has room, and try again."
                 raise Unavailable(f"{cause} {mend}") from error
             raise StreamtermError(f"{cause} Check the file and its folder.") from error
-
-
-def _new_version() -> str:
-    return secrets.token_hex(8)  # a transaction is never replayed, so a nonce is enough
-
-
-def _split(joined: bytes) -> Iterator[bytes]:
-    start = 0
-    while start < len(joined):
-        end = start + 1 + joined[start]
-        yield joined[start + 1 : end]
-        start = end

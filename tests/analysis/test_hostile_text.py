@@ -31,7 +31,7 @@ def test_memory_grows_linearly_up_to_a_megabyte(shape):
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[2] < 6 * peaks[1]
-    assert memory.scorer.top()[0].documents == 1
+    assert memory.top_lists()[0].documents == 1
 
 
 PIECES = st.sampled_from(

@@ -79,7 +79,7 @@ def test_a_changed_dictionary_is_pointed_out_and_a_new_namespace_follows_it(quic
     quick("feed", "a.jsonl")
     quick.write("phrases.txt", "pay as you go")
     quick.write("streamterm.toml", 'dictionary = "phrases.txt"')
-    assert "dictionary has changed" in quick("feed", "a.jsonl").stderr
+    assert "run `streamterm recount`" in quick("feed", "a.jsonl").stderr
     assert "pay as you go" not in terms(quick.json("top")[0])
     assert "dictionary" not in quick("feed", "a.jsonl", "--namespace", "v2").stderr
     assert "pay as you go" in terms(quick.json("top", "--namespace", "v2")[0])

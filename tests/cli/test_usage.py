@@ -8,7 +8,7 @@ import pytest
 from streamterm.cli import cli
 from tests.shell import closed_port
 
-COMMANDS = "run feed consume score top rising extract explain watch counts status serve reset"
+COMMANDS = "search copies forget recount run feed consume score top rising extract explain watch counts status serve reset"
 
 
 def test_the_commands_are_the_contracts():
@@ -25,8 +25,8 @@ def test_help_has_an_example_that_parses(quick, name):
 
 
 def test_the_first_help_cuts_no_summary_short(quick):
-    assert "..." not in quick("--help").stdout.partition("Commands:")[2]
-    assert "Commands:" in quick(status=2).stderr
+    assert "..." not in quick("--help").stdout.partition("Everyday commands:")[2]
+    assert "Everyday commands:" in quick(status=2).stderr
 
 
 def test_version(shell):

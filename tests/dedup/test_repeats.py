@@ -1,7 +1,6 @@
 import pytest
 from opencc import OpenCC
 
-from streamterm.query.explain import explain
 from tests.memory import Memory
 
 WIRE = (
@@ -31,14 +30,14 @@ def test_ten_outlets_with_one_wire_story_are_one_document(wire, term, together):
     memory = Memory()
     for batch in [copies] if together else [[copy] for copy in copies]:
         memory.add(*batch)
-    (standing,) = explain(memory.scorer, term, [], None, None).domains
+    (standing,) = memory.explain(term).domains
     assert (standing.documents, standing.copies, memory.tallies["copies"]) == (1, 9, 9)
-    assert memory.scorer.top()[0].documents == 1
+    assert memory.top_lists()[0].documents == 1
 
 
 def test_a_copy_in_another_domain_counts_there_and_once_overall():
     memory = Memory().add(WIRE).add(f"{WIRE} More follows.", domain="shipping")
-    assert [found.documents for found in memory.scorer.rising(["news", "shipping", "*"])] == [
+    assert [found.documents for found in memory.rising_lists("news", "shipping", "*")] == [
         1,
         1,
         1,
@@ -80,12 +79,6 @@ def test_a_source_s_paywall_notice_or_form_does_not_make_copies():
     assert (words["turbine"], words["orchard"], words["county"]) == (1, 2, 1)
 
 
-def test_one_host_s_texts_are_forms_only_if_their_titles_have_other_figures():
-    titles = ["Tide of 4 May", "The tide on 4 May", "Tide of 5 May"]
-    items = [{"title": t, "text": WIRE, "url": f"https://a.example/{t}"} for t in titles]
-    assert Memory().add(*items).tallies["documents"] == 2
-
-
 def test_title_endings_opening_sentences_and_timed_lines_are_learnt():
     items = [
         {
@@ -98,16 +91,8 @@ def test_title_endings_opening_sentences_and_timed_lines_are_learnt():
     assert (words["bugle"], words["gazette"], words["guild"], words["canal"]) == (1, 1, 1, 2)
 
 
-def test_the_first_version_wins_by_id_then_url_then_text():
-    memory = Memory()
-    memory.add({"id": "1", "text": "harbor"}, {"id": "1", "text": "changed"})
-    memory.add({"id": "1", "text": "harbor", "source": "another"})
-    memory.add("cargo", "changed", id=None, url="https://a.example/1")
-    memory.add("canal", "canal", "pilot", id=None)
-    assert memory.counts("words") == {"harbor": 2, "cargo": 1, "canal": 1, "pilot": 1}
-    assert memory.tallies["duplicates"] == 3
-
-
 def test_a_document_counts_on_arrival_without_a_usable_time():
     memory = Memory().add("harbor", time=None).add("cargo", time=0).add("canal", time="2999-01-01")
-    assert memory.tallies["on_arrival"] == 3 and len(memory.store.index()) <= 2
+    assert (
+        memory.tallies["on_arrival"] == 3 and len({part.hour for part in memory.store.index()}) <= 2
+    )

@@ -8,27 +8,31 @@ import json
 import sys
 from collections import Counter
 from contextlib import suppress
+from datetime import timedelta
 from functools import partial
 from random import Random
+from unittest import mock
 
 from streamterm.counting.batches import Arrival
-from streamterm.counting.committer import Counting
+from streamterm.counting.committer import Committer
 from streamterm.counting.consumer import Consumer
-from streamterm.dedup.fingerprints import Cleaned, Filing
-from streamterm.dedup.lines import identity
+from streamterm.counting.marks import Selection, own_mark
 from streamterm.errors import Unavailable
 from streamterm.health import Health
 from streamterm.models.updates import Update
+from streamterm.publishing import corrections
 from streamterm.publishing.published import LISTS
 from streamterm.publishing.publisher import Publisher
-from streamterm.query.scorer import Scorer
+from streamterm.query.view import View
 from streamterm.settings import Settings
 from streamterm.sources.records import to_document
+from streamterm.store.snapshot import Snapshot, read_stored
 from tests.faults import world
+from tests.memory import Memory
 
 SETTINGS = Settings(retention="30d", timezone="UTC", limit=3)
-EXPIRED = world.article("expired", "north", world.OLD_HOUR, ["moldor"])
-RACY = {"commit": 0.45, "merge": 0.7, "drop": 0.7, "send": 0.5}
+EXPIRED = world.article("expired", "north", world.OLD_HOUR, "moldor")
+RACY = {"commit": 0.45, "fence": 0.15, "send": 0.5}
 """How often a call is disturbed, for those that most need to be."""
 
 
@@ -42,7 +46,7 @@ class Disturbed:
 
     def __getattr__(self, name):
         call = getattr(self.target, name)
-        if name in ("unplace", "unplaced", "seek"):  # these reach no server
+        if name in ("unplace", "unplaced", "seek", "end"):  # these reach no server
             return call
         return partial(self.simulation.disturb, name, call)
 
@@ -55,13 +59,20 @@ class Simulation:
         self.records = len(self.unsent)
         self.now, self.busy, self.members = world.NOW, set(), {}
         self.snapshots = [backend.snapshot()]
-        long_ago = Counting(backend.store, SETTINGS, lambda: world.OLD_HOUR * 3600)
-        long_ago.count([Arrival(cleaned(EXPIRED), world.NOW)], Counter(), {})
+        long_ago = Committer(backend.store, SETTINGS, lambda: world.OLD_HOUR * 3600)
+        long_ago.refresh()
+        long_ago.count([Arrival.of(to_document(EXPIRED, SETTINGS), world.NOW)], Counter(), {})
+        self.was_reset = False
         self.actors = {}
         for name in ("consumer 1", "consumer 2", "scorer 1", "scorer 2"):
             self.start(name)
 
     def run(self):
+        # Whoever is made to wait gives up, as at Ctrl-C, since nothing else moves meanwhile.
+        with mock.patch("time.sleep", side_effect=Crash):
+            return self.run_schedule()
+
+    def run_schedule(self):
         self.is_calm = False
         while self.unsent:
             self.happen()
@@ -86,6 +97,9 @@ class Simulation:
             partial(self.step, "consumer 2"): 8,
             partial(self.step, "scorer 1"): 1.2,
             partial(self.step, "scorer 2"): 0.8,
+            partial(self.correct, "forget"): 0.8,
+            partial(self.correct, "reset"): 0.15,
+            partial(self.correct, "recount"): 0.15,
             self.rebalance: 0.7,
             self.expire_lease: 1.5,
             self.save: 1.5,
@@ -101,11 +115,11 @@ class Simulation:
         store, clock = Disturbed(self.store, self), lambda: self.now
         if name.startswith("consumer"):
             self.members[name] = member = world.Member(self.broker, self.random)
-            counting = Counting(store, SETTINGS, clock)
-            self.actors[name] = Consumer(Disturbed(member, self), counting, SETTINGS, Health())
+            committer = Committer(store, SETTINGS, clock)
+            self.actors[name] = Consumer(Disturbed(member, self), committer, SETTINGS, Health())
             self.rebalance()
         else:
-            topic = Disturbed(self.broker, self)
+            topic = Disturbed(self.broker.terms, self)
             self.actors[name] = Publisher(store, topic, SETTINGS, Health(), clock)
         self.is_calm = was_calm
 
@@ -121,12 +135,31 @@ class Simulation:
         self.busy.remove(name)
         self.check_invariant()
 
+    def correct(self, command):
+        if "user" in self.busy:
+            return
+        self.busy.add("user")
+        view = View(Disturbed(self.store, self), SETTINGS)
+        with suppress(Unavailable, Crash):
+            if command == "forget":
+                name = self.random.choice(self.articles)["id"]
+                selection = self.random.choice([Selection(["spam"]), *[Selection(ids=[name])] * 3])
+                corrections.forget(view, Disturbed(self.broker.forgotten, self), selection, bool)
+            elif command == "reset":
+                self.was_reset = True
+                corrections.reset(view, "south")
+            else:
+                corrections.recount(view)
+            self.faults[command] += 1
+        self.faults["left half done"] += bool(self.backend.store.rules()[1].removal)
+        self.busy.remove("user")
+
     def disturb(self, name, call, *arguments):
         if self.is_calm or self.random.random() > RACY.get(name, 0.02):
             return call(*arguments)
         fault = self.random.choices(
             ["held up", "crash before", "crash after", "lost request", "lost reply", "sent twice"],
-            [10, 1, 1, 1, 1, 1 if name == "commit" else 0],
+            [10, 1, 1, 1, 1, 1 if name in ("commit", "fence") else 0],
         )[0]
         self.faults[fault] += 1
         if fault == "held up":
@@ -151,9 +184,10 @@ class Simulation:
 
     def expire_lease(self):
         if isinstance(self.backend, world.RedisBackend):
-            self.backend.client.delete(self.backend.store._key("lease"))
+            names = ("scorer", "removal", "recount")
+            self.backend.client.delete(*(self.backend.store._key(f"lease:{n}") for n in names))
         else:
-            self.backend.store._run("DELETE FROM $notes WHERE kind = 'lease'")
+            self.backend.store._run("DELETE FROM $notes WHERE kind LIKE 'lease:%'")
 
     def save(self):
         self.snapshots.append(self.backend.snapshot())
@@ -171,38 +205,56 @@ class Simulation:
 
     # What must hold
 
+    def stored(self):
+        """The text of each id in each domain."""
+        store = self.backend.store
+        every = [one for part in Snapshot.of(store).parts for one in read_stored(store, part)]
+        found = {(one.document.id, one.domain): one.document.text for one in every}
+        assert len(found) == len(every), "a document is stored twice"
+        return found
+
+    def is_forgotten(self, article):
+        return own_mark(to_document(article, SETTINGS)) in self.broker.forgotten.values
+
     def check_invariant(self):
-        """Every record below a stored offset is counted, or has been reported."""
+        """Every record below a stored offset is stored, reported, or taken out on purpose."""
+        stored = self.stored()
         for name, mark in self.backend.store.offsets().items():
             for record in self.broker.records[int(name.rpartition(":")[2])]:
-                if record.offset < int(mark.partition("@")[0]):
-                    if record.value in (b"{", b"\xff"):
-                        assert record.value in self.broker.rejected
-                    else:
-                        fields = json.loads(record.value)
-                        key = identity(Filing(cleaned(fields), fields["domain"]))
-                        assert self.backend.store.lookup([key]), f"{fields['id']} is lost"
+                if record.offset >= int(mark.partition("@")[0]):
+                    continue
+                if record.value in (b"{", b"\xff"):
+                    assert record.value in self.broker.rejected
+                    continue
+                article = json.loads(record.value)
+                for domain in world.domains_of(article):
+                    if (article["id"], domain) not in stored:
+                        is_reset = self.was_reset and domain == "south"
+                        assert is_reset or self.is_forgotten(article), f"{article['id']} is lost"
 
     def check_counters(self):
-        store = self.backend.store
-        scorer = Scorer(store, SETTINGS)
-        scorer.refresh()
-        counted = {d: dict(scorer.counts(d, "words", None)) for d in scorer.domains()}
-        # The late article keeps the expired one's bucket alive, if it came before the drop.
-        articles = self.articles + [EXPIRED] * ("moldor" in counted["north"])
-        assert counted == world.plain_count(articles)
-        documents = Counter((one["domain"], one["time"] // 3600) for one in articles)
-        assert {bucket: info.documents for bucket, info in store.index().items()} == documents
-        tallies = store.tallies()
+        store, stored = self.backend.store, self.stored()
+        assert not store.rules()[1].removal
+        offsets = [int(mark.partition("@")[0]) for mark in store.offsets().values()]
+        assert sum(offsets) == sum(self.broker.ends.values()), "some records were never read"
+        forgotten = {article["id"] for article in self.articles if self.is_forgotten(article)}
+        assert not forgotten & {name for name, _ in stored}, "a forgotten document is back"
+        words, documents = world.plain_count(
+            [(text, domain) for (_, domain), text in stored.items()]
+        )
+        cold = Memory(store)
+        assert {domain: cold.counts("words", domain) for domain in store.domains()} == words
+        lists = cold.rising_lists(window=timedelta(days=100))
+        assert +Counter({found.domain: found.documents for found in lists}) == documents
+        tallies = Counter(store.tallies())
         assert tallies["rejected"] == 2
-        assert tallies["duplicates"] == self.records - 2 - len(self.articles)
+        records = tallies["documents"] + tallies["duplicates"] + tallies["forgotten"]
+        assert records - (self.records - 2) in (0, 1), "a record is tallied twice, or never"
 
     def check_lists(self):
-        scorer = Scorer(self.backend.store, SETTINGS)
-        scorer.refresh()
         stored = self.backend.store.notes(LISTS)
-        for cold in scorer.top(limit=SETTINGS.limit):
-            assert stored.get(cold.domain) == self.broker.terms[cold.domain]
+        for cold in Memory(self.backend.store).top_lists(limit=SETTINGS.limit):
+            assert stored.get(cold.domain) == self.broker.terms.values.get(cold.domain) is not None
             published = Update.model_validate_json(stored[cold.domain]).top
             assert published.documents == cold.documents
             assert [(e.term, e.score) for e in published.terms] == [
@@ -210,16 +262,12 @@ class Simulation:
             ]
 
 
-def cleaned(fields):
-    return Cleaned(to_document(fields, SETTINGS), "", [fields["text"]], None)
-
-
 if __name__ == "__main__":
     faults = Counter()
-    for seed in range(int(sys.argv[1])):
+    for seed in range(*map(int, sys.argv[1:])):
         try:
             faults += Simulation(seed, world.SqliteBackend()).run()
         except AssertionError:
             print(f"Schedule {seed} failed.")
             raise
-    print(f"{sys.argv[1]} schedules passed, with {dict(faults)}")
+    print(f"All schedules passed, with {dict(faults)}")

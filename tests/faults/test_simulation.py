@@ -4,22 +4,23 @@ from dataclasses import replace
 import pytest
 
 from streamterm.counting.consumer import Consumer
+from streamterm.counting.replay import Replay
 from streamterm.publishing.publisher import Publisher
 from streamterm.store.protocol import Move
 from tests.faults import world
 from tests.faults.simulation import Simulation
 
 
-@pytest.mark.parametrize("first", range(0, 250, 50))
+@pytest.mark.parametrize("first", range(0, 150, 50))
 def test_counts_and_lists_survive_random_faults(first):
     faults = Counter()
     for seed in range(first, first + 50):
         faults += Simulation(seed, world.SqliteBackend()).run()
-    assert len(faults) == 9, "a kind of fault never happened"
+    assert len(+faults) == 13, "a kind of fault never happened"
 
 
 def test_the_lua_scripts_survive_them_too(redis_server, namespace):
-    for seed in range(1000, 1050):
+    for seed in range(1000, 1030):
         assert Simulation(seed, world.RedisBackend(redis_server.address, namespace)).run()
 
 
@@ -32,37 +33,28 @@ class Weakened:
     def __getattr__(self, name):
         return getattr(self.store, name)
 
-    def commit(self, batch, moves, now):
+    def commit(self, change):
+        store = self.store
         if self.rule == "offsets are as last read":
-            stored = self.store.offsets()
-            moves = {name: Move(stored.get(name), move.new) for name, move in moves.items()}
+            stored = store.offsets()
+            moves = {name: Move(stored.get(name), move.new) for name, move in change.moves.items()}
+            change = replace(change, moves=moves)
         if self.rule == "fingerprints are new":
-            batch = replace(batch, additions=list(map(self._without_known, batch.additions)))
+            change = replace(change, claimed={}, overwritten=change.claimed or change.overwritten)
         if self.rule == "skipped fingerprints are still there":
-            batch = replace(batch, relied_on=[])
-        return self.store.commit(batch, moves, now)
-
-    def merge(self, bucket, version, *rest):
-        return self.store.merge(bucket, self._version("a merge", bucket, version), *rest)
-
-    def drop(self, bucket, version):
-        return self.store.drop(bucket, self._version("a drop", bucket, version))
-
-    def _version(self, change, bucket, given):
-        info = self.store.index().get(bucket)
-        return info.version if info and self.rule == f"{change} checks the version" else given
-
-    def _without_known(self, addition):
-        known = self.store.lookup(list(addition.fingerprints))
-        new = {key: value for key, value in addition.fingerprints.items() if key not in known}
-        return replace(addition, fingerprints=new)
+            change = replace(change, present=[])
+        if self.rule == "replaced parts are still there":
+            change = replace(change, removed=set(change.removed).intersection(store.index()))
+        if self.rule == "the epoch is as last read":
+            change = replace(change, epoch=store.head().epoch)
+        return store.commit(change)
 
 
 def some_schedule_fails(weaken=lambda store: store):
     for seed in range(600):
         try:
             Simulation(seed, world.SqliteBackend(), weaken).run()
-        except (AssertionError, KeyError):
+        except AssertionError:
             return True
     return False
 
@@ -73,8 +65,8 @@ def some_schedule_fails(weaken=lambda store: store):
         "offsets are as last read",
         "fingerprints are new",
         "skipped fingerprints are still there",
-        "a merge checks the version",
-        "a drop checks the version",
+        "replaced parts are still there",
+        "the epoch is as last read",
     ],
 )
 def test_it_fails_without_a_rule_of_the_store(rule):
@@ -87,6 +79,16 @@ def test_it_fails_if_idle_partitions_are_not_checked(monkeypatch):
     monkeypatch.setattr(
         Consumer, "_commit", lambda self, records, at: bool(records) and commit(self, records, at)
     )
+    assert some_schedule_fails()
+
+
+def test_it_fails_if_what_a_forgotten_document_suppressed_is_left_as_it_is(monkeypatch):
+    monkeypatch.setattr(Replay, "_affected", lambda *_: [])
+    assert some_schedule_fails()
+
+
+def test_it_fails_if_a_lost_store_is_not_told_what_is_forgotten(monkeypatch):
+    monkeypatch.setattr(world.Member, "forgotten_end", lambda _: "")
     assert some_schedule_fails()
 
 

@@ -18,57 +18,80 @@ WORDS = [f"{start}{end}" for start in ("blick", "dax", "wug", "zorp") for end in
 FOOTER = "quillick fenzor"
 
 
-def article(name, domain, hour, words, footer=False):
-    text = " ".join(words) + (f".\n{FOOTER}" if footer else "")
-    return {"id": name, "domain": domain, "time": hour * 3600, "text": text, "source": "wire"}
+def sentence(random):
+    """It is long enough to be told from others, and so to be copied."""
+    return " ".join(f"{random.choice(WORDS)}{random.randrange(900)}x" for _ in range(9))
+
+
+def article(name, domain, hour, story, source="wire", footer=False):
+    text = story + (f".\n{FOOTER}" if footer else "")
+    return {"id": name, "domain": domain, "time": hour * 3600, "text": text, "source": source}
 
 
 def stream(random):
-    """Articles, and the partition and value of each record: some twice, and some bad."""
-    articles = [
-        article(
-            f"a{number}",
-            random.choice(["north", "south"]),
-            HOUR + random.randrange(2),
-            # A word of its own, so that no line but the footer repeats.
-            [*random.choices(WORDS, k=3), f"vop{number}x"],
-            footer=random.random() < 0.3,
-        )
-        for number in range(random.randint(6, 12))
-    ]
-    articles.append(article("late", "north", OLD_HOUR, ["tarnix"]))
+    """Articles, and the partition and value of each record: some twice, and some bad.
+
+    Some articles are copies, some share a footer, and some are in two domains.
+    """
+    articles, stories = [], [sentence(random) for _ in range(6)]
+    for number in range(random.randint(7, 12)):
+        domain = random.choice(["north", "south", "north", "south", ["south", "north"]])
+        hour, name = HOUR + random.randrange(2), f"a{number}"
+        if random.random() < 0.35:
+            articles.append(article(name, domain, hour, sentence(random), footer=True))
+        else:
+            source = random.choice(["spam", f"paper {number}", f"paper {number}"])
+            articles.append(
+                article(name, domain, hour, random.choice(stories[: number + 1]), source)
+            )
+    articles.append(article("late", "north", OLD_HOUR, "tarnix"))
     values = [json.dumps(one).encode() for one in articles + random.choices(articles, k=4)]
     values += [b"{", b"\xff"]
     random.shuffle(values)
     return articles, [(random.randrange(PARTITIONS), value) for value in values]
 
 
-def plain_count(articles):
-    """Each domain's words, with the footer once."""
-    words = {one["domain"]: Counter() for one in articles}
-    for one in articles:
-        words[one["domain"]].update(one["text"].replace(f".\n{FOOTER}", "").split())
-    for domain in {one["domain"] for one in articles if FOOTER in one["text"]}:
+def domains_of(article):
+    return article["domain"] if isinstance(article["domain"], list) else [article["domain"]]
+
+
+def plain_count(stored):
+    """Each domain's words and documents, and the documents overall, given texts and domains."""
+    words, documents = {domain: Counter() for _, domain in stored}, Counter()
+    for story, domain in {(text.partition(".")[0], domain) for text, domain in stored}:
+        words[domain].update(story.split())
+        documents[domain] += 1
+    for domain in {domain for text, domain in stored if FOOTER in text}:
         words[domain].update(FOOTER.split())
-    return words
+    return words, documents + Counter({"*": len({text for text, _ in stored})})
+
+
+class Compacted:
+    def __init__(self):
+        self.values, self.sent, self.end = {}, 0, ""
+
+    def last_records(self):
+        return {key: value for key, value in self.values.items() if value}
+
+    def last_changes(self):
+        self.end = str(self.sent or "")
+        return dict(self.values)
+
+    def send(self, values):
+        self.values |= values
+        self.sent += len(values)
 
 
 class Broker:
     def __init__(self):
         self.records = [[] for _ in range(PARTITIONS)]
         self.ends = dict.fromkeys(range(PARTITIONS), 0)
-        self.rejected, self.terms = set(), {}
+        self.rejected, self.terms, self.forgotten = set(), Compacted(), Compacted()
 
     def append(self, partition, value, hole):
         """A hole is what a transaction marker leaves."""
         self.records[partition].append(Record(partition, self.ends[partition], value, NOW))
         self.ends[partition] += 1 + hole
-
-    def last_records(self):
-        return dict(self.terms)
-
-    def send(self, updates):
-        self.terms |= updates
 
 
 class Member:
@@ -80,6 +103,12 @@ class Member:
 
     def extent(self):
         return Extent("id", dict.fromkeys(self.broker.ends, 0), dict(self.broker.ends))
+
+    def forgotten_end(self):
+        return str(self.broker.forgotten.sent or "")
+
+    def forgotten(self):
+        return self.forgotten_end(), dict(self.broker.forgotten.values)
 
     def unplaced(self):
         return sorted(self.assigned - self.positions.keys())
@@ -111,7 +140,7 @@ class Member:
 
 class SqliteBackend:
     def __init__(self):
-        self.store = SqliteStore(Path(":memory:"), "simulated", "word", create=True)
+        self.store = SqliteStore(Path(":memory:"), "simulated", create=True)
 
     def snapshot(self):
         copy = sqlite3.connect(":memory:")
@@ -126,7 +155,7 @@ class RedisBackend:
     def __init__(self, address, namespace):
         self.client, self.pattern = connect(address), f"{{{namespace}}}:*"
         self.restore({})
-        self.store = RedisStore(self.client, namespace, "word")
+        self.store = RedisStore(self.client, namespace)
 
     def snapshot(self):
         return {key: self.client.dump(key) for key in self.client.keys(self.pattern)}

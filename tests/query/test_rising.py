@@ -94,7 +94,7 @@ def test_a_new_source_s_boilerplate_does_not_rise(memory):
 
 
 def test_nothing_rises_on_a_cold_start():
-    (found,) = Memory().add(*story("Ash cloud", "volcano", 30)).scorer.rising()
+    (found,) = Memory().add(*story("Ash cloud", "volcano", 30)).rising_lists("news")
     assert found.terms == () and found.note.startswith("too little history")
 
 
@@ -104,5 +104,5 @@ def test_one_article_s_repeated_word_does_not_rise(memory):
 
 def test_overall_a_document_in_two_domains_counts_once(memory):
     memory.add(*story("Ash cloud", "volcano"), day=14, domain=["news", "travel"])
-    (overall,) = memory.scorer.rising(["*"])
+    (overall,) = memory.rising_lists("*")
     assert (overall.documents, overall.terms[0].documents) == (28, 8)

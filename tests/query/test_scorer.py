@@ -1,15 +1,14 @@
 from datetime import timedelta
 
+import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from streamterm import Monitor
-from streamterm.query import scorer as scorer_module
+from streamterm.models.parts import UNDATED
 from streamterm.query.scorer import Scorer
-from streamterm.store import compaction as upkeep
-from streamterm.store.compaction import Compactor
-from streamterm.store.protocol import UNDATED
+from streamterm.store import compaction, sums
 from tests.memory import START, Memory
 
 PHRASES = ["harbor pilot", "Harbor Pilots", "cargo", "canal toll", "港口", "货轮码头", "貨輪"]
@@ -26,11 +25,6 @@ RECORDS = st.lists(
 )
 
 
-def everything(scorer):
-    scorer.refresh()
-    return scorer.top(), scorer.top(method="flr"), scorer.rising([*scorer.domains(), "*"])
-
-
 @settings(max_examples=30)
 @given(RECORDS, st.randoms(use_true_random=False))
 def test_any_batches_in_any_order_give_the_lists_of_a_cold_start(records, random):
@@ -42,24 +36,59 @@ def test_any_batches_in_any_order_give_the_lists_of_a_cold_start(records, random
         warm.add(*records[:size])
         del records[:size]
         if random.random() < 0.3:
-            Compactor(warm.store, None).run(0, thorough=True)
-        everything(warm.scorer)
-    assert everything(warm.scorer) == everything(cold.scorer)
+            warm.tend()
+        warm.everything()
+    assert warm.everything() == cold.everything()
 
 
-def test_only_changed_buckets_are_read(monkeypatch):
+def test_only_new_parts_are_read(monkeypatch):
     memory = Memory().add("harbor", day=0).add("cargo", day=1)
     memory.top()
+    before = memory.store.index()
+    (new,) = set(memory.add("canal", day=1).store.index()) - set(before)
     read, asked = memory.store.read, []
     monkeypatch.setattr(memory.store, "read", lambda some: asked.extend(some) or read(some))
-    assert not memory._scorer.refresh()
-    assert set(memory.add("canal", day=1).top()) == {"harbor", "cargo", "canal"}
-    assert [bucket.hour * 3600 for bucket in asked] == [(START + timedelta(1)).timestamp()]
+    assert set(memory.top()) == {"harbor", "cargo", "canal"}
+    assert asked == [new.key("counters")]
+
+
+def test_a_query_begins_again_if_parts_are_merged_under_it(monkeypatch):
+    memory = Memory().add("harbor").add("cargo")
+    read = memory.store.read
+
+    def merge_first(keys):
+        monkeypatch.undo()
+        memory.restarted().tend()
+        return read(keys)
+
+    for ask in (lambda: set(memory.top()), lambda: {m.sentence for m in memory.search("cargo")}):
+        memory.add("harbor")
+        monkeypatch.setattr(memory.store, "read", merge_first)
+        assert "cargo" in ask()
+        assert len(memory.store.index()) == 1
+
+
+def test_sums_on_disk_give_the_lists_of_sums_in_memory(monkeypatch):
+    texts = [
+        ", ".join(f"zorp{(n * k) % 97}x {PHRASES[k % 4]}" for k in range(9)) for n in range(90)
+    ]
+    batches = [[{"text": t, "day": n / 3, "source": t} for t in texts[n::30]] for n in range(30)]
+    plain = Memory().add(*(record for batch in batches for record in batch)).everything()
+    monkeypatch.setattr(sums, "ROWS_AT_ONCE", 300)
+    monkeypatch.setattr(sums, "SHARDS", 4)
+    memory = Memory()
+    memory.scorer = Scorer(memory.view, window_bytes=0)
+    for number, batch in enumerate(batches):
+        memory.add(*batch)
+        if number % 4 == 0 or number > 26:
+            memory.everything()
+    assert memory.everything() == plain
+    assert memory.scorer._windows["top"].sums._files
 
 
 def test_windows_end_with_the_newest_hour_of_any_domain():
     memory = Memory().add("harbor", day=0).add("cargo", day=3).add("wheat", day=7, domain="farms")
-    (found,) = memory.scorer.top(["news"])
+    (found,) = memory.top_lists("news")
     assert (found.end, found.documents) == (START + timedelta(days=7, hours=1), 1)
     assert set(memory.top(window=None)) == {"harbor", "cargo"}
     assert set(memory.top(at=START + timedelta(days=3))) == {"harbor"}
@@ -67,28 +96,32 @@ def test_windows_end_with_the_newest_hour_of_any_domain():
 
 def test_undated_documents_are_in_every_top_window_and_never_rise():
     memory = Memory().add("harbor", time="undated")
-    assert memory.scorer.top()[0].end is None
+    assert memory.top_lists()[0].end is None
     memory.add("cargo", day=100)
     assert set(memory.top(window=timedelta(hours=1))) == {"harbor", "cargo"}
-    assert memory.scorer.rising()[0].documents == 1
+    assert memory.rising_lists("news")[0].documents == 1
 
 
-def test_a_vocabulary_that_has_doubled_is_shed(monkeypatch):
-    monkeypatch.setattr(scorer_module, "FEW_KEYS", 5)
-    memory, sizes = Memory(), []
-    for week in range(30):
+def test_a_window_keeps_nothing_of_what_has_left_it():
+    memory = Memory()
+    for week in range(12):
         memory.add(", ".join(f"zorp{week}x{n}" for n in range(10)), day=20 * week)
         assert len(memory.top()) == 10
-        sizes.append(len(memory.scorer.windows.vocabulary))
-    assert max(sizes) < 80
+    assert len(memory.scorer._windows["top"].sums.where(pl.lit(True))) == 10
+    assert len(memory.scorer.reader._sources) == 1
 
 
 @pytest.mark.parametrize(("unwritten_days", "left"), [(29, 4), (31, 3)])
 def test_a_bucket_goes_only_when_it_is_both_old_and_long_unwritten(unwritten_days, left):
-    memory = Memory().add({"text": "harbor", "id": "old"}).add("cargo", day=20).add("canal", day=40)
+    memory = (
+        Memory(retention="30d")
+        .add({"text": "harbor", "id": "old"})
+        .add("cargo", day=20)
+        .add("canal", day=40)
+    )
     memory.add("pilot", time="undated")
-    written = max(info.written_at for info in memory.store.index().values())
-    Compactor(memory.store, timedelta(days=30)).run(written + unwritten_days * 86400)
+    written = max(part.written_at for part in memory.store.index())
+    memory.tend(written + unwritten_days * 86400)
     hours = [bucket.hour for bucket in memory.store.index()]
     assert len(hours) == left and UNDATED in hours
     assert ("harbor" in memory.top(window=None)) == (left == 4)
@@ -98,11 +131,10 @@ def test_a_bucket_goes_only_when_it_is_both_old_and_long_unwritten(unwritten_day
 def test_merging_keeps_the_sums_and_leaves_full_parts_alone(monkeypatch):
     memory = Memory().add(", ".join(f"zorp{n}x" for n in range(500)))
     memory.add("harbor").add("harbor pilot")
-    before = everything(Scorer(memory.store, memory.settings))
-    monkeypatch.setattr(upkeep, "FULL_PART_BYTES", 600)
-    Compactor(memory.store, None).run(0, thorough=True)
-    assert [info.parts for info in memory.store.index().values()] == [2]
-    assert everything(Scorer(memory.store, memory.settings)) == before
+    before = memory.everything()
+    monkeypatch.setattr(compaction, "FULL_CHARACTERS", 600)
+    assert sorted(part.stored for part in memory.tend().store.index()) == [1, 2]
+    assert memory.restarted().everything() == before
 
 
 def test_a_blocklist_that_is_briefly_missing_stays_in_force(tmp_path, caplog):

@@ -33,7 +33,7 @@ def test_english_neighbours_do_not_make_chinese_special():
 
 def test_five_hundred_domains():
     memory = Memory().add(*({"domain": f"d{n}", "text": f"harbor, zorp{n}x"} for n in range(500)))
-    lists = memory.scorer.top()
+    lists = memory.top_lists()
     assert all(found.terms[0].term == f"zorp{found.domain[1:]}x" for found in lists)
     assert len(lists) == 500
 

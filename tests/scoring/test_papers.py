@@ -7,7 +7,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from streamterm.query.explain import explain
 from streamterm.scoring.rank_sums import RankSums
 from tests.memory import Memory
 from tests.scoring import papers
@@ -51,7 +50,7 @@ def test_the_best_rank_sums_are_found_without_scoring_all(domains, tf_idf, wante
     assert {term for term, score in literal.items() if score >= least} <= found.keys()
     assert found == pytest.approx({term: literal[term] for term in found})
     against_first = papers.ranks(domains[1], domains[0], domains, tf_idf)
-    assert ranker.ranks(1, terms[1][0])[0] == against_first[terms[1][0]]
+    assert ranker.ranks(1, terms[1][:1])[0] == against_first[terms[1][0]]
 
 
 @given(DOMAINS)
@@ -63,13 +62,14 @@ def test_flr_and_both_scores_on_every_entry(domains):
     for term, entry in memory.top("0").items():
         words = tuple(term.split())
         assert entry.flr == pytest.approx(flr.get(words, 0))
-        assert entry.rank_sum == pytest.approx(rank_sums.get(words, entry.rank_sum))
+        expected = rank_sums.get(words) or papers.guest_rank_sum(words, domains)
+        assert entry.rank_sum == pytest.approx(expected)
         assert 0 < entry.rank_sum <= 1
 
 
 def test_a_looser_candidate_is_ranked_as_if_it_had_joined_the_paper_s():
     memory = counted([[("harbor", "pilot"), ("harbor", "canal"), ("cargo",)], [("cargo",)]])
-    (standing,) = explain(memory.scorer, "harbor", ["0"], None, None).domains
+    (standing,) = memory.explain("harbor", "0").domains
     assert (standing.ranks, standing.candidates) == ({"1": 4}, 4)
     assert (standing.rank_sum, standing.flr) == (1, 0)
 
@@ -88,7 +88,7 @@ def test_the_worked_example_of_the_flr_paper():
     )
     memory = Memory().add(text)
     assert memory.top(method="flr")["trigram"].score == pytest.approx(4.90, abs=0.005)
-    (word,) = explain(memory.scorer, "trigram", [], None, None).domains[0].words
+    (word,) = memory.explain("trigram").domains[0].words
     assert (word.ln, word.rn, word.left[0].word) == (5, 3, "word")
 
 
@@ -103,4 +103,4 @@ def test_particles_count_neither_in_bigrams_nor_in_length(tagger):
 def test_rank_sums_need_two_domains():
     memory = Memory().add("harbor pilot")
     assert memory.top()["harbor pilot"].rank_sum is None
-    assert memory.scorer.top(method="ranksum")[0].note == "rank sums need two domains"
+    assert memory.top_lists(method="ranksum")[0].note == "rank sums need two domains"

@@ -11,6 +11,7 @@ from streamterm.settings import Settings, Source
 from streamterm.sources import fetching, live, read
 from streamterm.sources.locations import public_name
 from streamterm.sources.opml import expand
+from tests.memory import Memory
 from tests.sources.samples import CHINESE, ENGLISH, item, page, rss
 
 
@@ -48,7 +49,7 @@ def test_weak_ids_do_not_collide(read_file):
     same_link = [f"<link>https://news.example/</link><title>{n}</title>" for n in "ab"]
     records = read_file("a.xml", rss(*same_link, item(1, "<link>/a</link>")), "d")
     records += read_file("b.xml", rss(item(1, "<link>/b</link>")), "d")
-    assert len({record.identity for record in records}) == 4
+    assert Memory().add(*map(dict, records)).tallies["documents"] == 4
 
 
 def test_a_feed_cut_short_says_so(read_file):

@@ -15,6 +15,7 @@ from streamterm.limits import MAX_RECORD_BYTES
 from streamterm.models.documents import Document, Rejection
 from streamterm.phrase_lists import read_phrases
 from streamterm.sources import read, size
+from tests.memory import Memory
 from tests.sources.samples import CHINESE, ENGLISH, TRADITIONAL, page
 
 RECORDS = [{"domain": "d", "text": CHINESE}, {"domain": "d", "text": ENGLISH}]
@@ -123,18 +124,18 @@ def test_stray_quotes_and_commas_cost_only_their_rows(read_file):
 def test_row_numbers_and_rounded_ids_do_not_collide(read_file):
     records = read_file("a.csv", "id,text\n1,one\n1.73E+18,two\n1.73E+18,three\n", "d")
     records += read_file("b.csv", "id,text\n1,four\n", "d")
-    assert len({record.identity for record in records}) == 4
+    assert Memory().add(*map(dict, records)).tallies["documents"] == 4
 
 
 def test_exports_that_number_their_rows_alike_lose_none(read_file):
-    def identities(name, *rows):
+    def counted(name, *rows):
         table = "id,source,text\n" + "".join(f"{row}\n" for row in rows)
-        return {record.identity for record in read_file(name, table, "d")}
+        return memory.add(*map(dict, read_file(name, table, "d"))).tallies["documents"]
 
-    january = identities("export.csv", "1,,one", "4,,two", "5,Wire,three")
-    assert not january & identities("export.csv", "1,,four", "4,,five", "5,Wire,six")
-    assert january == identities("export (1).csv", "5,Wire,three", "4,,two", "1,,one")
-    assert len(identities("a.csv", "a7,,draft", "a7,,final")) == 1
+    memory = Memory()
+    assert counted("export.csv", "1,,one", "4,,two", "5,Wire,three") == 3
+    assert counted("export.csv", "1,,four", "4,,five", "5,Wire,six") == 6
+    assert counted("export (1).csv", "5,Wire,three", "4,,two", "1,,one") == 6
     assert read_file("a.csv", "id,text\n1,one\n", "d")[0].id == "1"
 
 
@@ -206,9 +207,9 @@ def test_subfolders_name_domains(tmp_path, settings):
     steps = []
     one, two, pdf = read(str(tmp_path), settings, progress=steps.append)
     assert (one.domain, two.domain, one.time) == ("a", "b", "undated")
-    assert one.identity != two.identity and isinstance(pdf, Rejection)
+    assert one.id != two.id and isinstance(pdf, Rejection)
     assert sum(steps) == size(str(tmp_path))
-    assert next(read(str(tmp_path / "b" / "deep"), settings)).identity == two.identity
+    assert next(read(str(tmp_path / "b" / "deep"), settings)).id == two.id
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "gb18030"])

@@ -10,17 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from streamterm.analysis.numbering import Numbering
-from streamterm.models.counters import Column, Table
+from streamterm.errors import Damaged
+from streamterm.models.counters import COUNTED, Table
 from streamterm.models.strings import Strings, code_points
-from streamterm.store.parts import (
-    COUNTS,
-    DamagedPart,
-    Evidence,
-    Part,
-    decode,
-    encode,
-    merge_parts,
-)
+from streamterm.store.counter_blobs import COUNTS, decode_counters, encode_counters, merge_counters
 
 TEXT = st.text(st.characters(codec="utf-8", exclude_characters="\0"), max_size=6)
 
@@ -33,7 +26,7 @@ def tables(draw):
     spans = draw(st.lists(span, min_size=1, max_size=8, unique_by=lambda s: text[slice(*s)]))
     counts = [draw(st.sampled_from([1, 255, 256, 70_000, 2**33])) for _ in spans]
     keys = Strings(code_points(text), *np.array(spans).T)
-    return Table(keys, np.outer(np.arange(1, len(Column) + 1), counts))
+    return Table(keys, np.outer(np.arange(1, COUNTED + 1), counts))
 
 
 def sums(*some):
@@ -44,13 +37,11 @@ def sums(*some):
     return found
 
 
-@given(st.lists(tables(), min_size=1, max_size=4), TEXT)
-def test_merged_parts_hold_the_sum(some, title):
-    evidence = [Evidence(n, None, title, "opening", "", "") for n in range(len(some))]
-    parts = [encode(Part({COUNTS: t}, [e])) for t, e in zip(some, evidence, strict=True)]
-    merged = decode(merge_parts(parts))
-    assert (sums(merged.tables[COUNTS]), merged.evidence) == (sums(*some), evidence)
-    assert len(set(merged.tables[COUNTS].keys.tolist())) == len(merged.tables[COUNTS].keys)
+@given(st.lists(tables(), min_size=1, max_size=4))
+def test_merged_parts_hold_the_sum(some):
+    merged = decode_counters(merge_counters([encode_counters({COUNTS: t}) for t in some]))[COUNTS]
+    assert sums(merged) == sums(*some)
+    assert len(set(merged.keys.tolist())) == len(merged.keys)
 
 
 @given(st.lists(st.lists(TEXT, max_size=40), max_size=6))
@@ -63,11 +54,8 @@ def test_numbering_is_a_dict(batches):
     assert numbering.strings[np.arange(len(plain))].tolist() == list(plain)
 
 
-GOOD = encode(
-    Part(
-        {COUNTS: Table(Strings.of(["", "harbor", "港口"]), np.ones((len(Column), 3), np.int64))},
-        [Evidence(1, 2, "title", "opening", "url", "source")],
-    )
+GOOD = encode_counters(
+    {COUNTS: Table(Strings.of(["", "harbor", "港口"]), np.ones((COUNTED, 3), np.int64))}
 )
 
 
@@ -86,14 +74,14 @@ def test_the_decoder_gives_a_part_or_one_error(random, frame):
     if frame is not None:  # behind the checksum, where the layout itself is tested
         frames[frame] = zstandard.compress(damage(zstandard.decompress(frames[frame]), random))
     try:
-        part = decode(damage(GOOD, random) if frame is None else msgpack.packb(frames))
-    except DamagedPart:
+        part = decode_counters(damage(GOOD, random) if frame is None else msgpack.packb(frames))
+    except Damaged:
         return
-    assert all(len(t.keys.tolist()) == t.counts.shape[1] for t in part.tables.values())
-    assert frame is not None or sums(part.tables[COUNTS]) == sums(decode(GOOD).tables[COUNTS])
+    assert all(len(t.keys.tolist()) == t.counts.shape[1] for t in part.values())
+    assert frame is not None or sums(part[COUNTS]) == sums(decode_counters(GOOD)[COUNTS])
 
 
 def test_a_part_that_claims_to_be_huge_is_refused_unread():
     header = b"\x28\xb5\x2f\xfd\xe0" + (1 << 40).to_bytes(8, "little")
-    with pytest.raises(DamagedPart):
-        decode(msgpack.packb([header, header]))
+    with pytest.raises(Damaged):
+        decode_counters(msgpack.packb([header, header]))

@@ -25,6 +25,8 @@ from streamterm.settings import Analysis, Tagger
 LANGUAGES: Final = (CHINESE, ENGLISH)
 PLAIN_CHARACTERS: Final = f" -~\n{script.HAN}，。、；：？！“”‘’《》（）【】—·…"
 """The characters that need no normalising, for use inside a regular expression's brackets."""
+SPACED_LETTERS: Final = english.LETTERS
+"""What a spaced word is made of, likewise for use inside brackets."""
 SENTENCE_END: Final = re.compile("|".join(language.sentence_end for language in LANGUAGES))
 UNLISTED_FREQUENCY: Final = 1e-8
 PAUSES: Final = ("\n", "。", "，", ". ", " ")
@@ -79,12 +81,22 @@ def word_frequency(word: str) -> float:
     return _frequencies(code).get(word.lower(), UNLISTED_FREQUENCY)
 
 
+def splits_words(text: str, start: int, end: int) -> bool:
+    """Say whether a stretch of folded text only seems to be a phrase, and is pieces of others."""
+    return chinese.splits_words(text, start, end)
+
+
+def word_forms(word: str, *, inflected: bool = False) -> set[str]:
+    """Return the spellings of a word's key: its plurals or, if `inflected`, all its forms."""
+    return english.forms_of(word, inflected) if word.isascii() else {word}
+
+
 @cache
-def letter_folding() -> Ints:
-    """Map each UTF-16 code unit to its lower-case, Simplified letter, or else to 0."""
-    letters = (c.lower()[0] if c.isalnum() else " " for c in map(chr, range(1 << 16)))
-    table = code_points(script.simplify(" ".join(letters))[::2]).astype(np.uint16)
-    return np.where(table == ord(" "), 0, table)
+def character_folding() -> Ints:
+    """Map each code point up to U+FFFF to its lower-case, Simplified form."""
+    lowered = (c.lower()[0] if c.isalnum() else " " for c in map(chr, range(1 << 16)))
+    letters = code_points(script.simplify(" ".join(lowered))[::2])
+    return np.where(letters == ord(" "), np.arange(1 << 16), letters).astype(np.uint16)
 
 
 @cache

@@ -30,6 +30,8 @@ class Language(NamedTuple):
     """Settles tags by their context, given the tags, the traits and the tokens that end lines."""
     find_names: Callable[[Tokens], Iterator[Spans]]
     strip_boilerplate: Callable[[str], str]
+    telling_words: Callable[[str], tuple[list[str], list[str]]]
+    """Picks out a short text's names, and its other content words. It is quick, and rough."""
     tidy: Callable[[str], str] = str
     """Spells a text as lists are to show it, with every character still in its place."""
     respell: Callable[[str], str] = str

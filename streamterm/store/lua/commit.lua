@@ -1,55 +1,81 @@
--- One batch, atomically. After four values, ARGV has sections that each start with their length.
-local format, analysis, now = unpack(ARGV, 2, 4)
+-- Makes one Change, atomically. Lua does not roll back, so every check comes before the first write.
+local meta, catalog, blobs, domains, fingerprints, offsets, tallies = unpack(KEYS)
+local format, epoch, nonce, arrivals = unpack(ARGV, 1, 4)
+
+-- After those four values, ARGV has sections that each start with their length.
 local cursor = 5
 local function section()
   local first, last = cursor + 1, cursor + ARGV[cursor]
   cursor = last + 1
-  return first, last
+  return {first = first, last = last}
 end
-local first_move, last_move = section()         -- partition, expected, new
-local first_tally, last_tally = section()       -- name, amount
-local first_relied, last_relied = section()     -- fingerprint
-local first_new, last_new = section()           -- fingerprint, value
-local first_addition, last_addition = section() -- field, domain, documents, shared, part, owned
+local moves = section()       -- partition, expected offset, new offset
+local removed = section()     -- id, entry
+local present = section()     -- fingerprint
+local claimed = section()     -- fingerprint, value: each must be absent, and is then set
+local dead_blobs = section()  -- key
+local dead_prints = section() -- fingerprint
+local added = section()       -- id, entry
+local new_blobs = section()   -- key, data
+local set_prints = section()  -- fingerprint, value
+local growth = section()      -- domain, change in its number of parts
+local amounts = section()     -- tally, amount
 
-local stored = redis.call('HMGET', meta, 'format', 'analysis')
-if (stored[1] or format) ~= format or (stored[2] or analysis) ~= analysis then
-  return 'incompatible'
+-- Redis's Lua cannot unpack 8,000 values. The number is even, so that pairs stay together.
+local AT_ONCE = 4000
+local function in_chunks(command, key, range, check, values)
+  for start = range.first, range.last, AT_ONCE do
+    local stop = math.min(start + AT_ONCE - 1, range.last)
+    local reply = redis.call(command, key, unpack(values or ARGV, start, stop))
+    if check and not check(reply) then return false end
+  end
+  return true
 end
-
-for i = first_move, last_move, 3 do
-  if (redis.call('HGET', offsets, ARGV[i]) or '') ~= ARGV[i + 1] then return 'offsets' end
-end
-
-local function all(present)
+local function all(are_there)
   return function(values)
     for i = 1, #values do
-      if (values[i] ~= false) ~= present then return false end
+      if (values[i] ~= false) ~= are_there then return false end
     end
     return true
   end
 end
+
+for _, key in ipairs(KEYS) do redis.call('HLEN', key) end -- fails now on a key of another type
+local head = redis.call('HMGET', meta, 'format', 'epoch', 'revision', 'arrivals')
+if (head[1] or format) ~= format or (head[2] or '') ~= epoch then return 'epoch' end
+for i = moves.first, moves.last, 3 do
+  if (redis.call('HGET', offsets, ARGV[i]) or '') ~= ARGV[i + 1] then return 'offsets' end
+end
+for i = removed.first, removed.last, 2 do
+  if redis.call('HGET', catalog, ARGV[i]) ~= ARGV[i + 1] then return 'parts' end
+end
 local new = {}
-for i = first_new, last_new, 2 do new[#new + 1] = ARGV[i] end
-if not in_chunks('HMGET', fingerprints, new, 1, #new, all(false))
-  or not in_chunks('HMGET', fingerprints, ARGV, first_relied, last_relied, all(true)) then
+for i = claimed.first, claimed.last, 2 do new[#new + 1] = ARGV[i] end
+if not (in_chunks('HMGET', fingerprints, {first = 1, last = #new}, all(false), new)
+  and in_chunks('HMGET', fingerprints, present, all(true))) then
   return 'fingerprints'
 end
 
--- A full Redis refuses this first write, or else none of them.
-redis.call('HSET', meta, 'format', format, 'analysis', analysis)
-in_chunks('HSET', fingerprints, ARGV, first_new, last_new)
-local key = 7
-for i = first_addition, last_addition, 6 do
-  local field, domain, documents, shared, part, owned = unpack(ARGV, i, i + 5)
-  local version, parts, old_documents, old_shared = entry(field)
-  if version == '' then redis.call('HINCRBY', domains, domain, 1) end
-  put_entry(field, successor(version), parts + 1, old_documents + documents, old_shared + shared, now)
-  redis.call('RPUSH', KEYS[key], part)
-  redis.call('RPUSH', KEYS[key + 1], owned)
-  key = key + 2
+-- A full Redis refuses a script's first write if that takes memory, and no later one. Deletions
+-- come first, so a change that frees memory gets through, and any other is refused whole.
+for i = removed.first, removed.last, 2 do redis.call('HDEL', catalog, ARGV[i]) end
+in_chunks('HDEL', blobs, dead_blobs)
+in_chunks('HDEL', fingerprints, dead_prints)
+redis.call('HSET', meta, 'format', format)
+in_chunks('HSET', catalog, added)
+in_chunks('HSET', blobs, new_blobs)
+in_chunks('HSET', fingerprints, claimed)
+in_chunks('HSET', fingerprints, set_prints)
+for i = growth.first, growth.last, 2 do
+  if redis.call('HINCRBY', domains, ARGV[i], ARGV[i + 1]) <= 0 then
+    redis.call('HDEL', domains, ARGV[i])
+  end
 end
-if key > 7 then revise() end
-for i = first_tally, last_tally, 2 do redis.call('HINCRBY', tallies, ARGV[i], ARGV[i + 1]) end
-for i = first_move, last_move, 3 do redis.call('HSET', offsets, ARGV[i], ARGV[i + 2]) end
+if removed.first < removed.last or added.first < added.last then
+  -- The old revision goes into the hash, since a rolled-back store may be sent this nonce again.
+  redis.call('HSET', meta, 'revision', string.sub(redis.sha1hex((head[3] or '') .. nonce), 1, 16))
+end
+if tonumber(arrivals) > tonumber(head[4] or 0) then redis.call('HSET', meta, 'arrivals', arrivals) end
+for i = amounts.first, amounts.last, 2 do redis.call('HINCRBY', tallies, ARGV[i], ARGV[i + 1]) end
+for i = moves.first, moves.last, 3 do redis.call('HSET', offsets, ARGV[i], ARGV[i + 2]) end
 return 'committed'

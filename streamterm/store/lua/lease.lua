@@ -1,4 +1,4 @@
--- Take, renew or give up the scorer's lease. It stands alone, without common.lua.
+-- Takes, renews or gives up a lease.
 local holder, milliseconds = ARGV[1], ARGV[2]
 if (redis.call('GET', KEYS[1]) or holder) ~= holder then return 0 end
 

@@ -10,6 +10,7 @@ CHINESE: Final = Language(
     sentence_end=r"(?<=[。！？])(?![”」）)])",
     stop_words=stop_words.STOP_WORDS,
     respell=script.simplify,
+    telling_words=names.telling_words,
     resolve=tagger.resolve,
     find_names=names.find_names,
     strip_boilerplate=boilerplate.strip_boilerplate,

@@ -1,12 +1,29 @@
 """Chinese names that the grammar would cut, at a number, a sign or a stop word."""
 
+import re
 from collections.abc import Iterator
+from typing import Final
 
 import numpy as np
 
+from streamterm.analysis.languages.chinese.script import HAN
 from streamterm.analysis.spans import Spans
 from streamterm.analysis.tokens import Tokens, ahead
 from streamterm.analysis.words import Tag, Trait
+
+_RUN: Final = re.compile(f"[{HAN}]{{2,}}")
+_NAME_TAGS: Final = frozenset(["nr", "nrt", "nrfg", "ns", "nt", "nz", "x"])
+
+
+def telling_words(text: str) -> tuple[list[str], list[str]]:
+    """Return the names in a short text, and its other nouns."""
+    if not (runs := _RUN.findall(text)):
+        return [], []
+    import rjieba
+
+    tagged = [pair for pair in rjieba.tag("，".join(runs)) if len(pair[0]) > 1]
+    names = [word for word, tag in tagged if tag in _NAME_TAGS]
+    return names, [word for word, tag in tagged if tag == "n"]
 
 
 def find_names(tokens: Tokens) -> Iterator[Spans]:

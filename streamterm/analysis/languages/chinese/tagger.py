@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Callable, Iterable
 from functools import partial
+from itertools import accumulate
 from typing import Final, NamedTuple
 
 import numpy as np
@@ -39,6 +40,8 @@ _POSTPOSITIONS: Final = frozenset("上下中里内后前间来边面旁处")
 # Some stop words are common in names as well.
 _NEVER_FIRST: Final = STOP_CHARACTERS - set("于向可里时应")
 _NEVER_LAST: Final = STOP_CHARACTERS - set("可里之才比应愿需")
+_CONTEXT: Final = 12
+"""So many characters on each side decide where the words around a phrase begin and end."""
 _IS_HAN: Final = re.compile(f"[{HAN}]").match
 
 
@@ -167,3 +170,24 @@ def _describe_mark(mark: str) -> Word:
         return Word("·", "·", Tag.DOT, Trait.RESPELLED if mark != "·" else 0)
     tag = Tag.OPEN if mark in "“《「" else Tag.CLOSE if mark in "”》」" else Tag.BREAK
     return Word(mark, mark, tag, Trait.MEASURE if mark in "%:/" else 0)
+
+
+def splits_words(text: str, start: int, end: int) -> bool:
+    """Say whether a stretch is pieces of other words, as 华为 is in 中华为何.
+
+    The beginning or the end of one longer word is no such piece: 华为 is in 华为公司. Nor does one
+    crossed edge rule out a longer phrase, since the segmenter often errs beside a new name.
+    """
+    if not (_IS_HAN(text, start) or _IS_HAN(text, end - 1)):
+        return False
+    import rjieba
+
+    first = max(0, start - _CONTEXT)
+    words = rjieba.cut(text[first : end + _CONTEXT], False)
+    crossings = 0
+    for word, stop in zip(words, accumulate(map(len, words)), strict=True):
+        begin, stop = first + stop - len(word), first + stop
+        if begin <= start and end <= stop:
+            return begin < start and end < stop and bool(_IS_HAN(word))
+        crossings += bool(_IS_HAN(word)) and (begin < start < stop or begin < end < stop)
+    return crossings >= (1 if end - start <= 2 else 2)

@@ -7,9 +7,13 @@ from streamterm.analysis.languages.interface import Language
 
 ENGLISH: Final = Language(
     code="en",
-    sentence_end=r"(?<=[a-z]{3}[.!?] )",
+    sentence_end=(
+        r"(?<= )(?![a-z])"
+        r"(?:(?<=[a-z0-9)%]{3}[.!?] )|(?<=[A-Z]{2}[.!?] )|(?<=[.!?][\"”] ))"
+    ),
     stop_words=stop_words.STOP_WORDS,
     tidy=tagger.without_shouting,
+    telling_words=names.telling_words,
     resolve=tagger.resolve,
     find_names=names.find_names,
     strip_boilerplate=boilerplate.strip_boilerplate,

@@ -1,16 +1,26 @@
 """English names that the grammar would cut, at a number, a sign or a stop word."""
 
+import re
 from collections.abc import Iterator
 from typing import Final
 
 import numpy as np
 
+from streamterm.analysis.languages.english.stop_words import STOP_WORDS
 from streamterm.analysis.spans import Spans
 from streamterm.analysis.tokens import Tokens, ahead
 from streamterm.analysis.words import Tag, Trait
 from streamterm.models.strings import Mask
 
 MAX_NAME_TOKENS: Final = 5
+_WORD: Final = re.compile("[A-Za-z]{3,}")
+
+
+def telling_words(text: str) -> tuple[list[str], list[str]]:
+    """Return the capitalised words in a short text, and its other words of some length."""
+    words = [word for word in _WORD.findall(text) if word.lower() not in STOP_WORDS]
+    names = [word for word in words if not word.islower()]
+    return names, [word for word in words if word.islower() and len(word) > 4]
 
 
 def find_names(tokens: Tokens) -> Iterator[Spans]:

@@ -1,6 +1,7 @@
 """English words: a look-up in Brill's lexicon, then a few rules of context."""
 
 import re
+from collections import defaultdict
 from functools import cache
 from importlib.metadata import distribution
 from itertools import compress
@@ -15,19 +16,19 @@ from streamterm.models.strings import Ints, Mask
 
 MAX_WORD_LENGTH: Final = 40
 
-_LETTER: Final = "0-9A-Za-zÀ-ÖØ-öø-ɏΑ-ωЀ-ӿḀ-ỿ"
+LETTERS: Final = "0-9A-Za-zÀ-ÖØ-öø-ɏΑ-ωЀ-ӿḀ-ỿ"
 _WORD: Final = rf"""
     (?:[A-Za-z]\.){{2,}}                                    # U.S.
-    | [{_LETTER}]+
-      (?: [-&][{_LETTER}]+                                  # MiG-29, AT&T
+    | [{LETTERS}]+
+      (?: [-&][{LETTERS}]+                                  # MiG-29, AT&T
         | \.[a-z0-9]+ | (?<=\d),\d{{3}}                     # Chart.js, 1,000
-        | ['’](?![sS](?![{_LETTER}]))[{_LETTER}]+           # don't, but no possessive
+        | ['’](?![sS](?![{LETTERS}]))[{LETTERS}]+           # don't, but no possessive
       )*
-      (?:(?<=[A-Za-z])(?:\+\+|[+\#](?![{_LETTER}])))?  # Notepad++, F#
+      (?:(?<=[A-Za-z])(?:\+\+|[+\#](?![{LETTERS}])))?  # Notepad++, F#
 """
 # Tokens take their spaces with them, so that they tile the text.
 TOKEN: Final = re.compile(rf"[ ]?(?:{_WORD})[ ]?|(?s:.)", re.VERBOSE)
-starts_word: Final = re.compile(f"[{_LETTER}]").match
+starts_word: Final = re.compile(f"[{LETTERS}]").match
 
 # Tags that `resolve` replaces, or that only it looks at.
 _PLURAL, _NOUN_OR_VERB, _PLURAL_OR_VERB, _VERB_OR_NOUN = "S", "n", "s", "v"
@@ -149,6 +150,18 @@ def resolve(tags: Ints, traits: Ints, ends_line: Mask) -> Ints:
     return np.frombuffer(tags.tobytes().translate(_RESOLVED), np.uint8)
 
 
+def forms_of(word: str, inflected: bool) -> set[str]:
+    """Return the lower-case words that have this key or, if `inflected`, this lemma."""
+    guesses = {f"{word}s", f"{word}es", f"{word[:-1]}ies", *_words_by_initial().get(word[:1], ())}
+    if inflected:
+        stems = (word, word[:-1], word + word[-1:], f"{word[:-1]}i")
+        guesses |= {stem + ending for stem in stems for ending in ("ed", "ing")}
+    described = ((guess, describe(guess)) for guess in guesses)
+    return {word, f"{word}s"} | {
+        guess for guess, one in described if word in (one.key[:-1], one.lemma * inflected)
+    }
+
+
 def _is_acronym(token: str) -> bool:
     letters = token.removesuffix("s").replace(".", "")
     return len(letters) > 1 and letters.isalpha() and letters.isupper()
@@ -212,6 +225,17 @@ def _lemma(lower: str) -> str:
 
     head, hyphen, last = lower.rpartition("-")
     return head + hyphen + simplemma.lemmatize(last, lang="en").lower()
+
+
+@cache
+def _words_by_initial() -> dict[str, list[str]]:
+    """The lexicon's plurals and past forms that no ending explains."""
+    found = defaultdict(list)
+    for word, tag in _lexicon().items():
+        is_regular = word.endswith(("ed", "s")) and not word.endswith(("ves", "ces", "ses"))
+        if tag in ("NNS", "VBD", "VBN") and word.islower() and not is_regular:
+            found[word[0]].append(word)
+    return found
 
 
 @cache

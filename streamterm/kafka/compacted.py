@@ -1,5 +1,6 @@
-"""The output topic, read as the state that it holds."""
+"""A compacted topic, read as the state that it holds: the lists, or the forgotten documents."""
 
+from collections.abc import Mapping
 from contextlib import ExitStack, closing
 from typing import Final
 
@@ -13,15 +14,19 @@ from streamterm.settings import Settings
 _POLL_MS: Final = 200
 
 
-class TermsTopic:
-    def __init__(self, settings: Settings, *, publish: bool) -> None:
-        self._settings, self._name = settings, settings.terms_topic
+class CompactedTopic:
+    """It is created if it is missing. Each read fetches only what has come since the last."""
+
+    def __init__(self, settings: Settings, name: str, *, publish: bool) -> None:
+        self._settings, self._name = settings, name
         self._publishes = publish
-        self._last: dict[str, bytes] = {}
+        self._last: dict[str, bytes | None] = {}
+        self.end = ""
+        """A name for where the topic ended, when it was last read."""
         self._reading: tuple[str, int] | None = None
         with ExitStack() as opened:
             self._topics = opened.enter_context(closing(Topics(settings)))
-            self._topics.ensure_terms()
+            self._topics.ensure_compacted(name)
             self._consumer = connect(KafkaConsumer, settings, fetch_max_wait_ms=_POLL_MS)
             opened.callback(self._consumer.close, autocommit=False, timeout_ms=WAIT_MS)
             if publish:
@@ -29,7 +34,11 @@ class TermsTopic:
             self.close = opened.pop_all().close
 
     def last_records(self) -> dict[str, bytes]:
-        """Each domain's, as of a moment during this call."""
+        """Return each key's value, as of a moment during this call."""
+        return {key: value for key, value in self.last_changes().items() if value}
+
+    def last_changes(self) -> dict[str, bytes | None]:
+        """Return each key's value, which is None if it was last deleted."""
         with translated(self._settings):
             while not self._has_caught_up():
                 try:
@@ -38,20 +47,22 @@ class TermsTopic:
                     self._reading = None
                     continue
                 for record in (record for records in fetched.values() for record in records):
-                    domain = (record.key or b"").decode(errors="replace")
-                    self._last[domain] = record.value
-        return {domain: value for domain, value in self._last.items() if domain and value}
+                    key = (record.key or b"").decode(errors="replace")
+                    self._last[key] = record.value
+        return {key: value for key, value in self._last.items() if key}
 
-    def send(self, updates: dict[str, bytes]) -> None:
-        self._sender.send(Message(domain.encode(), value) for domain, value in updates.items())
+    def send(self, values: Mapping[str, bytes | None]) -> None:
+        """Set each key's value, or with None delete it."""
+        self._sender.send(Message(key.encode(), value) for key, value in values.items())
 
     def _has_caught_up(self) -> bool:
         try:
-            topic_id, starts, ends = self._topics.extent(self._name)
+            topic_id, starts, ends = extent = self._topics.extent(self._name)
         except MissingTopic:
             if self._publishes:
-                self._topics.ensure_terms()  # nothing is lost: the lists are published again
+                self._topics.ensure_compacted(self._name)
             raise
+        self.end = extent.end
         partitions = {number: TopicPartition(self._name, number) for number in ends}
         if self._reading != (topic_id, len(ends)):
             self._last.clear()

@@ -1,19 +1,20 @@
-"""What `status` reports."""
+"""Gathers what `status` reports, from the store and from Kafka."""
 
 import json
 import time
 from collections import Counter
 from contextlib import closing
 from datetime import UTC, datetime
-from typing import Any, Final
-
-from pydantic import AwareDatetime, BaseModel, ConfigDict
+from typing import Final
 
 from streamterm.counting import offsets
 from streamterm.errors import StreamtermError
+from streamterm.models.parts import Span
+from streamterm.models.status import ScorerRun, Status
 from streamterm.publishing.published import read_stamp
 from streamterm.settings import Settings
-from streamterm.store.protocol import SOURCES, UNDATED, Store, time_of
+from streamterm.store.protocol import SOURCES, Store
+from streamterm.store.snapshot import Snapshot
 
 _SHOWN_OF_A_SOURCE: Final = (
     "name",
@@ -25,56 +26,30 @@ _SHOWN_OF_A_SOURCE: Final = (
 )
 
 
-class ScorerRun(BaseModel):
-    at: AwareDatetime
-    seconds: float
-    running: bool
-    current: bool
-
-
-class Status(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-    documents: int
-    """Stored now. One that lists several domains counts once."""
-    domains: dict[str, int]
-    start: AwareDatetime | None
-    end: AwareDatetime | None
-    duplicates: int = 0
-    copies: int = 0
-    """Those of `duplicates` that were syndicated copies."""
-    rejected: int = 0
-    excluded: int = 0
-    undated: int = 0
-    on_arrival: int = 0
-    gaps: int = 0
-    lag: int | None = None
-    """Records that Kafka has and the store has not. Null without Kafka."""
-    kafka_error: str | None = None
-    scorer: ScorerRun | None
-    sources: list[dict[str, Any]]
-
-
 def read_status(store: Store, settings: Settings) -> Status:
-    index = store.index()
+    """Return the status. It still has the store's figures if Kafka is down."""
+    snapshot = Snapshot.of(store)
     domains: Counter[str] = Counter()
-    for bucket, info in index.items():
-        domains[bucket.domain] += info.documents
-    hours = {bucket.hour for bucket in index} - {UNDATED}
+    for part in snapshot.parts:
+        domains[part.domain] += part.documents
+    start, end = snapshot.dated.moments() if snapshot.dated else (None, None)
+    strays = snapshot.within(Span(snapshot.dated.end)) if snapshot.dated else []
     stamp = read_stamp(store)
     states = [json.loads(state) for state in store.notes(SOURCES).values()]
     stored = {
-        # A domain's reset takes along the first filing of documents that others still have.
-        "documents": max([sum(i.documents - i.shared for i in index.values()), *domains.values()]),
+        # A migrated document that two domains shared is lost to the sum once the first is reset.
+        "documents": max([sum(p.documents - p.shared for p in snapshot.parts), *domains.values()]),
         "domains": dict(sorted(domains.items())),
-        "start": time_of(min(hours)) if hours else None,
-        "end": time_of(max(hours) + 1) if hours else None,
+        "start": start,
+        "end": end,
+        "strays": sum(part.stored for part in strays),
+        "migrated_until": snapshot.migrated_until(),
         "scorer": stamp
         and ScorerRun(
             at=datetime.fromtimestamp(stamp.at, UTC),
             seconds=stamp.seconds,
             running=stamp.due > time.time(),
-            current=stamp.revision == store.revision(),
+            current=stamp.revision == snapshot.revision,
         ),
         "sources": [
             {field: state.get(field) for field in _SHOWN_OF_A_SOURCE}

@@ -1,0 +1,64 @@
+"""The terms of one document, with no store."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from streamterm.analysis.analyzer import Analyzer, Text
+from streamterm.analysis.clean import clean
+from streamterm.analysis.rows import rows_of
+from streamterm.analysis.shapes import Describer
+from streamterm.analysis.terms import Terms, Totals
+from streamterm.models.counters import TOTAL, UNSPACED_TOTAL, Column
+from streamterm.models.documents import Document
+from streamterm.models.strings import Floats, Hashes, hashes_of
+from streamterm.scoring import blend
+
+
+@dataclass(frozen=True)
+class PageTerm:
+    """One line of a document's own list."""
+
+    term: str
+    score: float
+    count: int
+
+
+def extract(
+    document: Document,
+    analyzer: Analyzer,
+    *,
+    method: Literal["blend", "flr"],
+    limit: int,
+    blocklist: Sequence[str] = (),
+) -> list[PageTerm]:
+    """Rank a document's terms against general language."""
+    (table,) = analyzer.count([[Text(*clean(document.title, document.text))]])
+    rows = rows_of(table)
+    hashes, firsts, places = np.unique(rows.hashes, return_index=True, return_inverse=True)
+    counts = np.array([np.bincount(places, column) for column in rows.counts], np.int64)
+    total, unspaced = (hashes == hashes_of([key]) for key in (TOTAL, UNSPACED_TOTAL))
+    totals = Totals(1, counts[Column.COUNT, total].sum(), counts[Column.COUNT, unspaced].sum())
+    terms = Terms(hashes, rows.terms[firsts], rows.keys[firsts].tolist(), counts, totals)
+    if method == "flr":
+        chosen = terms.on_their_own[0]
+        scores = terms.flr(chosen)
+    else:
+        # A table has its phrases in the order that they first occur.
+        is_phrase = (counts[Column.COUNT] > 0) & ~total & ~unspaced
+        chosen = rows.hashes[np.sort(firsts[is_phrase])]
+        scores = _blend(terms, chosen, analyzer)
+    keep = (scores > 0) & ~np.isin(chosen, hashes_of(analyzer.keys(blocklist)))
+    chosen, scores = terms.ranked(chosen[keep], scores[keep], limit)
+    occurrences = terms.get(Column.COUNT, chosen)
+    return list(map(PageTerm, terms.shown(chosen), scores.tolist(), occurrences.tolist()))
+
+
+def _blend(terms: Terms, in_order: Hashes, analyzer: Analyzer) -> Floats:
+    candidates = terms.candidates(in_order, Describer(analyzer))
+    shapes = candidates.shapes
+    rate = candidates.count / terms.totals.exposure[shapes["is_unspaced"].astype(np.intp)]
+    contrasts = blend.contrast(rate, np.zeros(1, int), np.zeros(1), shapes["frequency"])
+    return blend.page_blend(candidates, contrasts, np.arange(len(in_order)))

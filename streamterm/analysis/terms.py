@@ -1,0 +1,153 @@
+"""Some terms of one domain in one window, and what the formulas ask about them."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Final, NamedTuple
+
+import numpy as np
+
+from streamterm.analysis import shapes
+from streamterm.models.counters import DETAIL, Column, words_of
+from streamterm.models.strings import Floats, Hashes, Ints, Strings, hashes_of, locate
+from streamterm.scoring.flr import lr
+from streamterm.scoring.wholeness import Candidates
+
+SPACED_IN_UNSPACED: Final = 0.05
+"""How much room Chinese text has for a Latin term, as a share of what English text has."""
+
+
+class Totals(NamedTuple):
+    """The size of a domain in a window."""
+
+    documents: int = 0
+    words: int = 0
+    unspaced_words: int = 0
+
+    @property
+    def exposure(self) -> Floats:
+        """The words among which a spaced term could have occurred, then an unspaced one."""
+        unspaced = self.unspaced_words
+        return np.array([self.words - unspaced + SPACED_IN_UNSPACED * unspaced + 1, unspaced + 1])
+
+
+class Terms:
+    """Holds the rows of the terms that are asked about, and of their words.
+
+    Methods take terms by their hashes. One that has no row counts 0.
+    """
+
+    def __init__(
+        self, hashes: Hashes, terms: Hashes, keys: Sequence[str], counts: Ints, totals: Totals
+    ) -> None:
+        """The rows are as in `rows.Rows`, but summed, and sorted by hash."""
+        self._hashes, self._terms, self._keys, self._counts = hashes, terms, keys, counts
+        self.totals = totals
+
+    def get(self, column: Column, terms: Hashes) -> Ints:
+        """Return each term's count in one column."""
+        if not len(self._hashes):
+            return np.zeros(len(terms), np.int64)
+        places, is_there = locate(self._hashes, terms)
+        return np.where(is_there, self._counts[column].take(places, mode="clip"), np.int64(0))
+
+    def keys(self, terms: Hashes) -> list[str]:
+        """Return the key of each term. All must have rows."""
+        return list(map(self._keys.__getitem__, self._hashes.searchsorted(terms).tolist()))
+
+    def candidates(
+        self, terms: Hashes, describer: shapes.Describer, as_words: bool = False
+    ) -> Candidates:
+        """Return what the formulas need. With `as_words`, the terms are lemmatised words."""
+
+        def get(column: Column) -> Ints:
+            return self.get(column, terms)
+
+        keys = self.keys(terms)
+        described = describer.describe(keys)
+        words, count = described["words"], get(Column.WORDS if as_words else Column.COUNT)
+        # Stop words and lone characters are not counted, so they say nothing about cohesion.
+        word_counts = self.get(Column.COUNT, words.ravel()).reshape(words.shape)
+        commonest = word_counts.max(axis=1, initial=0)[:, None]
+        rarest = np.where(word_counts, word_counts, commonest).min(axis=1)
+        is_word = np.arange(shapes.WORDS_KEPT) < described["shape"]["length"][:, None]
+        return Candidates(
+            count,
+            get(Column.WORD_DOCUMENTS if as_words else Column.DOCUMENTS),
+            get(Column.HEADLINES),
+            get(Column.QUOTED),
+            count if as_words else np.maximum(get(Column.FREE), get(Column.QUOTED)),
+            get(Column.LISTED) > 0,
+            described["characters"],
+            np.maximum(rarest, count),
+            self.lr(words[is_word], is_word.sum(axis=1)),
+            described["shape"],
+            *shapes.containment(Strings.of([] if as_words else keys)),
+        )
+
+    def ranked(self, terms: Hashes, scores: Floats, limit: int) -> tuple[Hashes, Floats]:
+        """Return the best terms and their scores. Ties go to the commoner term, then by key."""
+        near = best_places(scores, limit)
+        counts, keys = self.get(Column.COUNT, terms[near]), self.keys(terms[near])
+        order = sorted(zip((-scores[near]).tolist(), (-counts).tolist(), keys, near, strict=True))
+        places = [place for *_, place in order[:limit]]
+        return terms[places], scores[places]
+
+    def lr(self, words: Hashes, lengths: Ints) -> Floats:
+        """Return the LR of terms whose words are given end to end."""
+        return lr(self.get(Column.LN, words), self.get(Column.RN, words), lengths)
+
+    @cached_property
+    def on_their_own(self) -> tuple[Hashes, Ints]:
+        """FLR's candidates among the rows, sorted, and the times that each occurs on its own."""
+        rows = np.flatnonzero(self._counts[Column.TERMS])
+        terms, places = np.unique(self._terms[rows], return_inverse=True)
+        return terms, np.bincount(places, self._counts[Column.TERMS, rows]).astype(np.int64)
+
+    def flr_words(self, term: Hashes) -> list[str]:
+        """Return the words that FLR sees in one term, as it was most often segmented."""
+        details = self._details(Column.TERMS, term)
+        return words_of(max(details, key=lambda found: found[::-1])[1]) if details else []
+
+    def flr(self, terms: Hashes) -> Floats:
+        """Return each term's FLR, which is 0 if it never occurs on its own."""
+        # A term that was segmented in several ways has a row for each.
+        details = sorted(self._details(Column.TERMS, terms))
+        words = hashes_of([word for _, key, _ in details for word in words_of(key)])
+        lengths = np.array([key.count(" ") + 1 for _, key, _ in details], np.int64)
+        weights = self.lr(words, lengths) * [count for _, _, count in details]
+        places = np.array([place for place, _, _ in details], np.int64)
+        return np.bincount(places, weights, len(terms)).astype(np.float64)
+
+    def spellings(self, terms: Hashes) -> list[dict[str, int]]:
+        """Return how often each term was spelled in each way."""
+        keys, counts = self.keys(terms), self.get(Column.COUNT, terms).tolist()
+        found = [{key: count} for key, count in zip(keys, counts, strict=True)]
+        for place, key, count in self._details(Column.SPELLINGS, terms):
+            spelling = key.partition(DETAIL)[2]
+            found[place][keys[place]] -= count
+            found[place][spelling] = found[place].get(spelling, 0) + count
+        return found
+
+    def shown(self, terms: Hashes) -> list[str]:
+        """Return each term's commonest spelling."""
+        return list(map(commonest_spelling, self.spellings(terms)))
+
+    def _details(self, column: Column, terms: Hashes) -> list[tuple[int, str, int]]:
+        """Return the terms' rows in TERMS or SPELLINGS, each as a place, a key and a count."""
+        rows, order = np.flatnonzero(self._counts[column]), np.argsort(terms)
+        places, is_wanted = locate(terms[order], self._terms[rows])
+        rows, places = rows[is_wanted], order[places[is_wanted]]
+        keys = map(self._keys.__getitem__, rows.tolist())
+        return list(zip(places.tolist(), keys, self._counts[column, rows].tolist(), strict=True))
+
+
+def best_places(scores: Floats | Ints, wanted: int) -> Ints:
+    """Return the places of the best scores, and of all that tie with the last of them."""
+    if wanted >= len(scores):
+        return np.arange(len(scores))
+    return np.flatnonzero(scores >= np.partition(scores, -wanted)[-wanted])
+
+
+def commonest_spelling(counts: Mapping[str, int]) -> str:
+    """Return the commonest spelling. In a tie it is the shortest, then the one in lower case."""
+    return max(counts, key=lambda spelling: (counts[spelling], -len(spelling), spelling))

@@ -1,0 +1,115 @@
+"""The commands that show documents: search and copies."""
+
+from collections.abc import Iterable
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+import click
+from pydantic import BaseModel
+
+from streamterm.cli.lists import TABLE_ROWS, at_option, domains_argument
+from streamterm.cli.options import open_monitor, settings_flags
+from streamterm.cli.output import print_json, tell, write
+from streamterm.cli.values import Whole, Window
+from streamterm.models.explanations import Copy, Match
+
+if TYPE_CHECKING:
+    from streamterm.api import Monitor
+
+_window = click.option(
+    "--window", type=Window(), default="all", show_default=True, help="Such as 24h or 30d."
+)
+_source = click.option("--source", metavar="NAME", help="Only this source's, or this host's.")
+_limit = click.option(
+    "--limit",
+    type=Whole(1),
+    metavar="N",
+    help=f"Documents to show.  [default: {TABLE_ROWS} in a table, else all]",
+)
+_format = click.option(
+    "--format",
+    "form",
+    type=click.Choice(["table", "json", "csv"], case_sensitive=False),
+    default="table",
+    show_default=True,
+    help="json prints one object a line.",
+)
+
+
+@settings_flags("store", "namespace", "timezone")
+@click.command()
+@click.argument("phrase")
+@domains_argument
+@_window
+@at_option
+@_source
+@_limit
+@_format
+def search(
+    phrase: str, domains: tuple[str, ...], limit: int | None, form: str, **query: Any
+) -> None:
+    """Show the documents that hold a phrase, newest first.
+
+    PHRASE matches whole words, in any case, number, width or script.
+
+    \b
+    Examples:
+      streamterm search "offshore wind"
+      streamterm search 人工智能 finance --window 7d --format csv
+    """
+    if not phrase.strip():
+        raise click.UsageError("Name a phrase.")
+    monitor = open_monitor()
+    found = monitor.matches(phrase, *domains, **query)
+    say_reach(monitor, "search")
+    _show(monitor, found, Match, limit, form)
+
+
+@settings_flags("store", "namespace", "timezone")
+@click.command()
+@domains_argument
+@_window
+@at_option
+@_source
+@_limit
+@_format
+def copies(domains: tuple[str, ...], limit: int | None, form: str, **query: Any) -> None:
+    """Show the documents taken for copies, each with its original.
+
+    \b
+    Example:
+      streamterm copies finance --window 24h
+    """
+    monitor = open_monitor()
+    _show(monitor, monitor.copies(*domains, **query), Copy, limit, form)
+
+
+def say_reach(monitor: "Monitor", command: str) -> None:
+    """Say from when a command reaches, if the store has counts from before documents were kept."""
+    if until := monitor.migrated_until():
+        tell(
+            f"Some documents up to {until.astimezone(monitor.settings.timezone):%Y-%m-%d %H:%M} "
+            f"were counted before their text was kept, so {command} cannot reach them."
+        )
+
+
+def _show(
+    monitor: "Monitor", found: Iterable[Any], kind: type[BaseModel], limit: int | None, form: str
+) -> None:
+    if form == "table":
+        from streamterm.cli.reports import print_documents
+
+        rows = limit or TABLE_ROWS
+        some = list(islice(found, rows + 1))
+        print_documents(some[:rows], monitor.settings.timezone, has_more=len(some) > rows)
+    elif form == "csv":
+        from streamterm.publishing.exports import csv_lines
+
+        for line in csv_lines(
+            kind.model_fields,
+            (one.model_dump(mode="json").values() for one in islice(found, limit)),
+        ):
+            write(line, end_line=False)
+    else:
+        for one in islice(found, limit):
+            print_json(one.model_dump_json())

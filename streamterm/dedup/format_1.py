@@ -1,0 +1,47 @@
+"""Reads the fingerprints that a store of format 1 left, so that nothing in it counts twice."""
+
+from datetime import datetime
+from typing import Final
+
+from xxhash import xxh3_64_digest, xxh3_64_hexdigest, xxh3_128_digest
+
+from streamterm.models.documents import Document
+from streamterm.models.parts import DAY, HOUR, UNDATED
+from streamterm.store.migration import STAMP
+
+_STORY_BYTES: Final = 40
+
+
+def identities(document: Document, domain: str) -> list[bytes]:
+    """Return the keys that format 1 may have given a document: an id, else a link, else words."""
+    words = f"{document.title}\0{document.text}"
+    if document.id:
+        plain = f"id\0{document.source or ''}\0{document.id}"
+        names = [plain, f"{plain}\0{xxh3_64_hexdigest(words.encode())}"]  # for a numbered row
+    else:
+        names = [f"url\0{document.url}" if document.url else f"text\0{words}"]
+    return [xxh3_128_digest(f"{domain}\0{name}".encode()) for name in names]
+
+
+def was_counted(document: Document, stamp: bytes) -> bool:
+    """Say whether this is the document that left a stamp, or may be.
+
+    The key alone would for ever turn away each new comment under an old address. So the document
+    must also belong in the bucket that owns the key.
+    """
+    hour, written_at = STAMP.unpack(stamp)
+    if not isinstance(document.time, datetime):
+        return True
+    time = document.time.timestamp()
+    if hour == UNDATED:  # format 1 may have failed to read its time, or found it far ahead
+        return bool(time <= written_at or time > datetime.now(document.time.tzinfo).timestamp())
+    came_early = written_at // HOUR == hour and written_at < time <= written_at + DAY
+    return bool(time // HOUR == hour or came_early)
+
+
+def story(value: bytes, domain: str) -> tuple[int, bool, bytes] | None:
+    """Read a band's value of format 1: a time, whether it is the domain's, and a signature."""
+    if len(value) != _STORY_BYTES + STAMP.size:
+        return None
+    hour, _ = STAMP.unpack(value[_STORY_BYTES:])
+    return hour * HOUR, value[:4] == xxh3_64_digest(domain.encode())[:4], value[8:_STORY_BYTES]

@@ -1,0 +1,125 @@
+"""The entries of a store's index, and the hours that they are filed under."""
+
+import math
+from datetime import UTC, datetime, timedelta
+from enum import IntEnum
+from typing import Final, NamedTuple, Self
+
+import msgpack
+
+HOUR: Final = 3600
+DAY: Final = 24 * HOUR
+UNDATED: Final = 0
+"""The time, hour and day of documents that have none. Elsewhere, 1 January 1970 means no time."""
+
+COUNTERS: Final = "counters"
+DOCUMENTS: Final = "documents"
+LEDGER: Final = "ledger"
+
+
+class State(IntEnum):
+    """What a part holds. The parts of a busy day go through the first four states in turn."""
+
+    COUNTED = 0
+    """It has documents, their ledger and their counters."""
+    SUMMARISED = 1
+    """Its day's summary includes it, so windows read that instead."""
+    PRUNED = 2
+    """Its own counters are deleted."""
+    TRIMMED = 3
+    """Those of its fingerprints of lines and stories that nothing repeated are deleted too."""
+    MIGRATED = 4
+    """It has the counters and fingerprints of a bucket of format 1, and no documents."""
+    SUMMARY = 5
+    """It has no documents, but the pruned counters of all domains for one day."""
+
+
+class Part(NamedTuple):
+    """Some documents of one domain and one UTC hour. All such parts together are a *bucket*."""
+
+    id: str
+    domain: str
+    hour: int
+    """Hours since the epoch, or UNDATED."""
+    state: int
+    blobs: tuple[str, ...]
+    """The names of its blobs."""
+    stored: int
+    """Its documents, copies included."""
+    documents: int
+    """Those that count."""
+    shared: int
+    """Those of `documents` that are also stored under another domain, which has them first."""
+    first: int
+    """The time of its earliest document, in seconds since the epoch."""
+    last: int
+    characters: int
+    written_at: float
+    tag: int
+    """A random number for what it holds. Merged parts XOR theirs, so merging changes no XOR."""
+    generation: int
+    """The number of recounts that the store had had when this part was counted."""
+
+    @property
+    def day(self) -> int:
+        """Its UTC day, in days since the epoch."""
+        return self.hour // 24
+
+    @property
+    def is_summarised(self) -> bool:
+        """Whether its day's summary stands in for its counters."""
+        return State.SUMMARISED <= self.state <= State.TRIMMED
+
+    @property
+    def bucket(self) -> str:
+        """Its bucket's name, for a message."""
+        hour = "undated" if self.hour == UNDATED else f"{moment(self.hour * HOUR):%Y-%m-%d %H:00Z}"
+        return f"{self.domain}, {hour}"
+
+    def key(self, blob: str) -> str:
+        """Return the key under which one of its blobs is stored."""
+        return f"{self.id}:{blob}"
+
+    def encode(self) -> bytes:
+        """Return the entry as the index holds it."""
+        entry: bytes = msgpack.packb(self)
+        return entry
+
+    @classmethod
+    def decode(cls, entry: bytes) -> Self:
+        """Read an entry of the index."""
+        return cls(*msgpack.unpackb(entry, use_list=False))
+
+
+class Span(NamedTuple):
+    """The times from `start` up to `end`, in seconds since the epoch."""
+
+    start: float = -math.inf
+    end: float = math.inf
+    undated: bool = False
+    """Whether undated documents belong to it too."""
+
+    def has(self, time: int) -> bool:
+        """Say whether a document of that time belongs to the span."""
+        return self.undated if time == UNDATED else self.start <= time < self.end
+
+    def covers(self, part: Part) -> bool:
+        """Say whether all of a part's documents belong to the span."""
+        return self.has(part.first) and self.has(part.last)
+
+    def touches(self, part: Part) -> bool:
+        """Say whether any of a part's documents may belong to the span."""
+        if part.hour == UNDATED:
+            return self.undated
+        return part.first < self.end and self.start <= part.last
+
+    def moments(self) -> tuple[datetime, datetime] | tuple[None, None]:
+        """Return its start and end, which are None if no document has a time."""
+        if not (self.start or self.end):
+            return None, None
+        return moment(self.start), moment(self.end)
+
+
+def moment(seconds: float) -> datetime:
+    """Return the time that is so many seconds after the epoch, or before it."""
+    return datetime.fromtimestamp(0, UTC) + timedelta(seconds=seconds)

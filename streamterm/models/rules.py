@@ -1,0 +1,50 @@
+"""The rules that every process must follow when it writes to one store."""
+
+from typing import Any, NamedTuple, Self
+
+import msgpack
+
+
+class Removal(NamedTuple):
+    """Documents that are being taken out. Nothing else writes until they are."""
+
+    everything: bool = False
+    domain: str | None = None
+    sources: tuple[str, ...] = ()
+    marked: bool = False
+    """Whether those go that `forget` has marked."""
+    unsettled: tuple[bytes, ...] = ()
+    """The fingerprints that change hands. They are noted first, so that a successor knows them."""
+
+
+class Rules(NamedTuple):
+    """Changing these begins a new epoch, so no commit can follow old ones."""
+
+    analysis: Any = None
+    """This and `tagger` are as in the settings, or None until something is counted."""
+    tagger: Any = None
+    dictionary: tuple[str, ...] = ()
+    generation: int = 0
+    """The number of recounts that have been asked for."""
+    migrated: bool = False
+    """Whether the store may hold fingerprints of format 1."""
+    has_marks: bool = False
+    """Whether any document is marked as forgotten."""
+    marks_read: str = ""
+    """How far the topic of forgotten documents has been applied."""
+    removal: Removal | None = None
+
+    def counting(self) -> dict[str, Any]:
+        """Return the fields that decide what a document's counts are."""
+        return {"analysis": self.analysis, "tagger": self.tagger, "dictionary": self.dictionary}
+
+    def encode(self) -> bytes:
+        """Return the rules as a store holds them."""
+        data: bytes = msgpack.packb(self)
+        return data
+
+    @classmethod
+    def decode(cls, data: bytes) -> Self:
+        """Read a store's rules."""
+        rules = cls(*msgpack.unpackb(data, use_list=False)) if data else cls()
+        return rules._replace(removal=rules.removal and Removal(*rules.removal))

@@ -1,0 +1,47 @@
+"""What `status` reports."""
+
+from typing import Any
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict
+
+
+class ScorerRun(BaseModel):
+    """The scorer's last run."""
+
+    at: AwareDatetime
+    seconds: float
+    running: bool
+    current: bool
+
+
+class Status(BaseModel):
+    """What a store holds, and what became of the records that it does not."""
+
+    model_config = ConfigDict(frozen=True)
+
+    documents: int
+    """Stored now. One that lists several domains counts once."""
+    domains: dict[str, int]
+    start: AwareDatetime | None
+    end: AwareDatetime | None
+    strays: int = 0
+    """Documents that lie days after `end`. They are too few to move it."""
+    migrated_until: AwareDatetime | None = None
+    """The end of the newest hour whose documents were not kept, since format 1 counted them."""
+    duplicates: int = 0
+    copies: int = 0
+    """Those of `duplicates` that were syndicated copies."""
+    changed: int = 0
+    """Those of `duplicates` that were a known document with other text."""
+    rejected: int = 0
+    excluded: int = 0
+    forgotten: int = 0
+    """Records that were kept out because `forget` had removed them."""
+    undated: int = 0
+    on_arrival: int = 0
+    gaps: int = 0
+    lag: int | None = None
+    """Records that Kafka has and the store has not. Null without Kafka."""
+    kafka_error: str | None = None
+    scorer: ScorerRun | None
+    sources: list[dict[str, Any]]

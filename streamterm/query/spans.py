@@ -1,0 +1,48 @@
+"""The spans of time that users' windows stand for. Light to import."""
+
+from datetime import date, datetime, time, timedelta, tzinfo
+from typing import Final
+
+from streamterm.models.parts import DAY, HOUR, Span
+from streamterm.store.snapshot import Snapshot
+
+WEEK: Final = 7 * DAY
+BASELINE_WEEKS: Final = 2
+BASELINE_WINDOWS: Final = 6
+
+
+def span_of(snapshot: Snapshot, window: timedelta | None, at: date | None, zone: tzinfo) -> Span:
+    """Return the span of a window that ends at `at`, or else now. None is all time.
+
+    A date means the end of that day, and whole days before it are the zone's, however long.
+    """
+    if snapshot.dated is None or snapshot.newest is None:
+        return Span(0, 0)
+    if at is None:
+        is_in_hours = window is None or not window % timedelta(hours=1)
+        end = snapshot.dated.end if is_in_hours else snapshot.newest.last + 1
+    elif isinstance(at, datetime):
+        end = (at if at.tzinfo else at.replace(tzinfo=zone)).timestamp()
+    else:
+        end = end_of(at, zone)
+        if window and not window % timedelta(days=1):
+            return Span(end_of(at - min(window, at - date(2, 1, 1)), zone), end)
+    return Span(end - window.total_seconds() if window else min(snapshot.dated.start, end), end)
+
+
+def end_of(day: date, zone: tzinfo) -> float:
+    """Return when a day ends in a zone."""
+    return datetime.combine(day + timedelta(days=1), time(), zone).timestamp()
+
+
+def baseline_of(span: Span) -> Span:
+    """Return the time that a rising window is compared with."""
+    length = max(BASELINE_WEEKS * WEEK, BASELINE_WINDOWS * (span.end - span.start))
+    return Span((span.start - length) // HOUR * HOUR, span.start)
+
+
+def weeks_before(span: Span) -> list[Span]:
+    """Return the same hours of earlier weeks, in which a weekly habit would show."""
+    shifts = range(WEEK, BASELINE_WEEKS * WEEK + 1, WEEK)
+    is_short = span.end - span.start < WEEK - HOUR  # a week may lose an hour to the clocks
+    return [Span(span.start - shift, span.end - shift) for shift in shifts if is_short]

@@ -1,0 +1,111 @@
+"""The blob in which a part keeps its counters. docs/design.md has the layout."""
+
+from collections.abc import Mapping, Sequence
+from typing import Final, NamedTuple
+
+import msgpack
+import numpy as np
+
+from streamterm.errors import Damaged
+from streamterm.models.counters import COUNTED, Column, Table, add_tables
+from streamterm.models.strings import Ints, Strings, code_points, offsets, ranges, text_of
+from streamterm.store.encoding import ENCODING, checking, compress, decompress
+
+COUNTS: Final = "counts"
+"""The table of all of a part's documents."""
+ECHOES: Final = "echoes"
+"""The table of those that another domain had first. Overall, they are taken away again."""
+
+_COLUMNS: Final = " ".join(column.name.lower() for column in Column if column < COUNTED)
+
+
+class Excerpt(NamedTuple):
+    """The opening of a document. Format 1 kept a sample of these, and no documents."""
+
+    time: int | None
+    title: str
+    text: str
+    url: str
+    source: str
+
+
+def merge_counters(blobs: Sequence[bytes]) -> bytes:
+    """Return the blob of the sums of several."""
+    decoded = list(map(decode_counters, blobs))
+    names = sorted({name for tables in decoded for name in tables})
+    return encode_counters({n: add_tables([t[n] for t in decoded if n in t]) for n in names})
+
+
+def encode_counters(tables: Mapping[str, Table]) -> bytes:
+    """Return the blob of some tables. Text and numbers compress better apart."""
+    packed = {name: _pack(table) for name, table in tables.items()}
+    text = [[], {name: keys for name, (keys, _) in packed.items()}]
+    numbers = [_COLUMNS, [rest for _, rest in packed.values()]]
+    frames: bytes = msgpack.packb([compress(text), compress(numbers)])
+    return frames
+
+
+def decode_counters(blob: bytes) -> dict[str, Table]:
+    """Return a blob's tables, by their names. Raises Damaged."""
+    with checking():
+        (_, keys), (columns, numbers) = map(decompress, msgpack.unpackb(blob))
+        tables = {
+            name: _unpack(text, columns, *rest)
+            for (name, text), rest in zip(keys.items(), numbers, strict=True)
+        }
+    if COUNTS not in tables:
+        raise Damaged
+    return tables
+
+
+def decode_excerpts(blob: bytes) -> list[Excerpt]:
+    """Return the excerpts in a blob of format 1. Raises Damaged."""
+    with checking():
+        excerpts, _ = decompress(msgpack.unpackb(blob)[0])
+        return [Excerpt(e[1], *(text.decode(ENCODING) for text in e[2:])) for e in excerpts]
+
+
+def _pack(table: Table) -> tuple[bytes, tuple[int, bytes]]:
+    """Keys overlap in the text that they came from, so each character is written only once."""
+    order = table.keys.starts.argsort(kind="stable")
+    keys = table.keys[order]
+    reached = np.zeros(len(keys), np.int64)
+    np.maximum.accumulate(keys.ends[:-1], out=reached[1:])
+    lengths, overlaps = keys.ends - keys.starts, np.maximum(reached - keys.starts, 0)
+    characters = keys.characters[ranges(keys.starts + overlaps, _fresh(lengths, overlaps))]
+
+    numbers = np.vstack([lengths, overlaps, table.counts.take(order, axis=1)], dtype=np.int64)
+    return text_of(characters).encode(ENCODING), to_planes(numbers)
+
+
+def to_planes(numbers: Ints) -> tuple[int, bytes]:
+    """Return a matrix's bytes, the lowest first, so that the higher ones are long runs of zeros."""
+    width = np.min_scalar_type(numbers.max(initial=0)).itemsize
+    return width, numbers.astype(f"<u{width}").reshape(-1, 1).view(np.uint8).T.tobytes()
+
+
+def from_planes(width: int, data: bytes, rows: int) -> Ints:
+    """Undo `to_planes`, for a matrix of so many rows."""
+    planes = np.frombuffer(data, np.uint8).reshape(width, rows, -1)
+    numbers: Ints = planes[0].astype(f"u{width:d}")
+    for place in range(1, width):
+        numbers |= planes[place].astype(numbers.dtype) << 8 * place
+    return numbers
+
+
+def _unpack(text: bytes, columns: str, width: int, data: bytes) -> Table:
+    names = columns.split()
+    numbers = from_planes(width, data, 2 + len(names))
+    lengths, overlaps = numbers[:2].astype(np.int64)
+    reached, characters = _fresh(lengths, overlaps), code_points(text.decode(ENCODING))
+    starts = reached[:-1] - overlaps
+    if reached[-1] != len(characters) or min(starts.min(), lengths.min(), overlaps.min()) < 0:
+        raise Damaged
+    counts = np.zeros((COUNTED, len(starts)), numbers.dtype)
+    counts[[Column[name.upper()] for name in names]] = numbers[2:]
+    return Table(Strings(characters, starts, starts + lengths), counts)
+
+
+def _fresh(lengths: Ints, overlaps: Ints) -> Ints:
+    """The bounds of the characters that each key adds to those before it."""
+    return offsets(np.maximum(lengths - overlaps, 0))

@@ -1,0 +1,164 @@
+"""The blobs in which a part keeps its documents, and its ledger of what each claimed and repeated.
+
+They are apart because most readers want only one: a search reads the documents, while expiry and
+`forget` follow the ledger.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from enum import IntFlag
+from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple
+
+from streamterm.models.documents import Document
+from streamterm.store.encoding import ENCODING, checking, compress, decompress, seal, unseal
+
+
+class Role(IntFlag):
+    """Why a stored document counts less than it might."""
+
+    COPY = 1
+    """Its story was already counted in its domain."""
+    ECHO = 2
+    """Its story was already counted in another domain, so it does not count again overall."""
+    SHARED = 4
+    """This very document was already stored under another of its domains."""
+
+
+class Entry(NamedTuple):
+    """A document's line in the ledger."""
+
+    arrival: int
+    """Its place in the order of arrival."""
+    identities: list[bytes]
+    """The fingerprints by which it is known again for as long as it is stored."""
+    claimed: list[bytes]
+    """The other fingerprints that it was the first to have."""
+    matched: list[bytes]
+    """The fingerprints that it found already there. Lines among these did not count."""
+    original: bytes
+    """If it is a copy, the fingerprint of the document that it is a copy of."""
+
+
+@dataclass(slots=True)
+class StoredDocument:
+    """One document in one of its domains, with what deduplication made of it."""
+
+    document: Document
+    domain: str
+    time: int
+    """When it counts, in seconds since the epoch, or UNDATED."""
+    role: int = 0
+    entry: Entry = field(default_factory=lambda: Entry(0, [], [], [], b""))
+
+
+@dataclass(frozen=True)
+class Block:
+    """A part's documents, column by column, so that they can be searched without being built."""
+
+    times: list[int]
+    roles: list[int]
+    titles: list[str]
+    urls: Sequence[str | None]
+    sources: Sequence[str | None]
+    ids: Sequence[str | None]
+    domains: Sequence[list[str] | None]
+    """All of a document's domains, if it has several."""
+    own_times: Sequence[str | None]
+    lengths: list[int]
+    text: str
+    """The documents' texts, end to end."""
+
+    @cached_property
+    def bounds(self) -> list[int]:
+        """Where each document's text starts, and where the last one ends."""
+        return list(accumulate(self.lengths, initial=0))
+
+    def body(self, place: int) -> str:
+        """Return one document's text."""
+        return self.text[self.bounds[place] : self.bounds[place + 1]]
+
+    def texts(self) -> list[str]:
+        """Return each document's title, then its text."""
+        return [text for n, title in enumerate(self.titles) for text in (title, self.body(n))]
+
+    def heading(self, place: int) -> str:
+        """Return a document's title, or else how it begins."""
+        return " ".join(
+            (self.titles[place] or self.body(place)[:400].strip().partition("\n")[0][:80]).split()
+        )[:200]
+
+    def without_text(self) -> "Block":
+        """Return only what a headline needs, which is far smaller."""
+        titles = list(map(self.heading, range(len(self.titles))))
+        return replace(
+            self,
+            titles=titles,
+            ids=[],
+            domains=[],
+            own_times=[],
+            lengths=[0] * len(titles),
+            text="",
+        )
+
+    def document(self, place: int, domain: str) -> Document:
+        """Return one document as it was fed."""
+        time, domains = self.own_times[place], self.domains[place]
+        return Document.model_construct(
+            id=self.ids[place],
+            domain=tuple(domains) if domains else domain,
+            title=self.titles[place],
+            text=self.body(place),
+            time="undated" if time == "undated" else datetime.fromisoformat(time) if time else None,
+            url=self.urls[place],
+            source=self.sources[place],
+        )
+
+
+def encode_documents(stored: Sequence[StoredDocument]) -> bytes:
+    """Return the blob of a part's documents."""
+    documents = [one.document for one in stored]
+    columns = [
+        [one.time for one in stored],
+        [int(one.role) for one in stored],
+        [one.url for one in documents],
+        [one.source for one in documents],
+        [one.id for one in documents],
+        [one.domains if len(one.domains) > 1 else None for one in documents],
+        [one.time and str(one.time) for one in documents],
+        [len(one.text) for one in documents],
+        [len(one.title) for one in documents],
+    ]
+    text = "".join([*(one.text for one in documents), *(one.title for one in documents)])
+    return compress([*columns, text.encode(ENCODING, "replace")], level=3)
+
+
+def decode_documents(blob: bytes) -> Block:
+    """Read the blob of a part's documents. Raises Damaged."""
+    with checking():
+        times, roles, *columns, lengths, title_lengths, data = decompress(blob)
+    text = data.decode(ENCODING)
+    bounds = list(accumulate(title_lengths, initial=sum(lengths)))
+    titles = list(map(text.__getitem__, map(slice, bounds, bounds[1:])))
+    urls, sources, ids, domains, own_times = columns
+    return Block(times, roles, titles, urls, sources, ids, domains, own_times, lengths, text)
+
+
+def encode_ledger(entries: Sequence[Entry]) -> bytes:
+    """Return the blob of a part's ledger."""
+    return seal(entries)
+
+
+def decode_ledger(blob: bytes) -> list[Entry]:
+    """Read the blob of a part's ledger. Raises Damaged."""
+    return list(map(Entry._make, unseal(blob)))
+
+
+def stored_documents(block: Block, ledger: Sequence[Entry], domain: str) -> list[StoredDocument]:
+    """Put a part's documents and its ledger together again."""
+    return [
+        StoredDocument(block.document(n, domain), domain, block.times[n], block.roles[n], entry)
+        for n, entry in enumerate(ledger)
+    ]

@@ -1,0 +1,179 @@
+"""A store's index at one moment, and the reading of the blobs that it names."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+from functools import cached_property, reduce
+from operator import xor
+from typing import Final, Self
+
+from streamterm.errors import Damaged, Unavailable
+from streamterm.models.parts import DAY, DOCUMENTS, HOUR, LEDGER, UNDATED, Part, Span, State, moment
+from streamterm.store.document_blobs import (
+    Block,
+    StoredDocument,
+    decode_documents,
+    decode_ledger,
+    stored_documents,
+)
+from streamterm.store.protocol import Store
+
+log = logging.getLogger(__name__)
+
+RETENTION: Final = "retention"
+"""The kind of note that says up to when documents have expired."""
+STRAY_GAP: Final = 2 * DAY
+FEW_STRAYS: Final = 5
+MOST_STRAYS: Final = 50
+_PARTS_AT_ONCE: Final = 200
+_CHARACTERS_AT_ONCE: Final = 4_000_000
+
+
+class Outdated(Unavailable):
+    """A part was merged or rebuilt after the snapshot was taken. A new snapshot will do."""
+
+    def __init__(self) -> None:
+        super().__init__("The store keeps changing under this query. Try again.")
+
+
+class Snapshot:
+    """The parts of a store, arranged by time."""
+
+    def __init__(self, revision: str, index: Iterable[Part]) -> None:
+        self.revision = revision
+        self.summaries: dict[int, Part] = {}
+        """By day."""
+        self.days: dict[int, list[Part]] = defaultdict(list)
+        """The parts that are no summaries, in order of time."""
+        for part in sorted(index, key=lambda part: (part.hour, part.id)):
+            if part.state == State.SUMMARY:
+                self.summaries[part.day] = part
+            else:
+                self.days[part.day].append(part)
+        self.days = dict(self.days)
+
+    @classmethod
+    def of(cls, store: Store) -> Self:
+        """Take a snapshot. The revision is read first, so it is never newer than the parts."""
+        return cls(store.head().revision, store.index())
+
+    @cached_property
+    def parts(self) -> list[Part]:
+        """Every part that is no summary, in order of time."""
+        return [part for parts in self.days.values() for part in parts]
+
+    @cached_property
+    def domains(self) -> list[str]:
+        """The domains, sorted."""
+        return sorted({part.domain for part in self.parts})
+
+    @cached_property
+    def newest(self) -> Part | None:
+        """The part with the newest document, apart from strays. Its hour is "now".
+
+        Strays are a few documents that lie days after many others, as a mistyped year does.
+        """
+        dated = [part for part in self.parts if part.hour != UNDATED]
+        end = len(dated)
+        for place in range(end - 1, 0, -1):
+            late = sum(part.stored for part in dated[place:end])
+            if late > MOST_STRAYS:
+                break
+            if dated[place].first - (before := dated[place - 1].last) > STRAY_GAP:
+                week = self.within(Span(before - 7 * DAY, before + 1))
+                usual = sum(part.stored or part.documents for part in week)
+                if not 0 < late <= min(usual / 10, max(FEW_STRAYS, usual / 1000)):
+                    break
+                end = place
+        return max(dated[:end], key=lambda part: part.last, default=None)
+
+    @cached_property
+    def dated(self) -> Span | None:
+        """From the start of the oldest hour to the end of the newest."""
+        if self.newest is None:
+            return None
+        oldest = next(part for part in self.parts if part.hour != UNDATED)
+        return Span(oldest.hour * HOUR, (self.newest.hour + 1) * HOUR)
+
+    def migrated_until(self) -> datetime | None:
+        """Return the end of the newest hour whose documents were not kept, if there is one."""
+        migrated = [part for part in self.parts if part.state == State.MIGRATED]
+        return (
+            moment(max(p.last + 1 if p.last else p.written_at for p in migrated))
+            if migrated
+            else None
+        )
+
+    def is_stale(self, day: int) -> bool:
+        """Say whether a day's summary was made from other documents than it now stands for."""
+        summarised = (part for part in self.days.get(day, ()) if part.is_summarised)
+        return tag_of(summarised) != (self.summaries[day].tag if day in self.summaries else 0)
+
+    def within(self, span: Span, domains: Sequence[str] = ()) -> list[Part]:
+        """Return the parts that may have documents of the span, in those domains or in any."""
+        wanted = set(domains)
+        return [
+            part
+            for day, parts in self.days.items()
+            if day == UNDATED or (day * DAY < span.end and span.start < (day + 1) * DAY)
+            for part in parts
+            if span.touches(part) and (part.domain in wanted or not wanted)
+        ]
+
+
+def expired_until(store: Store) -> int | None:
+    """Return the end of the newest hour that has expired, if any has."""
+    note = store.notes(RETENTION, ["edge"]).get("edge")
+    return int(note) if note else None
+
+
+def tag_of(parts: Iterable[Part]) -> int:
+    """Return a number that changes with the parts' documents or counts, and not with merging."""
+    return reduce(xor, (part.tag for part in parts), 0)
+
+
+def read_blobs(
+    store: Store, parts: Sequence[Part], *names: str
+) -> Iterator[tuple[Part, list[bytes]]]:
+    """Yield each part with those of its blobs, reading a bounded amount at a time."""
+    first = size = 0
+    for end, last in enumerate(parts, 1):
+        size += last.characters
+        if size >= _CHARACTERS_AT_ONCE or end - first >= _PARTS_AT_ONCE or end == len(parts):
+            keys = [part.key(name) for part in parts[first:end] for name in names]
+            found = store.read(keys)
+            if len(found) < len(keys):
+                raise Outdated
+            for part in parts[first:end]:
+                yield part, [found[part.key(name)] for name in names]
+            first, size = end, 0
+
+
+def read_blocks(store: Store, parts: Sequence[Part]) -> Iterator[tuple[Part, Block]]:
+    """Yield the documents of each part that has any. A damaged part is reported, and left out."""
+    for part, (blob,) in read_blobs(store, [p for p in parts if DOCUMENTS in p.blobs], DOCUMENTS):
+        try:
+            yield part, decode_documents(blob)
+        except Damaged:
+            report_loss(part)
+
+
+def read_stored(store: Store, part: Part) -> list[StoredDocument]:
+    """Return a part's documents with their ledger entries. Raises Damaged."""
+    ((_, (documents, ledger)),) = read_blobs(store, [part], DOCUMENTS, LEDGER)
+    return stored_documents(decode_documents(documents), decode_ledger(ledger), part.domain)
+
+
+_reported: set[str] = set()
+
+
+def report_loss(part: Part) -> None:
+    """Say once that a part is damaged beyond what its documents can mend."""
+    if part.id not in _reported:
+        _reported.add(part.id)
+        log.error(
+            "The bucket (%s) is damaged, and is left out. Restore the store, or reset that domain "
+            "and feed it again.",
+            part.bucket,
+        )
