@@ -5,9 +5,10 @@ in streamterm's input format. Needs the `bench` extra, and what deploy/local.sh 
 """
 
 import argparse
+from functools import partial
 from pathlib import Path
 
-from benchmarks import counting, growth, live, scoring
+from benchmarks import counting, retention, scale, scoring
 from benchmarks.rig import Rig
 
 BENCHMARKS = {
@@ -17,19 +18,22 @@ BENCHMARKS = {
     "scoring": scoring.incremental,
     "ranksums": scoring.rank_sums,
     "queries": scoring.queries,
-    "tenfold": growth.tenfold,
-    "retention": growth.past_retention,
-    "live": live.throughput_and_delay,
+    "retention": retention.past_retention,
+    "2k": partial(scale.scale, per_day=2_000),
+    "10k": partial(scale.scale, per_day=10_000),
+    "20k": partial(scale.beside_the_release, per_day=20_000),
+    "200k": partial(scale.scale, per_day=200_000),
 }
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(BENCHMARKS)}")
+    parser.add_argument("--released", type=Path, help="the command of a release to measure too")
     options = parser.parse_args()
     if unknown := set(options.names) - set(BENCHMARKS):
         parser.error(f"no such benchmark: {', '.join(unknown)}")
-    with Rig(options.corpora) as rig:
+    with Rig(options.corpora, options.released) as rig:
         for name in options.names or BENCHMARKS:
             print(f"\n{name}", flush=True)
             BENCHMARKS[name](rig)

@@ -13,8 +13,7 @@ import yake
 
 from benchmarks.rig import CHINESE, report, take, text_of
 from streamterm import Monitor
-from streamterm.models.counters import Column
-from streamterm.store.parts import decode
+from streamterm.store.counter_blobs import decode_counters
 
 ROUNDS = 4
 """Slices of the corpus, each in turn with the baseline, so that both meet the same noise."""
@@ -80,7 +79,7 @@ def chinese(rig):
     with Monitor(**rig.fresh(kafka=True)) as monitor:
         ours, plain, bare = in_turn(rig, monitor, records, baselines)
     report("documents per CPU-second, consumer and Redis", f"{1 / ours:,.0f}")
-    report("  times the plain way (target 20)", f"{plain / ours:.1f} ({1 / plain:,.0f})")
+    report("  times the plain way", f"{plain / ours:.1f} ({1 / plain:,.0f})")
     report("  times bare rjieba.tag", f"{bare / ours:.2f} ({1 / bare:,.0f})")
 
     with Monitor(**rig.fresh(kafka=True)) as monitor:
@@ -90,26 +89,27 @@ def chinese(rig):
             rig.redis, lambda: (monitor.consume(drain=True), monitor.score(once=True))
         )
     each = (rig.redis_memory() - empty) / len(records)
-    report("Redis bytes per document, merged and published (target 5,000)", f"{each:,.0f}")
+    report("Redis bytes per document, merged and published", f"{each:,.0f}")
 
     with Monitor(**rig.fresh()) as monitor:
         take(monitor, records[-BATCH:])
-        buckets = monitor.store().read(list(monitor.store().index()))
+        parts = monitor.store().index()
+        blobs = monitor.store().read([part.key("counters") for part in parts])
     same = [
         value
-        for bucket, contents in buckets.items()
-        for keys, counts in decode(contents.parts[0]).tables.values()
+        for part in parts
+        for keys, counts in decode_counters(blobs[part.key("counters")]).values()
         for key, row in zip(keys.tolist(), counts.T.tolist(), strict=True)
-        for column in Column
-        if row[column]
-        for value in (f"{bucket.domain}:{bucket.hour}:{column}:{key}", row[column])
+        for column, count in enumerate(row)
+        if count
+        for value in (f"{part.domain}:{part.hour}:{column}:{key}", count)
     ]
     fewer = Counter()
     for record in records[-BATCH:]:
         fewer.update({f"{record['domain']} {k}": n for k, n in plain_counters(record).items()})
     report("longest Redis command in counting, merging and scoring", f"{blocked:.1f} ms")
     for what, values in [
-        ("a HINCRBY script of the same counters (target 0.05)", same),
+        ("a HINCRBY script of the same counters", same),
         ("one of the plain way's counters", [v for pair in fewer.items() for v in pair]),
     ]:
         script = longest_command(rig.redis, lambda: rig.redis.eval(HINCRBY, 1, "hash", *values))  # noqa: B023
@@ -123,7 +123,7 @@ def english(rig):
     with Monitor(**rig.fresh(kafka=True)) as monitor:
         ours, theirs = in_turn(rig, monitor, rig.records("allsides-2019"), baselines)
     report("documents per CPU-second, consumer and Redis", f"{1 / ours:,.0f}")
-    report("  times YAKE (target 8)", f"{theirs / ours:.1f} ({1 / theirs:,.0f})")
+    report("  times YAKE", f"{theirs / ours:.1f} ({1 / theirs:,.0f})")
 
 
 def embedded_feed(rig):

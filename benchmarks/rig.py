@@ -25,15 +25,17 @@ MB = 1e6
 
 
 class Rig(ExitStack):
-    def __init__(self, corpora):
+    def __init__(self, corpora, released=None):
         super().__init__()
         gc.set_threshold(100_000)  # as the command does, and for the baselines too
         self.corpora, self._namespaces = corpora.absolute(), count()
+        self.released = released and [released.absolute()]
         self.folder = Path(self.enter_context(TemporaryDirectory()))
         self.callback(subprocess.run, [LOCAL, "down", self.folder], check=True)
         exports = subprocess.check_output([LOCAL, "up", self.folder], text=True)
         self.kafka, self.store = (line.partition("=")[2] for line in exports.splitlines())
         self.redis = redis.from_url(self.store)
+        self.log = self.enter_context((self.folder / "streamterm.log").open("a"))
         self.records = cache(self._records)
 
     def path(self, corpus):
@@ -51,13 +53,14 @@ class Rig(ExitStack):
         usual = {"store": self.store, "namespace": namespace, "timezone": "Asia/Shanghai"}
         return usual | ({"kafka": self.kafka} if kafka else {}) | settings
 
-    def start(self, settings, *arguments):
+    def start(self, settings, *arguments, command=None):
         """The real command, which is stopped when the run ends."""
         process = psutil.Popen(
-            [sys.executable, "-m", "streamterm", *map(str, arguments)],
+            [*(command or [sys.executable, "-m", "streamterm"]), *map(str, arguments)],
+            cwd=self.folder,
             env=os.environ | {f"STREAMTERM_{name.upper()}": v for name, v in settings.items()},
             stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
+            stderr=self.log,
         )
         self.callback(stop, process)
         return process

@@ -35,7 +35,7 @@ def incremental(rig):
     report("a cold scoring, with the dictionaries already loaded", f"{cold:.2f} s")
     report("a cold scoring in a new process", f"{new_process:.2f} s")
     report("a scoring after 1% more documents", f"{more:.2f} s")
-    report("  over those two (target 0.2)", f"{more / cold:.2f}, {more / new_process:.2f}")
+    report("  over those two", f"{more / cold:.2f}, {more / new_process:.2f}")
     report("a scoring with nothing new", f"{idle * 1000:.1f} ms")
 
 
@@ -61,9 +61,11 @@ def sparse_rank_sums(terms, frequencies):
 def rank_sums(rig):
     with Monitor(**rig.fresh()) as monitor:
         take(monitor, rig.records("statutes-ca"))
-        with monitor._scoring() as scorer:
-            domains = scorer.comparison(scorer.hours(None, None), "ranksum").domains.values()
-            candidates = list(zip(*(terms.on_their_own for terms in domains), strict=True))
+        comparison = monitor._answer(
+            lambda view: monitor._scorer().comparison(view.span(None), "ranksum")
+        )
+        domains = comparison._papers_candidates.values()
+        candidates = list(zip(*domains, strict=True))
     seconds, lists = [], []
     for method in (dense_rank_sums, sparse_rank_sums):
         began = time.process_time()
@@ -72,7 +74,7 @@ def rank_sums(rig):
         lists.append([(terms[order].tolist(), s[order].tolist()) for terms, s, order in best])
     same = sum(dense == sparse for dense, sparse in zip(*lists, strict=True))
     report("rank sums on statutes-ca", f"{seconds[1]:.2f} s")
-    report("  times dense rankdata (target 5)", f"{seconds[0] / seconds[1]:.1f}")
+    report("  times dense rankdata", f"{seconds[0] / seconds[1]:.1f}")
     report("  domains with the same list and scores", f"{same} of {len(domains)}")
 
 
@@ -95,7 +97,7 @@ def queries(rig):
     ]
     bare, table, as_json = np.min(times, axis=0)
     report("top, a published table", f"{table:.2f} s")
-    report("  over importing pydantic and redis (target 2)", f"{table / bare:.2f}")
+    report("  over importing pydantic and redis", f"{table / bare:.2f}")
     report("  the same for every domain's list as JSON", f"{as_json / bare:.2f}")
     at = date.fromordinal(day)
     for query in [

@@ -135,6 +135,9 @@ class Analyzer:
         of_totals = rows[: 2 * len(texts)].reshape(-1, 2).T
         for total, words in zip(of_totals, _words(tokens, half_of >> 1), strict=True):
             np.add.at(counts[Column.COUNT], total, words * ~is_copy)
+        for column in (Column.WORDS, Column.TERMS):
+            sums = np.bincount(row_groups, counts[column], len(groups))
+            counts[column, of_totals[0]] = sums[group_of]
         counted = np.flatnonzero(counts.any(axis=0))
         bounds = row_groups[counted].searchsorted(np.arange(len(groups) + 1)).tolist()
         table, counts = table[counted], counts.take(counted, axis=1)

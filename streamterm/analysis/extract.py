@@ -43,7 +43,7 @@ def extract(
     totals = Totals(1, counts[Column.COUNT, total].sum(), counts[Column.COUNT, unspaced].sum())
     terms = Terms(hashes, rows.terms[firsts], rows.keys[firsts].tolist(), counts, totals)
     if method == "flr":
-        chosen = terms.on_their_own[0]
+        chosen = np.setdiff1d(terms.on_their_own[0], hashes[total])
         scores = terms.flr(chosen)
     else:
         # A table has its phrases in the order that they first occur.

@@ -22,6 +22,9 @@ class Totals(NamedTuple):
     documents: int = 0
     words: int = 0
     unspaced_words: int = 0
+    lemmas: int = 0
+    """This and the next are the occurrences of all the papers' candidates, pruned ones too."""
+    terms: int = 0
 
     @property
     def exposure(self) -> Floats:

@@ -9,9 +9,9 @@ import numpy as np
 from streamterm.models.strings import Ints, Strings, group
 
 TOTAL: Final = ""
-"""The key of the row whose COUNT is all words, and whose DOCUMENTS is all documents."""
+"""The key of the row whose COUNT is all words. Its DOCUMENTS, WORDS and TERMS are totals too."""
 UNSPACED_TOTAL: Final = " "
-"""The key of the row whose COUNT is all Chinese words."""
+"""The key of the row whose COUNT is all words of an unspaced script."""
 DETAIL: Final = "\t"
 """Ends the key in a row of SPELLINGS, and a particle or conjunction in TERMS and BIGRAMS."""
 

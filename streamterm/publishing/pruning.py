@@ -22,6 +22,7 @@ from streamterm.query import baselines
 from streamterm.query.frames import Layout, Source
 from streamterm.query.scorer import READER_BYTES, Scorer
 from streamterm.query.segments import Segment, sum_of_parts
+from streamterm.query.tails import Tails
 from streamterm.query.windows import Window, overall
 from streamterm.scoring import blend, bursts
 from streamterm.scoring.bursts import Sample
@@ -29,21 +30,23 @@ from streamterm.store import summaries
 from streamterm.store.bloom import Filter
 from streamterm.store.protocol import Blobs, new_token
 from streamterm.store.snapshot import tag_of
-from streamterm.store.sums import sharded_sums, summed
+from streamterm.store.sums import sharded_sums, shards_for, summed
 
 CHARACTERISTIC: Final = 4000
 """Each domain keeps so many keys for its top list."""
 WORDS: Final = 8000
 """It keeps so many of its commonest words, whose counts say how well a phrase holds together."""
-RISING: Final = 2000
+RISING: Final = 4000
 """It keeps so many of the keys that are well above the days before."""
 QUIET_DOCUMENTS: Final = 500
 """The quietest domains keep all their keys, as long as they have no more documents together."""
 FULL_SHARE_DOMAINS: Final = 25
 """With more domains than this, each keeps fewer keys, though never under a tenth as many."""
 BASELINE_DAYS: Final = 3
-FILTER_ENTRIES: Final = 2_000_000
-"""At most so many for a domain, and twice as many for all as one. Past that, the floor rises."""
+DOMAIN_FILTER: Final = 2_000_000, 3
+"""A filter's most entries, past which its floor rises, and its bits for each."""
+OVERALL_FILTER: Final = 4_000_000, 8
+"""A domain's filter can be rough, since an answer must pass this one too."""
 
 _WORDS_A_DOCUMENT: Final = 300
 """A rough score needs only the order of magnitude."""
@@ -79,7 +82,7 @@ def summarise(
             yield frame
 
     every = {segment: source for some in hours.values() for segment, source in some.items()}
-    number, shards = sharded_sums(frames(every, _TO_CHOOSE))
+    number, shards = sharded_sums(frames(every, _TO_CHOOSE), shards_for(sum(s.cost for s in every)))
     choice = _Choice(scorer, parts, number)
     for shard in shards:
         progress()
@@ -89,7 +92,11 @@ def summarise(
     tables, blobs = _Tables(reader.domains), {summaries.TAIL: summaries.encode_tail(choice.filters)}
     for hour, sources in hours.items():
         blobs[str(hour % 24)] = tables.add(
-            pl.concat(sharded_sums(frames(sources, _TO_KEEP, kept))[1])
+            pl.concat(
+                sharded_sums(
+                    frames(sources, _TO_KEEP, kept), shards_for(sum(s.cost for s in sources) // 3)
+                )[1]
+            )
         )
     blobs |= {summaries.WHOLE_DAY: tables.whole_day(), summaries.KEYS: tables.keys(on_merit)}
     summary = parts[0]._replace(
@@ -124,6 +131,7 @@ class _Choice:
         self._documents[OVERALL] = sum(self._documents.values())
         before = scorer.sum_for(Span((day - BASELINE_DAYS) * DAY, day * DAY))
         self._baseline = Window(reader, baselines.LAYOUT, READER_BYTES).follow(before)
+        self._bounds = Tails(reader)
         # What the day before chose is kept too, so that a term's quiet days seldom go missing.
         earlier = [reader.summary(part) for part in before.summarised if part.day == day - 1]
         self._inherited = pl.Series(
@@ -157,8 +165,8 @@ class _Choice:
             if len(own):
                 hashes, documents = own["hash"].to_numpy(), own["documents"].to_numpy()
                 if domain not in self.filters:
-                    entries = FILTER_ENTRIES * (2 if domain == OVERALL else 1)
-                    self.filters[domain] = Filter.sized_for(documents, self._shards, entries)
+                    size = OVERALL_FILTER if domain == OVERALL else DOMAIN_FILTER
+                    self.filters[domain] = Filter.sized_for(documents, self._shards, *size)
                 self.filters[domain].add(hashes, documents)
 
     def _for_top(self, domain: str, rows: pl.DataFrame) -> Hashes:
@@ -177,8 +185,11 @@ class _Choice:
         )
 
     def _for_rising(self, by_domain: Mapping[str, pl.DataFrame]) -> Iterator[Hashes]:
+        # A window may straddle two days, so a key in a headline is kept one document sooner.
         frequent = {
-            domain: rows.filter(pl.col("documents") >= bursts.FEWEST_DOCUMENTS).sort("hash")
+            domain: rows.filter(
+                pl.col("documents") + (pl.col("headlines") > 0) >= bursts.FEWEST_DOCUMENTS
+            ).sort("hash")
             for domain, rows in by_domain.items()
         }
         recent = {
@@ -188,7 +199,9 @@ class _Choice:
             )
             for domain, rows in frequent.items()
         }
-        for domain, (hashes, seen, usual) in baselines.exceeding(self._baseline, recent).items():
+        for domain, (hashes, seen, usual) in baselines.exceeding(
+            self._baseline, self._bounds, recent
+        ).items():
             headlines = frequent[domain]["headlines"].to_numpy()[
                 recent[domain][0].searchsorted(hashes)
             ]

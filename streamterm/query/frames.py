@@ -68,15 +68,13 @@ class Summary:
 
     def dropped(self, domain: str, hashes: Hashes) -> Ints:
         """Return, for each key, at most how many of the domain's documents it leaves out."""
-        bounds, places = np.zeros(len(hashes), np.int64), np.arange(len(hashes))
-        # Two filters seldom err on the same key.
-        for name in dict.fromkeys([domain, OVERALL]):
-            if name not in self._filters:
-                return np.zeros(len(hashes), np.int64)
-            found = self._filters[name].at_most(hashes[places])
-            bounds[places] = found if name == domain else np.minimum(found, bounds[places])
-            places = places[found > 0]
-        bounds[places] *= self.lacks(hashes[places])
+        bounds: Ints = np.zeros(len(hashes), np.int64)
+        if domain in self._filters:
+            bounds = self._filters[OVERALL].at_most(hashes) if OVERALL in self._filters else bounds
+            places = np.flatnonzero(bounds)
+            places = places[self.lacks(hashes[places])]
+            bounds, found = np.zeros_like(bounds), bounds[places]
+            bounds[places] = np.minimum(found, self._filters[domain].at_most(hashes[places]))
         return bounds
 
     @cached_property

@@ -13,6 +13,7 @@ from streamterm.models.updates import Entry
 from streamterm.query.baselines import exceeding
 from streamterm.query.frames import Layout
 from streamterm.query.recent import Holders
+from streamterm.query.tails import Tails
 from streamterm.query.windows import Window
 from streamterm.scoring import bursts, stories
 from streamterm.scoring.bursts import Sample
@@ -31,6 +32,7 @@ LAYOUT: Final = Layout([column for column in Column if column not in _UNUSED], h
 TERMS_GROUPED: Final = 400
 RELATED_SHOWN: Final = 8
 HEADLINES_SHOWN: Final = 3
+_WORDS_A_FREQUENT_KEY: Final = 25
 
 
 class Rises(NamedTuple):
@@ -51,6 +53,7 @@ class Rises(NamedTuple):
 def rises(
     recent: Window,
     baseline: Window,
+    tails: Tails,
     weeks_ago: Sequence[Window],
     domains: Sequence[str],
     describer: Describer,
@@ -66,22 +69,25 @@ def rises(
         )
         for domain, rows in frequent.items()
     }
-    likely = exceeding(baseline, now)
+    likely = exceeding(baseline, tails, now)
     hashes = {domain: found for domain, (found, _, _) in likely.items()}
     headlines = recent.look_up(Column.HEADLINES, hashes)
+    # Pruning hides most of the keys that could have risen by chance.
+    is_pruned = bool(recent.sum.summarised)
+    trials = {
+        d: max(len(frequent[d]), is_pruned * recent.totals(d).words // _WORDS_A_FREQUENT_KEY)
+        for d in domains
+    }
     before = {}
     for domain, (found, seen, usual) in likely.items():
         share = bursts.baseline_share(usual, [], bursts.LEAST_GENERAL_SHARE)
-        trials = len(frequent[domain])
-        may = bursts.surprise(seen, headlines[domain], share, usual.documents, trials) > 0
+        may = bursts.surprise(seen, headlines[domain], share, usual.documents, trials[domain]) > 0
         hashes[domain], before[domain] = found[may], usual.of(may)
     weekly = [(week, week.look_up(Column.DOCUMENTS, hashes)) for week in weeks_ago]
     best = {}
     for domain, terms in recent.terms(hashes, describer):
         weeks = [Sample(held[domain], week.totals(domain).documents) for week, held in weekly]
-        scored = _scored(
-            terms, hashes[domain], before[domain], weeks, len(frequent[domain]), describer
-        )
+        scored = _scored(terms, hashes[domain], before[domain], weeks, trials[domain], describer)
         best[domain] = _best(terms, scored, blocked, max(TERMS_GROUPED, limit))
     return best
 

@@ -83,7 +83,7 @@ class Scorer:
             if recent.totals(domain).documents and earlier[domain] >= FEWEST_BASELINE_DOCUMENTS
         ]
         rises = rising.rises(
-            recent, baseline, weeks_ago, able, self.describer, self.blocked(), limit
+            recent, baseline, self.tails, weeks_ago, able, self.describer, self.blocked(), limit
         )
         spellings = {d: [s for some in found.spellings for s in some] for d, found in rises.items()}
         holders = self._recent.search(self.view.snapshot.within(span, read), span, spellings)

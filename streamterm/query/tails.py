@@ -1,7 +1,8 @@
 """Counts, from the documents, what the summaries of busy days left out of a listed term."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from itertools import groupby
 from operator import attrgetter
 from typing import Final, NamedTuple
@@ -38,13 +39,27 @@ class Tails:
 
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
+        self._bounds: Callable[[object], dict[str, tuple[Hashes, Ints]]] = lru_cache(3)(
+            lambda _: {}
+        )
         self._known: dict[Part, dict[tuple[str, int], dict[int, Ints]]] = {}
         """For each summary, each domain and key, and each hour: the counts that were left out."""
 
     def most_dropped(self, total: Sum, domain: str, hashes: Hashes) -> Ints:
         """Return, for each key, at most how many of a domain's documents the sum leaves out."""
-        summaries = map(self._reader.summary, total.summarised)
-        return sum((one.dropped(domain, hashes) for one in summaries), np.zeros(len(hashes), int))
+        if not total.summarised:
+            return np.zeros(len(hashes), np.int64)
+        # One scoring asks about nearly the same keys as the last, and reading filters is slow.
+        days = frozenset(total.summarised)
+        by_domain = self._bounds(days)
+        known, bounds = by_domain.get(domain, (hashes[:0], np.zeros(1, np.int64)))
+        places, is_known = locate(known, hashes)
+        found, new = bounds.take(places, mode="clip"), hashes[~is_known]
+        if len(new):
+            found[~is_known] = sum(self._reader.summary(day).dropped(domain, new) for day in days)
+            order = hashes.argsort()
+            by_domain[domain] = hashes[order], found[order]
+        return found
 
     def dropped(
         self, total: Sum, domain: str, terms: Mapping[int, str], exact: bool

@@ -221,4 +221,9 @@ class Comparison:
     @cached_property
     def _rank_sums(self) -> RankSums:
         hashes, counts = zip(*self._papers_candidates.values(), strict=True)
-        return RankSums(hashes, counts, tf_idf=self._method != "ranksum-frequency")
+        totals = map(self.window.totals, self.domains)
+        dropped = [
+            max(0, (total.lemmas if self._words else total.terms) - int(kept.sum()))
+            for total, kept in zip(totals, counts, strict=True)
+        ]
+        return RankSums(hashes, counts, self._method != "ranksum-frequency", dropped)

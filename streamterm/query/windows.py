@@ -14,9 +14,14 @@ from streamterm.models.documents import OVERALL
 from streamterm.models.strings import Hashes, Ints, hashes_of
 from streamterm.query.frames import ALL, Layout, Reader, Source
 from streamterm.query.segments import Segment, Sum
-from streamterm.store.sums import Sums, summed
+from streamterm.store.sums import Sums, shards_for, summed
 
 _TOTALS: Final = hashes_of([TOTAL, UNSPACED_TOTAL])
+_TOTAL_COLUMNS: Final = {
+    True: {0: "documents", 1: "count", 3: "words", 4: "terms"},
+    False: {2: "count"},
+}
+"""Which field of Totals each column of TOTAL gives, and of the other."""
 _IS_TOTAL: Final = pl.col("hash").is_in(pl.Series(_TOTALS).implode())
 _TERMS_AT_ONCE: Final = 100_000
 
@@ -42,7 +47,8 @@ class Window:
             signs = wanted.segments
         try:
             frames = self.reader.frames(signs, self._sources | sources, self._layout)
-            self.sums.add(map(self._without_totals, frames))
+            shards = shards_for(sum(segment.cost for segment in wanted.segments))
+            self.sums.add(map(self._without_totals, frames), shards)
         except BaseException:
             self._clear()  # it is neither the old sum nor the new
             raise
@@ -134,8 +140,8 @@ class Window:
         """Totals are added up in Python, since they outgrow the 32 bits that other counts have."""
         for row in rows.filter(_IS_TOTAL).iter_rows(named=True):
             for domain in (row["domain"], ALL):
-                self._totals[domain, 0] += row["documents"]
-                self._totals[domain, 1 if row["hash"] == _TOTALS[0] else 2] += row.get("count", 0)
+                for place, name in _TOTAL_COLUMNS[row["hash"] == _TOTALS[0]].items():
+                    self._totals[domain, place] += row.get(name, 0)
         return rows.filter(~_IS_TOTAL)
 
     def _clear(self) -> None:

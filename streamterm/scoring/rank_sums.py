@@ -47,8 +47,19 @@ class Postings:
 class RankSums:
     """Scores each domain's candidates against every other domain. Needs two domains."""
 
-    def __init__(self, terms: Sequence[Ints], frequencies: Sequence[Ints], tf_idf: bool) -> None:
-        """Each domain brings its candidates' hashes, sorted, and their frequencies."""
+    def __init__(
+        self,
+        terms: Sequence[Ints],
+        frequencies: Sequence[Ints],
+        tf_idf: bool,
+        dropped: Sequence[int] = (),
+    ) -> None:
+        """Each domain brings its candidates' hashes, sorted, and their frequencies.
+
+        `dropped` has each domain's occurrences of candidates that were pruned. Each is taken for a
+        candidate of its own, which no other domain has and which ranks below the others.
+        """
+        self._dropped = np.array(dropped or [0] * len(terms))
         self._terms, self._tf_idf, self._others = terms, tf_idf, len(terms) - 1
         _, places, holders = np.unique(
             np.concatenate(terms), return_inverse=True, return_counts=True
@@ -56,6 +67,7 @@ class RankSums:
         idf = np.split(self._idf(holders)[places], np.cumsum(list(map(len, terms))))
         raw = [own * weights for own, weights in zip(frequencies, idf, strict=False)]
         totals = np.array([np.sort(some).sum() for some in raw])  # sorted, to round in one way
+        totals += self._dropped * self._idf(np.ones(1, np.int64))
         self._scales = np.divide(_SCALE, totals, out=np.zeros(len(totals)), where=totals > 0)
         self._weights = [some * scale for some, scale in zip(raw, self._scales, strict=True)]
         self._postings = Postings(terms, self._weights)
@@ -83,7 +95,7 @@ class RankSums:
     def guest_scores(self, domain: int, frequencies: Held) -> Floats:
         """What each of some other terms would score if it joined the candidates, in (0, 1]."""
         doubled = self._field(domain).summed(*self._weigh(domain, frequencies))
-        return (doubled + 2 * self._others) / (2 * self._others * (len(self._terms[domain]) + 1))
+        return self._normalized(doubled + self._others, domain, guests=1)
 
     def ranks(self, domain: int, term: Ints, as_guest: Held | None = None) -> Floats:
         """One term's rank against each other domain."""
@@ -93,8 +105,12 @@ class RankSums:
         doubled = self._field(domain).against(others, _whole(weights[domain] - weights[others]))
         return (doubled + (2 if as_guest else 1)) / 2
 
-    def _normalized(self, doubled: Ints, domain: int) -> Floats:
-        return (doubled + self._others) / (2 * self._others * len(self._terms[domain]))
+    def _normalized(self, doubled: Ints, domain: int, guests: int = 0) -> Floats:
+        below, candidates = self._dropped[domain], len(self._terms[domain]) + guests
+        scores: Floats = (doubled + self._others * (1 + 2 * below)) / (
+            2 * self._others * (candidates + below)
+        )
+        return scores
 
     def _idf(self, holders: Ints) -> Floats:
         return np.log((self._others + 1) / holders) if self._tf_idf else np.ones(len(holders))

@@ -13,8 +13,7 @@ from streamterm.models.strings import Hashes, Ints
 
 LEVELS: Final = np.unique(np.rint(2 ** np.arange(0, 31, 0.4)).astype(np.int64))
 """1, 2, 3, 4, 5, 7, 9, 12 and so on."""
-BITS_AN_ENTRY: Final = 5
-_PROBES: Final = 3
+_MOST_PROBES: Final = 8
 _MIXER: Final = 0x9E3779B97F4A7C15
 
 
@@ -24,21 +23,23 @@ class Filter:
 
     bits: Ints
     floor: int
+    probes: int
 
     @classmethod
-    def sized_for(cls, sample: Ints, times: int, most_entries: int) -> Self:
+    def sized_for(cls, sample: Ints, times: int, most_entries: int, bits_each: int) -> Self:
         """Return an empty filter for `times` as many counts as there are in the sample."""
         at_level = len(sample) - np.sort(sample).searchsorted(LEVELS)
         entries = times * at_level[::-1].cumsum()[::-1]
         floor = int(np.argmax(entries <= most_entries))
-        return cls(np.zeros(int(entries[floor]) * BITS_AN_ENTRY // 8 + 64, np.uint8), floor)
+        bits = np.zeros(int(entries[floor]) * bits_each // 8 + 64, np.uint8)
+        return cls(bits, floor, min(round(0.6 * bits_each), _MOST_PROBES))
 
     def add(self, hashes: Hashes, counts: Ints) -> None:
         """Enter keys, each with its count."""
         for level in range(self.floor, len(LEVELS)):
             reaches = counts >= LEVELS[level]
             hashes, counts = hashes[reaches], counts[reaches]
-            for probe in range(_PROBES if len(hashes) else 0):
+            for probe in range(self.probes if len(hashes) else 0):
                 places = self._places(hashes, level, probe)
                 np.bitwise_or.at(
                     self.bits, places >> 3, np.uint8(1) << (places & 7).astype(np.uint8)
@@ -48,7 +49,7 @@ class Filter:
         """Return a number for each key that its count does not exceed."""
         missing, climbing = np.full(len(hashes), self.floor), np.arange(len(hashes))
         for level in range(self.floor, len(LEVELS) - 1):
-            for probe in range(_PROBES):
+            for probe in range(self.probes):
                 places = self._places(hashes[climbing], level, probe)
                 climbing = climbing[self.bits[places >> 3] >> (places & 7) & 1 == 1]
             if not len(climbing):
@@ -58,7 +59,7 @@ class Filter:
         return bounds
 
     def _places(self, hashes: Hashes, level: int, probe: int) -> Ints:
-        mixed = hashes * np.uint64(pow(_MIXER, 1 + level * _PROBES + probe, 2**64))
+        mixed = hashes * np.uint64(pow(_MIXER, 1 + level * _MOST_PROBES + probe, 2**64))
         mixed >>= 32
         mixed *= np.uint64(8 * len(self.bits))
         mixed >>= 32

@@ -60,7 +60,8 @@ def merge(store: Store, epoch: str, parts: Sequence[Part]) -> None:
     """Put one part in place of several. Raises Damaged."""
     stored = [one for part in parts for one in read_stored(store, part)]
     blobs = {
-        DOCUMENTS: encode_documents(stored),
+        # What is pruned will not be written again, so it is worth compressing well.
+        DOCUMENTS: encode_documents(stored, 3 if COUNTERS in parts[0].blobs else 11),
         LEDGER: encode_ledger([one.entry for one in stored]),
     }
     if COUNTERS in parts[0].blobs:

@@ -117,8 +117,8 @@ class Block:
         )
 
 
-def encode_documents(stored: Sequence[StoredDocument]) -> bytes:
-    """Return the blob of a part's documents."""
+def encode_documents(stored: Sequence[StoredDocument], level: int = 3) -> bytes:
+    """Return the blob of a part's documents, compressed at that level of Zstandard."""
     documents = [one.document for one in stored]
     columns = [
         [one.time for one in stored],
@@ -132,7 +132,7 @@ def encode_documents(stored: Sequence[StoredDocument]) -> bytes:
         [len(one.title) for one in documents],
     ]
     text = "".join([*(one.text for one in documents), *(one.title for one in documents)])
-    return compress([*columns, text.encode(ENCODING, "replace")], level=3)
+    return compress([*columns, text.encode(ENCODING, "replace")], level)
 
 
 def decode_documents(blob: bytes) -> Block:

@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 RETENTION: Final = "retention"
 """The kind of note that says up to when documents have expired."""
-STRAY_GAP: Final = 2 * DAY
+STRAY_GAP: Final = 4 * DAY
 FEW_STRAYS: Final = 5
 MOST_STRAYS: Final = 50
 _PARTS_AT_ONCE: Final = 200
@@ -72,20 +72,22 @@ class Snapshot:
     def newest(self) -> Part | None:
         """The part with the newest document, apart from strays. Its hour is "now".
 
-        Strays are a few documents that lie days after many others, as a mistyped year does.
+        Strays are a few documents that lie days after an archive of many: one with a mistyped
+        year, or one that has no time and so counts on arrival.
         """
         dated = [part for part in self.parts if part.hour != UNDATED]
-        end = len(dated)
-        for place in range(end - 1, 0, -1):
-            late = sum(part.stored for part in dated[place:end])
-            if late > MOST_STRAYS:
+        end, late = len(dated), 0
+        for place in range(len(dated) - 1, 0, -1):
+            before, after = dated[place - 1], dated[place]
+            if (late := late + (after.stored or after.documents)) > MOST_STRAYS:
                 break
-            if dated[place].first - (before := dated[place - 1].last) > STRAY_GAP:
-                week = self.within(Span(before - 7 * DAY, before + 1))
+            # An archive may pause for a long weekend. A stream that was live has no strays.
+            gap = STRAY_GAP if after.written_at - after.last > HOUR else STRAY_GAP / 2
+            if min(after.first, before.written_at) - before.last > gap:
+                week = self.within(Span(before.last - 7 * DAY, before.last + 1))
                 usual = sum(part.stored or part.documents for part in week)
-                if not 0 < late <= min(usual / 10, max(FEW_STRAYS, usual / 1000)):
-                    break
-                end = place
+                if late <= min(usual / 10, max(FEW_STRAYS, usual / 1000)):
+                    end = place
         return max(dated[:end], key=lambda part: part.last, default=None)
 
     @cached_property

@@ -82,10 +82,12 @@ def decode_rows(blob: bytes, domains: Collection[str] = ()) -> Iterator[tuple[st
 
 def encode_tail(filters: Mapping[str, Filter]) -> bytes:
     """Return the blob of the filters, by domain."""
-    return seal({name: [one.bits.tobytes(), one.floor] for name, one in filters.items()})
+    return seal(
+        {name: [one.bits.tobytes(), one.floor, one.probes] for name, one in filters.items()}
+    )
 
 
 def decode_tail(blob: bytes) -> dict[str, Filter]:
     """Read the blob of the filters. Raises Damaged."""
     pairs = unseal(blob).items()
-    return {name: Filter(np.frombuffer(bits, np.uint8), floor) for name, (bits, floor) in pairs}
+    return {name: Filter(np.frombuffer(bits, np.uint8), *rest) for name, (bits, *rest) in pairs}

@@ -16,7 +16,7 @@ from streamterm.store.spool import scratch_space
 
 ROWS_AT_ONCE: Final = 400_000
 """Polars sums this many rows three times as fast, row for row, as it does ten times as many."""
-SHARDS: Final = 64
+MOST_SHARDS: Final = 128
 _LABELS: Final = ("term", "key")
 
 
@@ -33,23 +33,28 @@ def summed(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
     )
 
 
-def sharded_sums(frames: Iterable[pl.DataFrame]) -> tuple[int, Iterator[pl.DataFrame]]:
-    """Sum any number of rows. Returns a number of shards, and those shards, split by hash."""
+def shards_for(characters: int) -> int:
+    """Return the number of shards in which to sum the counters of so much text."""
+    return min(2 + characters // (2 * ROWS_AT_ONCE), MOST_SHARDS)
+
+
+def sharded_sums(frames: Iterable[pl.DataFrame], shards: int) -> tuple[int, Iterator[pl.DataFrame]]:
+    """Sum any number of rows. Returns the number of shards used, and those, split by hash."""
     frames, first, rows = iter(frames), [], 0
     for frame in frames:
         first.append(frame)
         if (rows := rows + len(frame)) > ROWS_AT_ONCE:
-            return SHARDS, _through_files(chain(first, frames))
+            return shards, _through_files(chain(first, frames), shards)
     return 1, iter([summed(first)] if first else [])
 
 
-def _through_files(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+def _through_files(frames: Iterable[pl.DataFrame], shards: int) -> Iterator[pl.DataFrame]:
     with scratch_space(), ExitStack() as opened:
-        files = [opened.enter_context(tempfile.TemporaryFile()) for _ in range(SHARDS)]
+        files = [opened.enter_context(tempfile.TemporaryFile()) for _ in range(shards)]
         sizes: list[list[int]] = [[] for _ in files]
         for frame in _at_least(frames):
-            shards = frame.with_columns(shard=(pl.col("hash") % SHARDS).cast(pl.UInt8))
-            for (shard,), rows in shards.partition_by(
+            marked = frame.with_columns(shard=(pl.col("hash") % shards).cast(pl.UInt8))
+            for (shard,), rows in marked.partition_by(
                 "shard", as_dict=True, include_key=False
             ).items():
                 sizes[shard].append(files[shard].write(_bytes_of(rows)))
@@ -98,12 +103,12 @@ class Sums:
         self._moved = self._empty["hash"]
         self._files: list[IO[bytes]] = []
 
-    def add(self, frames: Iterable[pl.DataFrame]) -> None:
-        """Add rows. Those with negative counts take away."""
+    def add(self, frames: Iterable[pl.DataFrame], shards: int) -> None:
+        """Add rows. Those with negative counts take away. `shards` suits all that it then holds."""
         frames = _at_least(frames)
         for frame in frames:
             if not (self._memory or self._files) or len(frame) + len(self._moved) > ROWS_AT_ONCE:
-                self._rebuild(chain([frame], frames))
+                self._rebuild(chain([frame], frames), shards)
             else:
                 hashes = frame["hash"].unique()
                 is_touched = pl.col("hash").is_in(hashes.implode())
@@ -129,11 +134,11 @@ class Sums:
             )
         yield self._changed.filter(condition).select(columns or pl.all())
 
-    def _rebuild(self, more: Iterable[pl.DataFrame]) -> None:
-        _, shards = sharded_sums(chain(self.pieces(pl.lit(True)), more))
+    def _rebuild(self, more: Iterable[pl.DataFrame], shards: int) -> None:
+        _, sums = sharded_sums(chain(self.pieces(pl.lit(True)), more), shards)
         memory, size = [], 0
         files: list[IO[bytes]] = []
-        for number, frame in enumerate(_at_least(shards)):
+        for number, frame in enumerate(_at_least(sums)):
             if not number:
                 self.clear()  # all has been read by now
             if (size := size + int(frame.estimated_size())) <= self._memory_bytes:

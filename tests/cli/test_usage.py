@@ -8,7 +8,8 @@ import pytest
 from streamterm.cli import cli
 from tests.shell import closed_port
 
-COMMANDS = "search copies forget recount run feed consume score top rising extract explain watch counts status serve reset"
+COMMANDS = """run feed top rising search explain watch serve status copies counts extract
+    forget recount reset consume score"""
 
 
 def test_the_commands_are_the_contracts():

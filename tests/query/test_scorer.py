@@ -75,7 +75,7 @@ def test_sums_on_disk_give_the_lists_of_sums_in_memory(monkeypatch):
     batches = [[{"text": t, "day": n / 3, "source": t} for t in texts[n::30]] for n in range(30)]
     plain = Memory().add(*(record for batch in batches for record in batch)).everything()
     monkeypatch.setattr(sums, "ROWS_AT_ONCE", 300)
-    monkeypatch.setattr(sums, "SHARDS", 4)
+    monkeypatch.setattr(sums, "MOST_SHARDS", 4)
     memory = Memory()
     memory.scorer = Scorer(memory.view, window_bytes=0)
     for number, batch in enumerate(batches):

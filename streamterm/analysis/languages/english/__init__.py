@@ -9,7 +9,9 @@ ENGLISH: Final = Language(
     code="en",
     sentence_end=(
         r"(?<= )(?![a-z])"
-        r"(?:(?<=[a-z0-9)%]{3}[.!?] )|(?<=[A-Z]{2}[.!?] )|(?<=[.!?][\"”] ))"
+        r"(?:(?<=[!?] )|(?<=[.!?][\"”] )|(?<=[A-Z]{2}\. )"
+        # Initials and titles end no sentence.
+        r"|(?<=[^A-Z]\. )(?<!\b[A-Z][a-z]\. )(?<!\b(?:Mrs|Sen|Rep|Gov|Gen|Rev)\. )(?<!\.\w\. ))"
     ),
     stop_words=stop_words.STOP_WORDS,
     tidy=tagger.without_shouting,

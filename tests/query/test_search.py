@@ -1,0 +1,101 @@
+"""`search`, and the examples that the same matching gives."""
+
+import csv
+import io
+from datetime import date, timedelta
+
+import pytest
+
+from streamterm import Monitor
+from tests.memory import Memory
+from tests.prose import prose
+
+
+@pytest.mark.parametrize(
+    ("phrase", "holds", "lacks"),
+    [
+        (
+            "wind farm",
+            ["WIND  FARMS", "a wind farm's gate", "ｗｉｎｄ\u00a0farm"],
+            ["wind farmer", "wind\nfarm", "rewind farm"],
+        ),
+        ("mice", ["A mouse."], ["Micex"]),
+        ("battery", ["Two batteries"], ["batter"]),
+        ("to be or not", ["To be or not, he said"], ["to be or nothing"]),
+        ("AIDS", ["AIDS kills"], ["Hearing aids help"]),
+        ("U.S.", ["The US won", "The U.S. won"], ["Tell us"]),
+        ("C++", ["in C++ code"], ["in C code"]),
+        ("turbine", ["tur\u00adbine 🙂", "风力turbine转动"], ["turbinex"]),
+        ("o'clock", ["six o’clock"], ["clock"]),
+        ("货轮", ["貨輪很多", "一艘货轮"], ["货物轮换"]),
+        ("华为", ["华为公司发布新机", "他称华为将上市"], ["中华为何强大", "他的才华为人称道"]),
+        ("5G 网络", ["建设5G网络", "5g 网络"], ["25G网络"]),
+        ("(a+b)*", ["so (a+b)* it is"], ["ab"]),
+    ],
+)
+def test_a_phrase_matches_whole_words_as_keys_are_folded(phrase, holds, lacks):
+    memory = Memory().add(*({"text": text, "id": text} for text in holds + lacks))
+    assert {match.id for match in memory.search(phrase)} == set(holds)
+
+
+@pytest.mark.parametrize("analysis", ["word", "character"])
+def test_a_dictionary_word_does_not_match_across_two_others(tmp_path, analysis):
+    (words := tmp_path / "words.txt").write_text("华为\n", "utf-8")
+    memory = Memory(dictionary=words, analysis=analysis)
+    memory.add("中华为何强大。他的才华为人称道。", "这是华为的手机。")
+    assert memory.top()["华为"].count == 1
+
+
+def test_documents_come_newest_first_and_once_each_with_copies_marked():
+    story = f"Kestrel Bridge is shut. {prose(1)}"
+    memory = Memory().add({"text": "Kestrel Bridge is old.", "time": "undated", "id": "undated"})
+    memory.add({"text": story, "source": "one", "id": "first", "domain": ["news", "roads"]})
+    memory.add({"text": story, "source": "two", "id": "copy", "day": 0.01})
+    memory.add({"title": "Kestrel Bridge opens", "text": "At last.", "id": "late", "day": 3})
+    found = memory.search("kestrel bridge")
+    assert [(one.id, one.is_copy, one.sentence) for one in found] == [
+        ("late", False, "Kestrel Bridge opens"),
+        ("copy", True, "Kestrel Bridge is shut."),
+        ("first", False, "Kestrel Bridge is shut."),
+        ("undated", False, "Kestrel Bridge is old."),
+    ]
+    assert [one.id for one in memory.search("kestrel", source="TWO")] == ["copy"]
+    assert [(one.id, one.domain) for one in memory.search("kestrel", "roads")] == [
+        ("first", "roads")
+    ]
+    explained = memory.explain("Kestrel Bridge")
+    assert (explained.documents, [outlet.source for outlet in explained.sources]) == (
+        4,
+        ["one", "two"],
+    )
+
+
+def test_every_listed_term_has_an_example_however_deep_it_lies():
+    text = (
+        f"{prose(1, 300)} Mr. Ash said so. The yaw bearing turns in 2.5 s! 偏航轴承很重。它很大。"
+    )
+    with Monitor() as monitor:
+        monitor.add(
+            [{"domain": "d", "text": text + " yaw bearing, 偏航轴承," * 9 + " Gulls flew."}]
+        )
+        for found in (monitor.top(limit=3000)[0], monitor.top(words=True, limit=3000)[0]):
+            assert monitor.examples(found).keys() == {entry.term for entry in found.terms}
+        examples = monitor.examples(monitor.top()[0])
+    assert examples["yaw bearing"].sentence == "The yaw bearing turns in 2.5 s!"
+    assert examples["偏航轴承"].sentence == "偏航轴承很重。"
+
+
+def test_the_command_has_windows_limits_and_safe_tables(shell):
+    days = [{"domain": "d", "title": "=tug", "time": f"2024-05-{day:02}"} for day in range(1, 31)]
+    shell.write("news.jsonl", *days)
+    shell("feed", "news.jsonl")
+    assert len(shell.json("search", "tugs")) == 30
+    assert shell("search", "tug").stdout.count("=tug") == 20
+    found = shell.json("search", "tug", "d", "--window", "3d", "--at", "2024-05-10", "--limit", 2)
+    assert [one["time"][:10] for one in found] == ["2024-05-10", "2024-05-09"]
+    header, row = csv.reader(
+        io.StringIO(shell("search", "tug", "--limit", 1, "--format", "csv").stdout)
+    )
+    assert dict(zip(header, row, strict=True))["title"] == "'=tug"
+    with Monitor(timezone="UTC") as monitor:
+        assert len(monitor.search("tug", window=timedelta(days=3), at=date(2024, 5, 10))) == 3
