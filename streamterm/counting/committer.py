@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Final
 
 from streamterm.counting.batches import Arrival, Plan, plan_batch
-from streamterm.counting.marks import without_forgotten
+from streamterm.counting.marks import replaced_by, without_forgotten
 from streamterm.counting.parts import Texts, count_texts, new_part
-from streamterm.counting.removal import settled_rules
+from streamterm.counting.removal import remove, settled_rules
 from streamterm.dedup.fingerprints import Fingerprints, Lookup
 from streamterm.errors import StreamtermError
 from streamterm.limits import MAX_DOMAINS
 from streamterm.models.documents import Document, is_from
-from streamterm.models.rules import Rules
+from streamterm.models.rules import Removal, Rules
 from streamterm.phrase_lists import read_phrases
 from streamterm.settings import Settings
 from streamterm.store.protocol import Change, Move, Outcome, Store
@@ -63,6 +63,12 @@ class Committer:
                 log.warning("Counting follows the store's new dictionary, tagger or analysis.")
             self._epoch, self.rules = epoch, rules
 
+    def retract(self, arrivals: Sequence[Arrival]) -> None:
+        """Take out the half-written rows that corrections among the arrivals replace."""
+        if marks := replaced_by(self.store, (one.features.document for one in arrivals)):
+            remove(self.store, Removal(marked=True), marks)
+            self.refresh()
+
     def excludes(self, document: Document) -> bool:
         """Say whether `exclude_sources` keeps a document out."""
         return bool(self._excluded) and is_from(document.source, document.url, self._excluded)
@@ -84,6 +90,7 @@ class Committer:
         self, arrivals: Sequence[Arrival], tallies: Counter[str], moves: Mapping[str, Move]
     ) -> Counter[str] | None:
         """Commit what is new, and return all its tallies; or None if offsets or rules differ."""
+        self.retract(arrivals)
         counters: dict[Texts, bytes] = {}  # kept, so that a second attempt counts only what changed
         while True:
             plan = self.plan(arrivals, tallies, self.store.lookup)

@@ -8,6 +8,7 @@ import logging
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
+from functools import partial
 from itertools import chain, islice
 from typing import Final, NamedTuple
 
@@ -76,6 +77,7 @@ def _plan(
 
     for tallies, cleaned in chunks:
         when_free(committer.refresh)
+        when_free(partial(committer.retract, cleaned))
         admit = committer.admitter(part[0].domain for p in pending for part in p.plan.parts)
         arrivals = [one for one in cleaned if admit(one.features.document)]
         if refused := len(cleaned) - len(arrivals):

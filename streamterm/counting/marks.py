@@ -1,13 +1,13 @@
 """The marks that keep a forgotten document out, however often it is polled or replayed."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import Final, NamedTuple, Self
 
 from xxhash import xxh3_128_hexdigest
 
 from streamterm.dedup.identity import canonical_url
-from streamterm.models.documents import Document, is_from
+from streamterm.models.documents import Correction, Document, digest_of, is_from
 from streamterm.store.protocol import Store
 from streamterm.store.snapshot import Snapshot, read_blocks
 
@@ -61,9 +61,22 @@ def marks_of(document: Document) -> list[str]:
 
 def without_forgotten(store: Store, documents: Sequence[Document]) -> list[int]:
     """Return the places of the documents that have no mark."""
-    marks = list(map(marks_of, documents))
+    marks = [[digest_of(document), *marks_of(document)] for document in documents]
     found = store.notes(FORGOTTEN, [mark for some in marks for mark in some])
     return [place for place, some in enumerate(marks) if found.keys().isdisjoint(some)]
+
+
+def is_marked(document: Document, marks: Container[str]) -> bool:
+    """Say whether a stored document is itself one that was forgotten or replaced."""
+    return own_mark(document) in marks or digest_of(document) in marks
+
+
+def replaced_by(store: Store, documents: Iterable[Document]) -> dict[str, bytes]:
+    """Return the marks that corrections ask for, and that the store does not have yet."""
+    marks = [one.replaces for one in documents if isinstance(one, Correction)]
+    known = store.notes(FORGOTTEN, marks) if marks else {}
+    note = json.dumps(dict.fromkeys(["source", "url", "id"])).encode()  # which nothing selects
+    return {mark: note for mark in marks if mark not in known}
 
 
 def selected(store: Store, snapshot: Snapshot, selection: Selection) -> Iterator[Document]:

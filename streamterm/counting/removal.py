@@ -16,7 +16,7 @@ from collections.abc import Callable, Mapping
 from itertools import islice
 from typing import Final, TypeVar
 
-from streamterm.counting.marks import FORGOTTEN, own_mark
+from streamterm.counting.marks import FORGOTTEN, is_marked
 from streamterm.counting.parts import rebuilt
 from streamterm.counting.replay import Replay
 from streamterm.errors import Damaged, Unavailable
@@ -150,7 +150,7 @@ def _doomed(
         lease.keep()
         for place in range(part.stored):
             if is_from(block.sources[place], block.urls[place], removal.sources) or (
-                marks and own_mark(block.document(place, part.domain)) in marks
+                marks and is_marked(block.document(place, part.domain), marks)
             ):
                 doomed.setdefault(part, set()).add(place)
     return doomed

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Final, Literal
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict
+from xxhash import xxh3_128_hexdigest
 
 OVERALL: Final = "*"
 """The name of all domains taken as one. No document may use it."""
@@ -36,6 +38,20 @@ class Document(BaseModel):
     def outlet(self) -> str:
         """Who published it: its `source`, or else its link's host."""
         return self.source or host_of(self.url)
+
+
+class Correction(Document):
+    """A table's or a file's last row, which has grown since it was read half written."""
+
+    replaces: str
+    """The `digest_of` the document that it was then. That one is taken out, and stays out."""
+
+
+def digest_of(document: Document) -> str:
+    """Return a name for exactly this record."""
+    time = document.time.timestamp() if isinstance(document.time, datetime) else document.time
+    fields = document.id, document.url, document.source, document.title, document.text, time
+    return xxh3_128_hexdigest(repr((document.domains, fields)).encode(errors="replace"))
 
 
 def host_of(url: str | None) -> str:

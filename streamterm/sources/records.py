@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from streamterm import limits
-from streamterm.models.documents import OVERALL, Document, Rejection
+from streamterm.models.documents import OVERALL, Correction, Document, Rejection
 from streamterm.settings import Settings
 from streamterm.sources.fields import list_names, meaning_of, pick
 from streamterm.sources.markup import DeepMarkup, plain_text
@@ -137,6 +137,8 @@ def to_document(
         url=_label(values.get("url"), "url", limits.MAX_URL),
         source=_label(values.get("source"), "source", limits.MAX_SOURCE),
     )
+    if canonical and (replaces := _label(values.get("replaces"), "replaces", limits.MAX_ID)):
+        document = Correction(**dict(document), replaces=replaces)
     # What is accepted here must fit in a record on Kafka. JSON spends up to 6 bytes a character.
     near_limit = len(text) > limits.MAX_RECORD_BYTES // 8
     if near_limit and len(document.model_dump_json(exclude_none=True).encode()) > (

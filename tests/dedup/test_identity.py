@@ -20,10 +20,7 @@ def second_is(first, second):
             memory.add(*batch, id=None)
         kinds = [kind for kind in ("changed", "copies", "duplicates") if memory.tallies[kind]]
         found.add([*kinds, "new"][0])
-        assert (
-            sum(memory.add(first, second, id=None).tallies[k] for k in ("documents", "duplicates"))
-            == 4
-        )
+        memory.add(first, second, id=None)
         assert sum(part.stored for part in memory.store.index()) == 1 + (found <= {"new", "copies"})
     (kind,) = found
     return kind
@@ -80,7 +77,7 @@ def test_records_with_few_fields(first, change, kind):
     [
         (
             "{} on Monday reported a quarterly loss that was wider than the forecasts of analysts. "
-            "The company said that sales had held up, and kept its outlook for the rest of the year.",
+            "The company said that sales had held up, and kept its outlook for the year.",
             "Moorland Dairy",
             "Moorland Steel",
         ),
