@@ -24,7 +24,7 @@ class Tag:
     PARTICLE: Final = "U"
     AND: Final = "C"
     DOT: Final = "D"
-    # English. See english.py for the tags that context resolves into these.
+    # English. Its tagger has more, which its rules of context turn into these.
     MODIFIER: Final = "J"
     OF: Final = "o"
 
@@ -52,9 +52,17 @@ class Trait:
     MEASURE: Final = 1 << 9
     """Shows that the number beside it is an amount or a date."""
     NAMELIKE: Final = 1 << 10
-    """No content word, but often part of a name: a year, an initial, &, May or Friday."""
+    """No content word, but often part of a name: a year, an initial, May, Times or 上期."""
     COUNTING: Final = 1 << 11
     """A Chinese word that starts with a numeral or a quantity, and is no amount."""
+    PROPER: Final = 1 << 12
+    """A proper name, by the segmenter's dictionary or by a capital that nothing else explains."""
+    EVERYDAY: Final = 1 << 13
+    """A stop word that can modify a noun in a term, as in second opinion or time series."""
+    EVERYDAY_NOUN: Final = 1 << 14
+    """A stop word that can end a term, as in reaction time."""
+    LINK: Final = 1 << 15
+    """A word of grammar that can stand inside a name, as in Save the Children."""
 
 
 class Word(NamedTuple):

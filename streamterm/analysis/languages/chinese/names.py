@@ -7,12 +7,12 @@ from typing import Final
 import numpy as np
 
 from streamterm.analysis.languages.chinese.script import HAN
+from streamterm.analysis.languages.chinese.tagger import NAME_TAGS
 from streamterm.analysis.spans import Spans
 from streamterm.analysis.tokens import Tokens, ahead
 from streamterm.analysis.words import Tag, Trait
 
 _RUN: Final = re.compile(f"[{HAN}]{{2,}}")
-_NAME_TAGS: Final = frozenset(["nr", "nrt", "nrfg", "ns", "nt", "nz", "x"])
 
 
 def telling_words(text: str) -> tuple[list[str], list[str]]:
@@ -22,12 +22,12 @@ def telling_words(text: str) -> tuple[list[str], list[str]]:
     import rjieba
 
     tagged = [pair for pair in rjieba.tag("，".join(runs)) if len(pair[0]) > 1]
-    names = [word for word, tag in tagged if tag in _NAME_TAGS]
+    names = [word for word, tag in tagged if tag in NAME_TAGS or tag == "x"]
     return names, [word for word, tag in tagged if tag == "n"]
 
 
 def find_names(tokens: Tokens) -> Iterator[Spans]:
-    """Yield models and missions with their numbers, and coinages that look like quantities."""
+    """Yield names that hold a number, or a word that the segmenter takes for no noun."""
     spaced = tokens.has(Trait.SPACED)
     is_serial = tokens.has(Trait.SERIAL) & ~ahead(tokens.has(Trait.MEASURE))
     is_noun = tokens.tagged(Tag.NOUN) & tokens.has(Trait.CONTENT) & ~spaced
@@ -36,11 +36,22 @@ def find_names(tokens: Tokens) -> Iterator[Spans]:
     )
     is_lone = is_piece & ~tokens.has(Trait.CONTENT)
     counting = tokens.has(Trait.COUNTING)
+    is_proper, is_word = tokens.has(Trait.PROPER) & ~spaced, tokens.has(Trait.CONTENT) & ~spaced
+    is_adjective = tokens.tagged(Tag.ADJECTIVE) & is_word
+    is_namelike = tokens.has(Trait.NAMELIKE) & ~spaced
+    # A word for a position follows a noun. Anywhere else it begins a name.
+    is_prefix = tokens.has(Trait.POSITION) & ~np.roll(tokens.tagged(Tag.NOUN + Tag.NUMBER), 1)
     starts = np.flatnonzero(
         is_noun & ahead(is_serial & ~spaced)  # 天鲲三号
         | is_lone & ahead(is_serial & spaced)  # 运20
         | (counting | is_piece) & ahead(counting)  # 一村一品
+        | (is_lone | is_proper) & ahead(is_adjective)  # 海南健康
+        | is_prefix & ahead(is_noun | is_lone)  # 中烟草
+        | is_namelike & ahead(is_lone)  # 今夜酒
     )
     yield Spans(starts, starts + 2)
-    starts = np.flatnonzero(is_lone & ahead(tokens.are("-") & ahead(is_serial)))  # 运-20
+    starts = np.flatnonzero(
+        is_lone & ahead(tokens.are("-") & ahead(is_serial))  # 运-20
+        | is_lone & ahead(tokens.has(Trait.LINK) & ~spaced & ahead(is_lone))  # 鲜不腻
+    )
     yield Spans(starts, starts + 3)

@@ -40,6 +40,9 @@ _POSTPOSITIONS: Final = frozenset("上下中里内后前间来边面旁处")
 # Some stop words are common in names as well.
 _NEVER_FIRST: Final = STOP_CHARACTERS - set("于向可里时应")
 _NEVER_LAST: Final = STOP_CHARACTERS - set("可里之才比应愿需")
+_INSIDE_NAMES: Final = frozenset("了不我你有可得")
+NAME_TAGS: Final = frozenset(["nr", "nrt", "nrfg", "ns", "nt", "nz"])
+_MAY_COUNT: Final = Trait.UNKNOWN | Trait.MEASURE
 _CONTEXT: Final = 12
 """So many characters on each side decide where the words around a phrase begin and end."""
 _IS_HAN: Final = re.compile(f"[{HAN}]").match
@@ -64,6 +67,11 @@ def segmenter(analysis: Analysis, tagger: Tagger, dictionary: Iterable[str]) -> 
 
 def resolve(tags: Ints, traits: Ints, ends_line: Mask) -> Ints:
     """Set aside the lone characters beside a number: its unit, or a word for "about" or "up"."""
+    # A guessed word that starts with a numeral is a name, unless it goes on with a number.
+    guesses = np.flatnonzero(traits & _MAY_COUNT == _MAY_COUNT)
+    amounts = guesses[tags[guesses - 1] == ord(Tag.NUMBER)]
+    traits[guesses] &= ~Trait.MEASURE
+    tags[amounts], traits[amounts] = ord(Tag.NUMBER), Trait.MEASURE
     numbers = np.flatnonzero(
         (tags == ord(Tag.NUMBER)) & (traits & (Trait.FRAGMENT | Trait.COUNTING) == 0)
     )
@@ -130,16 +138,17 @@ def _describe(word: str, is_known: bool, engine: _Engine) -> Word:
     if word in _LINKS:
         return Word(word, word, _LINKS[word])
     if word in STOP_WORDS or word in STOP_CHARACTERS:
-        return Word(word, word, Tag.OTHER)
+        return Word(word, word, Tag.OTHER, Trait.LINK * (word in _INSIDE_NAMES))
     if _AMOUNT.fullmatch(word):
         return Word(word, word, Tag.NUMBER, Trait.MEASURE | lone)
     if _SERIAL.fullmatch(word):
         return Word(word, word, Tag.NUMBER, Trait.SERIAL)
     if not is_known:
         # Its tag would be a guess too. Most such words are names or new nouns.
-        if word[0] in "十百千万亿余多":
+        if len(word) == 2 and word[0] in "十多":
             return Word(word, word, Tag.NUMBER, Trait.MEASURE)
-        return Word(word, word, Tag.NOUN, Trait.CONTENT | Trait.UNKNOWN | Trait.FRAGMENT)
+        guess = Trait.CONTENT | Trait.UNKNOWN | Trait.FRAGMENT
+        return Word(word, word, Tag.NOUN, guess | Trait.MEASURE * (word[0] in "十百千万亿余多"))
     jieba_tag = engine.tag_of(word)
     tag = _TAGS.get(jieba_tag, Tag.OTHER)
     if jieba_tag in ("f", "s") and not lone and word[-1] not in _POSTPOSITIONS:
@@ -151,6 +160,10 @@ def _describe(word: str, is_known: bool, engine: _Engine) -> Word:
     traits = lone or (Trait.CONTENT if tag in _CONTENT_TAGS else 0)
     if jieba_tag in ("q", "m"):
         traits |= Trait.MEASURE
+    if jieba_tag in NAME_TAGS and not lone:
+        traits |= Trait.PROPER
+    if jieba_tag in ("t", "z", "o") and not lone:
+        traits |= Trait.NAMELIKE
     counts = jieba_tag == "m" or word[0] in _DIGITS
     if counts and not lone and word[0] != "第" and word[-1] not in _DIGITS:
         traits |= Trait.COUNTING
@@ -168,6 +181,8 @@ def _describe_character(token: str) -> Word:
 def _describe_mark(mark: str) -> Word:
     if mark in "·•‧・":  # inside a foreign name
         return Word("·", "·", Tag.DOT, Trait.RESPELLED if mark != "·" else 0)
+    if mark == "’":
+        return Word("'", "'", Tag.BREAK, Trait.RESPELLED)
     tag = Tag.OPEN if mark in "“《「" else Tag.CLOSE if mark in "”》」" else Tag.BREAK
     return Word(mark, mark, tag, Trait.MEASURE if mark in "%:/" else 0)
 

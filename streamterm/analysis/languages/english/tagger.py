@@ -10,7 +10,7 @@ from typing import Final
 
 import numpy as np
 
-from streamterm.analysis.languages.english.stop_words import CALENDAR, STOP_WORDS
+from streamterm.analysis.languages.english.stop_words import (CALENDAR, EVERYDAY_MODIFIERS, EVERYDAY_NOUNS, STOP_WORDS)
 from streamterm.analysis.words import Tag, Trait, Word, among
 from streamterm.models.strings import Ints, Mask
 
@@ -51,7 +51,9 @@ _CONTENT_TAGS: Final = "NSnsvVJGE"
 _SERIAL: Final = re.compile(r"(?!19\d\d|20\d\d)\d{1,4}(?:\.\d{1,2})?|[B-HJ-Z]")
 _NUMBER_IN_NAME: Final = re.compile(r"\d{1,4}(?:\.\d{1,2})?|[B-HJ-Z]")
 _MEASURES: Final = frozenset(["percent", "per", "million", "billion", "years", "days", "times"])
-_ALSO_NAMES: Final = CALENDAR | {"will", "day", "week", "one", "first", "st"}
+_EVERYDAY: Final = EVERYDAY_NOUNS | EVERYDAY_MODIFIERS
+_ALSO_NAMES: Final = CALENDAR | _EVERYDAY | {"will", "one", "st", "times", "today", "next", "last"}
+_LINKS: Final = frozenset(["of", "for", "the", "and", "on", "to", "de", "du", "la", "del", "da"])
 _SUBJECTS: Final = frozenset(["i", "we", "you", "he", "she", "they", "not", "also"])
 _CAPITALS: Final = re.compile(r"[A-Z][A-Z]+(?:[,:'’]? [A-Z0-9]+\b|['’]S\b)+")
 _PLURAL_NAME: Final = re.compile(r".{3,}(?:[^aeiouys]|i|\d)s|.+[A-Z].+es")
@@ -77,6 +79,8 @@ _CONTEXT_RULES: Final = [
     ("t", "n", "NSnsJ", Tag.VERB),  # to *fight* fraud
     ("dJpoNn", "v", _except("d"), Tag.NOUN),  # a bilge *pump*
     ("dJ", "GE", "NSnsJ", Tag.MODIFIER),  # a *banned* substance
+    ("pot", "E", "J", Tag.MODIFIER),  # with *reduced* renal function
+    ("po", "E", "NSns", Tag.MODIFIER),  # of *processed* meat
     ("dJNno", "G", _except("dNSnsJ"), Tag.NOUN),  # money *laundering*
 ]
 _RESOLVED: Final = bytes.maketrans(b"SnsvGE", b"NNNVVV")
@@ -116,6 +120,10 @@ def describe(token: str) -> Word:
         traits |= Trait.NAMELIKE
     if lemma != key:
         traits |= Trait.INFLECTED
+    if lower in _EVERYDAY:
+        traits |= Trait.EVERYDAY | Trait.EVERYDAY_NOUN * (lower in EVERYDAY_NOUNS)
+    if token in _LINKS:
+        traits |= Trait.LINK
     return Word(key + " ", lemma, tag, traits)
 
 
@@ -135,18 +143,25 @@ def _calm(run: re.Match[str]) -> str:
 def resolve(tags: Ints, traits: Ints, ends_line: Mask) -> Ints:
     """Settle the ambiguous tags of a text, which ends in a break, by capitals and neighbours."""
     latin_word = Trait.SPACED | Trait.CONTENT
-    words = np.flatnonzero(traits & latin_word == latin_word)
-    lines = np.flatnonzero(ends_line).searchsorted(words)
-    is_capital = traits[words] & Trait.CAPITAL != 0
+    words, line_ends = np.flatnonzero(traits & latin_word == latin_word), np.flatnonzero(ends_line)
+    lines, is_lower = line_ends.searchsorted(words), traits[words] & Trait.CAPITAL == 0
+    lower, every = (np.bincount(lines, some, len(line_ends)) for some in (is_lower, None))
     # A capital makes a name, whatever else the word can be, unless a sentence start explains it,
     # or the whole line is in Title Case.
-    is_title_case = (np.bincount(lines, ~is_capital) == 0) & (np.bincount(lines) >= 4)
-    names = words[is_capital & ~is_title_case[lines]]
-    tags[names[~among(tags[names - 1], Tag.BREAK + Tag.OPEN)]] = ord(Tag.NOUN)
+    is_title_case = (lower == 0) & (every >= 4)
+    names = np.flatnonzero(traits & Trait.CAPITAL)
+    names = names[~is_title_case[line_ends.searchsorted(names)]]
+    names = names[~among(tags[names - 1], Tag.BREAK + Tag.OPEN)]
+    traits[names] |= Trait.PROPER
+    tags[names[traits[names] & Trait.CONTENT != 0]] = ord(Tag.NOUN)
     unsure = np.flatnonzero(among(tags, "nsvGE"))
     for before, here, after, tag in _CONTEXT_RULES:
         places = unsure[among(tags[unsure], here)]
         tags[places[among(tags[places - 1], before) & among(tags[places + 1], after)]] = ord(tag)
+    # No verb has an adjective for its subject: a cardiac *assist* device.
+    verbs = np.flatnonzero(tags == ord(Tag.VERB))
+    verbs = verbs[among(tags[verbs - 1], Tag.MODIFIER) & among(tags[verbs + 1], "NSns")]
+    tags[verbs[traits[verbs] & Trait.INFLECTED == 0]] = ord(Tag.NOUN)
     return np.frombuffer(tags.tobytes().translate(_RESOLVED), np.uint8)
 
 
