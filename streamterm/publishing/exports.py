@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from streamterm.analysis.languages import language_of
+from streamterm.errors import StreamtermError
 from streamterm.models.explanations import Example
 from streamterm.models.updates import TermList
 from streamterm.publishing.escaping import one_line, web_link
@@ -65,6 +66,10 @@ def to_jieba(lists: Iterable[TermList]) -> bytes:
 def to_tbx(lists: Sequence[TermList], examples: Examples) -> bytes:
     """A TBX-Basic termbase, with one entry for each term of each list."""
     languages = [_language(entry.term) for found in lists for entry in found.terms]
+    if not languages:
+        raise StreamtermError(
+            "There are no terms to export, and a TBX file must hold at least one."
+        )
     main = max(("en", "zh"), key=languages.count)
     root = Element("martif", {"type": "TBX-Basic", "xml:lang": main})
     header = SubElement(root, "martifHeader")

@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 import jieba
 import pytest
 
+from streamterm.errors import StreamtermError
 from streamterm.models.explanations import Example
 from streamterm.models.updates import Entry, TermList
 from streamterm.publishing.exports import to_csv, to_jieba, to_tbx
@@ -79,3 +80,8 @@ def test_tbx_gives_each_term_its_language_domain_and_context():
 def test_tbx_links_only_to_the_web():
     examples = example("a", "bond", "A bond.", url="javascript:alert(1)")
     assert b"javascript" not in to_tbx([top("a", "bond")], examples)
+
+
+def test_tbx_with_no_terms_is_refused_since_its_body_may_not_be_empty():
+    with pytest.raises(StreamtermError, match="no terms"):
+        to_tbx([top("a")], {})
