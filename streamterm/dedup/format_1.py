@@ -18,6 +18,8 @@ def identities(document: Document, domain: str) -> list[bytes]:
     if document.id:
         plain = f"id\0{document.source or ''}\0{document.id}"
         names = [plain, f"{plain}\0{xxh3_64_hexdigest(words.encode())}"]  # for a numbered row
+        if document.url and document.id.isdigit():  # and for a numbered entry of a feed
+            names.append(f"{plain}#{xxh3_64_hexdigest(document.url.encode())}")
     else:
         names = [f"url\0{document.url}" if document.url else f"text\0{words}"]
     return [xxh3_128_digest(f"{domain}\0{name}".encode()) for name in names]
