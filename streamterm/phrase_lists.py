@@ -1,28 +1,75 @@
-"""Dictionary and blocklist files."""
+"""Dictionary and blocklist files: plain lists of phrases, or user dictionaries of jieba."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple, Self
 
 from streamterm.decoding import decode
 from streamterm.errors import StreamtermError
 
-# jieba's own lines are `word frequency tag`, and either of the last two may be left out. Its
-# words have no spaces and are Chinese, which keeps "Route 66" and "plan b" whole.
-_JIEBA_LINE = re.compile(r"(\S*[\u3400-\u9fff]\S*)(?:\s+\d+)?(?:\s+[a-z]{1,4})?")
-_FULL_JIEBA_LINE = re.compile(r"(.+?)\s+\d+\s+(?:[abd-z]|n[grstz]|nr[ft]g?|vn|an|eng)")
+_CHINESE = re.compile(r"[\u3400-\u9fff]")
+# jieba's own lines are `word frequency tag`, and either of the last two may be left out.
+_LINE = re.compile(r"(.+?)(?:(\s+)([0-9]+))?(?:\s+([a-z]{1,4}))?")
+_TAG = re.compile(r"[abd-z]|n[grstz]|nr[ft]g?|vn|an|eng")
+_NOUN_TAG = re.compile(r"n[grstz]?|vn|eng")  # the other tags also end phrases, as in "vitamin d"
+_POWER_OF_TEN = re.compile(r"10{3,}|9{4,}")
+
+
+class _Line(NamedTuple):
+    """A line, and its parts if it is taken for one of jieba's."""
+
+    whole: str
+    word: str
+    gap: str
+    frequency: str
+    tag: str
+
+    @classmethod
+    def of(cls, line: str) -> Self:
+        parts = _LINE.fullmatch(line)
+        assert parts  # all but the word is optional
+        return cls(line, *parts.groups(""))
+
+    @property
+    def is_surely_jieba(self) -> bool:
+        """Whether it cannot be a phrase. `Windows 11` and `plan b` can."""
+        if not (self.frequency or self.tag):
+            return False
+        if _CHINESE.search(self.word) and (" " not in self.word or _CHINESE.match(self.word[-1])):
+            return True
+        return "\t" in self.gap or bool(self.frequency and _TAG.fullmatch(self.tag))
 
 
 def read_phrases(path: Path | None) -> tuple[str, ...]:
-    """The file's phrases, one a line."""
+    """Return the file's phrases, one a line, without jieba's frequencies and tags."""
     if path is None:
         return ()
     try:
-        lines = [line.strip() for line in decode(path.read_bytes()).splitlines()]
+        text = decode(path.read_bytes())
     except OSError as error:
         raise StreamtermError(f"cannot read {path}: {error.strerror}") from error
-    return tuple(_phrase(line) for line in lines if line)
+    lines = [_Line.of(line) for line in map(str.strip, text.splitlines()) if line]
+    is_jieba = _is_jieba(lines)
+    return tuple(phrase for line in lines for phrase in _phrases(line, is_jieba))
 
 
-def _phrase(line: str) -> str:
-    match = _JIEBA_LINE.fullmatch(line) or _FULL_JIEBA_LINE.fullmatch(line)
-    return match[1] if match else line
+def _is_jieba(lines: Sequence[_Line]) -> bool:
+    """Say whether the numbers that end the file's lines are frequencies."""
+    if any(line.is_surely_jieba and line.tag for line in lines):
+        return True
+    if chinese := [line for line in lines if _CHINESE.search(line.word)]:
+        return 2 * sum(line.is_surely_jieba for line in chinese) >= len(chinese)
+    numbers = [line.frequency for line in lines]
+    is_uniform = len(numbers) > 1 and len(set(numbers)) == 1
+    return all(numbers) and (is_uniform or any(map(_POWER_OF_TEN.fullmatch, numbers)))
+
+
+def _phrases(line: _Line, is_jieba: bool) -> list[str]:
+    if line.is_surely_jieba:
+        return [line.word]
+    if is_jieba and (not line.tag or _NOUN_TAG.fullmatch(line.tag)):
+        return [line.word]
+    # In a plain list, this may be a name with its number or a word with its frequency.
+    is_unsure = not line.tag and _POWER_OF_TEN.fullmatch(line.frequency)
+    return [line.whole, line.word] if is_unsure else [line.whole]

@@ -218,6 +218,30 @@ def test_phrase_lists_in_any_encoding(tmp_path, encoding):
     assert read_phrases(tmp_path / "words") == ("自动化码头", "集装箱")
 
 
+@pytest.mark.parametrize(
+    ("lines", "phrases"),
+    [
+        ("LoRaWAN 1000", "LoRaWAN"),
+        ("LoRaWAN 100000|heat pump 30", "LoRaWAN|heat pump"),
+        ("LoRaWAN 5|heat pump 5", "LoRaWAN|heat pump"),
+        ("LoRaWAN\t37|Route 66", "LoRaWAN|Route 66"),
+        ("Green Quay标准 300", "Green Quay标准"),
+        (
+            "岸电 20|船闸|LoRaWAN 8|eSIM nz|vitamin d|air gap",
+            "岸电|船闸|LoRaWAN|eSIM|vitamin d|air gap",
+        ),
+        ("Windows 11 5 nz|LoRaWAN 8", "Windows 11|LoRaWAN"),
+        ("Windows 11", "Windows 11"),
+        ("Windows 2000|Route 66|Fortune 500", "Windows 2000|Route 66|Fortune 500"),
+        ("岸电|船闸|Windows 11|华为 Mate 60|plan b", "岸电|船闸|Windows 11|华为 Mate 60|plan b"),
+        ("岸电|LoRaWAN 1000", "岸电|LoRaWAN 1000|LoRaWAN"),
+    ],
+)
+def test_a_number_is_a_frequency_only_in_a_dictionary_of_jieba(tmp_path, lines, phrases):
+    (tmp_path / "words").write_text(lines.replace("|", "\n"), "utf-8")
+    assert "|".join(read_phrases(tmp_path / "words")) == phrases
+
+
 def test_plain_json_lines_load_no_heavy_library(tmp_path):
     (tmp_path / "a.jsonl").write_text(LINES, "utf-8")
     script = (
