@@ -1,31 +1,41 @@
-"""Bytes in an unknown encoding → text. Declarations are ignored: too many of them are wrong.
+"""Turns bytes in an unknown encoding into text.
 
-chardet and charset-normalizer each rule an encoding out for one bad byte, which real pages and
-exports have. So no single call to either is enough: it would garble the whole file.
+Too many declarations are wrong, so one matters only where the bytes are too few to tell. chardet
+and charset-normalizer each rule an encoding out for one bad byte, which real pages and exports
+have. So no single call to either is enough: it would garble the whole file.
 """
 
 import codecs
 import io
 import re
+from contextlib import suppress
 from typing import IO
 
 _BLOCK = 65536
 _DAMAGE = "\udcff"
-_DECLARATION = re.compile(rb"(?:charset|coding)(?= ?[=:])", re.IGNORECASE)
+_DECLARATION = re.compile(rb"""(?:charset|coding) ?[=:] ?["']?([\w-]{0,20})""", re.IGNORECASE)
+_FEW_BYTES = 100
+"""With fewer that are not ASCII, chardet may take Chinese for any other script."""
+_CHINESE = ("gb18030", "cp950")
 _SUPERSETS = {"big5": "cp950", "big5hkscs": "cp950", "gb2312": "gb18030", "gbk": "gb18030"}
 
 codecs.register_error("streamterm.mark", lambda error: (_DAMAGE, getattr(error, "end", 0)))
 
 
-def decode(data: bytes) -> str:
-    """The text, with a space for any damaged bytes."""
-    with open_text(io.BytesIO(data)) as text:
+def decode(data: bytes, content_type: str = "") -> str:
+    """Return the text, with a space for any damaged bytes."""
+    with open_text(io.BytesIO(data), content_type) as text:
         return text.read().replace(_DAMAGE, " ").lstrip("\ufeff")
 
 
-def open_text(file: IO[bytes]) -> io.TextIOWrapper:
-    """A seekable `file` as text, whose pieces can be tested with `damaged`."""
-    encoding = _encoding(_evidence(file))
+def open_text(file: IO[bytes], content_type: str = "") -> io.TextIOWrapper:
+    """Return a seekable `file` as text, whose pieces can be tested with `damaged`.
+
+    `content_type` is the header that it came with, if it came over HTTP.
+    """
+    declared = _DECLARATION.search(content_type.encode(errors="ignore") + b" " + file.read(2048))
+    file.seek(0)
+    encoding = _encoding(_evidence(file), _codec(declared[1].decode()) if declared else None)
     file.seek(0)
     return io.TextIOWrapper(file, encoding, errors="streamterm.mark")
 
@@ -47,7 +57,14 @@ def _evidence(file: IO[bytes]) -> bytes:
     return bytes(evidence)
 
 
-def _encoding(evidence: bytes) -> str:
+def _codec(name: str) -> str | None:
+    with suppress(LookupError):
+        name = codecs.lookup(name).name
+        return _SUPERSETS.get(name, name)
+    return None
+
+
+def _encoding(evidence: bytes, declared: str | None) -> str:
     if _mostly_utf8(evidence):
         return "utf-8-sig"
     import chardet
@@ -57,15 +74,18 @@ def _encoding(evidence: bytes) -> str:
     def detect(data: bytes) -> str:
         era = chardet.EncodingEra.MODERN_WEB  # or a lone euro sign passes for DOS Hebrew
         found = chardet.detect(data, encoding_era=era, prefer_superset=True)["encoding"]
-        name = codecs.lookup(found or "utf-8").name
-        return _SUPERSETS.get(name, name)
+        return _codec(found or "") or "utf-8"
 
     # chardet rules an encoding out for one bad byte, and sites cut headlines in mid-character.
-    for encoding in ("gb18030", "cp950"):
+    for encoding in _CHINESE:
         whole = evidence.decode(encoding, "ignore").encode(encoding)
         if 0 < len(evidence) - len(whole) < len(evidence) / 100 and detect(whole) == encoding:
             return encoding
-    return detect(evidence)
+    found = detect(evidence)
+    is_short = len(evidence) - len(evidence.decode("ascii", "ignore")) < _FEW_BYTES
+    if is_short and declared in _CHINESE and found not in _CHINESE:
+        return found if damaged(evidence.decode(declared, "streamterm.mark")) else declared
+    return found
 
 
 def _mostly_utf8(evidence: bytes) -> bool:

@@ -3,7 +3,7 @@
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urljoin, urlsplit
@@ -11,7 +11,7 @@ from urllib.parse import urljoin, urlsplit
 from xxhash import xxh3_64_hexdigest
 
 from streamterm.models.documents import Document, Rejection
-from streamterm.sources.markup import DeepMarkup, html_text, plain_text
+from streamterm.sources.markup import DeepMarkup, html_text, plain_text, unless_mislabelled
 from streamterm.sources.records import BadSource, Origin
 from streamterm.sources.times import AmbiguousTime, parse_time
 
@@ -27,8 +27,10 @@ class _Entry:
     link: str
     title: str
     body: str
-    is_html: bool
     times: Sequence[object]
+    clean_title: Callable[[str], str]
+    clean_body: Callable[[str], str]
+    """These two make plain text of them, as far as their format says that they are not."""
 
 
 def read_feed(xml: str, origin: Origin) -> Iterator[Document | Rejection]:
@@ -65,8 +67,11 @@ def read_json_feed(feed: dict[str, Any], origin: Origin) -> Iterator[Document | 
             link=_text(item, "url"),
             title=_text(item, "title"),
             body=_text(item, "content_text", "content_html", "summary"),
-            is_html=not item.get("content_text") and bool(item.get("content_html")),
             times=(item.get("date_published"), item.get("date_modified")),
+            clean_title=unless_mislabelled,
+            clean_body=html_text
+            if item.get("content_html") and not item.get("content_text")
+            else str,
         )
         for item in (item if isinstance(item, dict) else {} for item in feed["items"])
     ]
@@ -86,10 +91,19 @@ def _xml_entry(entry: Any) -> _Entry:
         link=entry.get("link", ""),
         title=entry.get("title", ""),
         body=body.get("value", ""),
-        is_html="html" in body.get("type", ""),
         # As written: feedparser's own reading drops some dates, and the PM or clock of others.
         times=[dict.get(entry, name) for name in ("published", "created", "updated")],
+        clean_title=plain_text if _is_html(entry.get("title_detail", {})) else unless_mislabelled,
+        clean_body=_from_html if _is_html(body) else unless_mislabelled,
     )
+
+
+def _is_html(detail: Any) -> bool:
+    return "html" in detail.get("type", "")
+
+
+def _from_html(markup: str) -> str:
+    return unless_mislabelled(html_text(markup))  # some feeds escape their HTML twice
 
 
 def _documents(
@@ -97,22 +111,23 @@ def _documents(
 ) -> Iterator[Document | Rejection]:
     if entries and not (origin.domain or origin.folder):
         raise BadSource("a feed needs a domain. Give --domain, or a domain in [[sources]]")
-    base = origin.name if "://" in origin.name else home
+    base = origin.address or home
     # A host outlasts a title, which may hold today's date or a count.
-    source = _host(home) or _host(base) or title.strip()[:200] or None
+    source = _host(home) or (origin.address and _host(origin.name)) or title.strip()[:200] or None
     texts: dict[int, str] = {}
     for number, entry in enumerate(entries, 1):
         try:
-            texts[number] = plain_text(html_text(entry.body) if entry.is_html else entry.body)
+            texts[number] = entry.clean_body(entry.body)
         except DeepMarkup as error:
             yield origin.rejection(str(error), f"entry {number}")
     boilerplate = _boilerplate({(entries[n - 1].title, text) for n, text in texts.items()})
+    shared = _shared_identifiers(entries)
     for number, text in texts.items():
         entry = entries[number - 1]
         try:
             record = {
-                "id": _identifier(entry, title),
-                "title": plain_text(entry.title).strip(),
+                "id": _distinct(entry) if _identifier(entry) in shared else _identifier(entry),
+                "title": entry.clean_title(entry.title).strip(),
                 "text": _without(boilerplate, text) or ("" if entry.title else text),
                 "time": _time(entry.times, origin),
                 "url": urljoin(base, entry.link) if _host(base) and entry.link else entry.link,
@@ -131,13 +146,23 @@ def _host(url: str) -> str | None:
         return None
 
 
-def _identifier(entry: _Entry, feed_title: str) -> str:
-    if entry.id and not (entry.id.isdigit() and len(entry.id) < 6):
-        return entry.id
-    # Two feeds of one site may both count from 1, and some give every entry the same link.
-    if entry.id:
-        return f"{entry.id}#{_digest(entry.link or feed_title)}"
-    return f"{entry.link}#{_digest(entry.title or entry.body)}"
+def _identifier(entry: _Entry) -> str:
+    # Some feeds give every entry the same link, so that alone would not do.
+    return entry.id or f"{entry.link}#{_digest(entry.title or entry.body)}"
+
+
+def _shared_identifiers(entries: Sequence[_Entry]) -> set[str]:
+    """Return the placeholders: ids that different entries have, even under one link.
+
+    Those entries would pass for versions of one document, but a feed lists each only once.
+    """
+    different = {(_identifier(entry), entry.link, entry.title, entry.body) for entry in entries}
+    counts = Counter(fields[:2] for fields in different)
+    return {identifier for (identifier, _), count in counts.items() if count > 1}
+
+
+def _distinct(entry: _Entry) -> str:
+    return f"{entry.id or entry.link}#{_digest(entry.title + entry.body)}"
 
 
 def _digest(text: str) -> str:

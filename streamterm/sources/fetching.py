@@ -23,6 +23,7 @@ TIMEOUT_SECONDS = 20.0
 DEADLINE_SECONDS = 60.0
 """For a whole body."""
 _REDIRECTS = 5
+_LONGEST_RETRY_AFTER_SECONDS = 86400
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 
 
@@ -41,6 +42,8 @@ class Response:
     content_type: str
     validators: dict[str, str]
     """The headers that make the next request conditional."""
+    url: str
+    """Where the redirects led."""
 
 
 def fetch(
@@ -62,7 +65,7 @@ def fetch(
             headers["Host"] = url.netloc or ""
             with pool, _get(pool, target, headers) as response:
                 if not (redirect := response.get_redirect_location()):
-                    return _read(response)
+                    return _read(response, url.url)
             url = _web_url(urljoin(url.url, redirect))
     except FetchError:
         raise
@@ -136,14 +139,15 @@ def _get(pool: urllib3.PoolManager, url: str, headers: dict[str, str]) -> urllib
     )
 
 
-def _read(response: urllib3.BaseHTTPResponse) -> Response:
+def _read(response: urllib3.BaseHTTPResponse, url: str) -> Response:
     headers = response.headers
     if response.status == 304:
-        return Response(None, "", {})
+        return Response(None, "", {}, url)
     if not 200 <= response.status < 300:
         wait = 0.0
         with suppress(exceptions.InvalidHeader, ValueError, OverflowError):
-            wait = urllib3.Retry().parse_retry_after(headers.get("Retry-After", "0"))
+            retry = urllib3.Retry(retry_after_max=_LONGEST_RETRY_AFTER_SECONDS)
+            wait = retry.parse_retry_after(headers.get("Retry-After", "0"))
         raise FetchError(f"the server answered HTTP {response.status}", wait)
     body = bytearray()
     deadline = time.monotonic() + DEADLINE_SECONDS
@@ -155,7 +159,7 @@ def _read(response: urllib3.BaseHTTPResponse) -> Response:
             raise FetchError(f"the response took more than {DEADLINE_SECONDS:.0f} seconds")
     conditions = {"If-None-Match": "ETag", "If-Modified-Since": "Last-Modified"}
     validators = {ask: headers[told] for ask, told in conditions.items() if told in headers}
-    return Response(bytes(body), headers.get("Content-Type", "").lower(), validators)
+    return Response(bytes(body), headers.get("Content-Type", "").lower(), validators, url)
 
 
 def _cause(error: Exception) -> str:

@@ -62,7 +62,7 @@ def read_stream(file: IO[bytes], suffix: str, origin: Origin) -> Iterator[Docume
         if magic == b"PK\x03\x04":
             yield from read_workbook(file, origin)
         else:
-            text = open_text(file)
+            text = open_text(file, origin.content_type)
             try:
                 yield from _read_text(text, suffix, origin)
             finally:

@@ -17,6 +17,7 @@ _TAG = re.compile(
     rf"</?(?:{'|'.join(sorted(_BLOCKS | _HIDDEN))}|{_INLINE})(?:\s?/?>|\s{{1,20}}[\w:-]{{1,40}}=)",
     re.IGNORECASE,
 )
+_PAIRED = re.compile(r"</[A-Za-z]\w{0,9}>|<br ?/?>|<img ", re.IGNORECASE)
 # With its semicolon, or `?a=1&copy=2` would gain a ©.
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,31});")
 _COLOUR = re.compile(r"\x1b\[[\d;]{0,30}[mK]")
@@ -32,9 +33,16 @@ def plain_text(text: str) -> str:
         text = _COLOUR.sub("", text)
     if "<" in text and _TAG.search(text):
         return html_text(text)
-    if "&" in text:
-        return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
-    return text
+    return _unescaped(text)
+
+
+def unless_mislabelled(text: str) -> str:
+    """Clean a text that is said to be plain. A lone `<table>` in it is then a word, and stays."""
+    return plain_text(text) if _PAIRED.search(text) else _unescaped(text)
+
+
+def _unescaped(text: str) -> str:
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text) if "&" in text else text
 
 
 def html_text(markup: str) -> str:

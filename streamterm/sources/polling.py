@@ -25,7 +25,6 @@ T = TypeVar("T")
 
 _BATCH = 500
 _LONGEST_BACKOFF = timedelta(hours=1)
-_LONGEST_RETRY_AFTER = timedelta(days=1)
 _OUTAGE_PAUSE_SECONDS = 5
 _REMEMBERED = 2000
 
@@ -200,8 +199,7 @@ class _Poller:
             )
         except FetchError as error:
             if error.retry_after_seconds:
-                wait = min(error.retry_after_seconds, _LONGEST_RETRY_AFTER.total_seconds())
-                state.not_before = datetime.now(UTC) + timedelta(seconds=wait)
+                state.not_before = datetime.now(UTC) + timedelta(seconds=error.retry_after_seconds)
             raise
         if response.body is None:
             return

@@ -39,6 +39,9 @@ class Origin:
     settings: Settings
     domain: str | None = None
     folder: str | None = None
+    address: str = ""
+    """Where a response really came from, after any redirects. It holds no secret either."""
+    content_type: str = ""
 
     def document(
         self, record: Any, place: object = None, *, canonical: bool = False

@@ -3,6 +3,7 @@
 import io
 import logging
 from collections.abc import Iterator
+from dataclasses import replace
 
 from streamterm.decoding import decode
 from streamterm.limits import MAX_RECORD_BYTES
@@ -28,6 +29,7 @@ def read_response(response: Response, origin: Origin) -> Iterator[Document | Rej
         suffix = _SUFFIXES.get(kind, "")
         if suffix == ".html" and response.body.lstrip()[:1] in (b"{", b"["):
             suffix = ""  # what PHP calls anything, unless it is told otherwise
+    origin = replace(origin, address=public_name(response.url), content_type=response.content_type)
     return read_stream(io.BytesIO(response.body), suffix, origin)
 
 
@@ -44,7 +46,7 @@ def with_full_text(document: Document, settings: Settings) -> Document:
         return document
     if "html" not in (response.content_type or "html"):
         return document
-    text = str(extract_page(decode(response.body)).get("text", ""))
+    text = str(extract_page(decode(response.body, response.content_type)).get("text", ""))
     # Less than the summary is a paywall or a notice about cookies.
     return (
         document.model_copy(update={"text": text}) if len(text) > len(document.text) else document

@@ -1,6 +1,7 @@
 import gzip
 import json
 import socket
+from html import escape
 from pathlib import Path
 
 import pytest
@@ -48,8 +49,58 @@ def test_footers_and_related_headlines_are_dropped(read_file):
 def test_weak_ids_do_not_collide(read_file):
     same_link = [f"<link>https://news.example/</link><title>{n}</title>" for n in "ab"]
     records = read_file("a.xml", rss(*same_link, item(1, "<link>/a</link>")), "d")
-    records += read_file("b.xml", rss(item(1, "<link>/b</link>")), "d")
+    records += read_file("b.xml", rss("<guid>1</guid><title>c</title><link>/b</link>"), "d")
     assert Memory().add(*map(dict, records)).tallies["documents"] == 4
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        "<guid>none</guid><link>https://news.example/{0}</link><title>Lock {0} shut</title>",
+        "<guid>0</guid><link>https://news.example/</link><title>Lock {0} shut</title>",
+        "<guid>https://news.example/</guid><title>Lock {0} shut</title>",
+        "<guid>x</guid><title>Notice</title><description>Lock {0} shut</description>",
+        "<link>/notices</link><title>Notice</title><description>Lock {0} shut</description>",
+    ],
+)
+@pytest.mark.parametrize("date", ["", "<pubDate>14 Mar 2022</pubDate>"])
+def test_entries_that_share_a_placeholder_all_count_once(read_file, entry, date):
+    memory = Memory()
+    for names in ("AB", "CAB", "CA"):
+        feed = rss(*(entry.format(name) + date for name in names))
+        memory.add(*map(dict, read_file("a.xml", feed, "d")))
+    assert memory.tallies["documents"] == 3
+
+
+def test_text_that_a_feed_calls_plain_keeps_its_angle_brackets(read_file):
+    text = "Put a <table> in a <div>, if a<b."
+    items = [{"id": 1, "title": "On <table>", "content_text": text}]
+    feed = json.dumps({"version": "https://jsonfeed.org/version/1.1", "items": items})
+    atom = (
+        '<feed xmlns="http://www.w3.org/2005/Atom"><entry><title>On &lt;table></title>'
+        f"<summary>{escape(text)}</summary></entry></feed>"
+    )
+    for [document] in (read_file("a.json", feed, "d"), read_file("a.atom", atom, "d")):
+        assert (document.title, document.text) == ("On <table>", text)
+    mislabelled = atom.replace(escape(text), escape("<p>Tugs <b>idle</b></p>"))
+    assert read_file("a.atom", mislabelled, "d")[0].text == "Tugs idle"
+
+
+@pytest.mark.parametrize(
+    ("title", "charset"), [("颱風假", "big5"), ("停班停課", "big5"), ("船闸", "gbk")]
+)
+def test_a_few_characters_are_read_as_declared(site, settings, read_file, title, charset):
+    feed = rss(f"<title>{title}</title>")
+    assert read_file("a.xml", feed.replace("utf-8", charset).encode(charset), "d")[0].title == title
+    site.pages["/"] = (200, {"Content-Type": f"text/xml; charset={charset}"}, feed.encode(charset))
+    assert next(read(site.url, settings, "d")).title == title
+
+
+def test_relative_links_start_from_where_a_redirect_led(site, settings):
+    site.pages["/feed"] = (301, {"Location": "/port/news/rss?key=secret"}, "")
+    site.pages["/port/news/rss"] = rss(item("a", "<link>a.html</link>"))
+    [entry] = read(site.url.replace("//", "//me:secret@") + "/feed", settings, "d")
+    assert entry.url == f"{site.url}/port/news/a.html"
 
 
 def test_a_feed_cut_short_says_so(read_file):

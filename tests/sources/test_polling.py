@@ -106,11 +106,12 @@ def test_a_hanging_feed_holds_up_neither_the_others_nor_stopping(site, follower)
     assert len(follower.records) == len(follower.saved) == 1
 
 
-def test_retry_after_is_kept(site, follower):
-    site.pages["/feed"] = (429, {"Retry-After": "600"}, "")
+@pytest.mark.parametrize(("asked", "kept"), [(1, 1), (20, 20), (100, 24)])
+def test_retry_after_is_kept_up_to_a_day(site, follower, asked, kept):
+    site.pages["/feed"] = (429, {"Retry-After": str(3600 * asked)}, "")
     with follower.following(f"{site.url}/feed"):
         follower.await_polls(1)
-    assert follower.state.not_before > datetime.now(UTC) + timedelta(minutes=5)
+    assert round((follower.state.not_before - datetime.now(UTC)) / timedelta(hours=1)) == kept
     assert "429" in follower.state.last_error and len(site.requests) == 1
 
 
