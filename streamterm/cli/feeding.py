@@ -135,6 +135,7 @@ def _feed(monitor: "Monitor", locations: list[str], domain: str | None) -> Input
     inputs.settle(tallies["rejected"])
     if not inputs.gave_nothing:
         _report(tallies, monitor)
+    inputs.tell_notices()
     return inputs
 
 
@@ -143,6 +144,7 @@ def _feed_then_wait(
 ) -> None:
     inputs = Inputs(monitor.settings, locations, domain)
     _report(monitor.intake.stream(inputs.records(), stop), monitor)
+    inputs.tell_notices()
     inputs.check(strict=False)
     stop.wait()
 

@@ -24,6 +24,9 @@ class Inputs:
         *,
         prints_results: bool = False,
     ) -> None:
+        from streamterm.sources.notices import Notices
+
+        self._notices = Notices()
         self._settings, self._locations, self._domain = settings, locations, domain
         # Results that scroll by on the same screen are progress enough, and would tear the bar.
         self._shows_bar = sys.stderr.isatty() and not (prints_results and sys.stdout.isatty())
@@ -50,7 +53,13 @@ class Inputs:
 
         for location in self._locations:
             try:
-                for record in read(location, self._settings, self._domain, progress=self._advance):
+                for record in read(
+                    location,
+                    self._settings,
+                    self._domain,
+                    progress=self._advance,
+                    notices=self._notices,
+                ):
                     if isinstance(record, Rejection):
                         self.rejected += 1
                         tell(f"Rejected {record.where}: {record.reason}")
@@ -72,6 +81,11 @@ class Inputs:
         """Take the store's tally of rejects, which includes any past its limit of domains."""
         refused = max(0, rejected - self.rejected)
         self.accepted, self.rejected = self.accepted - refused, self.rejected + refused
+
+    def tell_notices(self) -> None:
+        """Say what was read, but perhaps not as it was meant."""
+        for sentence in self._notices.take():
+            tell(sentence)
 
     def check(self, strict: bool) -> None:
         """Fail if a source was unreadable or every record was rejected; if `strict`, any."""

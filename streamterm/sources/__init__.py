@@ -1,6 +1,7 @@
 """Files, feeds and pages → documents. Each format's library is loaded when it is first met."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from streamterm.errors import StreamtermError
@@ -8,6 +9,7 @@ from streamterm.models.documents import Document, Rejection
 from streamterm.settings import Settings, Source
 from streamterm.sources.files import files_in, read_file, read_member, read_standard_input
 from streamterm.sources.locations import as_configured, is_opml, is_url, public_name
+from streamterm.sources.notices import Notices
 from streamterm.sources.opml import expand
 from streamterm.sources.records import BadSource, Origin
 
@@ -36,15 +38,18 @@ def read(
     domain: str | None = None,
     *,
     progress: Callable[[int], None] | None = None,
+    notices: Notices | None = None,
 ) -> Iterator[Document | Rejection]:
     """Each record at `location`. `progress` is told each further number of bytes read.
 
-    Raises StreamtermError if the location cannot be read, or read to its end.
+    What is doubtful is added to `notices`, or else logged. Raises StreamtermError if the location
+    cannot be read, or read to its end.
     """
     if not location:
         raise StreamtermError("A source's name is empty. Name a file, a folder or a URL.")
     source = as_configured(Source.model_construct(location=location, domain=domain), settings)
-    origin = Origin("stdin" if location == "-" else public_name(location), settings, source.domain)
+    name = "stdin" if location == "-" else public_name(location)
+    origin = Origin(name, settings, source.domain, notices=notices or Notices())
     for record in _read(location, origin, progress):
         if source.full_text and isinstance(record, Document):
             from streamterm.sources.remote import with_full_text
@@ -52,6 +57,8 @@ def read(
             yield with_full_text(record, settings)
         else:
             yield record
+    if notices is None:
+        origin.notices.log(name)
 
 
 def _read(
@@ -91,7 +98,7 @@ def _read_subscriptions(location: str, origin: Origin) -> Iterator[Document | Re
     from concurrent.futures import ThreadPoolExecutor
 
     def read_feed(source: Source) -> list[Document | Rejection]:
-        feed = Origin(public_name(source.location), origin.settings, source.domain)
+        feed = replace(origin, name=public_name(source.location), domain=source.domain)
         records: list[Document | Rejection] = []
         try:
             records.extend(_read_url(source.location, feed))

@@ -12,7 +12,6 @@ from streamterm.models.documents import Document, Rejection
 from streamterm.sources.fields import pick
 from streamterm.sources.markup import DeepMarkup, html_text, plain_text
 from streamterm.sources.records import Origin
-from streamterm.sources.times import parse_time
 
 _FRONT_MATTER = re.compile(r"\A(---|\+\+\+)[ \t]*\n(.*?\n)\1[ \t]*\n", re.DOTALL)
 _FRONT_FIELD = re.compile(r"""^(\w+) ?[:=] *["']?(.*?)["']?$""", re.MULTILINE)
@@ -35,14 +34,14 @@ def read_markdown(text: str, origin: Origin) -> Document | Rejection:
     """Its prose, without code or links' addresses. Front matter gives a title, time and domain."""
     from markdown_it import MarkdownIt
 
-    front = {}
-    if matter := _FRONT_MATTER.match(text):
-        front = pick(dict(_FRONT_FIELD.findall(matter[2])), origin.settings.fields)
-        text = text[matter.end() :]
+    matter: dict[str, str] = {}
+    if found := _FRONT_MATTER.match(text):
+        matter, text = dict(_FRONT_FIELD.findall(found[2])), text[found.end() :]
+    front, dating = pick(matter, origin.settings.fields), origin.dating
     markdown = MarkdownIt().enable(["table", "strikethrough"])
     tokens = [token for token in markdown.parse(text) if token.type != "fence"]
     try:
-        time = parse_time(front.get("time"), origin.settings.timezone, origin.settings.time_format)
+        time = dating.read(front["time"], text) if "time" in front else dating.find(matter, text)
         prose = html_text(markdown.renderer.render(tokens, markdown.options, {}))
     except ValueError as error:
         return origin.rejection(str(error))

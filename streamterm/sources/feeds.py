@@ -3,7 +3,7 @@
 import io
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urljoin, urlsplit
@@ -11,9 +11,10 @@ from urllib.parse import urljoin, urlsplit
 from xxhash import xxh3_64_hexdigest
 
 from streamterm.models.documents import Document, Rejection
+from streamterm.sources.dating import Dating
 from streamterm.sources.markup import DeepMarkup, html_text, plain_text, unless_mislabelled
 from streamterm.sources.records import BadSource, Origin
-from streamterm.sources.times import AmbiguousTime, parse_time
+from streamterm.sources.times import AmbiguousTime, Time
 
 _XML_DECLARATION = re.compile(r"\A\s*<\?xml[^>]*>")
 # feedparser expands these, and a small feed can repeat a long one until memory runs out.
@@ -129,7 +130,7 @@ def _documents(
                 "id": _distinct(entry) if _identifier(entry) in shared else _identifier(entry),
                 "title": entry.clean_title(entry.title).strip(),
                 "text": _without(boilerplate, text) or ("" if entry.title else text),
-                "time": _time(entry.times, origin),
+                "time": _time(entry, origin.dating),
                 "url": urljoin(base, entry.link) if _host(base) and entry.link else entry.link,
                 "source": source,
             }
@@ -169,16 +170,19 @@ def _digest(text: str) -> str:
     return xxh3_64_hexdigest(text.encode(errors="replace"))
 
 
-def _time(written: Iterable[object], origin: Origin) -> object:
+def _time(entry: _Entry, dating: Dating) -> Time:
     """Only the publisher can mend an unreadable date, so it costs the entry just its time."""
-    for value in written:
+    reasons = []
+    for value in entry.times:
         try:
-            if time := parse_time(value, origin.settings.timezone, origin.settings.time_format):
+            if time := dating.read(value, entry.title or entry.body[:200]):
                 return time
         except AmbiguousTime:
             raise
-        except ValueError:
-            continue
+        except ValueError as error:
+            reasons.append(str(error))
+    if reasons:
+        dating.unused("the feed's date cannot be read", reasons[0])
     return None
 
 

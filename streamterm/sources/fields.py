@@ -29,6 +29,11 @@ _MEANINGS = {
 _FILLER = re.compile(r"[\s_\-\ufeff]")
 _CLOCK = re.compile(r"\d\d?:\d\d(?::\d\d)?(?: ?[AaPp][Mm])?")
 _LONGEST_NAME = 100
+_SENTENCES = re.compile(r"(?: [a-z]+){2}[.!?…]|(?: [a-z]+){5}|[\u4e00-\u9fff]{4}[，。！？]")
+_NOT_TEXT = re.compile(
+    r"author|byline|creator|name|bio|rights|licen|credit|address|affiliat|keyword|tags|caption|alt$"
+    r"|error|status|title|query|作者|来源|版权|地址|关键|標籤|标签"
+)
 
 
 def pick(record: Mapping[str, Any], mapped: Mapping[str, str]) -> dict[str, Any]:
@@ -43,6 +48,10 @@ def pick(record: Mapping[str, Any], mapped: Mapping[str, str]) -> dict[str, Any]
         if field == "time" and isinstance(value, str) and _CLOCK.fullmatch(value):
             clock = value  # exports often give the day in a column of its own
             continue
+        if field == "time" and (
+            type(value) is bool or value in ("true", "false")
+        ):  # "published": true
+            continue
         # Under another name than the field's own, an object is more likely something else.
         if rank < ranks.get(field, len(_MEANINGS)) and (name == field or type(value) is not dict):
             values[field], ranks[field] = value, rank
@@ -53,6 +62,20 @@ def pick(record: Mapping[str, Any], mapped: Mapping[str, str]) -> dict[str, Any]
         if (value := _follow(record, path)) is not _ABSENT:
             values[field] = value
     return values
+
+
+def unnamed_text(record: Mapping[str, Any]) -> str | None:
+    """Return the name of the longest field that holds sentences, among those of unknown names."""
+    names = [
+        name
+        for name, value in record.items()
+        if type(value) is str
+        and len(value) >= 10
+        and not meaning_of(name)
+        and _SENTENCES.search(value[:2000])
+        and not _NOT_TEXT.search(fold(name[:_LONGEST_NAME]))
+    ]
+    return max(names, key=lambda name: len(record[name]), default=None)
 
 
 def meaning_of(name: str) -> tuple[str, int] | None:

@@ -93,7 +93,7 @@ def _read_open(
         yield from _read_pipe(file, suffix, origin)
         return
     size, done = file.seek(0, os.SEEK_END), file.seek(0)
-    for record in _undated(read_stream(file, suffix, origin)):
+    for record in _undated(read_stream(file, suffix, origin), origin):
         yield record
         if progress and (position := file.tell()) > done:
             progress(position - done)
@@ -102,16 +102,22 @@ def _read_open(
         progress(size - done)
 
 
-def _undated(records: Iterable[Document | Rejection]) -> Iterator[Document | Rejection]:
+def _undated(
+    records: Iterable[Document | Rejection], origin: Origin
+) -> Iterator[Document | Rejection]:
     """When a file is read says nothing of when it was written."""
     horizon = datetime.now(UTC) + timedelta(days=1)
     for record in records:
-        if isinstance(record, Document) and (
-            record.time is None or (record.time != "undated" and record.time > horizon)
+        if (
+            isinstance(record, Rejection)
+            or record.time == "undated"
+            or (record.time and record.time <= horizon)
         ):
-            yield record.model_copy(update={"time": "undated"})
-        else:
             yield record
+        else:
+            if record.time:
+                origin.dating.unused("it lies in the future", f"such as {record.time:%Y-%m-%d}")
+            yield record.model_copy(update={"time": "undated"})
 
 
 def _read_pipe(pipe: IO[bytes], suffix: str, origin: Origin) -> Iterator[Document | Rejection]:

@@ -3,7 +3,11 @@
 import gzip
 import re
 import zlib
+from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
 from pathlib import PurePath
 from typing import IO, cast
 
@@ -11,11 +15,14 @@ from streamterm.decoding import open_text
 from streamterm.limits import MAX_RECORD_BYTES, MAX_RESPONSE_BYTES
 from streamterm.models.documents import Document, Rejection
 from streamterm.sources.articles import read_markdown, read_page, read_text
+from streamterm.sources.dating import Dating, Survey
 from streamterm.sources.feeds import read_feed
 from streamterm.sources.json_files import read_json, read_json_lines
 from streamterm.sources.lines import whole
+from streamterm.sources.notices import Notices
 from streamterm.sources.records import BadSource, Origin
 from streamterm.sources.tables import has_header, read_csv, read_workbook
+from streamterm.sources.times import settled_format
 
 HEAD = 65536
 """How much of a file tells its format."""
@@ -52,7 +59,23 @@ def is_json_lines(head: str) -> bool:
 
 
 def read_stream(file: IO[bytes], suffix: str, origin: Origin) -> Iterator[Document | Rejection]:
-    """The records in a seekable file. Raises BadSource."""
+    """Yield the records in a seekable file. Raises BadSource."""
+
+    @cache
+    def survey() -> str | None:
+        """Read the whole file for its times. Only an ambiguous one asks for this."""
+        position, times = file.tell(), Survey(origin.settings)
+        file.seek(0)
+        with suppress(BadSource):
+            deque(_read(file, suffix, replace(origin, file_dating=times, notices=Notices())), 0)
+        file.seek(position)
+        return settled_format(times.times)
+
+    dating = Dating(origin.settings, origin.notices, survey)
+    return _read(file, suffix, replace(origin, file_dating=dating))
+
+
+def _read(file: IO[bytes], suffix: str, origin: Origin) -> Iterator[Document | Rejection]:
     try:
         if _magic(file).startswith(b"\x1f\x8b"):
             file = cast("IO[bytes]", gzip.GzipFile(fileobj=file, mode="rb"))

@@ -124,6 +124,7 @@ class _Poller:
         self._calling = threading.Lock()
         self._stamps: dict[Path, str] = {}
         self._reported: set[str] = set()
+        self._has_sent = False
         # Other settings read the same bytes differently, so what was skipped may now count.
         self._reading = _digest(f"{settings.fields}{settings.time_format}")
         self.failure: BaseException | None = None
@@ -180,6 +181,10 @@ class _Poller:
                 log.info("%s can be read again.", name)
             state.last_success, state.failures, state.not_before = datetime.now(UTC), 0, None
         self._call(self._save, self._key, state)
+        if self._has_sent:  # or each poll of an unchanged feed would say the same again
+            self._origin.notices.log(name)
+        self._origin.notices.take()
+        self._has_sent = False
         return pause_after(state.failures, self._source.every)
 
     def _note_failure(self, state: SourceState, reason: str) -> None:
@@ -248,6 +253,7 @@ class _Poller:
             self._call(self._deliver, batch.copy())
             # A file that grows is read again from its start, bad lines and all.
             self._reported.update(_mark(r) for r in batch if isinstance(r, Rejection))
+            self._has_sent = True
             batch.clear()
 
 

@@ -1,20 +1,23 @@
 """One record, from Kafka or a file, checked and made a document."""
 
+import dataclasses
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from streamterm import limits
 from streamterm.models.documents import OVERALL, Correction, Document, Rejection
 from streamterm.settings import Settings
-from streamterm.sources.fields import list_names, meaning_of, pick
+from streamterm.sources.dating import Dating
+from streamterm.sources.fields import list_names, meaning_of, pick, unnamed_text
 from streamterm.sources.markup import DeepMarkup, plain_text
+from streamterm.sources.notices import Notices
 from streamterm.sources.times import parse_time
 
 TOO_LARGE = f"larger than {limits.MAX_RECORD_BYTES // limits.MB} MB"
 TOO_DEEP = f"nested more than {limits.MAX_JSON_DEPTH} deep"
+_OTHER_TEXT = "if it is elsewhere, set fields.text"
 
 # Not strict: a raw tab inside a string has only one meaning.
 JSON = json.JSONDecoder(strict=False)
@@ -30,7 +33,7 @@ class BadSource(ValueError):
     """A file or response cannot be read any further. The message is the reason."""
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Origin:
     """Where records come from, and what they inherit from there."""
 
@@ -42,14 +45,20 @@ class Origin:
     address: str = ""
     """Where a response really came from, after any redirects. It holds no secret either."""
     content_type: str = ""
+    notices: Notices = dataclasses.field(default_factory=Notices)
+    file_dating: Dating | None = None
+    """It knows how the file's other times are written."""
+
+    @property
+    def dating(self) -> Dating:
+        """What reads the times of these records."""
+        return self.file_dating or Dating(self.settings, self.notices)
 
     def document(
         self, record: Any, place: object = None, *, canonical: bool = False
     ) -> Document | Rejection:
         try:
-            return to_document(
-                record, self.settings, self.domain, folder=self.folder, canonical=canonical
-            )
+            return to_document(record, self.settings, self.domain, canonical=canonical, origin=self)
         except BadRecord as error:
             return self.rejection(str(error), place)
 
@@ -93,15 +102,19 @@ def to_document(
     settings: Settings,
     domain: str | None = None,
     *,
-    folder: str | None = None,
     canonical: bool = False,
+    origin: Origin | None = None,
 ) -> Document:
-    """The domain is the record's own, else `domain`, else its category, else its `folder`."""
+    """The domain is the record's own, else `domain`, else its category, else its folder."""
     if not isinstance(record, dict):
         raise BadRecord("not a JSON object")
     _check_depth(record)
     values = record if canonical else pick(record, settings.fields)
     title, text = _prose(values, "title"), _prose(values, "text")
+    if title and not (canonical or "text" in values) and (name := _text_beside_title(record)):
+        text = _writable(record[name])
+        if origin:
+            origin.notices.add(f"Took the text of {{}} from {list_names([name])}", _OTHER_TEXT)
     if not canonical:
         try:
             title, text = plain_text(title).strip(), plain_text(text).strip()
@@ -117,7 +130,7 @@ def to_document(
         _domains(values.get("domain"))
         or _domains(domain)
         or _domains(values.get("category"))
-        or _domains(folder)
+        or _domains(origin and origin.folder)
     )
     if not domains:
         if canonical or "domain" in record:
@@ -126,9 +139,13 @@ def to_document(
             f"no domain among {list_names(record)}: give --domain, or set fields.domain"
         )
     try:
-        time = parse_time(
-            values.get("time"), settings.timezone, None if canonical else settings.time_format
-        )
+        if canonical:
+            time = parse_time(values.get("time"), settings.timezone)
+        else:
+            dating = origin.dating if origin else Dating(settings)
+            lead = title or text[:200]
+            is_named = "time" in values
+            time = dating.read(values["time"], lead) if is_named else dating.find(record, lead)
     except ValueError as error:
         raise BadRecord(str(error)) from None
     document = Document(
@@ -149,6 +166,12 @@ def to_document(
     ):
         raise BadRecord(TOO_LARGE)
     return document
+
+
+def _text_beside_title(record: dict[str, Any]) -> str | None:
+    """Name the field that holds the text, where only the title would be counted otherwise."""
+    name = unnamed_text(record)
+    return None if name is None or any(map(_is_text, record)) else name
 
 
 def _is_text(name: str) -> bool:

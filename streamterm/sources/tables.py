@@ -1,7 +1,6 @@
 """CSV, TSV and workbooks: a header somewhere near the top, then a record in each row."""
 
 import csv
-import logging
 import re
 import warnings
 import zipfile
@@ -17,8 +16,6 @@ from streamterm.models.documents import Document, Rejection
 from streamterm.sources.fields import fold, list_names, meaning_of
 from streamterm.sources.lines import DAMAGED, bounded_lines
 from streamterm.sources.records import TOO_LARGE, BadSource, Origin
-
-log = logging.getLogger(__name__)
 
 _DELIMITERS = ",\t;|"
 _HEADER_ROWS = 50
@@ -122,12 +119,6 @@ def _find_header(top: Sequence[Row], origin: Origin) -> tuple[int, list[str]]:
         raise BadSource(
             f"it has no column of domains among {list_names(names)}. "
             "Give --domain, or set fields.domain to one of them"
-        )
-    if "text" not in fields and (unread := [n for n in names if n and not _fields([n], mapped)]):
-        log.warning(
-            "Only the titles of %s are read. If its text is in one of %s, set fields.text.",
-            origin.name,
-            list_names(unread),
         )
     # A workbook's rows have no fixed width, so a note beside the table is not a stray cell.
     if isinstance(top[start][1], tuple):

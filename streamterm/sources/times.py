@@ -2,11 +2,13 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from typing import Literal
 
 from streamterm.limits import MAX_TIME
+from streamterm.sources.zones import zone_named
 
 Time = datetime | Literal["undated"] | None
 
@@ -24,15 +26,16 @@ _NAMED_OFFSET = re.compile(r"(?:GMT|UTC)\s?(?=[+-]\d)")
 _AFTER_OFFSET = re.compile(r"(?<=[+-]\d{4}) (?:\(.*\)|[A-Z]{3,4})$")
 _YEAR_FIRST = re.compile(r"^\d{4}|(?<!\d)\d{4}[-/.]\d\d?[-/.]\d")
 _SHORT_YEAR = re.compile(r"(?<![\d:./-])\d\d([-/])\d\d?\1\d\d?(?![\d:./-])")
-_ZONE_HOURS = {
-    "UT": 0, "UTC": 0, "GMT": 0, "Z": 0, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3,
-    "MSK": 3, "HKT": 8, "SGT": 8, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11, "EST": -5,
-    "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7,
-}  # fmt: skip
+_NUMERIC_DATE = re.compile(r"(?<![\d:./-])(\d\d?)([-/.])(\d\d?)\2(\d\d?|\d{4})(?![\d:/-])")
+_FORMATS = {"dmy": "%d/%m/%Y", "mdy": "%m/%d/%Y", "ymd": "%y/%m/%d"}
 
 
 class AmbiguousTime(ValueError):
     """The day and the month could be either way round."""
+
+
+class UnknownZone(ValueError):
+    """The time names a zone by letters that are not known."""
 
 
 def parse_time(value: object, zone: tzinfo, time_format: str | None = None) -> Time:
@@ -58,12 +61,27 @@ def parse_time(value: object, zone: tzinfo, time_format: str | None = None) -> T
         # RFC 3339 cannot write the odd seconds in the offsets of a century ago.
         offset = moment.utcoffset()
         return moment.astimezone(UTC) if offset and offset.total_seconds() % 60 else moment
-    except AmbiguousTime:
+    except (AmbiguousTime, UnknownZone):
         raise
     except (ValueError, ArithmeticError, OSError):
         raise ValueError(
             f"time {text!r} is not a date: write 2024-05-28T08:30, or set time_format"
         ) from None
+
+
+def settled_format(times: Iterable[str]) -> str | None:
+    """Return a `time_format` with the one order of day, month and year that fits all the times."""
+    possible, this_year = set(_FORMATS), datetime.now(UTC).year
+    for found in filter(None, map(_NUMERIC_DATE.search, times)):
+        first, second, last = int(found[1]), int(found[3]), int(found[4])
+        fits = set()
+        if last > 99 or not this_year < 2000 + last < this_year + 50:
+            fits |= {"dmy"} if first <= 31 and second <= 12 else set()
+            fits |= {"mdy"} if second <= 31 and first <= 12 else set()
+        if _SHORT_YEAR.search(found[0]) and second <= 12 and last <= 31:
+            fits |= {"ymd"} if 2000 + first <= this_year else set()
+        possible &= fits or possible  # a date that fits no order is only a mistake
+    return _FORMATS[possible.pop()] if len(possible) == 1 else None
 
 
 def _parse(text: str, zone: tzinfo, time_format: str | None) -> datetime:
@@ -95,14 +113,12 @@ def _from_number(number: float, zone: tzinfo) -> datetime:
 def _from_words(text: str, zone: tzinfo, time_format: str | None) -> datetime:
     from dateutil import parser
 
-    def zone_named(name: str | None, offset: int | None) -> tzinfo | None:
+    def zone_of(name: str | None, offset: int | None) -> tzinfo | None:
         if offset is not None:
             return timezone(timedelta(seconds=offset))
-        if name is None or name == datetime.now(zone).tzname():  # CST is China's too
-            return zone
-        if name not in _ZONE_HOURS:
-            raise ValueError("an unknown zone")
-        return timezone(timedelta(hours=_ZONE_HOURS[name]))
+        if found := zone if name is None else zone_named(name, zone):
+            return found
+        raise UnknownZone(f"the zone {name} is unknown: write an offset, such as +0530")
 
     def reading(default: datetime, order: str) -> datetime:
         return parser.parse(
@@ -110,7 +126,7 @@ def _from_words(text: str, zone: tzinfo, time_format: str | None) -> datetime:
             default=default,
             dayfirst=order == "dmy",
             yearfirst=order == "ymd",
-            tzinfos=zone_named,
+            tzinfos=zone_of,
         )
 
     text = _NAMED_OFFSET.sub(" ", _AFTER_OFFSET.sub("", _without_chinese(text)))

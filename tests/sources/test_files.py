@@ -1,7 +1,6 @@
 import gzip
 import io
 import json
-import logging
 import os
 import subprocess
 import sys
@@ -108,10 +107,14 @@ def test_mapped_columns(read_file):
         read_file("a.csv", table, fields={"text": "the story", "domain": "dsek"})
 
 
-def test_a_table_whose_text_column_is_unknown_says_so(read_file, caplog, monkeypatch):
-    monkeypatch.setattr(logging.getLogger("streamterm"), "propagate", True)
-    assert read_file("a.csv", "title,date,copy\nt,,c\n", "d")[0].title == "t"
-    assert "one of copy, set fields.text" in caplog.text
+@pytest.mark.parametrize("text", [CHINESE, ENGLISH])
+def test_a_text_beside_a_title_is_found_under_any_name(read_file, text):
+    table = f'title,copy,credit\nt,"{text}",{"The guild took all of these photographs. " * 3}\n'
+    record = json.dumps({"title": "t", "kind": "long form report", "selftext": text})
+    assert (
+        read_file("a.csv", table, "d")[0].text == read_file("a.jsonl", record, "d")[0].text == text
+    )
+    assert read_file("a.csv", f'title,text,notes\nt,,"{text}"\n', "d")[0].text == ""
 
 
 def test_stray_quotes_and_commas_cost_only_their_rows(read_file):

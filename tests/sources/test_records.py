@@ -119,9 +119,7 @@ def test_placeholders_are_no_time(written):
     assert parse_time(written, SHANGHAI) is None
 
 
-@pytest.mark.parametrize(
-    "written", ["8:30", "March 2022", "2022", "1 May 2022 8:00 XYZ", "soon", "112/12/19"]
-)
+@pytest.mark.parametrize("written", ["8:30", "March 2022", "2022", "soon", "112/12/19"])
 def test_nothing_missing_from_a_time_is_guessed(written):
     with pytest.raises(ValueError, match="not a date"):
         parse_time(written, SHANGHAI)

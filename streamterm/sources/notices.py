@@ -1,0 +1,41 @@
+"""What a user should hear about documents that were read, but perhaps not as meant."""
+
+import logging
+import threading
+from collections import Counter
+
+log = logging.getLogger(__name__)
+
+_MOST_KINDS = 10
+
+
+class Notices:
+    """Gathers notices by kind, so that a million rows make one line. Thread-safe."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[str] = Counter()
+        self._examples: dict[str, str] = {}
+        self._lock = threading.Lock()
+
+    def add(self, kind: str, example: str = "") -> None:
+        """Note one document. The first `{}` in `kind` stands for their number."""
+        with self._lock:
+            if kind in self._examples or len(self._examples) < _MOST_KINDS:
+                self._counts[kind] += 1
+                self._examples.setdefault(kind, example)
+
+    def take(self) -> list[str]:
+        """Return a sentence for each kind that was noted since the last call."""
+        with self._lock:
+            counts, self._counts = self._counts, Counter()
+            examples, self._examples = self._examples, {}
+        return [
+            kind.replace("{}", f"{number:,} document{'s' * (number != 1)}", 1)
+            + (f" ({examples[kind]})." if examples[kind] else ".")
+            for kind, number in counts.items()
+        ]
+
+    def log(self, source: str) -> None:
+        """Log what `take` returns, as warnings about a source."""
+        for sentence in self.take():
+            log.warning("%s: %s", source, sentence)
