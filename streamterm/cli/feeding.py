@@ -126,7 +126,10 @@ def run(
 
 
 def _feed(monitor: "Monitor", locations: list[str], domain: str | None) -> Inputs:
-    with Inputs(monitor.settings, locations, domain) as inputs:
+    with (
+        monitor.intake.bookmarks() as bookmarks,
+        Inputs(monitor.settings, locations, domain, bookmarks=bookmarks) as inputs,
+    ):
         if "-" in locations:
             with stop_on_signal() as stop:
                 tallies = monitor.stream(inputs.records(), stop=stop)

@@ -5,12 +5,15 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from io import TextIOWrapper
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from streamterm.cli.output import plural, tell
 from streamterm.errors import StreamtermError
 from streamterm.models.documents import Document, Rejection
 from streamterm.settings import Settings
+
+if TYPE_CHECKING:
+    from streamterm.sources.growth import Bookmark
 
 
 class Inputs:
@@ -23,10 +26,11 @@ class Inputs:
         domain: str | None,
         *,
         prints_results: bool = False,
+        bookmarks: "dict[str, Bookmark] | None" = None,
     ) -> None:
         from streamterm.sources.notices import Notices
 
-        self._notices = Notices()
+        self._notices, self._bookmarks = Notices(), bookmarks
         self._settings, self._locations, self._domain = settings, locations, domain
         # Results that scroll by on the same screen are progress enough, and would tear the bar.
         self._shows_bar = sys.stderr.isatty() and not (prints_results and sys.stdout.isatty())
@@ -59,6 +63,7 @@ class Inputs:
                     self._domain,
                     progress=self._advance,
                     notices=self._notices,
+                    bookmarks=self._bookmarks,
                 ):
                     if isinstance(record, Rejection):
                         self.rejected += 1

@@ -3,8 +3,8 @@
 import logging
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
 
 from streamterm.counting.chunks import Chunk, chunks, with_pauses
@@ -12,9 +12,13 @@ from streamterm.errors import Unavailable
 from streamterm.health import Health, Retry
 from streamterm.models.documents import Document, Rejection
 from streamterm.settings import Settings, Source
+from streamterm.sources.growth import Bookmark
 from streamterm.store.protocol import SOURCES, Store
 
 log = logging.getLogger(__name__)
+
+_BOOKMARKS = "bookmarks"
+"""The kind of note that holds one for a table that `feed` has read."""
 
 
 class Intake:
@@ -53,6 +57,22 @@ class Intake:
         for chunk in filter(None, chunks(with_pauses(records, stop))):
             tallies += retry.persist(partial(self.take, chunk))
         return tallies
+
+    @contextmanager
+    def bookmarks(self) -> Iterator[dict[str, Bookmark] | None]:
+        """Lend `sources.read` the bookmarks of half-written tables, and save them after the feed.
+
+        With Kafka there are none, since whoever feeds need not have a store.
+        """
+        if self._settings.kafka:
+            yield None
+            return
+        before = self._store().notes(_BOOKMARKS)
+        bookmarks = {key: Bookmark.model_validate_json(note) for key, note in before.items()}
+        yield bookmarks
+        after = {key: bookmark.model_dump_json().encode() for key, bookmark in bookmarks.items()}
+        if changed := {k: after.get(k) for k in {*before, *after} if before.get(k) != after.get(k)}:
+            self._store().put_notes(_BOOKMARKS, changed)
 
     def poll(self, sources: Sequence[Source], stop: threading.Event) -> None:
         """Read each source again and again, until `stop`."""

@@ -2,12 +2,21 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from streamterm.errors import StreamtermError
 from streamterm.models.documents import Document, Rejection
 from streamterm.settings import Settings, Source
-from streamterm.sources.files import files_in, read_file, read_member, read_standard_input
+from streamterm.sources.files import (
+    Reader,
+    files_in,
+    is_read,
+    read_file,
+    read_member,
+    read_standard_input,
+)
+from streamterm.sources.growth import Bookmark
 from streamterm.sources.locations import as_configured, is_opml, is_url, public_name
 from streamterm.sources.notices import Notices
 from streamterm.sources.opml import expand
@@ -26,7 +35,7 @@ def size(location: str) -> int | None:
         return None
     try:
         if path.is_dir():
-            return sum(file.stat().st_size for file, _ in files_in(path))
+            return sum(file.stat().st_size for file, _ in files_in(path) if is_read(file))
         return path.stat().st_size if path.is_file() else None
     except OSError:
         return None
@@ -39,18 +48,21 @@ def read(
     *,
     progress: Callable[[int], None] | None = None,
     notices: Notices | None = None,
+    bookmarks: dict[str, Bookmark] | None = None,
 ) -> Iterator[Document | Rejection]:
     """Each record at `location`. `progress` is told each further number of bytes read.
 
-    What is doubtful is added to `notices`, or else logged. Raises StreamtermError if the location
-    cannot be read, or read to its end.
+    What is doubtful is added to `notices`, or else logged. `bookmarks` remembers tables whose
+    last row may be half written. Raises StreamtermError if the location cannot be read to its end.
     """
     if not location:
         raise StreamtermError("A source's name is empty. Name a file, a folder or a URL.")
     source = as_configured(Source.model_construct(location=location, domain=domain), settings)
     name = "stdin" if location == "-" else public_name(location)
     origin = Origin(name, settings, source.domain, notices=notices or Notices())
-    for record in _read(location, origin, progress):
+    for record in _read(
+        location, origin, partial(read_file, progress=progress, bookmarks=bookmarks)
+    ):
         if source.full_text and isinstance(record, Document):
             from streamterm.sources.remote import with_full_text
 
@@ -61,9 +73,7 @@ def read(
         origin.notices.log(name)
 
 
-def _read(
-    location: str, origin: Origin, progress: Callable[[int], None] | None
-) -> Iterator[Document | Rejection]:
+def _read(location: str, origin: Origin, read_one: Reader) -> Iterator[Document | Rejection]:
     try:
         if location == "-":
             yield from read_standard_input(origin)
@@ -78,9 +88,9 @@ def _read(
             if not members:
                 raise BadSource("the folder holds no files")
             for path, folder in members:
-                yield from read_member(path, folder, origin, progress)
+                yield from read_member(path, folder, origin, read_one)
         else:
-            yield from read_file(Path(location), origin, progress)
+            yield from read_one(Path(location), origin)
     except BadSource as error:
         raise StreamtermError(f"Cannot read {origin.name}: {error}.") from None
     except OSError as error:

@@ -7,18 +7,24 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
+from xxhash import xxh3_64_hexdigest
+
 from streamterm.limits import MAX_RECORD_BYTES
 from streamterm.models.documents import Document, Rejection
-from streamterm.sources.formats import HEAD, SUFFIXES, is_json_lines, read_stream, suffix_of
+from streamterm.sources.formats import HEAD, SUFFIXES, TABLES, is_json_lines, read_stream, suffix_of
+from streamterm.sources.growth import Bookmark, ends_in_mid_line, read_on
 from streamterm.sources.json_files import read_json_lines
 from streamterm.sources.records import BadSource, Origin
 
 Progress = Callable[[int], None]
+Reader = Callable[[Path, Origin], Iterable[Document | Rejection]]
 
 _CLUTTER = re.compile(r"\.|~\$|__MACOSX$|(?i:thumbs\.db|desktop\.ini)$")
 
@@ -55,31 +61,77 @@ def _leads_back(link: Path) -> bool:
     )
 
 
+def is_read(member: Path) -> bool:
+    """Say whether a file in a folder has a name that could be a readable format's."""
+    suffix = suffix_of(member.name)
+    return suffix in SUFFIXES or not suffix[1:].isalpha()
+
+
 def read_member(
-    path: Path, folder: str | None, origin: Origin, progress: Progress | None = None
+    path: Path, folder: str | None, origin: Origin, read: Reader
 ) -> Iterator[Document | Rejection]:
-    """One of a folder's files. If it cannot be read, that costs the others nothing."""
+    """Read one of a folder's files. If it cannot be read, that costs the others nothing."""
     origin = replace(origin, name=str(path), folder=folder)
-    suffix = suffix_of(path.name)
-    if suffix[1:].isalpha() and suffix not in SUFFIXES:
-        yield origin.rejection(f"{suffix} files in a folder are not read")
-        if progress:
-            progress(path.stat().st_size)
+    if not is_read(path):
+        yield origin.rejection(f"{suffix_of(path.name)} files in a folder are not read")
         return
     try:
-        yield from read_file(path, origin, progress)
+        yield from read(path, origin)
     except BadSource as error:
         yield origin.rejection(str(error))
 
 
 def read_file(
-    path: Path, origin: Origin, progress: Progress | None = None
+    path: Path,
+    origin: Origin,
+    progress: Progress | None = None,
+    bookmarks: dict[str, Bookmark] | None = None,
 ) -> Iterator[Document | Rejection]:
-    try:
+    """Yield all of a file's records. Raises BadSource.
+
+    A table whose last row has no line end gets a bookmark, so that the row is replaced if it grows.
+    """
+    with _as_bad_source():
+        if bookmarks is not None and suffix_of(path.name) in TABLES and path.is_file():
+            key = xxh3_64_hexdigest(f"{path.resolve()}\0{origin.domain}".encode(errors="replace"))
+            if key in bookmarks or ends_in_mid_line(path, path.stat().st_size):
+                bookmark = bookmarks.setdefault(key, Bookmark())
+                read = partial(_read_start, path, origin, progress)
+                yield from read_on(path, read, bookmark, whole=True)
+                if not ends_in_mid_line(path, bookmark.size):
+                    del bookmarks[key]
+                return
         with path.open("rb") as file:
             yield from _read_open(file, suffix_of(path.name), origin, progress)
+
+
+def read_new(
+    path: Path, origin: Origin, bookmark: Bookmark, patient: bool
+) -> Iterator[Document | Rejection]:
+    """Yield the records that a file has gained since the bookmark. Raises BadSource."""
+    if not path.is_file():  # a named pipe has no past
+        yield from read_file(path, origin)
+        return
+    with _as_bad_source():
+        yield from read_on(
+            path, partial(_read_start, path, origin, None), bookmark, patient=patient
+        )
+
+
+@contextmanager
+def _as_bad_source() -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise BadSource((error.strerror or str(error)).lower()) from None
+
+
+def _read_start(
+    path: Path, origin: Origin, progress: Progress | None, size: int
+) -> Iterator[Document | Rejection]:
+    with path.open("rb") as file:
+        start = io.BufferedReader(_Start(file, size))
+        yield from _read_open(start, suffix_of(path.name), origin, progress)
 
 
 def read_standard_input(origin: Origin) -> Iterator[Document | Rejection]:
@@ -147,5 +199,28 @@ class _Rejoined(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         data = self._head.read(len(buffer)) or self._pipe.readline(len(buffer))
+        buffer[: len(data)] = data
+        return len(data)
+
+
+class _Start(io.RawIOBase):
+    """A file's first bytes, which stay the same while a writer adds to it."""
+
+    def __init__(self, file: IO[bytes], size: int) -> None:
+        self._file, self._size = file, size
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        if whence == os.SEEK_END:
+            return self._file.seek(self._size + offset)
+        return self._file.seek(offset, whence)
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._file.read(max(0, min(len(buffer), self._size - self._file.tell())))
         buffer[: len(data)] = data
         return len(data)

@@ -28,11 +28,11 @@ HEAD = 65536
 """How much of a file tells its format."""
 
 _JSON = {".json", ".jsonl", ".ndjson"}
-_TABLES = {".csv", ".tsv", ".tab"}
+TABLES = {".csv", ".tsv", ".tab"}
 _PAGES = {".html", ".htm", ".xhtml", ".shtml"}
 _MARKDOWN = {".md", ".markdown"}
 _FEEDS = {".xml", ".rss", ".atom", ".rdf"}
-SUFFIXES = _JSON | _TABLES | _PAGES | _MARKDOWN | _FEEDS | {".txt", ".text", ".xlsx", ".xlsm"}
+SUFFIXES = _JSON | TABLES | _PAGES | _MARKDOWN | _FEEDS | {".txt", ".text", ".xlsx", ".xlsm"}
 
 _OTHER_FORMATS = {
     b"%PDF": "it is a PDF: save it as text",
@@ -118,7 +118,7 @@ def _read_text(text: IO[str], suffix: str, origin: Origin) -> Iterator[Document 
         yield read_page(whole(text, MAX_RECORD_BYTES), origin)
     elif suffix in _MARKDOWN:
         yield read_markdown(whole(text, MAX_RECORD_BYTES), origin)
-    elif suffix in _TABLES:
+    elif suffix in TABLES:
         yield from read_csv(text, head, origin)
     elif _spans_lines(start, suffix):
         yield from read_json(text, origin)

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -14,7 +15,8 @@ from xxhash import xxh3_64_hexdigest
 from streamterm.errors import Unavailable
 from streamterm.models.documents import Document, Rejection
 from streamterm.settings import Settings, Source
-from streamterm.sources.files import files_in, read_file, read_member
+from streamterm.sources.files import files_in, read_member, read_new
+from streamterm.sources.growth import Bookmark
 from streamterm.sources.locations import as_configured, is_url, place_of, public_name
 from streamterm.sources.opml import expand
 from streamterm.sources.records import BadSource, Origin
@@ -47,6 +49,8 @@ class SourceState(BaseModel):
     validators: dict[str, str] = Field(default_factory=dict)
     seen: list[str] = Field(default_factory=list, repr=False)
     """Digests of the last response's records, so that no article is fetched or reported again."""
+    bookmarks: dict[str, Bookmark] = Field(default_factory=dict, repr=False)
+    """How far the files that changed last have been read."""
 
 
 def follow(
@@ -122,7 +126,8 @@ class _Poller:
         self._deliver, self._load, self._save = deliver, load, save
         self._origin = Origin(public_name(source.location), settings, source.domain)
         self._calling = threading.Lock()
-        self._stamps: dict[Path, str] = {}
+        self._stamps: dict[Path, str] | None = None
+        self._bookmarks: dict[str, Bookmark] = {}
         self._reported: set[str] = set()
         self._has_sent = False
         # Other settings read the same bytes differently, so what was skipped may now count.
@@ -164,7 +169,7 @@ class _Poller:
         if state.not_before and (remaining := state.not_before - datetime.now(UTC)) > timedelta():
             return remaining
         if state.reading != self._reading:
-            state.reading, state.validators = self._reading, {}
+            state.reading, state.validators, state.bookmarks = self._reading, {}, {}
         try:
             if is_url(self._source.location):
                 self._poll_url(state)
@@ -218,17 +223,43 @@ class _Poller:
         is_folder = root.is_dir()
         members = dict(files_in(root)) if is_folder else {root: None}
         stamps = {path: _stamp(path) for path in members}
+        is_first = self._stamps is None
+        if self._stamps is None:
+            self._stamps, self._bookmarks = {}, dict(state.bookmarks)
         validators = {"files": _digest(str(stamps))}
-        if validators != state.validators:
+        if validators == state.validators:
+            self._stamps = stamps
+            return
+        state.validators = {}
+        try:
             for path, folder in members.items():
                 if stamps[path] != self._stamps.get(path):
-                    self._send(
-                        read_member(path, folder, self._origin)
-                        if is_folder
-                        else read_file(path, self._origin)
-                    )
-                    self._stamps[path] = stamps[path]
-        self._stamps, state.validators = stamps, validators
+                    bookmark = self._read_on(path, is_folder, folder, patient=not is_first)
+                    self._stamps[path] = "" if bookmark.has_held else stamps[path]
+        finally:
+            names = set(map(_name, members))
+            self._bookmarks = {n: one for n, one in self._bookmarks.items() if n in names}
+            state.bookmarks = dict(list(self._bookmarks.items())[-_REMEMBERED:])
+        self._stamps = {path: self._stamps[path] for path in members}
+        if self._stamps == stamps:
+            state.validators = validators
+
+    def _read_on(self, path: Path, is_member: bool, folder: str | None, patient: bool) -> Bookmark:
+        """Send what a file has gained. Its bookmark moves only once that is delivered."""
+        name = _name(path)
+        bookmark = self._bookmarks.get(name, Bookmark()).model_copy()
+        read = partial(read_new, bookmark=bookmark, patient=patient)
+        damage = None
+        try:
+            origin = self._origin
+            self._send(read_member(path, folder, origin, read) if is_member else read(path, origin))
+        except BadSource as error:
+            damage = error
+        self._bookmarks.pop(name, None)  # so that those changed last are the ones remembered
+        self._bookmarks[name] = bookmark
+        if damage:
+            raise damage
+        return bookmark
 
     def _send(self, records: Iterable[Document | Rejection]) -> None:
         batch: list[Document | Rejection] = []
@@ -251,10 +282,14 @@ class _Poller:
     def _flush(self, batch: list[Document | Rejection]) -> None:
         if batch:
             self._call(self._deliver, batch.copy())
-            # A file that grows is read again from its start, bad lines and all.
+            # A file that is rewritten is read again from its start, bad lines and all.
             self._reported.update(_mark(r) for r in batch if isinstance(r, Rejection))
             self._has_sent = True
             batch.clear()
+
+
+def _name(path: Path) -> str:
+    return _digest(str(path.absolute()))
 
 
 def _stamp(path: Path) -> str:

@@ -9,6 +9,7 @@ from streamterm.errors import StreamtermError, Unavailable
 from streamterm.settings import Source
 from streamterm.sources import polling
 from streamterm.sources.polling import SourceState, follow, pause_after
+from tests.servers import eventually
 from tests.sources.samples import ENGLISH, item, page, rss
 
 
@@ -110,7 +111,7 @@ def test_a_hanging_feed_holds_up_neither_the_others_nor_stopping(site, follower)
 def test_retry_after_is_kept_up_to_a_day(site, follower, asked, kept):
     site.pages["/feed"] = (429, {"Retry-After": str(3600 * asked)}, "")
     with follower.following(f"{site.url}/feed"):
-        follower.await_polls(1)
+        eventually(lambda: follower.saved)
     assert round((follower.state.not_before - datetime.now(UTC)) / timedelta(hours=1)) == kept
     assert "429" in follower.state.last_error and len(site.requests) == 1
 
