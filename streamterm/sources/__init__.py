@@ -17,7 +17,7 @@ from streamterm.sources.files import (
     read_standard_input,
 )
 from streamterm.sources.growth import Bookmark
-from streamterm.sources.locations import as_configured, is_opml, is_url, public_name
+from streamterm.sources.locations import as_configured, is_opml, is_url, names_a_feed, public_name
 from streamterm.sources.notices import Notices
 from streamterm.sources.opml import expand
 from streamterm.sources.records import BadSource, Origin
@@ -101,6 +101,8 @@ def _read_url(location: str, origin: Origin) -> Iterator[Document | Rejection]:
     from streamterm.sources.fetching import fetch
     from streamterm.sources.remote import read_response
 
+    if names_a_feed(location):
+        origin = replace(origin, expects_records=True)
     return read_response(fetch(location, allow_private=origin.settings.allow_private_links), origin)
 
 
@@ -108,7 +110,9 @@ def _read_subscriptions(location: str, origin: Origin) -> Iterator[Document | Re
     from concurrent.futures import ThreadPoolExecutor
 
     def read_feed(source: Source) -> list[Document | Rejection]:
-        feed = replace(origin, name=public_name(source.location), domain=source.domain)
+        feed = replace(
+            origin, name=public_name(source.location), domain=source.domain, expects_records=True
+        )
         records: list[Document | Rejection] = []
         try:
             records.extend(_read_url(source.location, feed))

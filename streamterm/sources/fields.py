@@ -6,6 +6,8 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
+from streamterm.sources.services import service_fields
+
 # Best first. Case, spaces, hyphens and underscores do not matter.
 _EQUIVALENTS = {
     "id": "id guid uuid docid documentid articleid",
@@ -57,6 +59,8 @@ def pick(record: Mapping[str, Any], mapped: Mapping[str, str]) -> dict[str, Any]
             values[field], ranks[field] = value, rank
     if clock:
         values["time"] = _at(values.get("time"), clock)
+    if known := service_fields(record):
+        values |= known
     for field, path in mapped.items():
         # Sources without that name, such as a feed beside an export, keep their own.
         if (value := _follow(record, path)) is not _ABSENT:

@@ -20,7 +20,7 @@ from streamterm.sources.feeds import read_feed
 from streamterm.sources.json_files import read_json, read_json_lines
 from streamterm.sources.lines import whole
 from streamterm.sources.notices import Notices
-from streamterm.sources.records import BadSource, Origin
+from streamterm.sources.records import BadSource, NotRecords, Origin
 from streamterm.sources.tables import has_header, read_csv, read_workbook
 from streamterm.sources.times import settled_format
 
@@ -43,7 +43,11 @@ _BINARY = re.compile(r"[\x00-\x08\x0e-\x19\udcff]")
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _ROOT = re.compile(r"<(?:\w{1,20}:)?([A-Za-z]\w*)")
 _OBJECT_LINE = re.compile(r'^\{ ?".*\}[ \t\r]*$', re.MULTILINE)
-_JSON_START = re.compile(r'\[\s*[{\]]|\{\s*"')
+_JSON_START = re.compile(r'\[\s*[{\]]|\{\s*["}]')
+_ASSIGNMENT = re.compile(
+    r"\ufeff?window\.[\w.]+ ?= ?(?=\[)"
+)  # a Twitter archive's files are scripts
+_FEED_START = re.compile(r"<(?:rss\s+(?:version|xmlns)|(?:feed|rdf:RDF)\s+xml)")
 
 
 def suffix_of(name: str) -> str:
@@ -108,18 +112,24 @@ def _read_text(text: IO[str], suffix: str, origin: Origin) -> Iterator[Document 
         return
     tag = _ROOT.search(_COMMENT.sub("", start)) if start.startswith("<") else None
     root = tag[1].lower() if tag else None
+    is_page = root in ("html", "head") or start[:14].lower() == "<!doctype html"
     if root in ("rss", "feed", "rdf"):
         yield from read_feed(whole(text, MAX_RESPONSE_BYTES), origin)
+    elif not is_page and (stray := _stray_text(head, suffix, origin)):
+        yield from read_feed(whole(text, MAX_RESPONSE_BYTES)[stray:], origin)
     elif root == "opml":
         raise BadSource("it is a list of feeds: save it as a file named *.opml, and give that")
     elif suffix in _FEEDS:
         raise BadSource("it is not an RSS or Atom feed")
-    elif suffix in _PAGES or root in ("html", "head") or start[:14].lower() == "<!doctype html":
-        yield read_page(whole(text, MAX_RECORD_BYTES), origin)
+    elif suffix in _PAGES or is_page:
+        yield read_page(_article(text, suffix, origin), origin)
     elif suffix in _MARKDOWN:
-        yield read_markdown(whole(text, MAX_RECORD_BYTES), origin)
+        yield read_markdown(_article(text, suffix, origin), origin)
     elif suffix in TABLES:
         yield from read_csv(text, head, origin)
+    elif assignment := _ASSIGNMENT.match(head):
+        text.read(assignment.end())
+        yield from read_json(text, origin)
     elif _spans_lines(start, suffix):
         yield from read_json(text, origin)
     elif suffix in _JSON or (is_json_lines(start) and (suffix != ".txt" or start[0] == "{")):
@@ -129,7 +139,20 @@ def _read_text(text: IO[str], suffix: str, origin: Origin) -> Iterator[Document 
     elif has_header(head, origin.settings.fields):  # Excel's "Unicode Text" is a .txt
         yield from read_csv(text, head, origin)
     else:
-        yield read_text(whole(text, MAX_RECORD_BYTES), origin)
+        yield read_text(_article(text, suffix, origin), origin)
+
+
+def _stray_text(head: str, suffix: str, origin: Origin) -> int:
+    """Return the length of what a server printed before a feed, such as a script's warning."""
+    may_be_feed = suffix in _FEEDS or not suffix or (origin.address and suffix not in _MARKDOWN)
+    found = may_be_feed and not _JSON_START.match(head.lstrip()) and _FEED_START.search(head)
+    return found.start() if found else 0
+
+
+def _article(text: IO[str], suffix: str, origin: Origin) -> str:
+    if origin.expects_records or suffix in _JSON | TABLES:
+        raise NotRecords("it is a page or a message, where records were expected")
+    return whole(text, MAX_RECORD_BYTES)
 
 
 def _spans_lines(start: str, suffix: str) -> bool:

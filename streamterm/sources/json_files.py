@@ -1,4 +1,4 @@
-"""JSON Lines, and JSON that spans lines: arrays, and objects that wrap one."""
+"""JSON Lines, and JSON that spans lines: arrays, and objects that wrap them."""
 
 import json
 import re
@@ -15,13 +15,14 @@ from streamterm.sources.records import (
     JSON,
     TOO_DEEP,
     TOO_LARGE,
+    WORDLESS,
     BadRecord,
     BadSource,
     Origin,
     parse_json,
 )
+from streamterm.sources.replies import records_in, refusal_in
 
-_WRAPPERS = ("articles", "data", "docs", "documents", "items", "posts", "records", "results")
 _BETWEEN_RECORDS = re.compile(r"[\s,\[\]\ufeff\x1a]*")
 
 
@@ -38,7 +39,7 @@ def read_json_lines(text: IO[str], origin: Origin) -> Iterator[Document | Reject
             except BadRecord as error:
                 yield origin.rejection(str(error), number)
             else:
-                yield from _documents(value, origin, number)
+                yield from _documents(value, origin, number, is_reply=number == 1)
 
 
 def read_json(text: IO[str], origin: Origin) -> Iterator[Document | Rejection]:
@@ -71,26 +72,29 @@ def read_json(text: IO[str], origin: Origin) -> Iterator[Document | Rejection]:
         if damaged(buffer[start:position]):
             yield origin.rejection(DAMAGED, line)
         else:
-            yield from _documents(value, origin, line)
+            yield from _documents(value, origin, line, is_reply=not brackets)
         line += buffer.count("\n", start, position)
 
 
-def _documents(value: Any, origin: Origin, line: int) -> Iterator[Document | Rejection]:
+def _documents(
+    value: Any, origin: Origin, line: int, *, is_reply: bool
+) -> Iterator[Document | Rejection]:
+    """`is_reply` says that the value may be all that a server said, and not one of many records."""
     if is_json_feed(value):
         yield from read_json_feed(value, origin)
-    elif records := _wrapped(value, origin):
-        for number, record in enumerate(records, 1):
-            yield origin.document(record, f"{line}: item {number}")
-    else:
-        yield origin.document(value, line)
-
-
-def _wrapped(value: Any, origin: Origin) -> list[Any]:
-    """The records in an API's reply, such as {"status": "ok", "articles": […]}."""
-    for name in _WRAPPERS if isinstance(value, dict) else ():
-        records = value.get(name)
-        if isinstance(records, list) and records and isinstance(records[0], dict):
-            own = pick(value, origin.settings.fields)
-            if not own.get("text") and not (own.get("title") and own.get("domain")):
-                return records
-    return []
+        return
+    records = records_in(value, origin.settings.fields)
+    if is_reply and not records and (refusal := refusal_in(value)):
+        if origin.address:
+            raise BadSource(f"the server answered with an error: {refusal!r}")
+        if not pick(value, origin.settings.fields).get("time"):
+            yield origin.rejection(f"it is a reply with an error: {refusal!r}", line)
+            return
+    if origin.address and value == {}:  # how some servers say that they found nothing
+        return
+    for number, record in enumerate([value] if records is None else records, 1):
+        found = origin.document(record, line if records is None else f"{line}: item {number}")
+        if type(found) is Rejection and found.reason == WORDLESS:
+            origin.notices.add("Left out {} with no text, such as pictures and likes")
+        else:
+            yield found

@@ -8,10 +8,19 @@ from streamterm.settings import Settings, Source
 _PARTS = re.compile(r"(\w+://)(?:[^/?#]*@)?([^?#]*)")
 # Private feeds put their key in the path too.
 _TOKEN = re.compile(r"(?<![\w%])(?=[A-Za-z_]{0,64}\d)[A-Za-z0-9_]{20,}")
+_FEED = re.compile(
+    r"[^/]/(?:feeds?|rss2?|atom)(?:\.\w+)?/?(?:\?|$)|[?&]\w+=(?:rss2?|atom|feed|json)(?:&|$)",
+    re.IGNORECASE,
+)
 
 
 def is_url(location: str) -> bool:
     return location.lower().startswith(("http://", "https://"))
+
+
+def names_a_feed(url: str) -> bool:
+    """Say whether an address is plainly a feed's, such as /feed/ or /news?format=rss."""
+    return _FEED.search(url) is not None
 
 
 def is_opml(location: str) -> bool:

@@ -4,6 +4,7 @@ import logging
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
@@ -17,9 +18,16 @@ from streamterm.models.documents import Document, Rejection
 from streamterm.settings import Settings, Source
 from streamterm.sources.files import files_in, read_member, read_new
 from streamterm.sources.growth import Bookmark
-from streamterm.sources.locations import as_configured, is_url, place_of, public_name
+from streamterm.sources.locations import (
+    as_configured,
+    is_opml,
+    is_url,
+    names_a_feed,
+    place_of,
+    public_name,
+)
 from streamterm.sources.opml import expand
-from streamterm.sources.records import BadSource, Origin
+from streamterm.sources.records import BadSource, NotRecords, Origin
 
 log = logging.getLogger(__name__)
 
@@ -49,6 +57,8 @@ class SourceState(BaseModel):
     validators: dict[str, str] = Field(default_factory=dict)
     seen: list[str] = Field(default_factory=list, repr=False)
     """Digests of the last response's records, so that no article is fetched or reported again."""
+    has_records: bool = False
+    """Whether it has answered with a feed or other records, so that a page is now a failure."""
     bookmarks: dict[str, Bookmark] = Field(default_factory=dict, repr=False)
     """How far the files that changed last have been read."""
 
@@ -68,10 +78,14 @@ def follow(
     the poll is tried again. If it raises anything else, `stop` is set and this raises that too.
     """
     sources = [as_configured(source, settings) for source in sources]
-    expanded = {_key(feed): feed for source in sources for feed in expand(source)}
+    expanded = {
+        _key(feed): (feed, is_opml(source.location))
+        for source in sources
+        for feed in expand(source)
+    }
     pollers = [
-        _Poller(key, source, settings, deliver, load, save, stop)
-        for key, source in expanded.items()
+        _Poller(key, source, is_listed, settings, deliver, load, save, stop)
+        for key, (source, is_listed) in expanded.items()
     ]
     for poller in pollers:
         # Daemons, so that stopping does not wait for a server that is silent.
@@ -116,6 +130,7 @@ class _Poller:
         self,
         key: str,
         source: Source,
+        is_listed: bool,
         settings: Settings,
         deliver: Callable[[list[Document | Rejection]], None],
         load: Callable[[str], SourceState | None],
@@ -125,6 +140,7 @@ class _Poller:
         self._key, self._source, self._stop = key, source, stop
         self._deliver, self._load, self._save = deliver, load, save
         self._origin = Origin(public_name(source.location), settings, source.domain)
+        self._is_feed = is_listed or names_a_feed(source.location)
         self._calling = threading.Lock()
         self._stamps: dict[Path, str] | None = None
         self._bookmarks: dict[str, Bookmark] = {}
@@ -213,10 +229,25 @@ class _Poller:
             raise
         if response.body is None:
             return
-        records = {_mark(r): r for r in reversed(list(read_response(response, self._origin)))}
+        try:
+            found = list(read_response(response, replace(self._origin, expects_records=True)))
+            has_records = True
+        except NotRecords:
+            # A state that an earlier version saved shows it only by what it has seen.
+            if self._is_feed or state.has_records or len(state.seen) > 1:
+                raise
+            found, has_records = list(read_response(response, self._origin)), False
+        records = {_mark(r): r for r in reversed(found)}
         seen = set(state.seen)
         self._send(record for mark, record in reversed(records.items()) if mark not in seen)
+        if (
+            found
+            and isinstance(found[0], Rejection)
+            and not any(isinstance(r, Document) for r in found)
+        ):
+            raise BadSource(f"every record was rejected, the first for this: {found[0].reason}")
         state.validators, state.seen = response.validators, list(records)[-_REMEMBERED:]
+        state.has_records |= has_records
 
     def _poll_files(self, state: SourceState) -> None:
         root = Path(self._source.location)

@@ -13,10 +13,12 @@ from streamterm.sources.dating import Dating
 from streamterm.sources.fields import list_names, meaning_of, pick, unnamed_text
 from streamterm.sources.markup import DeepMarkup, plain_text
 from streamterm.sources.notices import Notices
+from streamterm.sources.services import NO_POST, service_fields
 from streamterm.sources.times import parse_time
 
 TOO_LARGE = f"larger than {limits.MAX_RECORD_BYTES // limits.MB} MB"
 TOO_DEEP = f"nested more than {limits.MAX_JSON_DEPTH} deep"
+WORDLESS = "no text: it is a picture, a like or some other event"
 _OTHER_TEXT = "if it is elsewhere, set fields.text"
 
 # Not strict: a raw tab inside a string has only one meaning.
@@ -33,6 +35,10 @@ class BadSource(ValueError):
     """A file or response cannot be read any further. The message is the reason."""
 
 
+class NotRecords(BadSource):
+    """A server has answered with one page or text, where records were expected."""
+
+
 @dataclasses.dataclass(frozen=True)
 class Origin:
     """Where records come from, and what they inherit from there."""
@@ -45,6 +51,8 @@ class Origin:
     address: str = ""
     """Where a response really came from, after any redirects. It holds no secret either."""
     content_type: str = ""
+    expects_records: bool = False
+    """Whether a page or a plain text here can only be a server's excuse."""
     notices: Notices = dataclasses.field(default_factory=Notices)
     file_dating: Dating | None = None
     """It knows how the file's other times are written."""
@@ -121,6 +129,8 @@ def to_document(
         except DeepMarkup as error:
             raise BadRecord(str(error)) from None
     if not (title.strip() or text.strip()):
+        if not canonical and service_fields(record) is NO_POST:
+            raise BadRecord(WORDLESS)
         named = canonical or any(_is_text(name) for name in record)
         mend = f" among {list_names(record)}: set fields.text to the name"
         raise BadRecord("no text" if named else f"no text{mend}")
