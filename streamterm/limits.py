@@ -24,3 +24,10 @@ MAX_RESPONSE_BYTES: Final = 32 * MB
 """An HTTP response, once decompressed; and a file that is parsed whole: a feed or a page."""
 MAX_WORKBOOK_BYTES: Final = 1024 * MB
 """A workbook, once decompressed."""
+MAX_OFFICE_BYTES: Final = 256 * MB
+"""A PDF or a Word file."""
+MAX_WORD_BYTES: Final = 16 * MB
+"""A Word file's XML, once decompressed."""
+MAX_CONVERSION_BYTES: Final = 1024 * MB
+"""The memory of the process that reads one of them."""
+MAX_CONVERSION_SECONDS: Final = 120
