@@ -4,8 +4,9 @@ import os
 import threading
 from collections import Counter
 from collections.abc import Callable
+from datetime import date
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import click
 
@@ -21,6 +22,7 @@ from streamterm.cli.options import (
 )
 from streamterm.cli.output import plural, tell
 from streamterm.cli.stopping import stop_on_signal
+from streamterm.cli.values import Moment
 from streamterm.sample import SAMPLE
 from streamterm.settings import SQLITE, Source
 
@@ -30,6 +32,19 @@ if TYPE_CHECKING:
 _SHOWN = ("store", "kafka", "namespace", "timezone", "time_format", "analysis", "dictionary")
 _sources = click.argument("sources", metavar="[SOURCE]...", nargs=-1)
 _sample = click.option("--sample", is_flag=True, help="Read the bundled sample, which is fiction.")
+_Time: TypeAlias = date | Literal["modified"] | None
+
+
+class _DayOrModified(click.ParamType[_Time]):
+    name = "time"
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> _Time:
+        if value.strip().lower() in ("modified", "mtime"):
+            return "modified"
+        try:
+            return Moment().convert(value, param, ctx)
+        except click.BadParameter:
+            self.fail("write modified, or a day such as 2024-05-08.", param, ctx)
 
 
 @settings_flags(*_SHOWN)
@@ -37,8 +52,16 @@ _sample = click.option("--sample", is_flag=True, help="Read the bundled sample, 
 @_sources
 @_sample
 @domain_option
+@click.option(
+    "--time",
+    type=_DayOrModified(),
+    metavar="DAY|modified",
+    help="The time of documents that have none: a day, or when their file was modified.",
+)
 @strict_option
-def feed(sources: tuple[str, ...], sample: bool, domain: str | None, strict: bool) -> None:
+def feed(
+    sources: tuple[str, ...], sample: bool, domain: str | None, time: _Time, strict: bool
+) -> None:
     """Count and score documents; or, with Kafka, send them there.
 
     A source is a file, a folder, a URL, or - for standard input. Feeding one twice changes nothing.
@@ -47,10 +70,11 @@ def feed(sources: tuple[str, ...], sample: bool, domain: str | None, strict: boo
     Examples:
       streamterm feed news.jsonl.gz
       streamterm feed clippings.xlsx --domain energy
+      streamterm feed reports --time modified
     """
     if not (locations := [*sources, *[str(SAMPLE)] * sample]):
         raise click.UsageError("Name a file, a folder or a URL, or - for standard input.")
-    _feed(open_monitor(), locations, domain).check(strict)
+    _feed(open_monitor(), locations, domain, time).check(strict)
 
 
 @settings_flags(*_SHOWN, "blocklist", "interval")
@@ -125,10 +149,12 @@ def run(
         run_together(stop, *loops)
 
 
-def _feed(monitor: "Monitor", locations: list[str], domain: str | None) -> Inputs:
+def _feed(
+    monitor: "Monitor", locations: list[str], domain: str | None, time: _Time = None
+) -> Inputs:
     with (
         monitor.intake.bookmarks() as bookmarks,
-        Inputs(monitor.settings, locations, domain, bookmarks=bookmarks) as inputs,
+        Inputs(monitor.settings, locations, domain, time=time, bookmarks=bookmarks) as inputs,
     ):
         if "-" in locations:
             with stop_on_signal() as stop:

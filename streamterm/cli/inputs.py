@@ -4,8 +4,9 @@ import atexit
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
+from datetime import date
 from io import TextIOWrapper
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 from streamterm.cli.output import plural, tell
 from streamterm.errors import StreamtermError
@@ -26,11 +27,12 @@ class Inputs:
         domain: str | None,
         *,
         prints_results: bool = False,
+        time: date | Literal["modified"] | None = None,
         bookmarks: "dict[str, Bookmark] | None" = None,
     ) -> None:
         from streamterm.sources.notices import Notices
 
-        self._notices, self._bookmarks = Notices(), bookmarks
+        self._notices, self._time, self._bookmarks = Notices(), time, bookmarks
         self._settings, self._locations, self._domain = settings, locations, domain
         # Results that scroll by on the same screen are progress enough, and would tear the bar.
         self._shows_bar = sys.stderr.isatty() and not (prints_results and sys.stdout.isatty())
@@ -61,6 +63,7 @@ class Inputs:
                     location,
                     self._settings,
                     self._domain,
+                    time=self._time,
                     progress=self._advance,
                     notices=self._notices,
                     bookmarks=self._bookmarks,

@@ -2,14 +2,18 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from datetime import date, datetime
 from functools import partial
 from pathlib import Path
+from typing import Literal
 
 from streamterm.errors import StreamtermError
 from streamterm.models.documents import Document, Rejection
 from streamterm.settings import Settings, Source
 from streamterm.sources.files import (
     Reader,
+    dated,
+    dated_by_file,
     files_in,
     is_read,
     read_file,
@@ -46,23 +50,30 @@ def read(
     settings: Settings,
     domain: str | None = None,
     *,
+    time: date | Literal["modified"] | None = None,
     progress: Callable[[int], None] | None = None,
     notices: Notices | None = None,
     bookmarks: dict[str, Bookmark] | None = None,
 ) -> Iterator[Document | Rejection]:
-    """Each record at `location`. `progress` is told each further number of bytes read.
+    """Yield each record at `location`. Raises StreamtermError if it cannot be read to its end.
 
-    What is doubtful is added to `notices`, or else logged. `bookmarks` remembers tables whose
-    last row may be half written. Raises StreamtermError if the location cannot be read to its end.
+    `time` dates the documents that have none. `progress` is told each further number of bytes read.
+    What is doubtful is added to `notices`, or else logged. `bookmarks` remembers the tables whose
+    last row may be half written.
     """
     if not location:
         raise StreamtermError("A source's name is empty. Name a file, a folder or a URL.")
     source = as_configured(Source.model_construct(location=location, domain=domain), settings)
     name = "stdin" if location == "-" else public_name(location)
     origin = Origin(name, settings, source.domain, notices=notices or Notices())
-    for record in _read(
-        location, origin, partial(read_file, progress=progress, bookmarks=bookmarks)
-    ):
+    # A bookmark would not know a row again under the time that it was given.
+    read_one = partial(read_file, progress=progress, bookmarks=None if time else bookmarks)
+    records = _read(location, origin, dated_by_file(read_one) if time == "modified" else read_one)
+    if isinstance(time, date):
+        moment = time if isinstance(time, datetime) else datetime.combine(time, datetime.min.time())
+        moment = moment.replace(tzinfo=moment.tzinfo or settings.timezone)
+        records = (dated(record, moment) for record in records)
+    for record in records:
         if source.full_text and isinstance(record, Document):
             from streamterm.sources.remote import with_full_text
 

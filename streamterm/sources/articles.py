@@ -10,13 +10,15 @@ from xxhash import xxh3_64_hexdigest
 from streamterm.limits import MAX_TITLE
 from streamterm.models.documents import Document, Rejection
 from streamterm.sources.fields import pick
-from streamterm.sources.markup import DeepMarkup, html_text, plain_text
+from streamterm.sources.markup import DeepMarkup, html_text, plain_text, without_colours
 from streamterm.sources.records import Origin
+from streamterm.sources.wrapping import join_soft_breaks, unwrap
 
 _FRONT_MATTER = re.compile(r"\A(---|\+\+\+)[ \t]*\n(.*?\n)\1[ \t]*\n", re.DOTALL)
 _FRONT_FIELD = re.compile(r"""^(\w+) ?[:=] *["']?(.*?)["']?$""", re.MULTILINE)
 _XML_DECLARATION = re.compile(r"\A\s*<\?xml[^>]*>")
 _PAGE_START = re.compile(r"\s*<(?:!doctype|html)", re.IGNORECASE)
+_SOFT_BREAK = "\ue0ff"  # a private character, which passes through HTML
 _SITE_NAME = re.compile(r" [|｜] |_(?=[\u4e00-\u9fff])")
 
 # Importing trafilatura sets this off, for a downloader that is never used here.
@@ -25,7 +27,8 @@ warnings.filterwarnings("ignore", "SOCKS support in urllib3")
 
 def read_text(text: str, origin: Origin) -> Document | Rejection:
     try:
-        return _document({"text": plain_text(text).strip()}, origin)
+        text = plain_text(text).strip()
+        return article({"text": unwrap(text)}, origin, text)
     except DeepMarkup as error:
         return origin.rejection(str(error))
 
@@ -39,21 +42,23 @@ def read_markdown(text: str, origin: Origin) -> Document | Rejection:
         matter, text = dict(_FRONT_FIELD.findall(found[2])), text[found.end() :]
     front, dating = pick(matter, origin.settings.fields), origin.dating
     markdown = MarkdownIt().enable(["table", "strikethrough"])
-    tokens = [token for token in markdown.parse(text) if token.type != "fence"]
+    markdown.add_render_rule("softbreak", lambda *_: _SOFT_BREAK)
+    tokens = [token for token in markdown.parse(without_colours(text)) if token.type != "fence"]
     try:
         time = dating.read(front["time"], text) if "time" in front else dating.find(matter, text)
         prose = html_text(markdown.renderer.render(tokens, markdown.options, {}))
     except ValueError as error:
         return origin.rejection(str(error))
     record = {"title": front.get("title"), "domain": front.get("domain")}
-    return _document({**record, "text": prose, "time": time}, origin)
+    record |= {"text": join_soft_breaks(prose, _SOFT_BREAK), "time": time}
+    return article(record, origin, prose.replace(_SOFT_BREAK, "\n"))
 
 
 def read_page(html: str, origin: Origin) -> Document | Rejection:
     page = extract_page(html)
     if not page:
         return origin.rejection("no main text: the page may need JavaScript, or a login")
-    return _document(page, origin)
+    return article(page, origin)
 
 
 def extract_page(html: str) -> dict[str, object]:
@@ -86,9 +91,10 @@ def extract_page(html: str) -> dict[str, object]:
     }
 
 
-def _document(record: dict[str, object], origin: Origin) -> Document | Rejection:
+def article(record: dict[str, object], origin: Origin, written: str = "") -> Document | Rejection:
+    """Return the document of a whole file. It is known by its name, and its text as `written`."""
     # Many folders have a 001.txt, and a folder that is moved still holds the same documents.
-    digest = xxh3_64_hexdigest(str(record["text"]).encode(errors="replace"))
+    digest = xxh3_64_hexdigest((written or str(record["text"])).encode(errors="replace"))
     name = PurePath(origin.name).name
     if "://" in origin.name:
         record = {**record, "url": record.get("url") or origin.name}

@@ -34,6 +34,11 @@ _DATE = re.compile(
 )
 # A day as 20240528, with any clock; or Unix time since 2001, in seconds or a fraction of them.
 _NUMBER = re.compile(r"20\d\d[01]\d[0-3]\d(?:\d\d){0,3}|1\d{9}(?:\d{3}){0,3}(?:\.\d+)?")
+# A spreadsheet's count of days could as well be the milliseconds of a `response_time`.
+_NUMBER_OR_DAYS = re.compile(rf"{_NUMBER.pattern}|[34]\d{{4}}(?:\.\d+)?")
+_SURELY_A_DATE = re.compile(
+    r"date$|^date|stamp|日期|(?:creat|post|pub|updat).*time|[布表建新论]时间"
+)
 _CLOCK = re.compile(r"\d\d?:[\d:.]+")
 _CHINESE = re.compile(r"[\u4e00-\u9fff]")
 
@@ -119,7 +124,7 @@ class Survey(Dating):
 def _dates_in(record: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[_Rank, str, object]]:
     """Yield the rank, name and value of each field that holds a date."""
     for name, value in record.items():
-        rank, may_be_number = _rank(name[:100])
+        rank, numbers = _rank(name[:100])
         if rank is None:
             continue
         if type(value) is dict:
@@ -130,23 +135,25 @@ def _dates_in(record: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[_Ra
         elif type(value) not in (list, bool) and value:
             text = str(value)[: MAX_TIME + 1].strip()
             if len(text) <= MAX_TIME and (
-                _DATE.match(text) or (may_be_number and _NUMBER.fullmatch(text))
+                _DATE.match(text) or (numbers and numbers.fullmatch(text))
             ):
                 yield rank, prefix + name, value
 
 
 @lru_cache(maxsize=4096)
-def _rank(name: str) -> tuple[_Rank | None, bool]:
-    """Return how likely a date of this name is the document's, and whether a number can be one."""
+def _rank(name: str) -> tuple[_Rank | None, re.Pattern[str] | None]:
+    """Return how likely a date of this name is the document's, and which numbers are dates."""
     folded, meaning = fold(name), meaning_of(name)
     if meaning and meaning[0] != "time":
-        return None, False
+        return None, None
     is_named = bool(_ANY_TIME.search(folded))
-    may_be_number = is_named and not _COUNTED.search(folded)
+    numbers = _NUMBER if is_named and not _COUNTED.search(folded) else None
+    if numbers and _SURELY_A_DATE.search(folded):
+        numbers = _NUMBER_OR_DAYS
     if _OTHER_EVENT.search(folded):
-        return _Rank.OTHER_EVENT, may_be_number
+        return _Rank.OTHER_EVENT, numbers
     if _HANDLED.search(folded):
-        return _Rank.HANDLED, may_be_number
+        return _Rank.HANDLED, numbers
     if _WRITTEN.search(folded):
-        return _Rank.WRITTEN, may_be_number
-    return _Rank.ANY_TIME if is_named else _Rank.NOTHING, may_be_number
+        return _Rank.WRITTEN, numbers
+    return _Rank.ANY_TIME if is_named else _Rank.NOTHING, numbers

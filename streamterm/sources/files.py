@@ -17,7 +17,7 @@ from typing import IO, Any
 from xxhash import xxh3_64_hexdigest
 
 from streamterm.limits import MAX_RECORD_BYTES
-from streamterm.models.documents import Document, Rejection
+from streamterm.models.documents import Document, Rejection, digest_of
 from streamterm.sources.formats import HEAD, SUFFIXES, TABLES, is_json_lines, read_stream, suffix_of
 from streamterm.sources.growth import Bookmark, ends_in_mid_line, read_on
 from streamterm.sources.json_files import read_json_lines
@@ -145,13 +145,15 @@ def _read_open(
         yield from _read_pipe(file, suffix, origin)
         return
     size, done = file.seek(0, os.SEEK_END), file.seek(0)
-    for record in _undated(read_stream(file, suffix, origin), origin):
-        yield record
-        if progress and (position := file.tell()) > done:
-            progress(position - done)
-            done = position
-    if progress and size > done:
-        progress(size - done)
+    try:
+        for record in _undated(read_stream(file, suffix, origin), origin):
+            yield record
+            if progress and (position := file.tell()) > done:
+                progress(position - done)
+                done = position
+    finally:
+        if progress and size > done:
+            progress(size - done)
 
 
 def _undated(
@@ -160,16 +162,34 @@ def _undated(
     """When a file is read says nothing of when it was written."""
     horizon = datetime.now(UTC) + timedelta(days=1)
     for record in records:
-        if (
-            isinstance(record, Rejection)
-            or record.time == "undated"
-            or (record.time and record.time <= horizon)
-        ):
+        if isinstance(record, Rejection) or record.time == "undated":
             yield record
-        else:
-            if record.time:
-                origin.dating.unused("it lies in the future", f"such as {record.time:%Y-%m-%d}")
+        elif record.time is None:
             yield record.model_copy(update={"time": "undated"})
+        elif record.time > horizon:
+            origin.dating.unused("it lies in the future", f"such as {record.time:%Y-%m-%d}")
+            yield record.model_copy(update={"time": "undated"})
+        else:
+            yield record
+
+
+def dated(record: Document | Rejection, time: datetime) -> Document | Rejection:
+    """Give that time to a document which has none."""
+    if isinstance(record, Rejection) or isinstance(record.time, datetime):
+        return record
+    # Without an id, it would be a new document each time that it is fed with a later time.
+    return record.model_copy(update={"time": time, "id": record.id or digest_of(record)})
+
+
+def dated_by_file(read: Reader) -> Reader:
+    """Return a reader that gives undated documents the time when their file was last changed."""
+
+    def read_dated(path: Path, origin: Origin) -> Iterator[Document | Rejection]:
+        with _as_bad_source():
+            modified = datetime.fromtimestamp(int(path.stat().st_mtime), UTC)
+        return (dated(record, modified) for record in read(path, origin))
+
+    return read_dated
 
 
 def _read_pipe(pipe: IO[bytes], suffix: str, origin: Origin) -> Iterator[Document | Rejection]:

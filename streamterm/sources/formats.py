@@ -20,6 +20,7 @@ from streamterm.sources.feeds import read_feed
 from streamterm.sources.json_files import read_json, read_json_lines
 from streamterm.sources.lines import whole
 from streamterm.sources.notices import Notices
+from streamterm.sources.office import is_word, read_pdf, read_word
 from streamterm.sources.records import BadSource, NotRecords, Origin
 from streamterm.sources.tables import has_header, read_csv, read_workbook
 from streamterm.sources.times import settled_format
@@ -32,11 +33,12 @@ TABLES = {".csv", ".tsv", ".tab"}
 _PAGES = {".html", ".htm", ".xhtml", ".shtml"}
 _MARKDOWN = {".md", ".markdown"}
 _FEEDS = {".xml", ".rss", ".atom", ".rdf"}
-SUFFIXES = _JSON | TABLES | _PAGES | _MARKDOWN | _FEEDS | {".txt", ".text", ".xlsx", ".xlsm"}
+_OFFICE = {".pdf", ".docx", ".docm"}
+_OTHERS = {".txt", ".text", ".xlsx", ".xlsm"}
+SUFFIXES = _JSON | TABLES | _PAGES | _MARKDOWN | _FEEDS | _OFFICE | _OTHERS
 
 _OTHER_FORMATS = {
-    b"%PDF": "it is a PDF: save it as text",
-    b"\xd0\xcf\x11\xe0": "it is an old or encrypted Office file: save it as xlsx, CSV or text",
+    b"\xd0\xcf\x11\xe0": "it is an old or encrypted Office file: save it as plain docx or xlsx",
     b"{\\rt": "it is RTF: save it as text",
 }
 _BINARY = re.compile(r"[\x00-\x08\x0e-\x19\udcff]")
@@ -86,8 +88,14 @@ def _read(file: IO[bytes], suffix: str, origin: Origin) -> Iterator[Document | R
         magic = _magic(file)
         if magic in _OTHER_FORMATS:
             raise BadSource(_OTHER_FORMATS[magic])
-        if magic == b"PK\x03\x04":
+        if magic == b"%PDF" or (suffix == ".pdf" and b"%PDF-" in _magic(file, 1024)):
+            yield read_pdf(file, origin)
+        elif magic == b"PK\x03\x04" and is_word(file):
+            yield read_word(file, origin)
+        elif magic == b"PK\x03\x04":
             yield from read_workbook(file, origin)
+        elif suffix in _OFFICE:
+            raise BadSource(f"it is named {suffix}, but is something else, or is damaged")
         else:
             text = open_text(file, origin.content_type)
             try:
@@ -98,8 +106,8 @@ def _read(file: IO[bytes], suffix: str, origin: Origin) -> Iterator[Document | R
         raise BadSource("its gzip data is damaged or cut short") from None
 
 
-def _magic(file: IO[bytes]) -> bytes:
-    magic = file.read(4)
+def _magic(file: IO[bytes], length: int = 4) -> bytes:
+    magic = file.read(length)
     file.seek(0)
     return magic
 

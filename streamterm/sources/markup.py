@@ -29,11 +29,15 @@ class DeepMarkup(ValueError):
 
 def plain_text(text: str) -> str:
     """`text` without tags, entities or a terminal's colours. Other text is returned as it is."""
-    if "\x1b" in text:
-        text = _COLOUR.sub("", text)
+    text = without_colours(text)
     if "<" in text and _TAG.search(text):
         return html_text(text)
     return _unescaped(text)
+
+
+def without_colours(text: str) -> str:
+    """Return text without a terminal's colour codes."""
+    return _COLOUR.sub("", text) if "\x1b" in text else text
 
 
 def unless_mislabelled(text: str) -> str:

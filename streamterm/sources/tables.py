@@ -51,7 +51,9 @@ def read_workbook(file: IO[bytes], origin: Origin) -> Iterator[Document | Reject
     try:
         with zipfile.ZipFile(file) as archive:
             if "xl/workbook.xml" not in archive.namelist():
-                raise BadSource("it is not an xlsx workbook: unpack it, or save it as text or CSV")
+                raise BadSource(
+                    "it is neither xlsx nor docx: unpack it, or save it as one of those"
+                )
             if sum(member.file_size for member in archive.infolist()) > MAX_WORKBOOK_BYTES:
                 raise BadSource(f"it unpacks to over {MAX_WORKBOOK_BYTES // MB} MB: save it as CSV")
         with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
@@ -89,7 +91,8 @@ def _read_table(rows: Iterable[Row], origin: Origin) -> Iterator[Document | Reje
         if any(values[len(names) :]):
             reason = f"{len(values)} cells under {len(names)} columns: put quotes around the text"
             yield origin.rejection(reason, place)
-        elif values != names:  # files that were joined repeat the header
+        # Files that were joined repeat the header, and one pasted from a chat keeps its fence.
+        elif values != names and values != ["```"]:
             record = dict.fromkeys(names, "")
             for name, value in zip(names, values, strict=False):
                 record[name] = record[name] or value

@@ -19,6 +19,7 @@ MOMENT = datetime(2022, 3, 14, 7, tzinfo=UTC)
     [
         {"create_time": 1647241200},
         {"created_utc": 1647241200.0},
+        {"Review Date": "44634.625"},
         {"ctime": "1647241200000"},
         {"ts": "1647241200.000000"},
         {"crawldate": "20220314T070000Z"},

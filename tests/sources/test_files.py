@@ -29,6 +29,7 @@ FORMS = {
     "array.json": json.dumps(RECORDS),
     "indented.jsonl": json.dumps(RECORDS, indent=0),
     "wrapped.json": json.dumps({"status": "ok", "articles": RECORDS}, indent=2),
+    "pasted.csv": f"```csv\n{TABLE}```\n",
     "bom.csv": TABLE.encode("utf-8-sig"),
     "gb.csv": f'分类,正文\r\nd,{CHINESE}\r\nd,"{ENGLISH}"\r\n'.encode("gb18030"),
     "europe.CSV": f"sep=;\nWeekly clippings;\n;\n Category ;BODY\nd;{CHINESE}\n;\nd;{ENGLISH}\n",
@@ -88,7 +89,7 @@ def test_a_long_array_is_read_across_buffers(read_file):
         ("a.jsonl.gz", gzip.compress(LINES.encode())[:-9], "cut short"),
         ("a.csv", "desk,story\nd,t\n", "no column of text among desk, story"),
         ("a.csv", "desk,text\nd,t\n", "no column of domains among desk, text"),
-        ("a.pdf", "%PDF-1.7", "save it as text"),
+        ("a.rtf", "{\\rtf1", "save it as text"),
         ("a.xlsx", b"PK\x03\x04 and no more", "damaged"),
         ("a.bin", bytes(range(256)) * 9, "not text"),
         ("a.xml", "<sitemap/>", "not an RSS or Atom feed"),
@@ -252,5 +253,16 @@ def test_plain_json_lines_load_no_heavy_library(tmp_path):
         "list(read('a.jsonl', Settings())); print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
-    heavy = {"chardet", "dateutil", "feedparser", "lxml", "openpyxl", "trafilatura", "urllib3"}
+    heavy = {
+        "mammoth",
+        "pypdfium2",
+        "wordfreq",
+        "chardet",
+        "dateutil",
+        "feedparser",
+        "lxml",
+        "openpyxl",
+        "trafilatura",
+        "urllib3",
+    }
     assert not heavy & set(loaded.split())

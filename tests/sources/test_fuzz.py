@@ -12,7 +12,7 @@ from streamterm.models.documents import Document
 from streamterm.settings import Settings
 from streamterm.sources.formats import read_stream, suffix_of
 from streamterm.sources.records import BadSource, Origin, parse_record
-from tests.sources.samples import CHINESE, ENGLISH, item, page, rss
+from tests.sources.samples import CHINESE, ENGLISH, item, page, pdf, rss
 
 SETTINGS = Settings(timezone="Asia/Shanghai")
 RECORD = {"id": 1, "title": "a", "text": CHINESE, "date": "2022/3/14 15:00"}
@@ -37,6 +37,7 @@ FILES = {
     "a.txt": TABLE.encode("utf-16"),
     "a.csv.gz": gzip.compress(TABLE.encode(), mtime=0),
     "a.xlsx": workbook(),
+    "a.pdf": pdf([(50, 50, ENGLISH[:40]), (50, 62, ENGLISH[40:]), (50, 90, CHINESE)]),
     "a.xml": rss(item("a", ENTRY), item(CHINESE)).encode(),
     "a.html": page(ENGLISH).encode(),
     "a.md": f"---\ntitle: a\ndate: 2022-03-14\n---\n# b\n{CHINESE}".encode(),

@@ -1,0 +1,138 @@
+"""Makes running text of a PDF's pages, which have only pieces of lines and their places."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
+from statistics import median
+from typing import Final, NamedTuple
+
+from streamterm.sources.wrapping import (
+    columns_of,
+    first_word,
+    join_lines,
+    may_go_on,
+    running_heads,
+    surely_goes_on,
+)
+
+_NEIGHBOURS: Final = 4
+# Fonts give some characters the code of the radical that looks the same. NFKC mends all but these.
+_CHARACTERS: Final = str.maketrans(
+    "⺟⺠⻁⻄⻅⻆⻉⻋⻓⻔⻘⻙⻚⻛⻜⻝⻢⻣⻤⻥⻦⻧⻨⻩⻪⻬⻮⻰⻳\x02\ufffe",
+    "母民虎西见角贝车长门青韦页风飞食马骨鬼鱼鸟卤麦黄黾齐齿龙龟--",
+)
+
+
+class Run(NamedTuple):
+    """A stretch of a line with no wide gap, measured in points. `level` grows downward."""
+
+    text: str
+    left: float
+    right: float
+    level: float
+    size: float
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+
+def running_text(pages: Sequence[list[Run]]) -> str:
+    """Return the text with a paragraph on each line, and without running heads or page numbers."""
+    margins = [_margins(page) for page in pages]
+    heads = running_heads([[_key(run) for run in margin] for margin in margins])
+    lines = [
+        line._replace(text=line.text.translate(_CHARACTERS))
+        for page, margin in zip(pages, margins, strict=True)
+        for line in _lines([r for r in page if not (r in margin and _key(r) in heads)])
+    ]
+    return join_lines(
+        [line.text for line in lines], (_goes_on(lines, n) for n in range(len(lines) - 1))
+    )
+
+
+def _key(run: Run) -> tuple[str, object]:
+    return run.text, round(run.level / 10)
+
+
+def _margins(page: list[Run]) -> set[Run]:
+    """Return the few lines at the top and at the bottom that a gap or small print sets apart."""
+    rows = _rows(sorted(page, key=lambda run: run.level))
+    steps = [below[0].level - above[0].level for above, below in pairwise(rows)]
+    if not steps:
+        return set()
+    size = median(run.size for run in page)
+    usual = min(median(steps), 2.5 * size)
+    found: set[Run] = set()
+    for inward, gaps in ((rows, steps), (rows[::-1], steps[::-1])):
+        depth = max((n for n, gap in enumerate(gaps[:3], 1) if gap > 1.2 * usual), default=0)
+        is_small = all(run.size < 0.9 * size for run in inward[0])
+        found.update(run for row in inward[: max(depth, is_small)] for run in row)
+    return found
+
+
+def _rows(runs: list[Run]) -> list[list[Run]]:
+    """Group the runs that follow each other on one level."""
+    rows: list[list[Run]] = []
+    for run in runs:
+        if rows and abs(run.level - rows[-1][-1].level) < run.size / 2:
+            rows[-1].append(run)
+        else:
+            rows.append([run])
+    return rows
+
+
+def _lines(page: list[Run]) -> Iterator[Run]:
+    """Yield the lines in the order of reading.
+
+    Most programs write a column at a time. Some go straight across the page, as in a table.
+    """
+    rows = _rows(page)
+    across = [row for row in rows if len(row) > 1 and all(r.width > 7 * r.size for r in row)]
+    if len(across) < 2:
+        yield from map(_merged, rows)
+        return
+    edges = [
+        median(row[n].left for row in across if n < len(row))
+        for n in range(1, int(median(map(len, across))))
+    ]
+
+    def spans(row: list[Run]) -> bool:
+        return any(run.left < edge - run.size and run.right > edge for run in row for edge in edges)
+
+    def column(run: Run) -> int:
+        return sum(run.left > edge - 3 * run.size for edge in edges)
+
+    for is_wide, some in groupby(rows, spans):
+        runs = [run for row in some for run in row]
+        yield from map(_merged, _rows(runs if is_wide else sorted(runs, key=column)))
+
+
+def _merged(row: list[Run]) -> Run:
+    """Make one line of a row. Its gaps part a table's cells."""
+    text = "\t".join(run.text for run in row)
+    return max(row, key=lambda run: run.width)._replace(
+        text=text, left=row[0].left, right=row[-1].right
+    )
+
+
+def _goes_on(lines: Sequence[Run], place: int) -> bool:
+    """Say whether the next line continues this one's paragraph."""
+    line, after = lines[place : place + 2]
+    if not may_go_on(line.text, after.text) or abs(line.size - after.size) > 0.3 * line.size:
+        return False
+    column = [
+        other
+        for other in lines[max(0, place - _NEIGHBOURS) : place + _NEIGHBOURS + 1]
+        if abs(other.left - line.left) < 4 * line.size
+    ]
+    edge = max(other.right for other in column)
+    word = (columns_of(first_word(after.text)) + 1) * after.width / columns_of(after.text)
+    room = (edge - line.right - word) / max(edge - line.left, 1)
+    if surely_goes_on(line.text, after.text):
+        return room < 0.4 and line.width > 5 * line.size
+    steps = [b.level - a.level for a, b in pairwise(column) if b.level - a.level > line.size / 2]
+    is_apart = after.level - line.level > 1.25 * min(steps, default=2 * line.size)
+    full = sum(edge - other.right < 0.15 * (edge - line.left) for other in column)
+    is_block = line.width > 7 * line.size and (full > 1 or line.width > 25 * line.size)
+    is_heading = abs(line.size - after.size) > 0.1 * line.size
+    return room < 0.08 and is_block and not (is_apart or is_heading or "\t" in line.text)

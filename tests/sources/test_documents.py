@@ -1,0 +1,187 @@
+"""PDF, Word and wrapped text give the paragraphs that their writer typed."""
+
+import os
+import textwrap
+from datetime import UTC, datetime
+
+import pytest
+
+from streamterm import limits
+from streamterm.errors import StreamtermError
+from streamterm.sources import read
+from streamterm.sources.notices import Notices
+from tests.prose import prose
+from tests.sources.samples import CHINESE, ENGLISH, docx, paragraph, pdf
+
+PARAGRAPHS = {
+    "en": [
+        "The harbour board met at the old Customs House on Monday, and agreed that the container "
+        "terminal needs a long-term plan for shore power, which the U.S. Navy has also asked for "
+        "since its last visit to the outer basin.",
+        "Pilots from Great Sluice said that the dredging contract had left the northern approach "
+        "channel too shallow for the new ferries, and that nobody had told the Port Health "
+        "Authority about the silt, so they want a survey before the winter timetable begins.",
+    ],
+    "zh": [
+        "港务局周一召开会议，决定为集装箱码头建设岸电系统，并在年底以前完成北侧航道的疏浚工程，以便新的客运渡轮全天候进出港区，同时减少靠港船舶的排放。",
+        "引航员表示，自动化码头启用以后装卸效率提高了三成，但是防波堤外侧的泥沙淤积越来越严重，他们希望在冬季时刻表实行以前再做一次水深测量。",
+    ],
+}
+
+
+def wrapped(language, width):
+    columns = width if language == "en" else width // 2
+    return [textwrap.wrap(text, columns) for text in PARAGRAPHS[language]]
+
+
+@pytest.mark.parametrize("language", PARAGRAPHS)
+@pytest.mark.parametrize("width", [32, 41, 60])
+@pytest.mark.parametrize(("name", "gap"), [("a.txt", "\n"), ("a.txt", "\n\n"), ("a.md", "\n\n")])
+def test_wrapped_text(read_file, language, width, name, gap):
+    width += 10 * (name == "a.md")
+    text = gap.join("\n".join(lines) for lines in [["Minutes"], *wrapped(language, width)])
+    [document] = read_file(name, text.replace("\n", "\r\n"), "d")
+    assert document.text.replace("\n\n", "\n").split("\n") == ["Minutes", *PARAGRAPHS[language]]
+
+
+@pytest.mark.parametrize(
+    ("broken", "whole"),
+    [
+        ("tur-\nbine", "turbine"),
+        ("in-\ncrease", "increase"),
+        ("long-\nterm", "long-term"),
+        ("anti-\nFrench", "anti-French"),
+        ("hydro\xad\nfoil", "hydrofoil"),
+        ("pre-\nand post-war", "pre- and post-war"),
+        ("sea-\nwall, a sea-wall", "sea-wall, a sea-wall"),
+        ("quay-\nboard, a quayboard", "quayboard, a quayboard"),
+    ],
+)
+def test_a_hyphen_at_a_line_s_end(read_file, broken, whole):
+    text = "The board met on Monday and spoke of the {} for an hour."
+    assert read_file("a.txt", text.format(broken), "d")[0].text == text.format(whole)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "shore power\ncontainer terminal\napproach channel\nwinter timetable",
+        "Harbour board agrees on a plan for shore power\nPilots want a survey of the channel\nOK.",
+        "港务局决定为集装箱码头建设岸电系统\n引航员希望在冬季以前再做一次测量\n新的客运渡轮明年起全天候进出港区",
+        f"The board's meeting on Monday, and\nwhat came of it\n{ENGLISH * 3}\n{ENGLISH * 2}",
+        "The board has asked for these things soon.\n- a plan for shore power\n- a survey",
+    ],
+    ids=range(5),
+)
+def test_lists_and_headings_keep_their_lines(read_file, text):
+    assert read_file("a.txt", text, "d")[0].text == text
+
+
+def test_text_with_page_breaks_loses_its_running_heads(read_file):
+    lines = wrapped("en", 50)[0]
+    pages = ["\n".join(["Board Minutes", "", *lines[n : n + 2], "", f"- {n} -"]) for n in (0, 2, 4)]
+    assert read_file("a.txt", "\n\f".join(pages), "d")[0].text == PARAGRAPHS["en"][0]
+
+
+@pytest.mark.parametrize("language", PARAGRAPHS)
+@pytest.mark.parametrize("layout", ["one column", "two columns", "drawn across", "rotated"])
+def test_a_pdf_gives_its_paragraphs_without_heads_or_page_numbers(read_file, language, layout):
+    lines = [line for lines in wrapped(language, 32 if language == "en" else 20) for line in lines]
+    columns, pages = 1 if layout == "one column" else 2, []
+    for start in range(0, len(lines), 4 * columns):
+        some = enumerate(lines[start : start + 4 * columns])
+        body = [(50 + 250 * (n // 4), 100 + 12 * (n % 4), line) for n, line in some]
+        body.sort(key=lambda line: line[1] * (layout == "drawn across"))
+        pages.append([(50, 40, f"Board Minutes, page {len(pages) + 1}"), *body, (300, 760, "7")])
+    [document] = read_file("a.pdf", pdf(*pages, rotated=layout == "rotated"), "d")
+    assert document.text.split("\n") == PARAGRAPHS[language]
+
+
+def test_a_pdf_s_hyphens_and_tables(read_file):
+    lines = ["The board met and spoke of the wind tur-", "bine, and of the berths in this table."]
+    cells = [(50, 140, "north quay"), (200, 140, "tug"), (50, 152, "Dry dock"), (200, 152, "barge")]
+    page = [(50, 100, lines[0]), (50, 112, lines[1]), *cells]
+    assert read_file("a.pdf", pdf(page), "d")[0].text.split("\n") == [
+        "The board met and spoke of the wind turbine, and of the berths in this table.",
+        "north quay\ttug",
+        "Dry dock\tbarge",
+    ]
+
+
+def test_a_word_file_gives_what_its_reader_sees(read_file):
+    changes = (
+        "<w:del><w:r><w:delText>old</w:delText></w:r></w:del>"
+        "<w:ins><w:r><w:t>bine</w:t></w:r></w:ins>"
+    )
+    note = '<w:r><w:footnoteReference w:id="2"/></w:r>'
+    cells = "".join(f"<w:tc>{paragraph(text)}</w:tc>" for text in (CHINESE, "tug"))
+    table = f"<w:tbl><w:tr>{cells}</w:tr></w:tbl>"
+    content = docx(
+        paragraph("Wind tur", changes, note, ", R&amp;D") + table,
+        footnotes=f'<w:footnote w:id="2">{paragraph(ENGLISH)}</w:footnote>',
+        hdr=paragraph("Board Minutes"),
+    )
+    [document] = read_file("a.docx", content, "d")
+    assert document.text.split("\n") == ["Wind turbine, R&D", CHINESE, "tug", ENGLISH]
+
+
+LOCK = f"/Encrypt<</Filter/Standard/V 1/R 2/P -4/O<{'ab' * 32}>/U<{'cd' * 32}>>>/ID[<01><01>]"
+PAGE = [(50, 100, "Tugs idle.")]
+UNREADABLE = {
+    "scan.pdf": (pdf(None, None), "may be a scan"),
+    "locked.pdf": (pdf(PAGE, trailer=LOCK), "encrypted"),
+    "cut.pdf": (pdf(PAGE)[:60], "damaged"),
+    "login.pdf": (b"<html><p>Please sign in.</p></html>", "something else"),
+    "locked.docx": (b"\xd0\xcf\x11\xe0" + bytes(600), "encrypted"),
+    "cut.docx": (docx(paragraph(ENGLISH))[:-30], "damaged"),
+    "broken.docx": (docx("<w:p>"), "damaged"),
+    "huge.docx": (docx(" " * limits.MAX_WORD_BYTES), "unpacks to over 16 MB"),
+}
+
+
+def test_in_a_folder_each_unreadable_file_says_why_and_costs_only_itself(tmp_path, settings):
+    files = {name: content for name, (content, _) in UNREADABLE.items()}
+    files |= {"y.PDF": pdf(PAGE, None), "z.docx": docx(paragraph(CHINESE)), "~$z.docx": b"lock"}
+    for name, content in files.items():
+        (tmp_path / name).write_bytes(content)
+    *rejections, partly_scanned, word = read(str(tmp_path), settings, notices=(said := Notices()))
+    for name, rejection in zip(sorted(UNREADABLE), rejections, strict=True):
+        assert rejection.where.endswith(name) and UNREADABLE[name][1] in rejection.reason
+    assert (partly_scanned.text, word.text) == ("Tugs idle.", CHINESE)
+    assert "only pictures" in said.take()[0]
+
+
+@pytest.mark.parametrize(
+    ("limit", "value", "name", "message"),
+    [
+        ("MAX_OFFICE_BYTES", 100, "a.pdf", "it is larger than"),
+        ("MAX_RECORD_BYTES", 5, "a.pdf", "its text is larger than"),
+        ("MAX_CONVERSION_SECONDS", 0, "a.pdf", "takes over 0 seconds"),
+        ("MAX_CONVERSION_BYTES", 100 * limits.MB, "a.docx", "takes over 100 MB of memory"),
+    ],
+)
+def test_limits(read_file, monkeypatch, limit, value, name, message):
+    monkeypatch.setattr(limits, limit, value)
+    with pytest.raises(StreamtermError, match=message):
+        read_file(name, pdf(PAGE) if name == "a.pdf" else docx("<w:p/>" * 900_000), "d")
+
+
+def test_what_is_new_in_a_folder_since_last_week(shell):
+    (folder := shell.folder / "reports").mkdir()
+    for day in range(1, 29):
+        news = "The tidal lagoon is open. " * (day > 24)
+        (path := folder / f"{day}.txt").write_text(news + prose(day, 6))
+        os.utime(path, (0, datetime(2024, 2, day, 12, tzinfo=UTC).timestamp()))
+    shell("feed", "reports", "--time", "modified")
+    [rising] = shell.json("rising", "--window", "7d")
+    assert (rising["documents"], rising["terms"][0]["term"]) == (7, "tidal lagoon")
+
+
+def test_a_given_day_dates_only_what_is_new_and_has_no_time(shell):
+    rows = ["text,date", "Tugs idle.,", "The lock is shut.,2024-01-05"]
+    for day, more in (("2024-02-01", []), ("2024-02-08", ["The dock is dry.,"])):
+        shell.write("a.csv", *rows, *more)
+        shell("feed", "a.csv", "--domain", "d", "--time", day)
+    found = [*shell.json("search", "tugs"), *shell.json("search", "is")]
+    assert [match["time"][:10] for match in found] == ["2024-02-01", "2024-02-08", "2024-01-05"]
+    assert "write modified" in shell("feed", "a.csv", "--time", "soon", status=2).stderr
