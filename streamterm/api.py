@@ -14,7 +14,7 @@ from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, get_args
 
-from streamterm.durations import RISING_WINDOW, TOP_WINDOW
+from streamterm.durations import RISING_WINDOW, TOP_WINDOW, as_moment, as_window, parse_duration
 from streamterm.errors import StreamtermError
 from streamterm.health import Health
 from streamterm.models.documents import OVERALL, Document, Rejection
@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from streamterm.models.status import Status
     from streamterm.publishing.publisher import Publisher
     from streamterm.query.scorer import Scorer
+    from streamterm.sources.python import Frame
 
 log = logging.getLogger(__name__)
 
@@ -78,28 +79,13 @@ class Monitor:
 
     # Writing
 
-    def add(self, documents: Iterable[Document | Mapping[str, Any]]) -> Counter[str]:
-        """Check and feed documents. A bad one is logged, and tallied as `rejected`."""
-        from streamterm.sources.records import BadRecord, to_document
+    def add(self, documents: "Iterable[Document | Mapping[str, Any]] | Frame") -> Counter[str]:
+        """Feed documents, mappings or a DataFrame. A bad one is logged, and tallied `rejected`."""
+        from streamterm.sources.python import read_objects
 
         if isinstance(documents, Document | Mapping | str):
             raise TypeError("add takes several documents. Put one in a list.")
-
-        def checked() -> Iterator[Document | Rejection]:
-            for number, given in enumerate(documents, 1):
-                try:
-                    if isinstance(given, Document):
-                        yield to_document(
-                            given.model_dump(mode="json"), self.settings, canonical=True
-                        )
-                    else:
-                        record = dict(given) if isinstance(given, Mapping) else given
-                        yield to_document(record, self.settings)
-                except BadRecord as error:
-                    log.warning("Rejected document %d: %s", number, error)
-                    yield Rejection(str(number), str(error))
-
-        return self.feed(checked())
+        return self.feed(read_objects(documents, self.settings))
 
     def feed(self, records: Iterable[Document | Rejection], *, processes: int = 1) -> Counter[str]:
         """Send what `sources.read` yields to Kafka; or, embedded, count and score it."""
@@ -205,11 +191,12 @@ class Monitor:
         *domains: str,
         method: Method | None = None,
         words: bool = False,
-        window: timedelta | None = TOP_WINDOW,
-        at: date | None = None,
+        window: timedelta | str | None = TOP_WINDOW,
+        at: date | str | None = None,
         limit: int | None = None,
     ) -> list[TermList]:
         """The lists of those domains, or of all: the published ones, if they are what is asked."""
+        window, at = as_window(window), as_moment(at)
         limit = self._checked(window, limit)
         if method not in (None, *get_args(Method)):
             raise ValueError(f"method must be one of {', '.join(get_args(Method))}.")
@@ -228,11 +215,13 @@ class Monitor:
         self,
         *domains: str,
         overall: bool = False,
-        window: timedelta = RISING_WINDOW,
-        at: date | None = None,
+        window: timedelta | str = RISING_WINDOW,
+        at: date | str | None = None,
         limit: int | None = None,
     ) -> list[TermList]:
         """The lists of those domains, or of all. `overall` asks for all domains as one."""
+        # As on the command line, "all" is refused.
+        window, at = parse_duration(window) if isinstance(window, str) else window, as_moment(at)
         limit = self._checked(window, limit)
         named = [name for name in domains if name != OVERALL]
         names = self.require_domains(named)
@@ -247,13 +236,13 @@ class Monitor:
         self,
         phrase: str,
         *domains: str,
-        window: timedelta | None = None,
-        at: date | None = None,
+        window: timedelta | str | None = None,
+        at: date | str | None = None,
         source: str | None = None,
         limit: int | None = None,
     ) -> "list[Match]":
         """Return the documents that hold a phrase, newest first."""
-        self._checked(window, limit)
+        self._checked(as_window(window), limit)
         return list(
             islice(self.matches(phrase, *domains, window=window, at=at, source=source), limit)
         )
@@ -262,13 +251,14 @@ class Monitor:
         self,
         phrase: str,
         *domains: str,
-        window: timedelta | None = None,
-        at: date | None = None,
+        window: timedelta | str | None = None,
+        at: date | str | None = None,
         source: str | None = None,
     ) -> "Iterator[Match]":
         """Yield what `search` returns, reading only as far as the caller does."""
         from streamterm.query.search import search
 
+        window, at = as_window(window), as_moment(at)
         if not phrase.strip():
             raise ValueError("phrase must not be blank.")
         self.require_domains(domains)
@@ -278,13 +268,14 @@ class Monitor:
     def copies(
         self,
         *domains: str,
-        window: timedelta | None = None,
-        at: date | None = None,
+        window: timedelta | str | None = None,
+        at: date | str | None = None,
         source: str | None = None,
     ) -> "list[Copy]":
         """Return the documents that were taken for copies, with their originals, newest first."""
         from streamterm.query.copies import copies
 
+        window, at = as_window(window), as_moment(at)
         self.require_domains(domains)
         return self._answer(lambda view: copies(view, view.reach(window, at), domains, source))
 
@@ -317,24 +308,27 @@ class Monitor:
         self,
         term: str,
         *domains: str,
-        window: timedelta | None = TOP_WINDOW,
-        at: date | None = None,
+        window: timedelta | str | None = TOP_WINDOW,
+        at: date | str | None = None,
     ) -> "Explanation":
         from streamterm.query.explain import explain
 
+        window, at = as_window(window), as_moment(at)
         domains = tuple(name for name in domains if name != OVERALL)
         self.require_domains(domains)
         return self._answer(lambda _: explain(self._scorer(), term, domains, window, at))
 
     def histories(
-        self, domain: str, terms: Sequence[str], at: date | None = None
+        self, domain: str, terms: Sequence[str], at: date | str | None = None
     ) -> "dict[str, History]":
         """Each term's documents by day, over the 15 days up to `at`."""
         from streamterm.query.history import HISTORY, histories
 
         self.require_domains([] if domain == OVERALL else [domain])
         return self._answer(
-            lambda view: histories(self._scorer(), [domain], terms, view.span(HISTORY, at))
+            lambda view: histories(
+                self._scorer(), [domain], terms, view.span(HISTORY, as_moment(at))
+            )
         )
 
     def examples(self, found: TermList) -> "dict[str, Example]":
@@ -354,11 +348,12 @@ class Monitor:
         self,
         domain: str,
         table: Literal["words", "terms", "bigrams"] = "terms",
-        window: timedelta | None = TOP_WINDOW,
+        window: timedelta | str | None = TOP_WINDOW,
     ) -> list[tuple[str, int]]:
         """Return a domain's raw counters, largest first."""
         from streamterm.query.counts import counts
 
+        window = as_window(window)
         self.require_domains([domain])
         return self._answer(lambda view: counts(self._scorer(), domain, table, view.span(window)))
 

@@ -1,7 +1,8 @@
-"""Lengths of time as users write them: 5s, 24h, 30d, 1h30m."""
+"""Lengths of time as users write them, such as 5s, 24h or 1h30m; and the ends of windows."""
 
 import re
-from datetime import timedelta
+from contextlib import suppress
+from datetime import date, datetime, timedelta
 
 TOP_WINDOW = timedelta(days=7)
 RISING_WINDOW = timedelta(hours=24)
@@ -28,3 +29,24 @@ def parse_duration(text: str) -> timedelta:
     if not 0 < seconds <= _LONGEST.total_seconds():
         raise ValueError("it must be more than zero, and at most 100 years")
     return timedelta(seconds=seconds)
+
+
+def as_window(window: timedelta | str | None) -> timedelta | None:
+    """Read a window as the command line does. `all` becomes None. Raises ValueError."""
+    if not isinstance(window, str):
+        return window
+    try:
+        return None if window.strip().lower() == "all" else parse_duration(window)
+    except ValueError as error:
+        raise ValueError(f"Bad window: {error}.") from None
+
+
+def as_moment(at: date | str | None) -> date | None:
+    """Read a day, or a day and a time, as the command line does. Raises ValueError."""
+    if not isinstance(at, str):
+        return at
+    for parse in (date.fromisoformat, datetime.fromisoformat):
+        with suppress(ValueError):
+            if 1900 < (moment := parse(at.strip().replace("/", "-"))).year < 9000:
+                return moment
+    raise ValueError("write a date or a time, such as 2024-05-08 or 2024-05-08T14:00")

@@ -82,6 +82,6 @@ def test_failures_say_what_to_do(monitor):
     monitor.add([note(1)])
     with pytest.raises(StreamtermError, match="no domain"):
         monitor.reset("")
-    for name, value in {"limit": 0, "window": "30d", "method": "best"}.items():
+    for name, value in {"limit": 0, "window": "30", "method": "best"}.items():
         with pytest.raises(ValueError, match=name):
             monitor.top(**{name: value})

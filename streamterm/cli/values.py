@@ -1,12 +1,11 @@
 """Types of option values."""
 
-from contextlib import suppress
-from datetime import date, datetime, timedelta
+from datetime import date, timedelta
 from typing import Any
 
 import click
 
-from streamterm.durations import parse_duration
+from streamterm.durations import as_moment, parse_duration
 
 
 class Whole(click.ParamType[int]):
@@ -42,15 +41,13 @@ class Window(click.ParamType[timedelta | None]):
             self.fail(f"{error}.", param, ctx)
 
 
-class Moment(click.ParamType[date]):
+class Moment(click.ParamType[date | None]):
     """A date, or a date and a time."""
 
     name = "time"
 
-    def convert(self, value: Any, param: Any, ctx: Any) -> date | datetime:
-        spelled = value.strip().replace("/", "-")
-        for parse in (date.fromisoformat, datetime.fromisoformat):
-            with suppress(ValueError):
-                if 1900 < (moment := parse(spelled)).year < 9000:
-                    return moment
-        raise click.BadParameter("write a date or a time, such as 2024-05-08 or 2024-05-08T14:00.")
+    def convert(self, value: Any, param: Any, ctx: Any) -> date | None:
+        try:
+            return as_moment(value)
+        except ValueError as error:
+            raise click.BadParameter(f"{error}.") from None
