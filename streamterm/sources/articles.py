@@ -12,7 +12,6 @@ from streamterm.models.documents import Document, Rejection
 from streamterm.sources.fields import pick
 from streamterm.sources.markup import DeepMarkup, html_text, plain_text, without_colours
 from streamterm.sources.records import Origin
-from streamterm.sources.wrapping import join_soft_breaks, unwrap
 
 _FRONT_MATTER = re.compile(r"\A(---|\+\+\+)[ \t]*\n(.*?\n)\1[ \t]*\n", re.DOTALL)
 _FRONT_FIELD = re.compile(r"""^(\w+) ?[:=] *["']?(.*?)["']?$""", re.MULTILINE)
@@ -26,6 +25,8 @@ warnings.filterwarnings("ignore", "SOCKS support in urllib3")
 
 
 def read_text(text: str, origin: Origin) -> Document | Rejection:
+    from streamterm.sources.wrapping import unwrap
+
     try:
         text = plain_text(text).strip()
         return article({"text": unwrap(text)}, origin, text)
@@ -36,6 +37,8 @@ def read_text(text: str, origin: Origin) -> Document | Rejection:
 def read_markdown(text: str, origin: Origin) -> Document | Rejection:
     """Its prose, without code or links' addresses. Front matter gives a title, time and domain."""
     from markdown_it import MarkdownIt
+
+    from streamterm.sources.wrapping import join_soft_breaks
 
     matter: dict[str, str] = {}
     if found := _FRONT_MATTER.match(text):

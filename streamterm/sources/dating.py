@@ -25,6 +25,7 @@ _OTHER_EVENT = re.compile(
 )
 _COUNTED = re.compile(r"(?:id|ids|no|number|count|size|bytes|views)$")
 _ABOUT_THE_RECORD = {"meta", "metadata", "attributes", "properties", "dates", "info"}
+_NEVER_DATES = frozenset({"id", "domain", "title", "text", "url", "source"})
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
 _DATE = re.compile(
     r"(?:[a-z]{3,9},? )?(?:\d{4}[-/.年]\d\d?[-/.月]\d|\d{8}T\d\d"
@@ -86,6 +87,8 @@ class Dating:
 
         Nobody said that the field is the time, so one that cannot be read rejects nothing.
         """
+        if _NEVER_DATES.issuperset(record):
+            return None
         found = sorted(_dates_in(record), key=lambda one: one[0])
         if not found:
             return None

@@ -20,7 +20,6 @@ from streamterm.sources.feeds import read_feed
 from streamterm.sources.json_files import read_json, read_json_lines
 from streamterm.sources.lines import whole
 from streamterm.sources.notices import Notices
-from streamterm.sources.office import is_word, read_pdf, read_word
 from streamterm.sources.records import BadSource, NotRecords, Origin
 from streamterm.sources.tables import has_header, read_csv, read_workbook
 from streamterm.sources.times import settled_format
@@ -89,11 +88,13 @@ def _read(file: IO[bytes], suffix: str, origin: Origin) -> Iterator[Document | R
         if magic in _OTHER_FORMATS:
             raise BadSource(_OTHER_FORMATS[magic])
         if magic == b"%PDF" or (suffix == ".pdf" and b"%PDF-" in _magic(file, 1024)):
+            from streamterm.sources.office import read_pdf
+
             yield read_pdf(file, origin)
-        elif magic == b"PK\x03\x04" and is_word(file):
-            yield read_word(file, origin)
         elif magic == b"PK\x03\x04":
-            yield from read_workbook(file, origin)
+            from streamterm.sources.office import is_word, read_word
+
+            yield from [read_word(file, origin)] if is_word(file) else read_workbook(file, origin)
         elif suffix in _OFFICE:
             raise BadSource(f"it is named {suffix}, but is something else, or is damaged")
         else:

@@ -92,7 +92,7 @@ def _documents(
             return
     if origin.address and value == {}:  # how some servers say that they found nothing
         return
-    for number, record in enumerate([value] if records is None else records, 1):
+    for number, record in enumerate((value,) if records is None else records, 1):
         found = origin.document(record, line if records is None else f"{line}: item {number}")
         if type(found) is Rejection and found.reason == WORDLESS:
             origin.notices.add("Left out {} with no text, such as pictures and likes")

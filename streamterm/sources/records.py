@@ -23,6 +23,7 @@ _OTHER_TEXT = "if it is elsewhere, set fields.text"
 
 # Not strict: a raw tab inside a string has only one meaning.
 JSON = json.JSONDecoder(strict=False)
+_NESTED = frozenset({dict, list})
 _UNWRITABLE = re.compile("[\0\ud800-\udfff]")
 _CONTROLS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ufeff\u200b]+")
 
@@ -189,6 +190,8 @@ def _is_text(name: str) -> bool:
 
 
 def _check_depth(record: dict[str, Any]) -> None:
+    if _NESTED.isdisjoint(map(type, record.values())):
+        return
     level: list[Any] = [record]
     for _ in range(limits.MAX_JSON_DEPTH):
         level = [
@@ -240,6 +243,8 @@ def _label(value: object, field: str, longest: int) -> str | None:
 def _domains(value: object) -> tuple[str, ...]:
     if value is None:
         return ()
+    if type(value) is str and value.isalnum() and len(value) <= limits.MAX_DOMAIN:
+        return (value,)  # as nearly all are, and it needs no cleaning
     names: dict[str, None] = {}
     for item in value if isinstance(value, list) else (value,):
         name = _label(item, "domain", limits.MAX_DOMAIN) or ""

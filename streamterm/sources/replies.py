@@ -13,6 +13,7 @@ from streamterm.sources.services import service_fields, with_includes
 
 _DEEPEST = 6
 _SAMPLE = 50
+_CHILDREN = frozenset({dict, list, type(None)})  # a server may write null for an empty array
 # A wrapper describes itself under these names too.
 _BLURBS = {"description", "message", "summary"}
 # These have titles and descriptions, but are never what was asked for.
@@ -36,7 +37,7 @@ def records_in(value: Any, mapped: Mapping[str, str]) -> list[Any] | None:
     """Return the records that a JSON value wraps, perhaps none; or None if it is itself one."""
     if type(value) is not dict or (type(value.get("text")) is str and value["text"]):
         return None
-    return _inside(value, mapped, 0)
+    return None if _CHILDREN.isdisjoint(map(type, value.values())) else _inside(value, mapped, 0)
 
 
 def refusal_in(value: Any) -> str | None:
@@ -60,7 +61,7 @@ def refusal_in(value: Any) -> str | None:
 
 
 def _inside(value: dict[str, Any], mapped: Mapping[str, str], depth: int) -> list[Any] | None:
-    children = {n: child for n, child in value.items() if type(child) in (dict, list, type(None))}
+    children = {n: child for n, child in value.items() if type(child) in _CHILDREN}
     if not children or depth > _DEEPEST or _is_document(value, mapped):
         return None
     own = pick(with_includes(value), mapped)

@@ -56,7 +56,8 @@ def parse_time(value: object, zone: tzinfo, time_format: str | None = None) -> T
         if moment.tzinfo is None:
             moment = moment.replace(tzinfo=zone)
         # The zero of Unix, in any zone, or the zero and the end of time in Go and .NET.
-        if moment.year in (1, 9999) or abs(moment - _EPOCH).total_seconds() <= 86400:
+        year = moment.year
+        if year in (1, 9999) or (year <= 1970 and abs(moment - _EPOCH).total_seconds() <= 86400):
             return None
         # RFC 3339 cannot write the odd seconds in the offsets of a century ago.
         offset = moment.utcoffset()
