@@ -61,7 +61,7 @@ def _margins(page: list[Run]) -> set[Run]:
     if not steps:
         return set()
     size = median(run.size for run in page)
-    usual = min(median(steps), 2.5 * size)
+    usual = min(median(steps), 1.8 * size)
     found: set[Run] = set()
     for inward, gaps in ((rows, steps), (rows[::-1], steps[::-1])):
         depth = max((n for n, gap in enumerate(gaps[:3], 1) if gap > 1.2 * usual), default=0)
