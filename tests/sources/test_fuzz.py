@@ -5,13 +5,14 @@ from contextlib import suppress
 
 import openpyxl
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from streamterm.models.documents import Document
 from streamterm.settings import Settings
 from streamterm.sources.formats import read_stream, suffix_of
 from streamterm.sources.records import BadSource, Origin, parse_record
+from streamterm.sources.services import _SIGNS
 from tests.sources.samples import CHINESE, ENGLISH, item, page, pdf, rss
 
 SETTINGS = Settings(timezone="Asia/Shanghai")
@@ -62,3 +63,19 @@ def test_a_damaged_file_gives_sound_documents_or_a_reason(name, edits):
                 assert parse_record(raw, SETTINGS, canonical=True) == record
             else:
                 assert record.reason
+
+
+OTHER_NAMES = "text title message data includes users type date id commit did record reblog acct"
+NAMES = st.sampled_from([*sorted(_SIGNS), *OTHER_NAMES.split(), "content", "chat", "code", "$date"])
+LEAVES = st.sampled_from([None, True, 0, 503, 1.5, "", "at://", "message", "Create", "2022-03-14"])
+SHAPES = st.recursive(
+    LEAVES, lambda inner: st.lists(inner, max_size=2) | st.dictionaries(NAMES, inner), max_leaves=12
+)
+
+
+@settings(max_examples=300)
+@given(st.dictionaries(NAMES, SHAPES))
+def test_a_record_that_only_resembles_a_service_s_gives_a_document_or_a_reason(value):
+    file = io.BytesIO(json.dumps(value).encode())
+    for record in read_stream(file, ".json", Origin("a", SETTINGS, "d")):
+        assert (record.title or record.text) if isinstance(record, Document) else record.reason
