@@ -5,10 +5,13 @@
 #   deploy/local.sh down DIR            stop them; DIR keeps their data and ports
 #
 # Name `kafka` or `redis` after DIR to act on that one alone. To change a server's settings, edit
-# DIR/kafka.properties or DIR/redis.conf; `init DIR` writes them and starts nothing.
+# DIR/kafka.properties or DIR/redis.conf; `init DIR` writes them and starts nothing. Kafka loads
+# plugins from DIR/plugins, and `jars DIR` prints the folder to compile them against.
+# REDIS_SERVER may name another program than redis-server, such as valkey-server.
 set -euo pipefail
 
 kafka_version=4.4.0
+redis_server=${REDIS_SERVER:-redis-server}
 jars=${XDG_CACHE_HOME:-$HOME/.cache}/streamterm/kafka-$kafka_version
 
 fail() {
@@ -84,7 +87,7 @@ EOF
 
 # The id in an old pid file may have gone to another process since.
 running() {
-  [[ -f $1.pid && $(ps -ww -o args= -p "$(<"$1.pid")") =~ kafka\.Kafka|redis-server ]]
+  [[ -f $1.pid && $(ps -ww -o args= -p "$(<"$1.pid")") =~ kafka\.Kafka|(redis|valkey)-server ]]
 }
 
 launch() {
@@ -108,7 +111,7 @@ up_kafka() {
   if ! running kafka; then
     need java default-jre-headless
     fetch_kafka
-    local java=(java -Xmx512m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -cp "$jars/*")
+    local java=(java -Xmx512m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -cp "$jars/*:plugins")
     if [[ ! -d kafka-data ]]; then
       "${java[@]}" kafka.tools.StorageTool format --standalone --config kafka.properties \
         --cluster-id "$(python3 -c 'import secrets; print(secrets.token_hex(11)[:21] + "A")')" \
@@ -122,9 +125,11 @@ up_kafka() {
 
 up_redis() {
   if ! running redis; then
-    need redis-server redis-server
-    launch redis redis-server redis.conf
-    await redis "Ready to accept connections"
+    need "$redis_server" redis-server
+    local mode=()
+    if grep -q '^sentinel ' redis.conf; then mode=(--sentinel); fi
+    launch redis "$redis_server" redis.conf ${mode[@]+"${mode[@]}"}
+    await redis "Ready to accept connections\|+monitor master"
   fi
   echo "export STREAMTERM_STORE=redis://127.0.0.1:$redis"
 }
@@ -135,8 +140,8 @@ down() {
   rm -f "$1.pid"
 }
 
-[[ $# -ge 2 && $1 =~ ^(up|down|init)$ && ${3:-kafka} =~ ^(kafka|redis)$ ]] ||
-  fail "usage: local.sh up|down|init DIR [kafka|redis]"
+[[ $# -ge 2 && $1 =~ ^(up|down|init|jars)$ && ${3:-kafka} =~ ^(kafka|redis)$ ]] ||
+  fail "usage: local.sh up|down|init|jars DIR [kafka|redis]"
 mkdir -p "$2"
 cd "$2"
 [[ $1 == down ]] || { init && read -r broker controller redis <ports; }
@@ -144,5 +149,6 @@ for server in ${3:-kafka redis}; do
   case $1 in
     up) "up_$server" ;;
     down) down "$server" ;;
+    jars) [[ $server == redis ]] || { fetch_kafka; echo "$jars"; } ;;
   esac
 done

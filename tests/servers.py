@@ -1,4 +1,4 @@
-"""Real Kafka and Redis for the tests, through deploy/local.sh."""
+"""Real Kafka and Redis for the tests, through deploy/local.sh, and other versions of programs."""
 
 import os
 import shutil
@@ -11,6 +11,9 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 PROGRAMS = {"kafka": ["java", "mvn"], "redis": ["redis-server"]}
+CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "streamterm"
+# The oldest that conda-forge has.
+VERSIONS = {"old_redis": "redis-server=6.2.5", "valkey": "valkey-server=9.0.3"}
 
 
 def missing(reason):
@@ -26,13 +29,45 @@ def eventually(condition, seconds=90):
     return value
 
 
+def installed(package):
+    """The folder of a package from conda-forge, such as `sqlite=3.22.0`. It is fetched once."""
+    folder = CACHE / package.replace("=", "-")
+    if not (folder / ".complete").exists():
+        if not shutil.which("micromamba"):
+            missing(f"{package} needs micromamba, which is not installed")
+        shutil.rmtree(folder, ignore_errors=True)
+        command = ["micromamba", "create", "-qy", "--override-channels", "-c", "conda-forge"]
+        if subprocess.run([*command, "-p", folder, package], check=False).returncode:
+            missing(f"micromamba could not fetch {package}")
+        (folder / ".complete").touch()
+    return folder
+
+
 class Server:
-    def __init__(self, name, folder):
-        self.name, self.folder = name, folder
+    def __init__(self, name, folder, version=None):
+        self.name, self.folder, self.env = name, folder, dict(os.environ)
+        if package := VERSIONS.get(version):
+            self.env["REDIS_SERVER"] = str(installed(package) / "bin" / package.partition("=")[0])
         for program in PROGRAMS[name]:
             if not shutil.which(program):
                 missing(f"{name} needs {program}, which is not installed")
         self._script("init")
+        self.ports = [int(port) for port in (folder / "ports").read_text().split()]
+        self.port = self.ports[0 if name == "kafka" else 2]
+
+    def configure(self, *lines):
+        name = "kafka.properties" if self.name == "kafka" else "redis.conf"
+        with (self.folder / name).open("a") as settings:
+            settings.writelines(f"{line}\n" for line in lines)
+        return self
+
+    def add_plugin(self, source):
+        if not shutil.which("javac"):
+            missing("a plugin for Kafka needs javac, which is not installed")
+        jars = self._script("jars").strip()
+        subprocess.run(
+            ["javac", "-cp", f"{jars}/*", "-d", self.folder / "plugins", source], check=True
+        )
 
     def up(self):
         self.address = self._script("up").strip().partition("=")[2]
@@ -47,7 +82,7 @@ class Server:
 
     def _script(self, verb):
         command = [ROOT / "deploy/local.sh", verb, self.folder, self.name]
-        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        done = subprocess.run(command, capture_output=True, text=True, check=False, env=self.env)
         if "could not fetch" in done.stderr:
             missing("Maven could not fetch Kafka")
         assert done.returncode == 0, done.stderr

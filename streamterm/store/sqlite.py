@@ -5,18 +5,21 @@ import re
 import sqlite3
 import threading
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial, wraps
 from pathlib import Path
-from typing import Any, AnyStr, Final
+from typing import Any, AnyStr, Concatenate, Final, ParamSpec, TypeVar
 
-from streamterm.errors import StreamtermError, Unavailable
+from streamterm.errors import StreamtermError
 from streamterm.models.parts import Part, State
 from streamterm.models.rules import Rules
-from streamterm.store import migration
+from streamterm.store import migration, sqlite_file
 from streamterm.store.protocol import FORMAT, Change, Head, Outcome, new_token, require_format
 
 log = logging.getLogger(__name__)
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 # `$name` is the namespace's table of that name.
 _SCHEMA: Final = """
@@ -28,135 +31,182 @@ _SCHEMA: Final = """
     CREATE TABLE IF NOT EXISTS $fingerprints (key BLOB PRIMARY KEY, value BLOB) WITHOUT ROWID
 """
 _KEYS_AT_ONCE: Final = 900
-_PASSING: Final = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
+
+
+def _transaction(
+    *, write: bool
+) -> Callable[
+    [Callable[Concatenate["SqliteStore", P], T]], Callable[Concatenate["SqliteStore", P], T]
+]:
+    """Make a method one transaction. It is run again if that had to be given up."""
+
+    def decorate(method: Callable[Concatenate["SqliteStore", P], T]) -> Any:
+        @wraps(method)
+        def run(store: "SqliteStore", /, *args: P.args, **kwargs: P.kwargs) -> T:
+            return store._transact(partial(method, store, *args, **kwargs), write)
+
+        return run
+
+    return decorate
 
 
 class SqliteStore:
     """Every method is one transaction. `Store` describes them."""
 
     def __init__(self, path: Path, namespace: str, *, create: bool) -> None:
-        self._path = path
+        self._path, self._namespace, self._create = path.resolve(), namespace, create
         self._parts: dict[bytes, Part] = {}
         # SQLite ignores case in the names of tables, and Redis does not in keys.
         self._table = '"ns:' + re.sub("[A-Z]", r"^\g<0>", namespace) + r':\1"'
         self._lock = threading.Lock()
-        if not create and not path.exists():
-            raise StreamtermError(f"There is no store at {path}. Feed it first, or set --store.")
-        with self._translated():
-            self._connection = sqlite3.connect(
-                path, timeout=60, isolation_level=None, check_same_thread=False
-            )
-            # Deleted text is overwritten, so that what `forget` removes is not left in the file.
-            self._run("PRAGMA secure_delete = ON")
-            is_new = not self._run("PRAGMA table_info($notes)").fetchone()
-            is_current = self._run("PRAGMA table_info($catalog)").fetchone()
-            if is_new and create:
-                self._run("PRAGMA journal_mode = WAL")  # so that readers work during a commit
-        if is_new and not create:
-            raise StreamtermError(f"{path} has no namespace {namespace}. Feed it first.")
-        if not is_current:
-            with self._transaction(write=True):
-                self._set_up()
-        self.head()
+        self._connection: sqlite3.Connection
+        self._copy: tuple[object, sqlite3.Connection] | None = None
+        """A read-only store of format 1, migrated in a temporary file; and which version it is."""
+        self._memory = sqlite_file.connect(":memory:") if str(path) == ":memory:" else None
+        try:
+            self.head()
+        except sqlite_file.Missing as error:
+            raise StreamtermError(str(error)) from None  # a mistyped name is no outage
 
     def check(self) -> None:
         """A file has no settings that could lose counts."""
 
+    @_transaction(write=False)
     def head(self) -> Head:
-        with self._transaction():
-            return self._head()
+        return self._head()
 
+    @_transaction(write=True)
     def commit(self, change: Change) -> Outcome:
-        with self._transaction(write=True):
-            head = self._head()
-            if refusal := self._refusal(change, head):
-                return refusal
-            self._run_many("DELETE FROM $catalog WHERE id = ?", [[p.id] for p in change.removed])
-            self._run_many("DELETE FROM $blobs WHERE key = ?", zip(change.dead_blobs()))
-            self._run_many("DELETE FROM $fingerprints WHERE key = ?", zip(sorted(change.released)))
-            self._add([part for part, _ in change.added], change.blobs())
-            fingerprints = sorted({**change.claimed, **change.overwritten}.items())
-            self._run_many("REPLACE INTO $fingerprints VALUES (?, ?)", fingerprints)
-            if change.added or change.removed:
-                arrivals = max(head.arrivals, change.arrivals)
-                self._put("meta", {"revision": new_token(), "arrivals": arrivals})
-            totals = self._notes("tallies")
-            self._put("tallies", {k: totals.get(k, 0) + n for k, n in change.tallies.items()})
-            self._put("offsets", {name: move.new for name, move in change.moves.items()})
+        head = self._head()
+        if refusal := self._refusal(change, head):
+            return refusal
+        self._run_many("DELETE FROM $catalog WHERE id = ?", [[p.id] for p in change.removed])
+        self._run_many("DELETE FROM $blobs WHERE key = ?", zip(change.dead_blobs()))
+        self._run_many("DELETE FROM $fingerprints WHERE key = ?", zip(sorted(change.released)))
+        self._add([part for part, _ in change.added], change.blobs())
+        fingerprints = sorted({**change.claimed, **change.overwritten}.items())
+        self._run_many("REPLACE INTO $fingerprints VALUES (?, ?)", fingerprints)
+        if change.added or change.removed:
+            arrivals = max(head.arrivals, change.arrivals)
+            self._put("meta", {"revision": new_token(), "arrivals": arrivals})
+        totals = self._notes("tallies")
+        self._put("tallies", {k: totals.get(k, 0) + n for k, n in change.tallies.items()})
+        self._put("offsets", {name: move.new for name, move in change.moves.items()})
         return Outcome.COMMITTED
 
+    @_transaction(write=False)
     def rules(self) -> tuple[str, Rules]:
-        with self._transaction():
-            meta = self._notes("meta", ["epoch", "rules"])
+        meta = self._notes("meta", ["epoch", "rules"])
         return meta.get("epoch", ""), Rules.decode(meta.get("rules", b""))
 
+    @_transaction(write=True)
     def fence(self, epoch: str, rules: Rules) -> str | None:
-        with self._transaction(write=True):
-            if self._head().epoch != epoch:
-                return None
-            self._put("meta", {"epoch": (new := new_token()), "rules": rules.encode()})
+        if self._head().epoch != epoch:
+            return None
+        self._put("meta", {"epoch": (new := new_token()), "rules": rules.encode()})
         return new
 
+    @_transaction(write=False)
     def index(self) -> list[Part]:
-        with self._transaction():
-            entries = self._run("SELECT entry FROM $catalog").fetchall()
+        entries = self._run("SELECT entry FROM $catalog").fetchall()
         known = self._parts
         self._parts = parts = {e: known.get(e) or Part.decode(e) for (e,) in entries}
         return list(parts.values())
 
+    @_transaction(write=False)
     def read(self, keys: Sequence[str]) -> dict[str, bytes]:
-        with self._transaction():
-            return self._select("SELECT key, value FROM $blobs WHERE key", keys)
+        return self._select("SELECT key, value FROM $blobs WHERE key", keys)
 
+    @_transaction(write=False)
     def lookup(self, fingerprints: Sequence[bytes]) -> dict[bytes, bytes]:
-        with self._transaction():
-            return self._lookup(fingerprints)
+        return self._lookup(fingerprints)
 
+    @_transaction(write=False)
     def domains(self) -> list[str]:
         # This steps from one domain to the next, where DISTINCT would read every part's row.
         query = """WITH RECURSIVE found (name) AS (
             SELECT min(domain) FROM $catalog UNION ALL
             SELECT (SELECT min(domain) FROM $catalog WHERE domain > name) FROM found
             WHERE name NOT NULL) SELECT name FROM found WHERE name NOT NULL"""
-        with self._transaction():
-            return sorted(name for (name,) in self._run(query))
+        return sorted(name for (name,) in self._run(query))
 
+    @_transaction(write=False)
     def offsets(self) -> dict[str, str]:
-        with self._transaction():
-            return self._notes("offsets")
+        return self._notes("offsets")
 
+    @_transaction(write=False)
     def tallies(self) -> dict[str, int]:
-        with self._transaction():
-            return self._notes("tallies")
+        return self._notes("tallies")
 
+    @_transaction(write=True)
     def clear(self, epoch: str) -> bool:
-        with self._transaction(write=True):
-            if self._head().epoch != epoch:
-                return False
-            for table in ("$catalog", "$blobs", "$fingerprints", "$notes WHERE kind = 'tallies'"):
-                self._run(f"DELETE FROM {table}")
-            self._put("meta", {"revision": new_token()})
+        if self._head().epoch != epoch:
+            return False
+        for table in ("$catalog", "$blobs", "$fingerprints", "$notes WHERE kind = 'tallies'"):
+            self._run(f"DELETE FROM {table}")
+        self._put("meta", {"revision": new_token()})
         return True
 
+    @_transaction(write=False)
     def notes(self, kind: str, names: Sequence[str] | None = None) -> dict[str, bytes]:
-        with self._transaction():
-            return self._notes(f"notes:{kind}", names)
+        return self._notes(f"notes:{kind}", names)
 
+    @_transaction(write=True)
     def put_notes(self, kind: str, notes: Mapping[str, bytes | None]) -> None:
-        with self._transaction(write=True):
-            self._put(f"notes:{kind}", notes)
+        self._put(f"notes:{kind}", notes)
 
+    @_transaction(write=True)
     def lease(self, name: str, holder: str, seconds: float) -> bool:
-        with self._transaction(write=True):
-            held = self._notes(f"lease:{name}")
-            if held and held["holder"] != holder and held["until"] > time.time():
-                return False
-            self._put(f"lease:{name}", {"holder": holder, "until": time.time() + seconds})
+        held = self._notes(f"lease:{name}")
+        if held and held["holder"] != holder and held["until"] > time.time():
+            return False
+        self._put(f"lease:{name}", {"holder": holder, "until": time.time() + seconds})
         return True
 
     def close(self) -> None:
         with self._lock:
-            self._connection.close()
+            for connection in filter(None, [self._memory, self._copy and self._copy[1]]):
+                connection.close()
+
+    def _transact(self, work: Callable[[], T], write: bool) -> T:
+        def on(connection: sqlite3.Connection) -> T:
+            self._connection = connection
+            if not self._has("$catalog"):
+                self._prepare()
+            return self._atomically(work, write)
+
+        with self._lock:
+            if self._memory:
+                return on(self._memory)
+            if write and sqlite_file.is_read_only(self._path):
+                raise StreamtermError(
+                    f"The store {self._path} is read-only. Make it and its folder writable."
+                )
+            return sqlite_file.with_connection(self._path, on, create=self._create)
+
+    def _atomically(self, work: Callable[[], T], write: bool) -> T:
+        with self._connection:
+            self._connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+            return work()
+
+    def _has(self, table: str) -> bool:
+        return bool(self._run(f"PRAGMA table_info({table})").fetchall())
+
+    def _prepare(self) -> None:
+        """Create the namespace, or migrate it."""
+        if not self._has("$notes"):
+            if not self._create:
+                raise sqlite_file.Missing(
+                    f"{self._path} has no namespace {self._namespace}. Feed it first."
+                )
+            self._run("PRAGMA journal_mode = WAL")  # so that readers work during a commit
+        elif sqlite_file.is_read_only(self._path):
+            version = sqlite_file.version_of(self._path)
+            if not self._copy or self._copy[0] != version:
+                self._connection.backup(copy := sqlite_file.connect(""))
+                self._copy = version, copy
+            self._connection = self._copy[1]
+        self._atomically(self._set_up, write=True)
 
     def _set_up(self) -> None:
         """Make the tables, and move any of format 1 into them, all in one transaction."""
@@ -165,7 +215,7 @@ class SqliteStore:
         meta = self._notes("meta")
         if meta.get("format") not in (None, "1"):
             return
-        if self._run("PRAGMA table_info($buckets)").fetchone():
+        if self._has("$buckets"):
             log.info("Migrating the store to format %s.", FORMAT)
             query = "SELECT domain, hour, documents, shared, written_at FROM $buckets"
             for bucket in self._run(query).fetchall():
@@ -244,20 +294,3 @@ class SqliteStore:
 
     def _run_many(self, statement: str, rows: Iterable[Sequence[object]]) -> None:
         self._connection.executemany(re.sub(r"\$(\w+)", self._table, statement), rows)
-
-    @contextmanager
-    def _transaction(self, *, write: bool = False) -> Iterator[None]:
-        with self._lock, self._translated(), self._connection:
-            self._connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-            yield
-
-    @contextmanager
-    def _translated(self) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.DatabaseError as error:
-            cause = f"Cannot use the store {self._path}: {error}."
-            if getattr(error, "sqlite_errorcode", 0) & 0xFF in _PASSING:
-                mend = "What it holds is intact. Check that the disk has room, and try again."
-                raise Unavailable(f"{cause} {mend}") from error
-            raise StreamtermError(f"{cause} Check the file and its folder.") from error
