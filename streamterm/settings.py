@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import tomllib
 from collections.abc import Iterable
 from datetime import timedelta
@@ -37,6 +38,11 @@ Analysis = Literal["word", "character"]
 Tagger = Literal["rjieba", "jieba"]
 
 SQLITE: Final = "sqlite:///"
+REDIS_URL: Final = re.compile(
+    r"(?P<scheme>rediss?)(\+(?P<kind>sentinel|cluster))?://"
+    r"(?P<login>[^/?]*@)?(?P<hosts>[^/?]*)(?P<path>[^?]*)(?P<query>.*)",
+    re.DOTALL,
+)
 _PREFIX: Final = "STREAMTERM_"
 _DEFAULT_FILE: Final = Path("streamterm.toml")
 
@@ -119,11 +125,14 @@ class Settings(BaseSettings):
     @field_validator("store")
     @classmethod
     def _known_store(cls, url: str) -> str:
-        if url.startswith(("redis://", "rediss://")):
+        if REDIS_URL.fullmatch(url):
             return url
         if url.startswith(SQLITE) and url != SQLITE:
             return f"{SQLITE}{Path(url.removeprefix(SQLITE)).expanduser()}"
-        raise ValueError("write sqlite:///FILE, redis://HOST:PORT or rediss://HOST:PORT")
+        raise ValueError(
+            "write sqlite:///FILE, redis://HOST:PORT, redis+sentinel://HOST:PORT/SERVICE or "
+            "redis+cluster://HOST:PORT, with rediss for TLS"
+        )
 
     @field_validator("kafka", mode="before")
     @classmethod

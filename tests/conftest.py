@@ -29,6 +29,20 @@ def redis_server(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def old_redis_server(tmp_path_factory):
+    server = Server("redis", tmp_path_factory.mktemp("old_redis"), "old_redis").up()
+    yield server
+    server.down()
+
+
+@pytest.fixture(scope="session")
+def valkey_server(tmp_path_factory):
+    server = Server("redis", tmp_path_factory.mktemp("valkey"), "valkey").up()
+    yield server
+    server.down()
+
+
+@pytest.fixture(scope="session")
 def kafka_server(tmp_path_factory):
     server = Server("kafka", tmp_path_factory.mktemp("kafka")).up()
     yield server

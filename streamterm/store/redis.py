@@ -2,60 +2,38 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from itertools import chain
 from pathlib import Path
 from typing import Any, AnyStr, Final
 
 import redis
-from redis.backoff import NoBackoff
-from redis.retry import Retry
 
-from streamterm.errors import StreamtermError, Unavailable
+from streamterm.errors import StreamtermError
 from streamterm.models.parts import Part, State
 from streamterm.models.rules import Rules
-from streamterm.settings import BadSetting
 from streamterm.store import migration
 from streamterm.store.protocol import FORMAT, Change, Head, Outcome, new_token, require_format
+from streamterm.store.redis_clients import info, translated
 
 log = logging.getLogger(__name__)
 
+OLDEST_REDIS: Final = (6, 0)
+"""Every Valkey is newer, and reports itself as Redis 7.2."""
 _LUA: Final = Path(__file__).with_name("lua")
 _HASHES: Final = ("meta", "catalog", "blobs", "domains", "fingerprints", "offsets", "tallies")
 _FIELDS_AT_ONCE: Final = 2000
-_PASSING_REPLIES: Final = ("BUSY", "MISCONF", "MASTERDOWN", "NOREPLICAS")
-
-
-def connect(url: str) -> redis.Redis:
-    """Return a client for the `store` setting, which does not connect until it is used."""
-    try:
-        # A retry after a lost reply would run a script twice, so callers decide what to repeat.
-        client = redis.Redis.from_url(
-            url, retry=Retry(NoBackoff(), 0), socket_timeout=20, socket_connect_timeout=5
-        )
-        # Options are checked only when a connection is made.
-        client.connection_pool.connection_class(**client.get_connection_kwargs())
-    except (ValueError, TypeError, redis.RedisError):
-        raise BadSetting(
-            "Bad setting store: write redis://HOST:PORT/DB, or rediss:// for TLS and its options. "
-            "Percent-encode any password."
-        ) from None
-    if client.get_connection_kwargs().get("decode_responses"):
-        raise BadSetting("Bad setting store: leave out decode_responses.")
-    return client
 
 
 class RedisStore:
     """A namespace is a few hashes. `Store` describes the methods."""
 
-    def __init__(self, client: redis.Redis, namespace: str) -> None:
-        self._redis: Any = client  # its own types also allow for awaitables, at every call
-        self._prefix = f"{{{namespace}}}:"  # one hash tag, so that a script may touch any key
-        self._scripts: dict[str, Any] = {
-            path.stem: client.register_script(path.read_text(encoding="utf-8"))
-            for path in _LUA.glob("*.lua")
-        }
+    def __init__(self, client: Any, server: str, namespace: str) -> None:
+        self._redis, self._server = client, server
+        # One hash tag puts all keys in one slot of a cluster, so that a script may touch any.
+        self._prefix = f"{{{namespace}}}:"
+        self._scripts = {path.stem: path.read_bytes() for path in _LUA.glob("*.lua")}
         self._parts: dict[bytes, Part] = {}
         (stored,) = self._fields("meta", ["format"])
         if stored in (b"1", migration.MIGRATING.encode()):
@@ -66,11 +44,17 @@ class RedisStore:
         # INFO, because managed services forbid CONFIG. Some forbid this too.
         with self._translated():
             try:
-                memory = self._redis.info("memory")
+                found = info(self._redis, self._prefix)
             except redis.ResponseError:
                 log.warning("Cannot check that Redis has maxmemory-policy noeviction.")
                 return
-        policy = memory.get("maxmemory_policy", "")
+        version = str(found.get("redis_version", "")).split(".")[:2]
+        if all(map(str.isdigit, version)) and tuple(map(int, version)) < OLDEST_REDIS:
+            raise StreamtermError(
+                f"{self._server} has version {found['redis_version']}. "
+                f"Use Redis {OLDEST_REDIS[0]}.{OLDEST_REDIS[1]} or newer, or Valkey."
+            )
+        policy = found.get("maxmemory_policy", "")
         if policy.startswith("volatile"):  # only the lease has an expiry, so counts are safe
             log.warning("Redis may evict the scorer's lease. Set maxmemory-policy to noeviction.")
         if policy.startswith("allkeys"):
@@ -208,27 +192,13 @@ class RedisStore:
         return {field: value for field, value in pairs if value is not None}
 
     def _run(self, script: str, keys: Sequence[str], *arguments: object) -> Any:
+        # Scripts are small, and are sent whole. To load one, a cluster needs all its primaries.
         with self._translated():
-            return self._scripts[script](list(map(self._key, keys)), arguments)
+            source = self._scripts[script]
+            return self._redis.eval(source, len(keys), *map(self._key, keys), *arguments)
 
-    @contextmanager
-    def _translated(self) -> Iterator[None]:
-        # Never the URL, nor the text of a failed command: either may hold a secret.
-        options = self._redis.get_connection_kwargs()
-        server = f"Redis at {options.get('host', 'localhost')}:{options.get('port', 6379)}"
-        try:
-            yield
-        except redis.AuthenticationError:
-            raise StreamtermError(f"{server} refused the login. Check store's password.") from None
-        except redis.exceptions.OutOfMemoryError as error:
-            raise Unavailable(f"{server} is full. Raise maxmemory, or lower retention.") from error
-        except (redis.ConnectionError, redis.TimeoutError, redis.ReadOnlyError) as error:
-            cause = str(error).rstrip(".")
-            raise Unavailable(f"Cannot use {server}: {cause}. Check that it is running.") from error
-        except redis.RedisError as error:
-            cause = str(error).rpartition("caused error: ")[2].rstrip(".")
-            kind = Unavailable if cause.startswith(_PASSING_REPLIES) else StreamtermError
-            raise kind(f"{server} refused a command: {cause}.") from error
+    def _translated(self) -> AbstractContextManager[None]:
+        return translated(self._server, self._redis)
 
 
 def _flat(rows: Iterable[Sequence[object]]) -> list[object]:

@@ -67,6 +67,10 @@ def articles(number, first=0):
     return found
 
 
+def wait(futures):
+    return [future.result(30) for future in futures.values()]
+
+
 def counters(monitor):
     tables = ("words", "terms", "bigrams")
     domains = monitor.status().domains
@@ -76,9 +80,9 @@ def counters(monitor):
 
 
 class Cluster:
-    def __init__(self, shell, kafka, redis, namespace):
-        self.shell, self.kafka, self.redis, self.namespace = shell, kafka, redis, namespace
-        settings = {"kafka": kafka.address, "store": redis.address, "namespace": namespace}
+    def __init__(self, shell, kafka, store, namespace):
+        self.shell, self.kafka, self.namespace = shell, kafka, namespace
+        settings = {"kafka": kafka.address, "store": store, "namespace": namespace}
         shell.env |= {f"STREAMTERM_{name.upper()}": value for name, value in settings.items()}
         shell.env |= {"STREAMTERM_KAFKA_OPTIONS": json.dumps(QUICK), "STREAMTERM_INTERVAL": "200ms"}
         self.monitor = Monitor(**settings, timezone="UTC")
@@ -92,8 +96,8 @@ class Cluster:
 
     def producer(self, **options):
         assert self.monitor.intake  # creates the topic
-        options |= {"bootstrap.servers": self.kafka.address, "message.max.bytes": 9_000_000}
-        return confluent_kafka.Producer(options)
+        usual = {"bootstrap.servers": self.kafka.address, "message.max.bytes": 9_000_000}
+        return confluent_kafka.Producer(usual | options)
 
     def counted(self):
         try:

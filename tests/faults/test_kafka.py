@@ -2,22 +2,12 @@
 
 import json
 
-import pytest
 import redis
 from confluent_kafka import ConsumerGroupTopicPartitions, TopicPartition
-from confluent_kafka.admin import AdminClient, NewTopic
+from confluent_kafka.admin import NewTopic
 
-from tests.faults.cluster import articles
+from tests.faults.cluster import articles, wait
 from tests.servers import eventually
-
-
-@pytest.fixture
-def admin(kafka_server):
-    return AdminClient({"bootstrap.servers": kafka_server.address})
-
-
-def wait(futures):
-    return [future.result(30) for future in futures.values()]
 
 
 def test_from_a_file_through_two_consumers_to_a_foreign_subscriber(cluster, shell, admin):
@@ -110,7 +100,7 @@ def test_a_topic_that_is_created_again(cluster, shell, admin):
     assert cluster.monitor.status().gaps > 0
 
 
-def test_offsets_lost_to_retention(cluster, shell, admin):
+def test_offsets_lost_to_retention(cluster, own_redis, shell, admin):
     producer = cluster.producer()
 
     def produce(some):
@@ -127,7 +117,7 @@ def test_offsets_lost_to_retention(cluster, shell, admin):
     cluster.sent = every[:10] + every[20:]
     cluster.assert_exact()
     assert cluster.monitor.status().gaps == 1
-    redis.from_url(cluster.redis.address).flushall()
+    redis.from_url(own_redis.address).flushall()
     assert "deleted those before 20" in shell("consume", "--drain").stderr
 
 
@@ -146,9 +136,12 @@ def test_our_own_topics_are_created_again_if_they_are_deleted(cluster, shell, ad
 
 
 def test_start_up_names_topics_that_are_set_up_wrongly(cluster, shell, admin):
-    short = NewTopic(cluster.topic, 1, config={"retention.ms": "3600000"})
+    short = NewTopic(
+        cluster.topic, 1, config={"retention.ms": "3600000", "cleanup.policy": "compact"}
+    )
     wait(admin.create_topics([short, NewTopic(f"{cluster.namespace}.terms", 1)]))
-    assert "retention.ms to 2592000000" in shell("consume", "--drain").stderr
+    said = shell("consume", "--drain").stderr
+    assert "retention.ms to 2592000000" in said and "cleanup.policy to delete" in said
     assert "cleanup.policy to compact" in shell("score", "--once").stderr
 
 

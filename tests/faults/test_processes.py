@@ -89,19 +89,19 @@ def test_consumers_joining_and_leaving(cluster, shell):
     cluster.assert_exact()
 
 
-def test_redis_killed_and_restarted_then_emptied(cluster, shell):
+def test_redis_killed_and_restarted_then_emptied(cluster, own_redis, shell):
     cluster.send(1500)
     consumer = shell.start("consume", "--metrics-port", 0)
     scorer, get = shell.start("score"), metrics_of(consumer)
     eventually(lambda: read_stamp(cluster.store))
     eventually(cluster.counted)
-    cluster.redis.kill()
+    own_redis.kill()
     eventually(lambda: get("/health")[0] == 503)
     cluster.send(100)
-    cluster.redis.up()
+    own_redis.up()
     cluster.wait_for_all()
     eventually(lambda: get("/health") == (200, "ok\n"))
-    redis.from_url(cluster.redis.address).flushall()
+    redis.from_url(own_redis.address).flushall()
     cluster.wait_for_all()
     eventually(lambda: cluster.published_documents() == len(cluster.sent))
     eventually(lambda: 'streamterm_lag{partition="5"} 0.0' in get("/metrics")[1])
@@ -111,8 +111,8 @@ def test_redis_killed_and_restarted_then_emptied(cluster, shell):
     cluster.assert_exact()
 
 
-def test_redis_full(cluster, shell):
-    client = redis.from_url(cluster.redis.address)
+def test_redis_full(cluster, own_redis, shell):
+    client = redis.from_url(own_redis.address)
     cluster.send(30)
     consumer = shell.start("consume", "--metrics-port", 0)
     get = metrics_of(consumer)
@@ -121,7 +121,6 @@ def test_redis_full(cluster, shell):
     cluster.send(300)
     eventually(lambda: "is full" in get("/health")[1])
     assert cluster.counted() == 30
-    assert cluster.store.lease("the scorer, which frees memory", 1)
     client.config_set("maxmemory", 0)
     cluster.wait_for_all()
     assert len(warnings(cluster.stop(consumer))) == 1

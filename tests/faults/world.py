@@ -7,7 +7,8 @@ from pathlib import Path
 
 from streamterm.kafka.log import Poll, Record
 from streamterm.kafka.topics import Extent
-from streamterm.store.redis import RedisStore, connect
+from streamterm.store.redis import RedisStore
+from streamterm.store.redis_clients import connect
 from streamterm.store.sqlite import SqliteStore
 
 PARTITIONS = 3
@@ -153,9 +154,9 @@ class SqliteBackend:
 
 class RedisBackend:
     def __init__(self, address, namespace):
-        self.client, self.pattern = connect(address), f"{{{namespace}}}:*"
+        (self.client, server), self.pattern = connect(address), f"{{{namespace}}}:*"
         self.restore({})
-        self.store = RedisStore(self.client, namespace)
+        self.store = RedisStore(self.client, server, namespace)
 
     def snapshot(self):
         return {key: self.client.dump(key) for key in self.client.keys(self.pattern)}

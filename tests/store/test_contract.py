@@ -8,12 +8,13 @@ import pytest
 from streamterm.models.parts import Part, State
 from streamterm.models.rules import Removal, Rules
 from streamterm.store.protocol import Change, Move, Outcome
-from streamterm.store.redis import RedisStore, connect
+from streamterm.store.redis import RedisStore
+from streamterm.store.redis_clients import connect
 from streamterm.store.sqlite import SqliteStore
 from tests.servers import eventually
 
 
-@pytest.fixture(params=["sqlite", "fakeredis", "redis"])
+@pytest.fixture(params=["sqlite", "fakeredis", "redis", "old_redis", "valkey"])
 def opener(request, tmp_path, namespace):
     server = fakeredis.FakeServer()
 
@@ -21,8 +22,10 @@ def opener(request, tmp_path, namespace):
         if request.param == "sqlite":
             return SqliteStore(tmp_path / "s.db", name, create=True)
         if request.param == "fakeredis":
-            return RedisStore(fakeredis.FakeRedis(server=server), name)
-        return RedisStore(connect(request.getfixturevalue("redis_server").address), name)
+            return RedisStore(fakeredis.FakeRedis(server=server), "Redis", name)
+        return RedisStore(
+            *connect(request.getfixturevalue(f"{request.param}_server").address), name
+        )
 
     return open_one
 
