@@ -1,6 +1,7 @@
 """Prometheus metrics and a health check, over HTTP."""
 
 import logging
+import socket
 import threading
 import time
 from collections.abc import Iterator
@@ -9,8 +10,8 @@ from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Final
 
-from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.exposition import choose_encoder
 from prometheus_client.registry import Collector
 
 from streamterm.errors import StreamtermError
@@ -56,7 +57,8 @@ def serving_metrics(health: Health, host: str, port: int) -> Iterator[None]:
             status, kind = HTTPStatus.OK, "text/plain; charset=utf-8"
             match self.path.partition("?")[0]:
                 case "/metrics":
-                    body, kind = generate_latest(_HealthCollector(health)), CONTENT_TYPE_LATEST
+                    encode, kind = choose_encoder(self.headers.get("Accept", ""))
+                    body = encode(_HealthCollector(health))
                 case "/health" | "/healthz":
                     problems = health.problems()
                     body = "\n".join([*(problems or ["ok"]), ""]).encode()
@@ -72,14 +74,26 @@ def serving_metrics(health: Health, host: str, port: int) -> Iterator[None]:
             """Probes would fill the log."""
 
     try:
-        server = ThreadingHTTPServer((host, port), Handler)
+        # A name that has addresses of both kinds, as localhost does, is served on IPv4.
+        family = min(kind for kind, *_ in socket.getaddrinfo(host or None, port))
+    except (socket.gaierror, UnicodeError):
+        raise StreamtermError(
+            f"Cannot find the host {host!r}. Give an address of this machine, such as 127.0.0.1."
+        ) from None
+
+    class Server(ThreadingHTTPServer):
+        address_family = family
+
+    name = f"[{host}]" if ":" in host else host
+    try:
+        server = Server((host, port), Handler)
     except OSError as error:
         raise StreamtermError(
-            f"Cannot serve metrics on {host}:{port}: {error.strerror}. Choose another port."
+            f"Cannot serve metrics on {name}:{port}: {error.strerror}. Choose another port or host."
         ) from None
     with server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        log.info("Metrics are at http://%s:%d/metrics", host, server.server_port)
+        log.info("Metrics are at http://%s:%d/metrics", name, server.server_port)
         try:
             yield
         finally:

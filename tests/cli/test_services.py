@@ -6,6 +6,7 @@ import time
 from email.utils import formatdate
 
 import pytest
+import urllib3
 
 from streamterm.health import STALL_SECONDS, Health
 from streamterm.metrics import serving_metrics
@@ -116,6 +117,23 @@ def test_lag_with_no_progress_is_unhealthy_and_so_is_an_outage(caplog):
         assert "streamterm_healthy 0.0" in get(f"{address}/metrics")[1]
         health.waiting_since, health.outages = {}, {"Counting": "Redis is down."}
         assert get(f"{address}/health") == (503, "Redis is down.\n")
+
+
+@pytest.mark.parametrize(
+    ("accept", "answer"),
+    [
+        ("*/*", "text/plain; version=0.0.4"),
+        ("text/plain;version=0.0.4;q=0.3,*/*;q=0.2", "text/plain; version=0.0.4"),
+        ("application/openmetrics-text;version=1.0.0", "application/openmetrics-text; version=1.0"),
+    ],
+)
+@pytest.mark.parametrize("host", ["localhost", "::1"])
+def test_metrics_come_in_the_version_asked_for_on_any_address(caplog, host, accept, answer):
+    with caplog.at_level("INFO", "streamterm"), serving_metrics(Health(), host, 0):
+        reply = urllib3.request("GET", caplog.messages[-1].split()[-1], headers={"Accept": accept})
+    assert reply.headers["Content-Type"].startswith(answer)
+    assert b"streamterm_documents_total 0.0" in reply.data
+    assert reply.data.endswith(b"# EOF\n") == ("openmetrics" in answer)
 
 
 def test_a_metrics_port_in_use_is_one_line(sample):
