@@ -5,6 +5,7 @@
 #     --from-literal=STREAMTERM_STORE=redis://redis:6379 --from-literal=STREAMTERM_TOKEN=a-long-secret
 #   kubectl apply -f deploy/kubernetes.yaml
 #
+# Scoring and queries keep temporary files in /tmp, which should be on disk and not in memory.
 # There is no liveness probe: a process waits out an outage, and a restart would not shorten it.
 apiVersion: v1
 kind: ConfigMap
@@ -49,6 +50,10 @@ spec:
             readOnlyRootFilesystem: true
             allowPrivilegeEscalation: false
             capabilities: {drop: [ALL]}
+          volumeMounts:
+            - {name: tmp, mountPath: /tmp}
+      volumes:
+        - {name: tmp, emptyDir: {}}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -85,6 +90,10 @@ spec:
             readOnlyRootFilesystem: true
             allowPrivilegeEscalation: false
             capabilities: {drop: [ALL]}
+          volumeMounts:
+            - {name: tmp, mountPath: /tmp}
+      volumes:
+        - {name: tmp, emptyDir: {}}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -122,6 +131,10 @@ spec:
             readOnlyRootFilesystem: true
             allowPrivilegeEscalation: false
             capabilities: {drop: [ALL]}
+          volumeMounts:
+            - {name: tmp, mountPath: /tmp}
+      volumes:
+        - {name: tmp, emptyDir: {}}
 ---
 apiVersion: v1
 kind: Service

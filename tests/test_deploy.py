@@ -58,6 +58,21 @@ def test_manifests_fit_the_kubernetes_schema():
     assert all(kubernetes_validate.validate(m, version, strict=True) for m in MANIFESTS)
 
 
+def test_compose_runs_the_kafka_that_the_tests_run():
+    (version,) = re.findall(r"(?m)^kafka_version=(.+)", (ROOT / "deploy/local.sh").read_text())
+    assert COMPOSE["kafka"]["image"] == f"apache/kafka:{version}"
+
+
+def test_every_container_can_write_temporary_files_to_disk():
+    for pod in (m["spec"]["template"]["spec"] for m in MANIFESTS if m["kind"] == "Deployment"):
+        on_disk = {volume["name"] for volume in pod["volumes"] if volume.get("emptyDir") == {}}
+        for container in pod["containers"]:
+            assert "/tmp" in [
+                m["mountPath"] for m in container["volumeMounts"] if m["name"] in on_disk
+            ]
+    assert not any(service.get("read_only") for service in OURS)
+
+
 def test_compose_is_safe_by_default():
     ports = [port for service in COMPOSE.values() for port in service.get("ports", [])]
     assert ports and all(port.startswith("127.0.0.1:") for port in ports)
