@@ -135,6 +135,9 @@ class Consumer:
         arrivals, rejected = [], []
         admit, now = self._committer.admitter(), self._committer.clock()
         for record in records:
+            if record.fault:
+                rejected.append((record, record.fault))
+                continue
             try:
                 document = parse_record(
                     record.value, self._settings, record.domain, canonical=record.canonical

@@ -1,5 +1,6 @@
 """Sending documents to Kafka."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import closing
@@ -12,6 +13,8 @@ from streamterm.kafka.topics import Topics
 from streamterm.models.documents import Document
 from streamterm.settings import Settings
 
+log = logging.getLogger(__name__)
+
 
 class Producer:
     def __init__(self, settings: Settings) -> None:
@@ -21,11 +24,16 @@ class Producer:
         self.close = self._sender.close
 
     def send(self, chunks: Iterable[Chunk]) -> Counter[str]:
+        """Return the tallies once Kafka has every document that its topic has room for."""
         tallies: Counter[str] = Counter()
         for chunk in chunks:
             documents = [record for record in chunk if isinstance(record, Document)]
-            self._sender.send(map(_message, documents))
-            tallies.update(sent=len(documents), rejected=len(chunk) - len(documents))
+            refused = self._sender.send_what_fits(list(map(_message, documents)))
+            for document in (documents[place] for place in refused):
+                name = document.id or document.url or document.title or document.text
+                log.warning('Rejected the document "%.80s": %s', name, self._sender.too_large)
+            sent = len(documents) - len(refused)
+            tallies.update(sent=sent, rejected=len(chunk) - sent)
         return tallies
 
 

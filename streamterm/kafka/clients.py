@@ -12,7 +12,8 @@ from streamterm.errors import StreamtermError, Unavailable
 from streamterm.limits import MAX_RECORD_BYTES, MB
 from streamterm.settings import BadSetting, Settings
 
-MAX_MESSAGE_BYTES: Final = MAX_RECORD_BYTES + MB
+MAX_MESSAGE_BYTES: Final = 8 * MB
+"""Of a batch, once compressed. Some hosted brokers allow a topic no more."""
 WAIT_MS: Final = 10_000
 
 _KINDS: Final = (KafkaAdminClient, KafkaConsumer, KafkaProducer)
@@ -21,10 +22,10 @@ _DEFAULTS: Final = {
     "bootstrap_timeout_ms": WAIT_MS,
     "reconnect_backoff_max_ms": 5000,
     "session_timeout_ms": 20_000,
-    "max_request_size": MAX_MESSAGE_BYTES,
+    "max_request_size": MAX_RECORD_BYTES + MB,  # which applies before compression
     "max_partition_fetch_bytes": 4 * MB,
     "batch_size": MB // 4,
-    "linger_ms": 20,
+    "linger_ms": 5,
 }
 # Exact counts depend on these, so kafka_options may not change them.
 _FIXED: Final = {
@@ -64,11 +65,6 @@ def translated(settings: Settings) -> Iterator[None]:
         yield
     except errors.AuthorizationError as error:
         raise StreamtermError(f"Kafka refused access: {error}. Grant it in an ACL.") from error
-    except (errors.MessageSizeTooLargeError, errors.RecordListTooLargeError) as error:
-        raise StreamtermError(
-            f"Kafka refused a large record. Raise the topic's max.message.bytes "
-            f"to {MAX_MESSAGE_BYTES}."
-        ) from error
     except errors.KafkaError as error:
         if isinstance(error, errors.RetriableError | errors.UnknownBrokerIdError) and not (
             isinstance(error, errors.CorruptRecordError)  # a poll after that one would spin

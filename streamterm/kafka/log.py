@@ -1,6 +1,7 @@
 """The documents topic, as one member of the consumer group sees it."""
 
 import json
+import logging
 import threading
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing
@@ -14,11 +15,12 @@ from streamterm.kafka.clients import WAIT_MS, connect, translated
 from streamterm.kafka.compacted import CompactedTopic
 from streamterm.kafka.sending import CANONICAL_HEADER, DOMAIN_HEADER, Message, Sender
 from streamterm.kafka.topics import Extent, MissingTopic, Topics
+from streamterm.kafka.unpacking import QUOTED_BYTES, Unreadable, bound_memory
 from streamterm.settings import Settings
 
+log = logging.getLogger(__name__)
+
 BATCH_RECORDS: Final = 500
-REJECTED_BYTES: Final = 100_000
-"""So much of a bad record is quoted. The whole is in the documents topic."""
 # Long, because kafka-python throws away a join that completes between two polls.
 _POLL_MS: Final = 1000
 
@@ -30,6 +32,8 @@ class Record(NamedTuple):
     timestamp: float
     domain: str | None = None
     canonical: bool = False
+    fault: str | None = None
+    """Why it could not be read, in which case `value` is only its start."""
 
 
 class Poll(NamedTuple):
@@ -43,6 +47,7 @@ class DocumentLog:
 
     def __init__(self, settings: Settings) -> None:
         self._settings, self._topic = settings, settings.documents_topic
+        self._has_warned = False
         with ExitStack() as opened:
             self._topics = opened.enter_context(closing(Topics(settings)))
             self._topics.ensure_documents()
@@ -50,7 +55,10 @@ class DocumentLog:
             self._rejected = opened.enter_context(
                 closing(Sender(settings, settings.rejected_topic))
             )
-            self._consumer = connect(KafkaConsumer, settings, group_id=settings.group)
+            self._consumer = connect(
+                KafkaConsumer, settings, group_id=settings.group, max_poll_records=BATCH_RECORDS
+            )
+            bound_memory(self._consumer)
             opened.callback(self._consumer.close, autocommit=False, timeout_ms=WAIT_MS)
             self._assignment = _Assignment(self._consumer)
             self._consumer.subscribe([self._topic], listener=self._assignment)
@@ -63,12 +71,20 @@ class DocumentLog:
         """Return where the topic of forgotten documents ends. Until a `forget`, none is needed."""
         try:
             return self._topics.extent(self._settings.forgotten_topic).end
+        except MissingTopic:
+            return ""
         except StreamtermError as error:
-            if isinstance(error, MissingTopic) or isinstance(
-                error.__cause__, errors.AuthorizationError
-            ):
-                return ""
-            raise
+            # Kafka refuses access whether or not the topic exists.
+            if not isinstance(error.__cause__, errors.AuthorizationError):
+                raise
+            if not self._has_warned:
+                log.warning(
+                    "Kafka refused access to %s. Grant it in an ACL before using `forget`, or a "
+                    "store that is filled again will have the forgotten documents.",
+                    self._settings.forgotten_topic,
+                )
+            self._has_warned = True
+            return ""
 
     def forgotten(self) -> tuple[str, dict[str, bytes | None]]:
         """Return where that topic ends, and its marks."""
@@ -109,7 +125,8 @@ class DocumentLog:
 
     def reject(self, rejected: Sequence[tuple[Record, str]]) -> None:
         self._topics.ensure_rejected()  # the producer would spin on a topic that has been deleted
-        self._rejected.send(self._rejection(*pair) for pair in rejected)
+        refused = self._rejected.send_what_fits([self._rejection(*pair) for pair in rejected])
+        self._rejected.send(self._rejection(*rejected[place], quoted=0) for place in refused)
 
     def acknowledge(self, positions: Mapping[int, int]) -> None:
         """Commit group offsets, for the sake of lag tools alone."""
@@ -117,13 +134,13 @@ class DocumentLog:
             {TopicPartition(self._topic, p): OffsetAndMetadata(at) for p, at in positions.items()}
         )
 
-    def _rejection(self, record: Record, reason: str) -> Message:
+    def _rejection(self, record: Record, reason: str, quoted: int = QUOTED_BYTES) -> Message:
         fields = {
             "reason": reason,
             "topic": self._topic,
             "partition": record.partition,
             "offset": record.offset,
-            "record": record.value[:REJECTED_BYTES].decode(errors="backslashreplace"),
+            "record": record.value[:quoted].decode(errors="backslashreplace"),
         }
         key = f"{self._topic}:{record.partition}:{record.offset}"
         return Message(key.encode(), json.dumps(fields).encode())
@@ -165,4 +182,5 @@ def _record(raw: Any) -> Record:
         (raw.timestamp or 0) / 1000,
         domain.decode(errors="replace") if domain else None,
         CANONICAL_HEADER in headers,
+        raw.value.reason if isinstance(raw.value, Unreadable) else None,
     )

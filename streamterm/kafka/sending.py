@@ -1,16 +1,19 @@
 """Writing records, and knowing that they arrived."""
 
-from collections.abc import Iterable
-from typing import Final, NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Final, NamedTuple
 
-from kafka import KafkaProducer
+from kafka import KafkaProducer, errors
 
-from streamterm.kafka.clients import WAIT_MS, connect, translated
+from streamterm.errors import StreamtermError
+from streamterm.kafka.clients import MAX_MESSAGE_BYTES, WAIT_MS, connect, translated
 from streamterm.settings import Settings
 
 DOMAIN_HEADER: Final = "domain"
 CANONICAL_HEADER: Final = "streamterm"
 """Marks a record that `feed` wrote, whose fields need no mapping or cleaning."""
+
+_TOO_LARGE: Final = (errors.MessageSizeTooLargeError, errors.RecordListTooLargeError)
 
 
 class Message(NamedTuple):
@@ -21,26 +24,64 @@ class Message(NamedTuple):
 
 class Sender:
     def __init__(self, settings: Settings, topic: str, compression: str | None = None) -> None:
-        self._settings, self._topic = settings, topic
-        self._producer = connect(
+        self._settings, self._topic, self._compression = settings, topic, compression
+        self._producer = self._connect()
+        self.too_large = (
+            f"larger than the topic {topic} allows. "
+            f"Raise its max.message.bytes to {MAX_MESSAGE_BYTES}."
+        )
+
+    def send(self, messages: Iterable[Message]) -> None:
+        """Return once the broker has them all."""
+        if self.send_what_fits(list(messages)):
+            raise StreamtermError(f"A record is {self.too_large}")
+
+    def send_what_fits(self, messages: Sequence[Message]) -> list[int]:
+        """Return once the broker has all but those that are too large, and give their places."""
+        with translated(self._settings):
+            return self._refused(messages, range(len(messages)))
+
+    def close(self) -> None:
+        self._producer.close(timeout=1)
+
+    def _refused(self, messages: Sequence[Message], places: Sequence[int]) -> list[int]:
+        """Send some. One refusal fails all that are waiting, so halving finds which it was."""
+        failures = self._attempt({place: messages[place] for place in places})
+        if not (failed := sorted(failures)):
+            return []
+        if not any(isinstance(error, _TOO_LARGE) for error in failures.values()):
+            raise failures[failed[0]]
+        broken, self._producer = self._producer, self._connect()
+        broken.close(timeout=1)
+        if len(places) == 1:
+            return failed
+        half = len(failed) // 2
+        return self._refused(messages, failed[:half]) + self._refused(messages, failed[half:])
+
+    def _attempt(self, messages: Mapping[int, Message]) -> dict[int, Exception]:
+        """Send the messages, and return why some failed."""
+        futures, failures = {}, dict[int, Exception]()
+        for place, (key, value, headers) in messages.items():
+            try:
+                futures[place] = self._producer.send(self._topic, value, key, list(headers))
+            except _TOO_LARGE as error:
+                failures[place] = error
+        # No flush, which fails if kafka-python splits a refused batch meanwhile.
+        for place, future in futures.items():
+            try:
+                future.get()
+            except errors.KafkaError as error:
+                failures[place] = error
+        return failures
+
+    def _connect(self) -> Any:
+        return connect(
             KafkaProducer,
-            settings,
-            compression_type=compression,
+            self._settings,
+            compression_type=self._compression,
+            # Splitting a batch reuses sequence numbers, which a later batch in flight may have.
+            max_in_flight_requests_per_connection=1,
             max_block_ms=WAIT_MS,
             request_timeout_ms=WAIT_MS,
             delivery_timeout_ms=3 * WAIT_MS,
         )
-
-    def send(self, messages: Iterable[Message]) -> None:
-        """Returns once the broker has them all."""
-        with translated(self._settings):
-            sent = [
-                self._producer.send(self._topic, value, key, list(headers))
-                for key, value, headers in messages
-            ]
-            self._producer.flush()
-            for future in sent:
-                future.get()  # a flush waits, but does not promise delivery
-
-    def close(self) -> None:
-        self._producer.close(timeout=1)

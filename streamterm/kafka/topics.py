@@ -46,7 +46,7 @@ class Topics:
         if "store" not in self._settings.model_fields_set and not retention:
             retention = timedelta(days=30)  # a producer knows no store, and its consumers use Redis
         wanted = retention // _MILLISECOND if retention else -1
-        found = self._ensure(name, DOCUMENT_PARTITIONS, {"retention.ms": str(wanted)})
+        found = self._ensure(name, DOCUMENT_PARTITIONS, {"retention.ms": str(wanted)}, {})
         kept = int(found.get("retention.ms", -1))
         if kept >= 0 and (wanted < 0 or kept < wanted):
             log.warning(
@@ -56,11 +56,17 @@ class Topics:
             )
         if int(found.get("retention.bytes", -1)) >= 0:
             log.warning("The topic %s may drop records early. Set its retention.bytes to -1.", name)
+        if "compact" in found.get("cleanup.policy", ""):
+            log.warning(
+                "The topic %s is compacted, so Kafka may drop a document for a later one with the "
+                "same key, even before it is counted. Set its cleanup.policy to delete.",
+                name,
+            )
 
     def ensure_compacted(self, name: str) -> None:
         # Only closed segments are compacted, and each new subscriber reads all that is left.
-        configs = {"cleanup.policy": "compact", "segment.ms": "600000"}
-        if self._ensure(name, 1, configs).get("cleanup.policy", "compact") != "compact":
+        found = self._ensure(name, 1, {"cleanup.policy": "compact"}, {"segment.ms": "600000"})
+        if found.get("cleanup.policy", "compact") != "compact":
             log.warning(
                 "The topic %s is not compacted, or also deletes, so a new reader will get old "
                 "records or miss some. Set its cleanup.policy to compact.",
@@ -68,7 +74,7 @@ class Topics:
             )
 
     def ensure_rejected(self) -> None:
-        self._ensure(self._settings.rejected_topic, 1, {})
+        self._ensure(self._settings.rejected_topic, 1, {}, {})
 
     def extent(self, name: str) -> Extent:
         with translated(self._settings):
@@ -92,30 +98,45 @@ class Topics:
         found = self._admin.list_partition_offsets(wanted, "read_committed", WAIT_MS)
         return {partition.partition: answer.offset for partition, answer in found.items()}
 
-    def _ensure(self, name: str, partitions: int, configs: dict[str, str]) -> dict[str, str]:
+    def _ensure(
+        self, name: str, partitions: int, needed: dict[str, str], preferred: dict[str, str]
+    ) -> dict[str, str]:
         """Create the topic if it is absent. Returns its settings if it was not, and we may ask."""
         with translated(self._settings):
             (topic,) = self._admin.describe_topics([name])
             if topic["error_code"] == errors.TopicAuthorizationFailedError.errno:
                 raise StreamtermError(f"Kafka refused access to {name}. Grant it in an ACL.")
             if topic["error_code"] == errors.UnknownTopicOrPartitionError.errno:
-                self._create(name, partitions, configs)
+                self._create(name, partitions, needed, preferred)
                 return {}
             if "DESCRIBE_CONFIGS" not in topic.get("authorized_operations", ["DESCRIBE_CONFIGS"]):
                 return {}
             found = self._admin.describe_configs([ConfigResource("TOPIC", name)], False, "all")
         return {key: config["value"] for key, config in found["topic"][name].items()}
 
-    def _create(self, name: str, partitions: int, configs: dict[str, str]) -> None:
-        configs = {**configs, "max.message.bytes": str(MAX_MESSAGE_BYTES)}
-        try:
-            self._admin.create_topics({name: {"num_partitions": partitions, "configs": configs}})
-        except errors.TopicAlreadyExistsError:
-            pass  # another process was quicker
-        except (errors.AuthorizationError, errors.PolicyViolationError):
-            wanted = ", ".join(f"{key}={value}" for key, value in configs.items())
-            raise StreamtermError(
-                f"The topic {name} is missing, and Kafka does not let this user create it. "
-                f"Have it created with {wanted}."
-            ) from None
-        self._admin.wait_for_topics([name], 3 * WAIT_MS)
+    def _create(
+        self, name: str, partitions: int, needed: dict[str, str], preferred: dict[str, str]
+    ) -> None:
+        """Hosted brokers bound a topic's settings, so the preferred ones may have to go."""
+        configs = {**needed, **preferred, "max.message.bytes": str(MAX_MESSAGE_BYTES)}
+        attempts = [configs, needed | {"max.message.bytes": str(MAX_MESSAGE_BYTES)}, needed]
+        refusals: list[str] = []
+        for attempt in attempts if preferred else attempts[1:]:
+            topic = {"num_partitions": partitions, "configs": attempt}
+            (answer,) = self._admin.create_topics({name: topic}, raise_errors=False)["topics"]
+            kind = errors.for_code(answer["error_code"])
+            if kind in (errors.NoError, errors.TopicAlreadyExistsError):  # another was quicker
+                if refusals:
+                    log.info("The topic %s keeps a default of Kafka's: %s.", name, refusals[-1])
+                self._admin.wait_for_topics([name], 3 * WAIT_MS)
+                return
+            refusals.append((answer.get("error_message") or kind.message).rstrip(". "))
+            if kind.retriable:
+                raise kind(refusals[-1])
+            if kind not in (errors.PolicyViolationError, errors.InvalidConfigurationError):
+                break
+        wanted = ", ".join(f"{key}={value}" for key, value in configs.items())
+        raise StreamtermError(
+            f"The topic {name} is missing, and Kafka refused to create it: {refusals[-1]}. "
+            f"Have it created with {wanted}, or as near to that as Kafka allows."
+        )

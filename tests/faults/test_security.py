@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 import redis
@@ -12,6 +13,11 @@ from tests.faults.cluster import articles
 from tests.servers import Server, eventually, missing
 
 SECRET = "s3cret-Passw0rd"
+TOPICS = [f"streamterm.{name}" for name in ("documents", "terms", "rejected")]
+
+
+def right(kind, name, operation):
+    return kafka_admin.AclBinding(kind, name, "literal", "User:monitor", "*", operation, "allow")
 
 
 @pytest.fixture(scope="module")
@@ -32,12 +38,15 @@ def certificate(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def guarded_kafka(tmp_path_factory, certificate):
-    """The address of a SCRAM and TLS listener, whose user may not create topics; and an admin."""
+    """The address of a SCRAM and TLS listener, whose user may not create topics; and an admin.
+
+    The plain listener's user may, within the bounds of HostedPolicy.java.
+    """
     server = Server("kafka", tmp_path_factory.mktemp("guarded"))
-    plain, controller, secure = (server.folder / "ports").read_text().split()
-    with (server.folder / "kafka.properties").open("a") as properties:
-        properties.write(
-            f"""
+    server.add_plugin(Path(__file__).with_name("HostedPolicy.java"))
+    plain, controller, secure = server.ports
+    server.configure(
+        f"""
 listeners=PLAINTEXT://127.0.0.1:{plain},CONTROLLER://127.0.0.1:{controller},\
 SASL_SSL://127.0.0.1:{secure}
 listener.security.protocol.map=CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT,SASL_SSL:SASL_SSL
@@ -48,14 +57,15 @@ ssl.keystore.type=PEM
 ssl.keystore.location={certificate}/both.pem
 authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer
 super.users=User:ANONYMOUS
+create.topic.policy.class.name=HostedPolicy
 """
-        )
+    )
     admin = kafka_admin.AdminClient({"bootstrap.servers": server.up().address})
     scram = kafka_admin.ScramCredentialInfo(kafka_admin.ScramMechanism.SCRAM_SHA_256, 4096)
     user = kafka_admin.UserScramCredentialUpsertion("monitor", scram, SECRET.encode())
     rights = [
-        kafka_admin.AclBinding(kind, "*", "literal", "User:monitor", "*", operation, "allow")
-        for kind, operation in [("topic", "read"), ("topic", "write"), ("group", "read")]
+        *(right("topic", name, operation) for name in TOPICS for operation in ("read", "write")),
+        right("group", "streamterm", "read"),
     ]
     for future in (admin.alter_user_scram_credentials([user]) | admin.create_acls(rights)).values():
         future.result(30)
@@ -64,18 +74,12 @@ super.users=User:ANONYMOUS
 
 
 @pytest.fixture
-def redis_with(tmp_path):
-    server = Server("redis", tmp_path / "redis")
-    port = (server.folder / "ports").read_text().split()[2]
-
+def redis_with(new_redis):
     def start(settings):
-        with (server.folder / "redis.conf").open("a") as conf:
-            conf.write(settings.format(port=port))
-        server.up()
-        return f"127.0.0.1:{port}"
+        server = new_redis()
+        return f"127.0.0.1:{server.configure(settings.format(port=server.port)).up().port}"
 
-    yield start
-    server.down()
+    return start
 
 
 def kafka_options(certificate, password=SECRET):
@@ -100,14 +104,43 @@ def test_scram_and_tls_without_the_right_to_create_topics(shell, guarded_kafka, 
     assert "password" in refusal and SECRET not in refusal
 
     shell.env["STREAMTERM_KAFKA_OPTIONS"] = kafka_options(certificate)
-    assert "streamterm.documents is missing" in shell.error("feed", "news.jsonl")
-    names = [f"streamterm.{name}" for name in ("documents", "terms", "rejected")]
+    refusal = shell.error("feed", "news.jsonl")
+    assert "streamterm.documents is missing" in refusal and "Authorization failed" in refusal
+    names = {*TOPICS, "streamterm.forgotten"}
     admin.create_topics([kafka_admin.NewTopic(name, 1) for name in names])
-    eventually(lambda: set(names) <= set(admin.list_topics(timeout=10).topics))
+    eventually(lambda: names <= set(admin.list_topics(timeout=10).topics))
     commands = ["feed news.jsonl", "consume --drain", "score --once", "status"]
     said = "".join(str(shell(*command.split())) for command in commands)
     assert SECRET not in said
     assert shell.json("top", "ports")[0]["documents"] == 3
+
+    # Only `forget` needs its topic.
+    assert said.count("refused access to streamterm.forgotten") == 1
+    forget = "forget", "--id", "a0", "--yes"
+    assert "refused access to streamterm.forgotten" in shell.error(*forget)
+    rights = [right("topic", "streamterm.forgotten", operation) for operation in ("read", "write")]
+    for future in admin.create_acls(rights).values():
+        future.result(30)
+    shell(*forget)
+    assert shell.json("top", "ports")[0]["documents"] == 2
+
+
+def test_topics_are_created_within_a_hosted_brokers_bounds(shell, guarded_kafka, namespace):
+    _, admin = guarded_kafka
+    (broker,) = admin.list_topics(timeout=10).brokers.values()
+    shell.env |= {"STREAMTERM_KAFKA": f"{broker.host}:{broker.port}"}
+    shell.env |= {"STREAMTERM_NAMESPACE": namespace, "STREAMTERM_STORE": "sqlite:///shared.db"}
+    refusal = shell.error("feed", "--sample")
+    assert "retention.ms must be from 1 to 2592000000" in refusal
+    shell("feed", "--sample", "--retention", "30d")
+    assert "segment.ms must be" in shell("score", "--once").stderr
+    for name, policy in [("documents", "delete"), ("terms", "compact")]:
+        topic = kafka_admin.ConfigResource("topic", f"{namespace}.{name}")
+        found = admin.describe_configs([topic])[topic].result(30)
+        assert (found["cleanup.policy"].value, found["max.message.bytes"].value) == (
+            policy,
+            "8388608",
+        )
 
 
 def test_redis_with_a_password_and_tls_that_forbids_config(shell, redis_with, certificate):
@@ -146,4 +179,6 @@ def test_a_key_of_another_type_cannot_tear_a_commit(shell, redis_with):
     client = redis.from_url(store)
     client.set("{streamterm}:tallies", "not a hash")
     assert "WRONGTYPE" in shell.error("feed", "--sample", "--store", store)
-    assert not client.exists("{streamterm}:index", "{streamterm}:fingerprints")
+    assert not client.exists(
+        "{streamterm}:catalog", "{streamterm}:blobs", "{streamterm}:fingerprints"
+    )
