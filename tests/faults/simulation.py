@@ -48,6 +48,8 @@ class Disturbed:
         call = getattr(self.target, name)
         if name in ("unplace", "unplaced", "seek", "end"):  # these reach no server
             return call
+        if name == "commit":
+            call = partial(self.simulation.commit_unreplicated, call)
         return partial(self.simulation.disturb, name, call)
 
 
@@ -62,7 +64,7 @@ class Simulation:
         long_ago = Committer(backend.store, SETTINGS, lambda: world.OLD_HOUR * 3600)
         long_ago.refresh()
         long_ago.count([Arrival.of(to_document(EXPIRED, SETTINGS), world.NOW)], Counter(), {})
-        self.was_reset = False
+        self.was_reset, self.replica = False, backend.snapshot()
         self.actors = {}
         for name in ("consumer 1", "consumer 2", "scorer 1", "scorer 2"):
             self.start(name)
@@ -135,7 +137,7 @@ class Simulation:
         self.busy.remove(name)
         self.check_invariant()
 
-    def correct(self, command):
+    def correct(self, command, selection=None):
         if "user" in self.busy:
             return
         self.busy.add("user")
@@ -143,7 +145,9 @@ class Simulation:
         with suppress(Unavailable, Crash):
             if command == "forget":
                 name = self.random.choice(self.articles)["id"]
-                selection = self.random.choice([Selection(["spam"]), *[Selection(ids=[name])] * 3])
+                selection = selection or self.random.choice(
+                    [Selection(["spam"]), *[Selection(ids=[name])] * 3]
+                )
                 corrections.forget(view, Disturbed(self.broker.forgotten, self), selection, bool)
             elif command == "reset":
                 self.was_reset = True
@@ -157,11 +161,20 @@ class Simulation:
     def disturb(self, name, call, *arguments):
         if self.is_calm or self.random.random() > RACY.get(name, 0.02):
             return call(*arguments)
-        fault = self.random.choices(
-            ["held up", "crash before", "crash after", "lost request", "lost reply", "sent twice"],
-            [10, 1, 1, 1, 1, 1 if name in ("commit", "fence") else 0],
-        )[0]
+        weights = {"held up": 10, "crash before": 1, "crash after": 1}
+        weights |= {"lost request": 1, "lost reply": 1}
+        if name in ("commit", "fence"):
+            weights["sent twice"] = 1
+        if name == "commit" and arguments[0].moves:
+            weights |= {"failover": 30 if arguments[0].present else 2, "overtaken": 10}
+        (fault,) = self.random.choices(list(weights), list(weights.values()))
         self.faults[fault] += 1
+        if fault == "failover":  # to a replica that lacks the last commit
+            self.backend.restore(self.replica)
+            return call(*arguments)
+        if fault == "overtaken":
+            self.overtake()
+            return call(*arguments)
         if fault == "held up":
             for _ in range(self.random.randint(1, 6)):
                 self.happen()
@@ -171,6 +184,20 @@ class Simulation:
         if fault == "sent twice":
             return call(*arguments)
         raise Crash if fault.startswith("crash") else Unavailable(fault)
+
+    def overtake(self):
+        """The other consumer commits first, and what it stored may be forgotten at once."""
+        before, self.is_calm = self.stored(), True
+        for name in self.members:
+            self.step(name)
+        new = [name for name, _ in self.stored().keys() - before]
+        if new and self.random.random() < 0.5:
+            self.correct("forget", Selection(ids=new))
+        self.is_calm = False
+
+    def commit_unreplicated(self, commit, change):
+        self.replica = self.backend.snapshot()
+        return commit(change)
 
     def produce(self):
         for _ in range(min(2, len(self.unsent))):

@@ -16,7 +16,7 @@ def test_counts_and_lists_survive_random_faults(first):
     faults = Counter()
     for seed in range(first, first + 50):
         faults += Simulation(seed, world.SqliteBackend()).run()
-    assert len(+faults) == 13, "a kind of fault never happened"
+    assert len(+faults) == 15, "a kind of fault never happened"
 
 
 def test_the_lua_scripts_survive_them_too(redis_server, namespace):

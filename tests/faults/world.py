@@ -46,10 +46,17 @@ def stream(random):
                 article(name, domain, hour, random.choice(stories[: number + 1]), source)
             )
     articles.append(article("late", "north", OLD_HOUR, "tarnix"))
-    values = [json.dumps(one).encode() for one in articles + random.choices(articles, k=4)]
+    values = [json.dumps(one).encode() for one in articles + random.choices(articles, k=2)]
     values += [b"{", b"\xff"]
     random.shuffle(values)
-    return articles, [(random.randrange(PARTITIONS), value) for value in values]
+    # Some reach two partitions at the same moment, so that consumers race for them.
+    return articles, [
+        (partition, value)
+        for value in values
+        for partition in random.sample(
+            range(PARTITIONS), 1 + (len(value) > 1 and random.random() < 0.4)
+        )
+    ]
 
 
 def domains_of(article):
