@@ -1,13 +1,25 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test test-lowest lint
 
 demo: .venv/installed
 	@$(BIN)/streamterm run --sample
 
 test: .venv/installed-dev
 	$(BIN)/pytest
+
+# The quick tests that reach each library, with the lowest versions that pyproject.toml allows.
+test-lowest: .venv/installed-dev
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/lowest
+	$(BIN)/uv pip install --quiet --python .venv/lowest --resolution lowest-direct \
+		--only-binary :all: --no-binary jieba --editable '.[test]'
+	.venv/lowest/bin/pytest --quiet -k 'not (fuzz or valkey or old_redis)' \
+		tests/test_settings.py tests/analysis/test_extract.py tests/sources tests/dedup \
+		tests/store/test_contract.py tests/query/test_top.py tests/query/test_time.py \
+		tests/publishing/test_exports.py tests/web/test_api.py tests/cli/test_lists.py \
+		tests/cli/test_services.py::test_metrics_come_in_the_version_asked_for_on_any_address \
+		tests/faults/test_kafka.py::test_each_codec_and_aborted_transactions
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
