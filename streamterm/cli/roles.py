@@ -10,7 +10,7 @@ from streamterm.cli.options import open_monitor, settings_flags
 
 @settings_flags(
     *("store", "kafka", "namespace", "group", "documents_topic", "rejected_topic"),
-    *("timezone", "time_format", "analysis", "tagger", "dictionary"),
+    *("forgotten_topic", "timezone", "time_format", "analysis", "tagger", "dictionary"),
 )
 @click.command()
 @click.option("--drain", is_flag=True, help="Exit once the topic has been read to its end.")
