@@ -34,7 +34,7 @@ _KEYS_AT_ONCE: Final = 900
 
 
 def _transaction(
-    *, write: bool
+    *, write: bool, keep: bool = False
 ) -> Callable[
     [Callable[Concatenate["SqliteStore", P], T]], Callable[Concatenate["SqliteStore", P], T]
 ]:
@@ -43,7 +43,7 @@ def _transaction(
     def decorate(method: Callable[Concatenate["SqliteStore", P], T]) -> Any:
         @wraps(method)
         def run(store: "SqliteStore", /, *args: P.args, **kwargs: P.kwargs) -> T:
-            return store._transact(partial(method, store, *args, **kwargs), write)
+            return store._transact(partial(method, store, *args, **kwargs), write, keep)
 
         return run
 
@@ -59,6 +59,7 @@ class SqliteStore:
         # SQLite ignores case in the names of tables, and Redis does not in keys.
         self._table = '"ns:' + re.sub("[A-Z]", r"^\g<0>", namespace) + r':\1"'
         self._lock = threading.Lock()
+        self._file = sqlite_file.SqliteFile(self._path, create=create)
         self._connection: sqlite3.Connection
         self._copy: tuple[object, sqlite3.Connection] | None = None
         """A read-only store of format 1, migrated in a temporary file; and which version it is."""
@@ -117,7 +118,7 @@ class SqliteStore:
     def read(self, keys: Sequence[str]) -> dict[str, bytes]:
         return self._select("SELECT key, value FROM $blobs WHERE key", keys)
 
-    @_transaction(write=False)
+    @_transaction(write=False, keep=True)  # a batch makes many, and its commit checks them all
     def lookup(self, fingerprints: Sequence[bytes]) -> dict[bytes, bytes]:
         return self._lookup(fingerprints)
 
@@ -165,10 +166,11 @@ class SqliteStore:
 
     def close(self) -> None:
         with self._lock:
+            self._file.close()
             for connection in filter(None, [self._memory, self._copy and self._copy[1]]):
                 connection.close()
 
-    def _transact(self, work: Callable[[], T], write: bool) -> T:
+    def _transact(self, work: Callable[[], T], write: bool, keep: bool) -> T:
         def on(connection: sqlite3.Connection) -> T:
             self._connection = connection
             if not self._has("$catalog"):
@@ -182,7 +184,7 @@ class SqliteStore:
                 raise StreamtermError(
                     f"The store {self._path} is read-only. Make it and its folder writable."
                 )
-            return sqlite_file.with_connection(self._path, on, create=self._create)
+            return self._file.run(on, keep=keep)
 
     def _atomically(self, work: Callable[[], T], write: bool) -> T:
         with self._connection:

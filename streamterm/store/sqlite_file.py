@@ -54,26 +54,56 @@ def version_of(path: Path) -> list[tuple[int, int, int]]:
     return found
 
 
-def with_connection(path: Path, work: Callable[[sqlite3.Connection], T], *, create: bool) -> T:
-    """Do some work on a new connection, and do it again if another process got in its way."""
-    started = time.monotonic()
-    while True:
-        if not create and not os.access(path, os.F_OK):
-            raise Missing(f"There is no store at {path}. Feed it first, or set --store.")
-        before = version_of(path) if is_read_only(path) else None
-        options = _read_only_options(path) if before else "mode=rwc" if create else "mode=rw"
-        has_locks = options.startswith("mode=")
+class SqliteFile:
+    """Lends connections to one thread at a time."""
+
+    def __init__(self, path: Path, *, create: bool) -> None:
+        self._path, self._create = path, create
+        self._kept: sqlite3.Connection | None = None
+
+    def run(self, work: Callable[[sqlite3.Connection], T], *, keep: bool = False) -> T:
+        """Do some work on a new connection, and do it again if another process got in its way.
+
+        Successive calls with `keep` share a connection, which the next call without it closes.
+        """
+        path, started = self._path, time.monotonic()
+        if not keep:
+            self.close()
+        while True:
+            if not self._create and not os.access(path, os.F_OK):
+                raise Missing(f"There is no store at {path}. Feed it first, or set --store.")
+            before = version_of(path) if is_read_only(path) else None
+            options = _read_only_options(path) if before else "mode=rw" + "c" * self._create
+            has_locks = options.startswith("mode=")
+            try:
+                result = self._attempt(options, work, keep and not before)
+                if has_locks or version_of(path) == before:
+                    return result
+            except sqlite3.DatabaseError as error:
+                # SQLite does not wait for a lock where that could deadlock, as when two processes
+                # create one file. And a writer's log may come or go under one that may only read.
+                patience = WAIT_SECONDS if _code(error) in _BUSY else _RACE_SECONDS if before else 0
+                if time.monotonic() - started >= patience:
+                    raise _translate(path, error) from error
+            time.sleep(0.01)
+
+    def close(self) -> None:
+        """Close the connection that was kept, if there is one."""
+        if self._kept:
+            self._kept.close()
+        self._kept = None
+
+    def _attempt(self, options: str, work: Callable[[sqlite3.Connection], T], keep: bool) -> T:
+        connection = self._kept = self._kept or connect(f"{self._path.as_uri()}?{options}")
         try:
-            result = _attempt(path, options, work)
-            if has_locks or version_of(path) == before:
-                return result
-        except sqlite3.DatabaseError as error:
-            # SQLite does not wait for a lock where that could deadlock, as when two processes
-            # create one file. And a writer's log may come or go under one that may only read.
-            patience = WAIT_SECONDS if _code(error) in _BUSY else _RACE_SECONDS if before else 0
-            if time.monotonic() - started >= patience:
-                raise _translate(path, error) from error
-        time.sleep(0.01)
+            if "unix-none" in options:
+                connection.execute("PRAGMA locking_mode = EXCLUSIVE")  # so it needs no -shm file
+            # Deleted text is overwritten, so that what `forget` removes is not left in the file.
+            connection.execute("PRAGMA secure_delete = ON")
+            return work(connection)
+        finally:
+            if not keep:
+                self.close()
 
 
 def connect(name: str) -> sqlite3.Connection:
@@ -92,18 +122,6 @@ def _translate(path: Path, error: sqlite3.DatabaseError) -> StreamtermError:
             f"{cause} What it holds is intact. Check that the disk has room, and try again."
         )
     return StreamtermError(f"{cause} Check the file and its folder.")
-
-
-def _attempt(path: Path, options: str, work: Callable[[sqlite3.Connection], T]) -> T:
-    connection = connect(f"{path.as_uri()}?{options}")
-    try:
-        if "unix-none" in options:
-            connection.execute("PRAGMA locking_mode = EXCLUSIVE")  # the log's index is in memory
-        # Deleted text is overwritten, so that what `forget` removes is not left in the file.
-        connection.execute("PRAGMA secure_delete = ON")
-        return work(connection)
-    finally:
-        connection.close()
 
 
 def _read_only_options(path: Path) -> str:

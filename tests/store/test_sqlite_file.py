@@ -98,7 +98,7 @@ def test_a_read_without_locks_is_done_again_if_the_file_was_written_meanwhile(mo
             return seen[-1]
 
         monkeypatch.setattr(sqlite_file, "is_read_only", lambda _: True)
-        assert sqlite_file.with_connection(path, count, create=False) == 1
+        assert sqlite_file.SqliteFile(path, create=False).run(count) == 1
 
 
 def test_many_create_one_store_at_once(tmp_path):
