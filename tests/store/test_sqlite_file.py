@@ -8,7 +8,6 @@ import sqlite3
 import subprocess
 import sys
 import threading
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
@@ -101,19 +100,15 @@ def test_a_read_without_locks_is_done_again_if_the_file_was_written_meanwhile(mo
         assert sqlite_file.SqliteFile(path, create=False).run(count) == 1
 
 
-def test_many_create_one_store_at_once(tmp_path):
-    together = threading.Barrier(4)
-
-    def create(path, name):
-        together.wait()
-        store = SqliteStore(path, "test", create=True)
-        store.put_notes("made by", {name: b""})
-        return store
-
-    with ThreadPoolExecutor(4) as threads:
-        for number in range(40):
-            store, *_ = threads.map(create, [tmp_path / f"{number}.db"] * 4, "abcd")
-            assert sorted(store.notes("made by")) == list("abcd")
+def test_a_store_that_another_process_is_creating_is_waited_for():
+    with closing(sqlite3.connect("s.db", check_same_thread=False)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        (finishing := threading.Timer(0.3, other.rollback)).start()
+        try:
+            store = SqliteStore(Path("s.db"), "test", create=True)
+        finally:
+            finishing.join()
+        assert store.index() == [] and other.execute("PRAGMA journal_mode").fetchone() == ("wal",)
 
 
 def test_a_store_that_stays_locked_is_not_blamed_on_the_disk(monkeypatch):
