@@ -9,7 +9,7 @@ from kafka import KafkaConsumer, TopicPartition, errors
 from streamterm.kafka.clients import WAIT_MS, connect, translated
 from streamterm.kafka.sending import Message, Sender
 from streamterm.kafka.topics import MissingTopic, Topics
-from streamterm.kafka.unpacking import bound_memory
+from streamterm.kafka.unpacking import POLL_RECORDS, bound_memory
 from streamterm.settings import Settings
 
 _POLL_MS: Final = 200
@@ -44,7 +44,7 @@ class CompactedTopic:
         with translated(self._settings):
             while not self._has_caught_up():
                 try:
-                    fetched = self._consumer.poll(_POLL_MS)
+                    fetched = self._consumer.poll(_POLL_MS, POLL_RECORDS)
                 except (errors.OffsetOutOfRangeError, errors.LogTruncationError):
                     self._reading = None
                     continue

@@ -15,12 +15,11 @@ from streamterm.kafka.clients import WAIT_MS, connect, translated
 from streamterm.kafka.compacted import CompactedTopic
 from streamterm.kafka.sending import CANONICAL_HEADER, DOMAIN_HEADER, Message, Sender
 from streamterm.kafka.topics import Extent, MissingTopic, Topics
-from streamterm.kafka.unpacking import QUOTED_BYTES, Unreadable, bound_memory
+from streamterm.kafka.unpacking import POLL_RECORDS, QUOTED_BYTES, Unreadable, bound_memory
 from streamterm.settings import Settings
 
 log = logging.getLogger(__name__)
 
-BATCH_RECORDS: Final = 500
 # Long, because kafka-python throws away a join that completes between two polls.
 _POLL_MS: Final = 1000
 
@@ -55,9 +54,7 @@ class DocumentLog:
             self._rejected = opened.enter_context(
                 closing(Sender(settings, settings.rejected_topic))
             )
-            self._consumer = connect(
-                KafkaConsumer, settings, group_id=settings.group, max_poll_records=BATCH_RECORDS
-            )
+            self._consumer = connect(KafkaConsumer, settings, group_id=settings.group)
             bound_memory(self._consumer)
             opened.callback(self._consumer.close, autocommit=False, timeout_ms=WAIT_MS)
             self._assignment = _Assignment(self._consumer)
@@ -105,7 +102,7 @@ class DocumentLog:
     def poll(self) -> Poll:
         with translated(self._settings):
             try:
-                fetched = self._consumer.poll(_POLL_MS, BATCH_RECORDS)
+                fetched = self._consumer.poll(_POLL_MS, POLL_RECORDS)
                 positions = {
                     partition: self._consumer.position(partition, WAIT_MS)
                     for partition in set(self._assignment.placed)

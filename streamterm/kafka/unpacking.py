@@ -22,6 +22,7 @@ from streamterm.limits import MAX_RECORD_BYTES, MB
 
 MAX_UNPACKED_BYTES: Final = MAX_RECORD_BYTES + MB
 """Of one record, with its key and headers."""
+POLL_RECORDS: Final = 500
 POLL_BYTES: Final = 16 * MB
 QUOTED_BYTES: Final = 100_000
 """So much of a bad record is kept, to be quoted. The whole stays in its topic."""
@@ -45,15 +46,15 @@ class Unreadable(bytes):
 
 
 def bound_memory(consumer: Any) -> None:
-    """Make a consumer unpack one record at a time, and end a poll once it has enough bytes."""
+    """Make a consumer unpack one record at a time, and end a poll of POLL_RECORDS by size too."""
     fetcher = consumer._fetcher
-    append, most = fetcher._append, consumer.config["max_poll_records"]
+    append = fetcher._append
 
     def append_by_size(drained: Any, part: Any, room: int, update_offsets: bool) -> int:
         before = part.bytes_read
         taken = append(drained, part, room, update_offsets)
         # Large records use up more than one place each in the poll.
-        return int(max(taken, (part.bytes_read - before) * most // POLL_BYTES))
+        return int(max(taken, (part.bytes_read - before) * POLL_RECORDS // POLL_BYTES))
 
     fetcher.PartitionRecords, fetcher._append = _PartitionRecords, append_by_size
 
