@@ -85,7 +85,8 @@ def _translate(server: str, error: BaseException) -> StreamtermError:
         return StreamtermError(f"{server} is no cluster, or does not allow CLUSTER SLOTS.")
     if isinstance(error, redis.sentinel.MasterNotFoundError):
         return Unavailable(
-            f"{server} has no primary. Check that the sentinels are running, and know that service."
+            f"{server} has no primary. Check that the sentinels are running and know that service, "
+            "and any certificate in store."
         )
     if code in _PASSING:
         return Unavailable(f"{server} refused a command: {cause}.")

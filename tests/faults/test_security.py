@@ -9,6 +9,7 @@ import pytest
 import redis
 from confluent_kafka import admin as kafka_admin
 
+from streamterm import Monitor, StreamtermError
 from tests.faults.cluster import articles
 from tests.servers import Server, eventually, missing
 
@@ -182,3 +183,30 @@ def test_a_key_of_another_type_cannot_tear_a_commit(shell, redis_with):
     assert not client.exists(
         "{streamterm}:catalog", "{streamterm}:blobs", "{streamterm}:fingerprints"
     )
+
+
+def test_sentinel_and_a_cluster_over_tls(new_redis, certificate):
+    def start(*settings):
+        server = new_redis(
+            *settings,
+            "port 0",
+            f"tls-cert-file {certificate}/cert.pem",
+            f"tls-key-file {certificate}/key.pem",
+            f"tls-ca-cert-file {certificate}/cert.pem",
+            "tls-auth-clients no",
+            "tls-replication yes",
+            "tls-cluster yes",
+        )
+        return server.configure(f"tls-port {server.port}", f"cluster-port {server.ports[0]}").up()
+
+    trust = f"?ssl_ca_certs={certificate}/cert.pem"
+    sentinel = start(f"sentinel monitor terms 127.0.0.1 {start().port} 1")
+    node = start("cluster-enabled yes", "cluster-announce-ip 127.0.0.1")
+    client = redis.from_url(f"rediss://127.0.0.1:{node.port}{trust}")
+    client.execute_command("CLUSTER", "ADDSLOTS", *range(16384))
+    eventually(lambda: b"cluster_state:ok" in client.execute_command("CLUSTER", "INFO"))
+    for url in (f"sentinel://127.0.0.1:{sentinel.port}/terms", f"cluster://127.0.0.1:{node.port}"):
+        with Monitor(store=f"rediss+{url}{trust}") as monitor:
+            assert monitor.add(articles(3)) == {"documents": 3}
+        with pytest.raises(StreamtermError, match="certificate"):
+            Monitor(store=f"rediss+{url}").store()
