@@ -1,13 +1,16 @@
-"""Dictionary and blocklist files: plain lists of phrases, or user dictionaries of jieba."""
+"""The files in which users list phrases: plain lists, or user dictionaries of jieba."""
 
 import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from xxhash import xxh3_64_hexdigest
+
 from streamterm.decoding import decode
 from streamterm.errors import StreamtermError
 
+_BAR = re.compile(r"[|｜\t]")  # as typed in either language, or as a spreadsheet saves columns
 _CHINESE = re.compile(r"[\u3400-\u9fff]")
 # jieba's own lines are `word frequency tag`, and either of the last two may be left out.
 _LINE = re.compile(r"(.+?)(?:(\s+)([0-9]+))?(?:\s+([a-z]{1,4}))?")
@@ -41,15 +44,55 @@ class _Line(NamedTuple):
         return "\t" in self.gap or bool(self.frequency and _TAG.fullmatch(self.tag))
 
 
-def read_phrases(path: Path | None) -> tuple[str, ...]:
-    """Return the file's phrases, one a line, without jieba's frequencies and tags."""
+class Wording(NamedTuple):
+    """What the user says about terms. It applies when scoring, so also to what is counted."""
+
+    blocklist: tuple[str, ...] = ()
+    aliases: tuple[tuple[str, ...], ...] = ()
+    watchlist: tuple[tuple[str, ...], ...] = ()
+
+    @classmethod
+    def read(cls, blocklist: Path | None, aliases: Path | None, watchlist: Path | None) -> Self:
+        """Read the three files."""
+        groups = tuple(names for names in read_names(aliases) if len(names) > 1)
+        return cls(read_phrases(blocklist), groups, read_names(watchlist))
+
+    def for_lists(self) -> str:
+        """Return a digest of what the top and rising lists depend on."""
+        return xxh3_64_hexdigest(
+            "\n".join([*self.blocklist, *map("\0".join, self.aliases)]).encode()
+        )
+
+
+def read_names(path: Path | None) -> tuple[tuple[str, ...], ...]:
+    """Return the names on each line, which are between bars. Lines that share a name are joined."""
+    groups: list[dict[str, str]] = []
+    homes: dict[str, dict[str, str]] = {}
+    for line in _lines(path):
+        names = {n.casefold(): n for n in reversed([*map(str.strip, _BAR.split(line))]) if n}
+        earlier = [homes[name] for name in reversed(names) if name in homes]
+        group = earlier[0] if earlier else {}
+        groups += [group] * (not earlier)
+        for other in [*(one for one in earlier if one is not group), dict(reversed(names.items()))]:
+            group |= {name: spelled for name, spelled in other.items() if name not in group}
+            other.clear()
+        homes |= dict.fromkeys(group, group)
+    return tuple(tuple(group.values()) for group in groups if group)
+
+
+def _lines(path: Path | None) -> list[str]:
     if path is None:
-        return ()
+        return []
     try:
         text = decode(path.read_bytes())
     except OSError as error:
         raise StreamtermError(f"cannot read {path}: {error.strerror}") from error
-    lines = [_Line.of(line) for line in map(str.strip, text.splitlines()) if line]
+    return list(filter(None, map(str.strip, text.splitlines())))
+
+
+def read_phrases(path: Path | None) -> tuple[str, ...]:
+    """Return the file's phrases, one a line, without jieba's frequencies and tags."""
+    lines = list(map(_Line.of, _lines(path)))
     is_jieba = _is_jieba(lines)
     return tuple(phrase for line in lines for phrase in _phrases(line, is_jieba))
 

@@ -107,6 +107,8 @@ class Settings(BaseSettings):
     allow_private_links: bool = False
     dictionary: UserPath | None = None
     blocklist: UserPath | None = None
+    aliases: UserPath | None = None
+    watchlist: UserPath | None = None
     exclude_sources: Annotated[list[str], NoDecode] = Field(default_factory=list)
 
     def require_kafka(self) -> str:
@@ -216,8 +218,8 @@ def _anchor_paths(values: dict[str, Any], folder: Path) -> None:
                 table[key] = f"{scheme}{folder / Path(path).expanduser()}"
 
     anchor(values, "store", SQLITE)
-    anchor(values, "dictionary")
-    anchor(values, "blocklist")
+    for key in ("dictionary", "blocklist", "aliases", "watchlist"):
+        anchor(values, key)
     for key in ("ssl_cafile", "ssl_certfile", "ssl_keyfile"):
         anchor(values.get("kafka_options"), key)
     if isinstance(sources := values.get("sources"), list):

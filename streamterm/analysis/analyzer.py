@@ -74,6 +74,14 @@ class Analyzer:
         tokens, spans = self.tokenize([" ".join(normalize(phrase).split()) for phrase in phrases])
         return tokens.keys(*spans).tolist()
 
+    def forms(self, phrase: str) -> list[str]:
+        """Return a phrase's likely spellings: as it is, and with its last word's other numbers."""
+        start, space, last = " ".join(normalize(phrase).split()).rpartition(" ")
+        (key,) = self.keys([last])
+        if key.isupper():
+            return [start + space + last + ending for ending in ("", "s")]
+        return [start + space + form for form in {last, *languages.word_forms(key)}]
+
     def count(self, groups: Sequence[Sequence[Text]]) -> Iterator[Table]:
         """Yield the sums of each group. A text that several groups have is analysed once."""
         uses = Counter(text for texts in groups for text in set(texts))

@@ -3,10 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache
 from itertools import chain, groupby
-from typing import Final, Self
+from typing import Final, NamedTuple, Self
 
 import numpy as np
 from ahocorasick_rs import BytesAhoCorasick
@@ -15,11 +14,12 @@ from streamterm.analysis import languages
 from streamterm.analysis.analyzer import Analyzer
 from streamterm.analysis.clean import normalize
 from streamterm.analysis.words import Trait
-from streamterm.models.strings import Ints, Mask, code_points, offsets, text_of
+from streamterm.models.strings import Ints, Mask, Strings, code_points, locate, offsets, text_of
 
 _COMPLEX: Final = 0xFFFF
 """Stands for a character that does not normalise to exactly one, or that is beyond U+FFFF."""
 _LETTER: Final = f"[{languages.SPACED_LETTERS}]"
+_CAPITALS: Final = re.compile("[A-Z]{2}")
 _ALIKE: Final = str.maketrans({"'": "['’]", "’": "['’]", "·": "[·•‧・]"})
 
 
@@ -32,13 +32,14 @@ def fold(text: str) -> str:
     return text_of(np.where(characters > _COMPLEX, characters, folded))
 
 
-@dataclass(frozen=True)
-class Haystack:
+class Haystack(NamedTuple):
     """Many texts, normalised and folded, with a line break around each."""
 
     units: Ints
     """Sixteen bits for each character."""
     starts: Ints
+    capitals: Ints
+    """The places at which two capital letters in a row began."""
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> Self:
@@ -54,28 +55,56 @@ class Haystack:
         return cls._by_table(texts)
 
     @classmethod
+    def joined(cls, units: Ints, each: Sequence[Self], bounds: Ints) -> Self:
+        """Return several haystacks as one, given their units end to end and where each begins."""
+
+        def shifted(places: list[Ints]) -> Ints:
+            shifts: Ints = np.repeat(bounds[:-1], list(map(len, places)))
+            return shifts + np.concatenate(places, dtype=np.int64)
+
+        return cls(units, shifted([h.starts for h in each]), shifted([h.capitals for h in each]))
+
+    @classmethod
     def _by_table(cls, texts: Sequence[str]) -> Self:
-        units = _folding().take(code_points("\n".join(["", *texts, ""])), mode="clip")
-        return cls(units, offsets(np.fromiter(map(len, texts), np.int64, len(texts)) + 1) + 1)
+        characters = code_points("\n".join(["", *texts, ""]))
+        is_capital = characters - np.uint32(ord("A")) < 26
+        return cls(
+            _folding().take(characters, mode="clip"),
+            offsets(np.fromiter(map(len, texts), np.int64, len(texts)) + 1) + 1,
+            np.flatnonzero(is_capital[:-1] & is_capital[1:]).astype(np.int32),
+        )
 
 
 class Needles:
-    """Many strings to look for at once. None is found inside a longer word that has spaces."""
+    """Many strings to look for at once. None is found inside a longer word that has spaces.
+
+    Case does not matter, except that two capitals at the start of a string must be capitals.
+    """
 
     def __init__(self, strings: Sequence[str]) -> None:
-        units = [_folding().take(code_points(string), mode="clip") for string in strings]
-        self._automaton = BytesAhoCorasick([some.tobytes() for some in units])
+        joined = Strings.of(strings)
+        data = _folding().take(joined.characters, mode="clip").tobytes()
+        spans = map(slice, (2 * joined.starts).tolist(), (2 * joined.ends).tolist())
+        self._automaton = BytesAhoCorasick(list(map(data.__getitem__, spans)))
+        self._is_acronym = np.array([bool(_CAPITALS.match(one)) for one in strings], np.bool_)
 
     def find(self, haystack: Haystack) -> tuple[Ints, Ints]:
         """Return, for each occurrence, the place of its string and the place of its text."""
+        needles, starts, _ = self.locate(haystack)
+        return needles, haystack.starts.searchsorted(starts, "right") - 1
+
+    def locate(self, haystack: Haystack) -> tuple[Ints, Ints, Ints]:
+        """Return, for each occurrence, the place of its string, and where it starts and ends."""
         units, is_letter = haystack.units, _spaced_letters()
         matches = self._automaton.find_matches_as_indexes(units.view(np.uint8).data, True)
         found = np.fromiter(chain.from_iterable(matches), np.int64).reshape(-1, 3)
         found = found[found[:, 1] % 2 == 0]  # the others straddle characters
         needles, starts, ends = found[:, 0], found[:, 1] // 2, found[:, 2] // 2
-        is_inside = is_letter[units[starts]] & is_letter[units[starts - 1]]
-        is_inside |= is_letter[units[ends - 1]] & is_letter[units[ends]]
-        return needles[~is_inside], haystack.starts.searchsorted(starts[~is_inside], "right") - 1
+        is_wrong = is_letter[units[starts]] & is_letter[units[starts - 1]]
+        is_wrong |= is_letter[units[ends - 1]] & is_letter[units[ends]]
+        acronyms = np.flatnonzero(self._is_acronym[needles])
+        is_wrong[acronyms] |= ~locate(haystack.capitals, starts[acronyms])[1]
+        return needles[~is_wrong], starts[~is_wrong], ends[~is_wrong]
 
 
 def holders(texts: Sequence[str], spellings: Sequence[str]) -> set[int]:

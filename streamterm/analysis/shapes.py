@@ -11,6 +11,7 @@ from streamterm.analysis.analyzer import Analyzer
 from streamterm.analysis.numbering import Numbering
 from streamterm.analysis.words import Tag, Trait
 from streamterm.models.strings import Ints, Strings, hashes_of, offsets, ranges
+from streamterm.scoring.tuning import ASSOCIATION
 
 SHAPE: Final = np.dtype(
     [
@@ -18,17 +19,16 @@ SHAPE: Final = np.dtype(
         ("is_unspaced", np.bool_),
         ("is_known", np.bool_),  # one word, and not a guess of the segmenter's
         ("is_joined", np.bool_),  # two phrases, with a particle or conjunction between them
+        ("is_linked", np.bool_),  # English with a possessive, or with "and" inside
+        ("has_stop_word", np.bool_),
+        ("has_name", np.bool_),  # a word that the segmenter's dictionary calls a proper name
         ("is_verbal", np.bool_),  # a verb, or a Chinese adjective
         ("starts_with_verb", np.bool_),
-        ("ends_with_verb", np.bool_),
-        ("has_odd_edge", np.bool_),  # starts or ends as few Chinese noun phrases do
         ("is_noise", np.bool_),  # a stop phrase, or one word again and again
         ("frequency", np.float64),  # per word of general language
     ]
 )
 
-_ASSOCIATION: Final = 100
-"""Words that make a phrase meet about this many times more often than by chance."""
 _LONGEST_PIECE: Final = 12
 WORDS_KEPT: Final = 6
 _DESCRIPTION: Final = np.dtype(
@@ -64,7 +64,7 @@ class Describer:
 
 def _shapes(keys: Sequence[str], analyzer: Analyzer) -> tuple[NDArray[Any], list[list[str]]]:
     """Return each key's shape, and the keys of its words."""
-    tokens, spans = analyzer.tokenize(keys)
+    tokens, spans = analyzer.tokenize([key.rstrip() for key in keys])
     first, last, length = spans.starts, spans.ends - 1, spans.ends - spans.starts
     latin = tokens.has(Trait.SPACED)
     words = [key.rstrip() for key in tokens.folded.tolist()]
@@ -81,13 +81,15 @@ def _shapes(keys: Sequence[str], analyzer: Analyzer) -> tuple[NDArray[Any], list
     shapes["is_verbal"] = (length == 1) & (
         ~latin & ~tokens.tagged(Tag.NOUN) | tokens.tagged(Tag.VERB)
     )[first]
-    shapes["has_odd_edge"] = (length > 1) & (
-        verb[first] | lone[first] | lone[last] & ~tokens.tagged(Tag.NOUN)[last]
+    shapes["is_linked"] = ["'s" in key or " and " in key for key in keys]
+    shapes["has_stop_word"] = (
+        spans.holding(tokens.tagged(Tag.OTHER + Tag.ADJECTIVE + Tag.BREAK) | tokens.has(Trait.LINK))
+        > 0
     )
+    shapes["has_name"] = spans.holding(tokens.has(Trait.PROPER) & ~latin) > 0
     by_key = [words[start:end] for start, end in zip(*map(list, spans), strict=True)]
     shapes["is_noise"] = list(map(_is_noise, keys, by_key))
     shapes["starts_with_verb"] = (length > 1) & (verb & ~lone)[first]
-    shapes["ends_with_verb"] = (length > 1) & (verb & ~lone)[last]
     shapes["frequency"] = list(map(_general_frequency, by_key))
     return shapes, by_key
 
@@ -124,5 +126,5 @@ def _general_frequency(words: list[str]) -> float:
     frequencies = [*map(languages.word_frequency, words)] or [languages.UNLISTED_FREQUENCY]
     estimate = frequencies[0]
     for frequency in frequencies[1:]:
-        estimate *= frequency * _ASSOCIATION
+        estimate *= frequency * ASSOCIATION
     return min(estimate, *frequencies)

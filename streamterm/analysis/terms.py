@@ -25,6 +25,12 @@ class Totals(NamedTuple):
     lemmas: int = 0
     """This and the next are the occurrences of all the papers' candidates, pruned ones too."""
     terms: int = 0
+    copies: int = 0
+
+    @property
+    def reach(self) -> int:
+        """Its documents, copies included."""
+        return self.documents + self.copies
 
     @property
     def exposure(self) -> Floats:
@@ -79,6 +85,7 @@ class Terms:
             get(Column.HEADLINES),
             get(Column.QUOTED),
             count if as_words else np.maximum(get(Column.FREE), get(Column.QUOTED)),
+            self._capitalised(terms),
             get(Column.LISTED) > 0,
             described["characters"],
             np.maximum(rarest, count),
@@ -134,6 +141,17 @@ class Terms:
     def shown(self, terms: Hashes) -> list[str]:
         """Return each term's commonest spelling."""
         return list(map(commonest_spelling, self.spellings(terms)))
+
+    def _capitalised(self, terms: Hashes) -> Ints:
+        """Return how often each term was written with a capital."""
+        found = [
+            (place, count)
+            for place, key, count in self._details(Column.SPELLINGS, terms)
+            if not (spelling := key.partition(DETAIL)[2]).islower()
+            and spelling.swapcase() != spelling
+        ]
+        places, counts = np.array(found, np.int64).reshape(-1, 2).T
+        return np.bincount(places, counts, len(terms)).astype(np.int64)
 
     def _details(self, column: Column, terms: Hashes) -> list[tuple[int, str, int]]:
         """Return the terms' rows in TERMS or SPELLINGS, each as a place, a key and a count."""

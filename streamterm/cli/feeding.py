@@ -77,7 +77,7 @@ def feed(
     _feed(open_monitor(), locations, domain, time).check(strict)
 
 
-@settings_flags(*_SHOWN, "blocklist", "interval")
+@settings_flags(*_SHOWN, "blocklist", "aliases", "interval")
 @click.command()
 @_sources
 @_sample

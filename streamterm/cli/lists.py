@@ -39,7 +39,7 @@ _limit = click.option(
 )
 
 
-@settings_flags("store", "namespace", "timezone", "blocklist")
+@settings_flags("store", "namespace", "timezone", "blocklist", "aliases")
 @click.command()
 @domains_argument
 @click.option(
@@ -75,7 +75,7 @@ def top(domains: tuple[str, ...], limit: int | None, form: str, **query: Any) ->
         write(_export(monitor, found, form), end_line=False)
 
 
-@settings_flags("store", "namespace", "timezone", "blocklist")
+@settings_flags("store", "namespace", "timezone", "blocklist", "aliases")
 @click.command()
 @domains_argument
 @click.option("--overall", is_flag=True, help="Take all domains as one, named *.")
@@ -112,7 +112,7 @@ def rising(
     print_lists(found, form, monitor.settings.timezone, latest=at is None, followed=followed)
 
 
-@settings_flags("store", "namespace", "timezone", "blocklist")
+@settings_flags("store", "namespace", "timezone", "blocklist", "aliases")
 @click.command()
 @click.argument("term")
 @domains_argument

@@ -15,7 +15,10 @@ C = TypeVar("C", bound=click.Command)
 _GIVEN: Final = "streamterm.settings"
 _SETTINGS: Final = {
     "config": ("FILE", "Settings file.  [default: streamterm.toml]"),
-    "store": ("URL", "sqlite:///FILE or redis://HOST.  [default: sqlite:///streamterm.db]"),
+    "store": (
+        "URL",
+        "sqlite:///FILE, redis://HOST or the like.  [default: sqlite:///streamterm.db]",
+    ),
     "kafka": ("HOST:PORT", "Kafka's bootstrap servers.  [default: none, so embedded]"),
     "namespace": ("NAME", "Prefix of keys and topics.  [default: streamterm]"),
     "timezone": ("ZONE", "For times with no offset, and for tables.  [default: the machine's]"),
@@ -24,6 +27,8 @@ _SETTINGS: Final = {
     "tagger": ("rjieba|jieba", "The Chinese tagger.  [default: rjieba]"),
     "dictionary": ("FILE", "Phrases that are always candidates, one a line."),
     "blocklist": ("FILE", "Phrases that are never listed, one a line."),
+    "aliases": ("FILE", "The names of one thing on each line, between |."),
+    "watchlist": ("FILE", "Names to follow, one a line."),
     "interval": ("DURATION", "The pause between scorings.  [default: 5s]"),
     "retention": ("DURATION", "How long documents stay.  [default: 30d in Redis, else none]"),
     "method": ("METHOD", "How published top lists are ranked.  [default: blend]"),

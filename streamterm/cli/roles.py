@@ -29,7 +29,7 @@ def consume(drain: bool) -> None:
 
 @settings_flags(
     *("store", "kafka", "namespace", "terms_topic"),
-    *("interval", "method", "limit", "blocklist", "retention"),
+    *("interval", "method", "limit", "blocklist", "aliases", "retention"),
 )
 @click.command()
 @click.option("--once", is_flag=True, help="Exit after one scoring.")
@@ -46,7 +46,7 @@ def score(once: bool) -> None:
         monitor.score(stop=stop, once=once)
 
 
-@settings_flags("store", "namespace", "timezone", "blocklist")
+@settings_flags("store", "namespace", "timezone", "blocklist", "aliases")
 @click.command()
 @service.page_options
 @service.metrics_options

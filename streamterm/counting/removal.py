@@ -25,7 +25,7 @@ from streamterm.models.parts import Part
 from streamterm.models.rules import Removal, Rules
 from streamterm.store.compaction import read_ledgers
 from streamterm.store.leases import Lease
-from streamterm.store.protocol import SAVED, Change, Outcome, Store
+from streamterm.store.protocol import SAVED, STORIES, Change, Outcome, Store
 from streamterm.store.snapshot import Outdated, Snapshot, read_blocks, read_stored
 
 log = logging.getLogger(__name__)
@@ -122,7 +122,8 @@ def _carry_out(
             replaced.add(part.id)
             lease.keep()
     if replaced:
-        store.put_notes(SAVED, dict.fromkeys(store.notes(SAVED)))  # they quote headlines
+        for kind in (SAVED, STORIES):  # they quote headlines, or are named after documents
+            store.put_notes(kind, dict.fromkeys(store.notes(kind)))
     # A rollback may undo some of the commits. One that comes after this check undoes this fence.
     epoch = _fence(store, epoch, rules)
     if not replaced.isdisjoint(part.id for part in store.index()):

@@ -6,7 +6,17 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict
 
 from streamterm.models.updates import Headline
 
-Reason = Literal["never seen", "blocked", "piece", "too rare", "common", "outranked"]
+Reason = Literal[
+    "never seen",
+    "blocked",
+    "piece",
+    "other form",
+    "furniture",
+    "house word",
+    "too rare",
+    "common",
+    "outranked",
+]
 
 
 class _Model(BaseModel):

@@ -42,6 +42,12 @@ class Entry(_Model):
     """The rank in the list published before. Null if the term was not in it."""
     expected: float | None = None
     """Rising lists: the documents that the baseline predicts."""
+    forms: tuple[str, ...] = ()
+    """Other names of the same thing, which have no line of their own."""
+    sources: int | None = None
+    """Rising lists: the outlets that have the term, copies included."""
+    story: str | None = None
+    """Rising lists: an id that lasts while the story does, whatever it is called."""
     related: tuple[str, ...] = ()
     """Rising lists: other terms of the same story."""
     headlines: tuple[Headline, ...] = ()

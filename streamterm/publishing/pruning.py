@@ -5,7 +5,7 @@ elsewhere. A summary is always made from the day's full counts, never from an ol
 nothing is lost twice.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import accumulate
 from typing import Final
@@ -24,7 +24,7 @@ from streamterm.query.scorer import READER_BYTES, Scorer
 from streamterm.query.segments import Segment, sum_of_parts
 from streamterm.query.tails import Tails
 from streamterm.query.windows import Window, overall
-from streamterm.scoring import blend, bursts
+from streamterm.scoring import blend, bursts, tuning
 from streamterm.scoring.bursts import Sample
 from streamterm.store import summaries
 from streamterm.store.bloom import Filter
@@ -52,7 +52,7 @@ _WORDS_A_DOCUMENT: Final = 300
 """A rough score needs only the order of magnitude."""
 _TO_CHOOSE: Final = Layout(
     [
-        Column.DOCUMENTS,
+        *baselines.REACH,
         Column.COUNT,
         Column.WORDS,
         Column.HEADLINES,
@@ -131,6 +131,10 @@ class _Choice:
         self._documents[OVERALL] = sum(self._documents.values())
         before = scorer.sum_for(Span((day - BASELINE_DAYS) * DAY, day * DAY))
         self._baseline = Window(reader, baselines.LAYOUT, READER_BYTES).follow(before)
+        self._reach: dict[str, int] = Counter()
+        for part in parts:
+            self._reach[part.domain] += part.stored
+            self._reach[OVERALL] += part.stored
         self._bounds = Tails(reader)
         # What the day before chose is kept too, so that a term's quiet days seldom go missing.
         earlier = [reader.summary(part) for part in before.summarised if part.day == day - 1]
@@ -148,6 +152,7 @@ class _Choice:
         in_all = overall(shard)
         everywhere = in_all.select("hash", everywhere="count")
         rows = pl.concat([shard, in_all]).join(everywhere, on="hash", how="left").fill_null(0)
+        rows = rows.with_columns(reach=pl.col("documents") + pl.col("copies"))
         by_domain = self._baseline.by_domain(rows, list(self._documents))
         chosen = [
             self._for_top(domain, own) for domain, own in by_domain.items() if domain != OVERALL
@@ -158,12 +163,12 @@ class _Choice:
         whole = (by_domain[domain]["hash"] for domain in self._quiet)
         inherited = shard["hash"].filter(shard["hash"].is_in(self._inherited.implode()))
         self.kept.append(pl.concat([self.on_merit[-1], inherited, *whole]).unique())
-        is_dropped = (pl.col("documents") > 0) & ~pl.col("hash").is_in(self.kept[-1].implode())
+        is_dropped = (pl.col("reach") > 0) & ~pl.col("hash").is_in(self.kept[-1].implode())
         for domain, own in self._baseline.by_domain(
             rows.filter(is_dropped), list(by_domain)
         ).items():
             if len(own):
-                hashes, documents = own["hash"].to_numpy(), own["documents"].to_numpy()
+                hashes, documents = own["hash"].to_numpy(), own["reach"].to_numpy()
                 if domain not in self.filters:
                     size = OVERALL_FILTER if domain == OVERALL else DOMAIN_FILTER
                     self.filters[domain] = Filter.sized_for(documents, self._shards, *size)
@@ -186,33 +191,16 @@ class _Choice:
 
     def _for_rising(self, by_domain: Mapping[str, pl.DataFrame]) -> Iterator[Hashes]:
         # A window may straddle two days, so a key in a headline is kept one document sooner.
-        frequent = {
-            domain: rows.filter(
-                pl.col("documents") + (pl.col("headlines") > 0) >= bursts.FEWEST_DOCUMENTS
-            ).sort("hash")
-            for domain, rows in by_domain.items()
-        }
-        recent = {
-            domain: (
-                rows["hash"].to_numpy(),
-                Sample(rows["documents"].to_numpy(), self._documents[domain]),
-            )
-            for domain, rows in frequent.items()
-        }
-        for domain, (hashes, seen, usual) in baselines.exceeding(
-            self._baseline, self._bounds, recent
-        ).items():
-            headlines = frequent[domain]["headlines"].to_numpy()[
-                recent[domain][0].searchsorted(hashes)
-            ]
-            expected = (
-                (usual.holding + 0.5) * seen.documents / max(usual.documents, seen.documents, 1)
-            )
-            scores = (
-                seen.holding
-                * np.log(seen.holding / expected)
-                * bursts.prominence(headlines, seen.holding)
-            )
+        is_frequent = pl.col("reach") + (pl.col("headlines") > 0) >= tuning.FEWEST_DOCUMENTS
+        frequent = {domain: rows.filter(is_frequent) for domain, rows in by_domain.items()}
+        wanted = {domain: rows["hash"].to_numpy() for domain, rows in frequent.items()}
+        for domain, held in self._baseline.look_up(baselines.REACH, wanted).items():
+            hashes, rows = wanted[domain], frequent[domain]
+            held = held + self._bounds.most_dropped(self._baseline.sum, domain, hashes)
+            usual = held / max(self._baseline.totals(domain).reach, self._reach[domain], 1)
+            seen = Sample(rows["reach"].to_numpy() + 1, self._reach[domain])
+            in_headlines = rows["headlines"].to_numpy() / rows["documents"].to_numpy().clip(1)
+            scores = bursts.rough(seen, bursts.burst(seen, usual), in_headlines)
             yield self._best(hashes, scores, RISING * (3 if domain == OVERALL else 1))
 
     def _best(self, hashes: Hashes, scores: Ints | Floats, quota: int) -> Hashes:

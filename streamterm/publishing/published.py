@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from xxhash import xxh3_64_hexdigest
 
 from streamterm.models.updates import Method, Update
-from streamterm.phrase_lists import read_phrases
+from streamterm.phrase_lists import Wording
 from streamterm.settings import Settings
 from streamterm.store.protocol import Store
 
@@ -29,6 +29,7 @@ class Stamp(BaseModel):
     """If it has not written another stamp by then, it has stopped."""
     revision: str
     blocklist: str
+    """A digest of the blocklist and the aliases."""
     method: Method
     limit: int
     digests: dict[str, str]
@@ -37,10 +38,6 @@ class Stamp(BaseModel):
 
 def digest(data: bytes) -> str:
     return xxh3_64_hexdigest(data)
-
-
-def blocklist_digest(phrases: Sequence[str]) -> str:
-    return digest("\n".join(phrases).encode())
 
 
 def read_stamp(store: Store) -> Stamp | None:
@@ -58,9 +55,10 @@ def read_current(
     stamp = Stamp.model_validate_json(notes[STAMP])
     if stamp.due < time.time() and stamp.revision != store.head().revision:
         return None
-    # A reader with no blocklist of its own follows a running scorer's.
-    follows = stamp.due >= time.time() and not settings.blocklist
-    if not follows and stamp.blocklist != blocklist_digest(read_phrases(settings.blocklist)):
+    # A reader with no wording of its own follows a running scorer's.
+    follows = stamp.due >= time.time() and not (settings.blocklist or settings.aliases)
+    own = Wording.read(settings.blocklist, settings.aliases, None)
+    if not follows and stamp.blocklist != own.for_lists():
         return None
     if any(stamp.digests.get(domain) != digest(notes.get(domain, b"")) for domain in domains):
         return None

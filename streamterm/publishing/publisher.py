@@ -20,7 +20,6 @@ from streamterm.publishing.published import (
     LISTS,
     STAMP,
     Stamp,
-    blocklist_digest,
     digest,
     read_stamp,
 )
@@ -57,8 +56,8 @@ class Publisher:
         self._view, self._lease = View(store, settings), Lease(store, "scorer")
         self._scorer = Scorer(self._view, SCORER_BYTES)
         self._upkeep = Upkeep(self._scorer, self._lease.keep)
-        self._scored: tuple[str, tuple[str, ...]] = "", ()
-        """The revision and the blocklist that `_lists` are of."""
+        self._scored = "", ""
+        """The revision and the wording that `_lists` are of."""
         self._saved: tuple[date | None, float] = None, 0.0
         """The last day whose lists were saved, and when."""
         self._lists: dict[str, Lists] | None = None
@@ -193,7 +192,7 @@ class Publisher:
 
     def _score(self) -> None:
         began, view, scorer = time.monotonic(), self._view, self._scorer
-        wanted = view.snapshot.revision, view.blocklist
+        wanted = view.snapshot.revision, view.wording.for_lists()
         if wanted == self._scored and self._lists is not None and wanted[0] != "behind":
             return
         self._lists, self._matching = None, {}  # so that an outage cannot leave old ones in place
@@ -224,7 +223,7 @@ class Publisher:
             seconds=self._seconds,
             due=due,
             revision=self._scored[0],
-            blocklist=blocklist_digest(self._scored[1]),
+            blocklist=self._scored[1],
             method=self._settings.method,
             limit=self._settings.limit,
             digests={domain: digest(current[domain]) for domain in lists},

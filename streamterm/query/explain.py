@@ -24,17 +24,18 @@ from streamterm.models.explanations import (
 )
 from streamterm.models.parts import HOUR, UNDATED, Span, State, moment
 from streamterm.models.strings import Hashes, Ints, hashes_of
+from streamterm.query.editing import Edited
 from streamterm.query.history import HISTORY, histories, migrated_holders
 from streamterm.query.scorer import Scorer
 from streamterm.query.search import in_order, once_each
 from streamterm.query.top import Comparison
 from streamterm.scoring import blend
+from streamterm.scoring.tuning import FEWEST_DOCUMENTS
 from streamterm.scoring.wholeness import absorption, is_bound
 from streamterm.store.document_blobs import Role
 
 EXAMPLES: Final = 6
 NEIGHBOURS: Final = 3
-FEW_DOCUMENTS: Final = 3
 LEAST_CONTRAST: Final = 2.0
 """A term is common unless a domain uses it this many times as often as the others do."""
 _LEAST_FACTOR: Final = blend.contrast_of(np.array(LEAST_CONTRAST))
@@ -50,10 +51,10 @@ def explain(
     asked = [domain for domain in comparison.domains if domain in domains or not domains]
     key, counts = _find(scorer, comparison, term, asked)
     hashed, spellings, standings = hashes_of([key]), Counter[str](), []
-    for domain, terms, listed, _ in comparison.best(
+    for domain, terms, edited in comparison.best(
         list(counts), scorer.blocked(), view.settings.limit, hashed
     ):
-        standings.append(_standing(scorer, comparison, domain, terms, listed, key, counts[domain]))
+        standings.append(_standing(scorer, comparison, domain, terms, edited, key, counts[domain]))
         spellings.update(terms.spellings(hashed)[0] if terms.get(Column.COUNT, hashed) else {})
     shown = commonest_spelling(+spellings) if +spellings else term
 
@@ -168,22 +169,25 @@ def _standing(
     comparison: Comparison,
     domain: str,
     terms: Terms,
-    listed: Hashes,
+    edited: Edited,
     key: str,
     counts: Ints,
 ) -> Standing:
     term, documents = hashes_of([key]), counts[Column.DOCUMENTS]
     is_ranked = bool(terms.get(Column.COUNT, term))
     factors, container = _blend(comparison, domain, terms, term) if is_ranked else ({}, None)
-    rank = next((int(place) + 1 for place in np.flatnonzero(listed == term)), None)
+    (listed_as,) = scorer.aliases.group_of(term).tolist()
+    rank = next((n for n, line in enumerate(edited.lines, 1) if line.term == listed_as), None)
     reason: Reason | None
     if rank:
         reason, why = None, None
     elif term[0] in scorer.blocked():
         reason, why = "blocked", "It is on the blocklist."
+    elif listed_as in edited.reasons:
+        reason, why = edited.reasons[listed_as]
     elif container:
         reason, why = "piece", f"It occurs mostly as a piece of {container}."
-    elif documents < FEW_DOCUMENTS or not is_ranked:
+    elif documents < FEWEST_DOCUMENTS or not is_ranked:
         reason = "too rare"
         why = f"It is too rare: in {documents} of {terms.totals.documents:,} documents."
     elif _is_common(comparison, terms, term) or factors["contrast"] < _LEAST_FACTOR:

@@ -5,18 +5,23 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
+from streamterm.analysis import naming
 from streamterm.analysis.shapes import Describer
-from streamterm.analysis.terms import Terms, commonest_spelling
+from streamterm.analysis.terms import Terms, best_places, commonest_spelling
 from streamterm.models.counters import Column
-from streamterm.models.strings import Floats, Hashes, Ints, Mask
+from streamterm.models.mentions import Mentions
+from streamterm.models.strings import Floats, Hashes, Ints
 from streamterm.models.updates import Entry
-from streamterm.query.baselines import exceeding
+from streamterm.query import contexts
+from streamterm.query.aliases import Aliases
+from streamterm.query.baselines import REACH, Baseline, Exceeding, exceeding
 from streamterm.query.frames import Layout
-from streamterm.query.recent import Holders
+from streamterm.query.index import Evidence, needles_for
 from streamterm.query.tails import Tails
 from streamterm.query.windows import Window
-from streamterm.scoring import bursts, stories
+from streamterm.scoring import blend, bursts, stories, tuning
 from streamterm.scoring.bursts import Sample
+from streamterm.scoring.stories import Story
 from streamterm.scoring.wholeness import wholeness
 
 _UNUSED: Final = (
@@ -24,158 +29,172 @@ _UNUSED: Final = (
     Column.WORD_DOCUMENTS,
     Column.TERMS,
     Column.BIGRAMS,
-    Column.COPIES,
     Column.LN,
     Column.RN,
 )
 LAYOUT: Final = Layout([column for column in Column if column not in _UNUSED], has_keys=True)
+TERMS_DESCRIBED: Final = 2000
+"""So many of a list's likeliest keys are told from pieces and accidents."""
 TERMS_GROUPED: Final = 400
+"""So many of those are searched for in the documents."""
 RELATED_SHOWN: Final = 8
 HEADLINES_SHOWN: Final = 3
-_WORDS_A_FREQUENT_KEY: Final = 25
 
 
 class Rises(NamedTuple):
-    """One domain's terms that rise, best first. Each field has an entry for each term."""
+    """One domain's terms that rise. Each field has an entry for each term."""
 
     hashes: Hashes
-    scores: Floats
-    surprises: Floats
-    expected: Floats
-    fitness: Floats
-    is_news: Mask
+    shown: list[str]
+    needles: list[list[str]]
     counts: Ints
     documents: Ints
-    keys: list[str]
-    spellings: list[dict[str, int]]
+    expected: Floats
+    facts: stories.Terms
+
+
+class Line(NamedTuple):
+    """A line of a rising list, which has no rank and no story's id yet."""
+
+    entry: Entry
+    documents: Hashes
+    """The keys of its story's documents, oldest first."""
 
 
 def rises(
     recent: Window,
-    baseline: Window,
+    baseline: Baseline,
     tails: Tails,
-    weeks_ago: Sequence[Window],
     domains: Sequence[str],
     describer: Describer,
     blocked: Hashes,
-    limit: int,
 ) -> dict[str, Rises]:
-    """Return the terms that rise in each domain. Each step costs more, and has fewer terms."""
-    frequent = recent.frequent(Column.DOCUMENTS, bursts.FEWEST_DOCUMENTS, domains)
-    now = {
-        domain: (
-            rows["hash"].to_numpy(),
-            Sample(rows["documents"].to_numpy(), recent.totals(domain).documents),
-        )
-        for domain, rows in frequent.items()
-    }
+    """Return the terms that rise in each domain."""
+    frequent = recent.frequent(REACH, tuning.FEWEST_DOCUMENTS, domains)
+    now = {}
+    for domain, rows in frequent.items():
+        # What only copies have is a piece of one outlet's page, or the story is older.
+        rows = rows.remove(documents=0)
+        hashes = rows["hash"].to_numpy()
+        own = rows.filter(~np.isin(hashes, recent.aliases.replaced))
+        reach = (own["documents"] + own["copies"]).to_numpy()
+        now[domain] = own["hash"].to_numpy(), Sample(reach, recent.totals(domain).reach)
     likely = exceeding(baseline, tails, now)
-    hashes = {domain: found for domain, (found, _, _) in likely.items()}
-    headlines = recent.look_up(Column.HEADLINES, hashes)
-    # Pruning hides most of the keys that could have risen by chance.
-    is_pruned = bool(recent.sum.summarised)
-    trials = {
-        d: max(len(frequent[d]), is_pruned * recent.totals(d).words // _WORDS_A_FREQUENT_KEY)
-        for d in domains
-    }
-    before = {}
-    for domain, (found, seen, usual) in likely.items():
-        share = bursts.baseline_share(usual, [], bursts.LEAST_GENERAL_SHARE)
-        may = bursts.surprise(seen, headlines[domain], share, usual.documents, trials[domain]) > 0
-        hashes[domain], before[domain] = found[may], usual.of(may)
-    weekly = [(week, week.look_up(Column.DOCUMENTS, hashes)) for week in weeks_ago]
-    best = {}
-    for domain, terms in recent.terms(hashes, describer):
-        weeks = [Sample(held[domain], week.totals(domain).documents) for week, held in weekly]
-        scored = _scored(terms, hashes[domain], before[domain], weeks, trials[domain], describer)
-        best[domain] = _best(terms, scored, blocked, max(TERMS_GROUPED, limit))
-    return best
-
-
-def _scored(
-    terms: Terms,
-    hashes: Hashes,
-    usual: Sample,
-    weeks_ago: Sequence[Sample],
-    trials: int,
-    describer: Describer,
-) -> list[np.ndarray]:
-    """Return the first six fields of Rises, sorted by hash."""
-    documents = terms.totals.documents
-    shapes = describer.describe(terms.keys(hashes))["shape"]
-    words_per_document = terms.totals.exposure[shapes["is_unspaced"].astype(np.intp)] / documents
-    general = bursts.general_share(shapes["frequency"], words_per_document)
-    share = bursts.baseline_share(usual, weeks_ago, general)
-    seen, headlines = (
-        Sample(terms.get(Column.DOCUMENTS, hashes), documents),
-        terms.get(Column.HEADLINES, hashes),
+    wanted = {domain: keys.hashes for domain, keys in likely.items()}
+    headlines, documents = (
+        recent.look_up([c], wanted) for c in (Column.HEADLINES, Column.DOCUMENTS)
     )
-    surprises = bursts.surprise(seen, headlines, share, usual.documents, trials)
-    rising = np.flatnonzero(surprises > 0)
-    rising = rising[hashes[rising].argsort()]
-    candidates, surprises = terms.candidates(hashes[rising], describer), surprises[rising]
-    whole = wholeness(candidates)
+    for domain, keys in likely.items():
+        sizes = bursts.burst(keys.recent, bursts.usual_share(keys.past))
+        rough = bursts.rough(keys.recent, sizes, headlines[domain] / documents[domain])
+        chosen = best_places(rough, TERMS_DESCRIBED)
+        likely[domain] = keys.of(chosen[keys.hashes[chosen].argsort()])
+    wanted = {domain: keys.hashes for domain, keys in likely.items()}
+    return {
+        domain: _rises(terms, likely[domain], describer, blocked, recent.aliases, baseline)
+        for domain, terms in recent.terms(wanted, describer)
+    }
+
+
+def _rises(
+    terms: Terms,
+    keys: Exceeding,
+    describer: Describer,
+    blocked: Hashes,
+    aliases: Aliases,
+    baseline: Baseline,
+) -> Rises:
+    c, documents = terms.candidates(keys.hashes, describer), terms.totals.documents
+    words_per_document = terms.totals.exposure[c.shapes["is_unspaced"].astype(np.intp)] / documents
+    general = bursts.general_share(c.shapes["frequency"], words_per_document)
+    share = bursts.usual_share(keys.past, general)
+    sizes, whole = bursts.burst(keys.recent, share), wholeness(c)
+    if baseline.earlier.sum.is_migrated or baseline.latest.sum.is_migrated:
+        # Format 1 counted few names that have stop words, so all of them would look new.
+        whole *= ~c.shapes["has_stop_word"] | (keys.past.baseline.holding > 0) | c.listed
+    rarities = blend.rarity(c.shapes["frequency"])
+    rough = bursts.rough(keys.recent, sizes, c.headlines / c.documents) * np.sqrt(rarities)
+    rough *= whole > 0
+    best = np.argsort(-rough, kind="stable")[: min(TERMS_GROUPED, np.count_nonzero(rough))]
+    hashes = keys.hashes[best]
+    spellings = aliases.spellings(hashes, terms.spellings(hashes))
+    shown = list(map(commonest_spelling, spellings))
+    is_proper, is_clause = naming.forms_of(c, best, shown)
+    facts = stories.Terms(
+        words=list(map(naming.words_of, terms.keys(hashes))),
+        holding=keys.recent.holding[best],
+        bursts=sizes[best],
+        rarities=rarities[best],
+        wholeness=whole[best],
+        is_word=c.shapes["length"][best] == 1,
+        is_proper=is_proper,
+        is_clause=is_clause,
+        is_everyday=c.shapes["frequency"][best] > tuning.EVERYDAY,
+        is_blocked=np.isin(hashes, blocked),
+    )
+    needles = list(map(needles_for, spellings))
+    counts = c.count[best], c.documents[best], share[best] * documents
+    return Rises(hashes, shown, needles, *counts, facts)
+
+
+def lines(rises: Rises, evidence: Evidence, recent: Window, domain: str, limit: int) -> list[Line]:
+    """Group a domain's rising terms into stories, and return the best of those."""
+    mentions = evidence.mentions(rises.needles)
+    is_clipped = contexts.clipping(evidence, mentions, rises.shown)
+    found = stories.group(rises.facts, mentions, evidence.documents, is_clipped)
     return [
-        hashes[rising],
-        bursts.rising_score(candidates, surprises, whole),
-        surprises,
-        share[rising] * documents,
-        bursts.fitness_as_name(candidates, whole),
-        bursts.is_news(candidates, surprises, documents),
+        Line(
+            _entry(story, rises, mentions.of(story.name), evidence, recent, domain),
+            evidence.documents.keys[story.documents],
+        )
+        for story in found[:limit]
     ]
 
 
-def _best(terms: Terms, scored: list[np.ndarray], blocked: Hashes, limit: int) -> Rises:
-    every, scores = scored[:2]
-    keep = (scores > 0) & ~np.isin(every, blocked)
-    hashes, _ = terms.ranked(every[keep], scores[keep], limit)
-    places = every.searchsorted(hashes)
-    counts = terms.get(Column.COUNT, hashes), terms.get(Column.DOCUMENTS, hashes)
-    fields = [*(field[places] for field in scored), *counts]
-    return Rises._make([*fields, terms.keys(hashes), terms.spellings(hashes)])
-
-
-def entries(best: Rises, holders: Holders, recent: Window, domain: str, limit: int) -> list[Entry]:
-    """Group a domain's rising terms into stories."""
-    shown = list(map(commonest_spelling, best.spellings))
-    places = holders.occurrences(best.spellings)
-    facts = zip(
-        best.keys,
-        (set((some >> 1).tolist()) for some in places),
-        best.documents.tolist(),
-        best.surprises.tolist(),
-        (best.fitness * (best.is_news | holders.lacks_titles)).tolist(),
-        strict=True,
+def _entry(
+    story: Story, rises: Rises, mentions: Mentions, evidence: Evidence, recent: Window, domain: str
+) -> Entry:
+    name, facts, every = story.name, rises.facts, evidence.documents
+    count, documents = rises.counts[name], rises.documents[name]
+    counted = mentions.where(~every.is_copy[mentions.documents])
+    if forms := recent.aliases.forms(rises.hashes[name]):
+        count, documents = contexts.uses(counted)
+    else:
+        missed = _dropped(rises.hashes[[name]], counted.documents, evidence, recent, domain)
+        count, documents = count + len(missed), documents + len(np.unique(missed))
+    related = (
+        rises.shown[term]
+        for term in story.terms
+        if not (facts.is_blocked[term] or facts.is_clause[term])
+        and not facts.words[term] <= facts.words[name]
     )
-    found = []
-    for rank, (lead, story) in enumerate(
-        stories.group([*map(stories.Term._make, facts)])[:limit], 1
-    ):
-        count, documents = _dropped(best.hashes[[lead]], places[lead], holders, recent, domain)
-        found.append(
-            Entry(
-                rank=rank,
-                term=shown[lead],
-                score=best.scores[story[0]],
-                count=best.counts[lead] + count,
-                documents=best.documents[lead] + documents,
-                expected=best.expected[lead],
-                related=tuple(shown[term] for term in story if term != lead)[:RELATED_SHOWN],
-                headlines=holders.headlines(places[lead], HEADLINES_SHOWN),
-            )
-        )
-    return found
+    return Entry(
+        rank=0,
+        term=rises.shown[name],
+        score=story.score,
+        count=count,
+        documents=documents,
+        expected=rises.expected[name],
+        sources=np.count_nonzero(np.unique(every.outlets[mentions.documents])),
+        forms=forms,
+        related=tuple(related)[:RELATED_SHOWN],
+        headlines=evidence.headlines(_to_show(mentions, evidence)),
+    )
 
 
-def _dropped(
-    term: Hashes, places: Ints, holders: Holders, recent: Window, domain: str
-) -> tuple[int, int]:
-    """Return the occurrences and the documents of a term that the window's summaries left out."""
+def _to_show(mentions: Mentions, evidence: Evidence) -> Ints:
+    """Choose the newest documents, by preference no copies, with the name in their titles."""
+    firsts = mentions.where(mentions.firsts())
+    is_copy = evidence.documents.is_copy[firsts.documents]
+    order = np.lexsort((-firsts.documents, ~firsts.in_title, is_copy))
+    return firsts.documents[order[: min(HEADLINES_SHOWN, max(1, np.count_nonzero(~is_copy)))]]
+
+
+def _dropped(term: Hashes, holders: Ints, evidence: Evidence, recent: Window, domain: str) -> Ints:
+    """Return the document of each of a term's occurrences that the window's summaries left out."""
     hours: set[int] = set()
     for part, own in recent.sum.summarised.items():
         hours |= own if recent.reader.summary(part).dropped(domain, term)[0] else set()
     if not hours:
-        return 0, 0
-    parts = holders.parts_of(places >> 1)
-    missed = places[[part.is_summarised and part.hour in hours for part in parts]]
-    return len(missed), len(np.unique(missed >> 1))
+        return holders[:0]
+    return holders[[p.is_summarised and p.hour in hours for p in evidence.parts_of(holders)]]

@@ -1,7 +1,7 @@
 """The lists of days that have ended, kept in the store. Light to import.
 
 A saved list is only a cache. It is used if all that it depends on is as it was: the span, the
-list's settings, the blocklist, and every part of its window and baseline.
+list's settings, the blocklist, the aliases, and every part of its window and baseline.
 """
 
 from collections.abc import Callable, Sequence
@@ -11,15 +11,15 @@ from typing import Final, Literal, NamedTuple
 from xxhash import xxh3_64_hexdigest
 
 from streamterm.errors import Damaged, StreamtermError
-from streamterm.models.parts import Span
+from streamterm.models.parts import DAY, Span
 from streamterm.models.updates import TermList
-from streamterm.query.spans import baseline_of
+from streamterm.query.spans import past_of
 from streamterm.query.view import View
 from streamterm.store.encoding import checking, compress, decompress
-from streamterm.store.protocol import SAVED, Store
+from streamterm.store.protocol import SAVED, STORIES, Store
 from streamterm.store.snapshot import tag_of
 
-SCORING: Final = 1
+SCORING: Final = 2
 """Raise this with any change that makes the same documents give other lists."""
 
 
@@ -62,19 +62,18 @@ def saved_or_scored(
 
 
 def drop_saved(store: Store, before: float) -> None:
-    """Delete the lists of days that ended before then, whose headlines must expire too."""
+    """Delete the lists and stories of days that ended before then, since they quote documents."""
     names = (name for name in store.notes(SAVED) if int(name.partition(" ")[0]) < before)
     store.put_notes(SAVED, dict.fromkeys(names))
+    store.put_notes(STORIES, {day: None for day in store.notes(STORIES) if int(day) * DAY < before})
 
 
 def _signature(view: View, question: Question) -> str:
     span, snapshot = question.span, view.snapshot
     is_top = question.kind == "top"
-    parts = snapshot.within(
-        Span(span.start if is_top else baseline_of(span).start, span.end, is_top)
-    )
+    parts = snapshot.within(Span(span.start if is_top else past_of(span).start, span.end, is_top))
     # A summary that is yet to be made again gives lists that will not last.
     days = {part.day for part in parts if part.is_summarised} & snapshot.summaries.keys()
     stale = [day for day in sorted(days) if snapshot.is_stale(day)]
-    facts = SCORING, question[:3], view.covered(span), view.blocklist, view.rules.analysis
+    facts = SCORING, question[:3], view.covered(span), view.wording.for_lists(), view.rules.analysis
     return xxh3_64_hexdigest(repr((facts, tag_of(parts), stale)).encode())

@@ -1,27 +1,38 @@
 """Term lists from a store's counters, for any window."""
 
+from collections import Counter
 from collections.abc import Hashable, Sequence
+from functools import partial
+from itertools import groupby
+from operator import attrgetter
 from typing import Final, Literal
+
+import numpy as np
 
 from streamterm.analysis.analyzer import Analyzer
 from streamterm.analysis.shapes import Describer
 from streamterm.limits import MB
 from streamterm.models.documents import OVERALL
-from streamterm.models.parts import Span
+from streamterm.models.parts import Part, Span
 from streamterm.models.strings import Hashes, hashes_of
 from streamterm.models.updates import Entry, Method, TermList
 from streamterm.query import baselines, rising
+from streamterm.query.aliases import Aliases
+from streamterm.query.baselines import Baseline
 from streamterm.query.frames import Layout, Reader
-from streamterm.query.recent import RecentDocuments
+from streamterm.query.index import Index, Library
 from streamterm.query.segments import Sum, sum_for
-from streamterm.query.spans import baseline_of, weeks_before
+from streamterm.query.spans import halves_of, weeks_before
+from streamterm.query.story_ids import StoryIds
 from streamterm.query.tails import TOLERANCE, Tails
 from streamterm.query.top import LAYOUT as TOP_LAYOUT
 from streamterm.query.top import Comparison
 from streamterm.query.view import View
 from streamterm.query.windows import Window
+from streamterm.scoring.tuning import GENERAL_DOCUMENTS, LATEST_WINDOWS
 
-FEWEST_BASELINE_DOCUMENTS: Final = 10
+BUSY_EVIDENCE: Final = 1000
+"""In a window with busy days, only so many of a domain's newest documents edit its top list."""
 SCORER_BYTES: Final = 300 * MB
 """A window of the scoring loop keeps so much of its sums in memory, and the rest on disk."""
 READER_BYTES: Final = 30 * MB
@@ -39,8 +50,11 @@ class Scorer:
         self.reader = Reader(view)
         self.tails = Tails(self.reader)
         self._windows: dict[Hashable, Window] = {}
-        self._recent = RecentDocuments(view.store, self.reader.spool)
+        library = Library(view.store, self.reader.spool)
+        self._for_top, self._for_rising = Index(library), Index(library)
+        self.story_ids = StoryIds(view.store)
         self._describer: tuple[Analyzer, Describer] | None = None
+        self._aliases: tuple[object, Aliases] = None, Aliases()
 
     @property
     def describer(self) -> Describer:
@@ -48,6 +62,17 @@ class Scorer:
         if self._describer is None or self._describer[0] is not self.view.analyzer:
             self._describer = self.view.analyzer, Describer(self.view.analyzer)
         return self._describer[1]
+
+    @property
+    def aliases(self) -> Aliases:
+        """The user's aliases, as they are now."""
+        groups, analyzer = self.view.wording.aliases, self.view.analyzer
+        if self._aliases[0] != (groups, groups and analyzer):
+            self._aliases, self._windows = (
+                ((groups, groups and analyzer), Aliases(groups, analyzer)),
+                {},
+            )
+        return self._aliases[1]
 
     def top(
         self, domains: Sequence[str], span: Span, method: Method, limit: int, words: bool = False
@@ -71,46 +96,58 @@ class Scorer:
         """Return each domain's rising list. OVERALL is all domains as one."""
         read = [] if OVERALL in domains else domains
         recent = self.window("recent", rising.LAYOUT, span, read)
-        baseline = self.window("baseline", baselines.LAYOUT, baseline_of(span), read)
-        weeks_ago = [
-            self.window(number, baselines.LAYOUT, week, read)
-            for number, week in enumerate(weeks_before(span))
-        ]
-        earlier = {domain: baseline.totals(domain).documents for domain in domains}
+        spans = [*halves_of(span, LATEST_WINDOWS), *weeks_before(span)]
+        past = [self.window(n, baselines.LAYOUT, one, read) for n, one in enumerate(spans)]
+        baseline = Baseline(past[0], past[1], past[2:])
         able = [
             domain
             for domain in domains
-            if recent.totals(domain).documents and earlier[domain] >= FEWEST_BASELINE_DOCUMENTS
+            if recent.totals(domain).documents and baseline.documents(domain) >= GENERAL_DOCUMENTS
         ]
-        rises = rising.rises(
-            recent, baseline, self.tails, weeks_ago, able, self.describer, self.blocked(), limit
+        rises = rising.rises(recent, baseline, self.tails, able, self.describer, self.blocked())
+        needles = {domain: found.needles for domain, found in rises.items()}
+        evidence = self._for_rising.search(self.view.snapshot.within(span, read), span, needles)
+        # Ids are given to all the stories that a published list has, so a short list agrees.
+        most = max(limit, self.view.settings.limit)
+        lines = {d: rising.lines(rises[d], evidence[d], recent, d, most) for d in rises}
+        ids = self.story_ids.assign(
+            span,
+            {d: (evidence[d].documents.keys, [line.documents for line in lines[d]]) for d in lines},
         )
-        spellings = {d: [s for some in found.spellings for s in some] for d, found in rises.items()}
-        holders = self._recent.search(self.view.snapshot.within(span, read), span, spellings)
-        caveat, lists = recent.sum.caveat() or baseline.sum.caveat(), []
+        caveat = next(filter(None, (one.sum.caveat() for one in [recent, *past[:2]])), None)
+        lists = []
         for domain in domains:
-            entries, if_empty = [], "nothing is rising"
-            if domain in rises:
-                entries = rising.entries(rises[domain], holders[domain], recent, domain, limit)
-            else:
+            pairs = enumerate(
+                zip(lines.get(domain, ())[:limit], ids.get(domain, ()), strict=False), 1
+            )
+            entries = [
+                line.entry.model_copy(update={"rank": rank, "story": story})
+                for rank, (line, story) in pairs
+            ]
+            if_empty = "nothing is rising"
+            if domain not in rises:
                 if_empty = (
-                    f"too little history: {FEWEST_BASELINE_DOCUMENTS} documents are needed "
-                    f"before this window, and it has {earlier[domain]}"
+                    f"too little history: {GENERAL_DOCUMENTS} documents are needed "
+                    f"before this window, and it has {baseline.documents(domain)}"
                 )
             lists.append(self._list(domain, "rising", span, recent, entries, if_empty, caveat))
         return lists
 
     def comparison(self, span: Span, method: Method, words: bool = False) -> Comparison:
         """Return the domains that have documents in the span, or undated ones."""
-        window = self.window("top", TOP_LAYOUT, span._replace(undated=True))
-        return Comparison(window, self.view.snapshot.domains, self.describer, method, words)
+        span = span._replace(undated=True)
+        window, snapshot = self.window("top", TOP_LAYOUT, span), self.view.snapshot
+        parts = _newest(snapshot.within(span)) if window.sum.summarised else snapshot.within(span)
+        search = partial(self._for_top.search, parts, span)
+        return Comparison(window, snapshot.domains, self.describer, method, words, search)
 
     def window(
         self, purpose: Hashable, layout: Layout, span: Span, domains: Sequence[str] = ()
     ) -> Window:
         """Return the sums of a span, reached from those last asked for with that purpose."""
+        aliases = self.aliases
         if purpose not in self._windows:
-            self._windows[purpose] = Window(self.reader, layout, self._window_bytes)
+            self._windows[purpose] = Window(self.reader, layout, self._window_bytes, aliases)
         return self._windows[purpose].follow(self.sum_for(span, domains))
 
     def sum_for(self, span: Span, domains: Sequence[str] = ()) -> Sum:
@@ -119,8 +156,9 @@ class Scorer:
 
     def blocked(self) -> Hashes:
         """Return the hashes of the blocklist's terms."""
-        blocklist = self.view.blocklist
-        return hashes_of(self.view.analyzer.keys(blocklist) if blocklist else [])
+        blocklist = self.view.wording.blocklist
+        hashes = hashes_of(self.view.analyzer.keys(blocklist) if blocklist else [])
+        return np.union1d(hashes, self.aliases.group_of(hashes))
 
     def _completed(
         self, comparison: Comparison, domain: str, hashes: Hashes, entries: list[Entry]
@@ -168,3 +206,15 @@ class Scorer:
             note=caveat if entries else if_empty if documents else "no documents in this window",
             approximate=bool(caveat),
         )
+
+
+def _newest(parts: Sequence[Part]) -> list[Part]:
+    """Return each domain's newest whole hours, up to a bound on their documents."""
+    kept: list[Part] = []
+    documents = Counter[str]()
+    ordered = sorted(parts, key=attrgetter("hour", "domain"), reverse=True)
+    for (_, domain), bucket in groupby(ordered, attrgetter("hour", "domain")):
+        for part in bucket if documents[domain] < BUSY_EVIDENCE else ():
+            kept.append(part)
+            documents[domain] += part.stored
+    return kept

@@ -45,6 +45,11 @@ class Sum:
     is_rounded: bool = False
     """Whether the span cuts an hour whose documents were not kept, which then goes by its end."""
 
+    @property
+    def is_migrated(self) -> bool:
+        """Whether some of it was counted in format 1."""
+        return any(segment.part.state == State.MIGRATED for segment in self.segments)
+
     def caveat(self) -> str | None:
         """Say why a list over this sum is approximate, if it is."""
         if self.summarised:

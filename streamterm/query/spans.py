@@ -9,6 +9,7 @@ from streamterm.store.snapshot import Snapshot
 WEEK: Final = 7 * DAY
 BASELINE_WEEKS: Final = 2
 BASELINE_WINDOWS: Final = 6
+HABIT_WEEKS: Final = 4
 
 
 def span_of(snapshot: Snapshot, window: timedelta | None, at: date | None, zone: tzinfo) -> Span:
@@ -41,8 +42,20 @@ def baseline_of(span: Span) -> Span:
     return Span((span.start - length) // HOUR * HOUR, span.start)
 
 
+def halves_of(span: Span, windows: int) -> tuple[Span, Span]:
+    """Return a rising window's baseline, cut so many windows before its end, or so many days."""
+    baseline = baseline_of(span)
+    cut = (span.start - windows * max(span.end - span.start, DAY)) // HOUR * HOUR
+    return baseline._replace(end=cut), baseline._replace(start=cut)
+
+
+def past_of(span: Span) -> Span:
+    """Return all the time that a rising list depends on."""
+    return span._replace(start=min(one.start for one in [baseline_of(span), *weeks_before(span)]))
+
+
 def weeks_before(span: Span) -> list[Span]:
     """Return the same hours of earlier weeks, in which a weekly habit would show."""
-    shifts = range(WEEK, BASELINE_WEEKS * WEEK + 1, WEEK)
+    shifts = range(WEEK, HABIT_WEEKS * WEEK + 1, WEEK)
     is_short = span.end - span.start < WEEK - HOUR  # a week may lose an hour to the clocks
     return [Span(span.start - shift, span.end - shift) for shift in shifts if is_short]

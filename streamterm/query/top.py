@@ -1,6 +1,6 @@
 """What is characteristic of each domain."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Final
 
@@ -12,7 +12,10 @@ from streamterm.analysis.terms import Terms, best_places
 from streamterm.models.counters import Column
 from streamterm.models.strings import Floats, Hashes, Ints, Mask, locate
 from streamterm.models.updates import Entry, Method
+from streamterm.query import editing
+from streamterm.query.editing import Edited, Line
 from streamterm.query.frames import ALL, Layout
+from streamterm.query.index import Evidence
 from streamterm.query.windows import Window
 from streamterm.scoring import blend
 from streamterm.scoring.rank_sums import Postings, RankSums
@@ -24,6 +27,8 @@ SHORTLIST: Final = 2000
 """Blend looks closely at this many candidates, or at six times a long list's length."""
 COMMONEST: Final = 5
 """It picks those from so many times as many of the domain's commonest keys."""
+EDITED: Final = 200
+"""It looks at so many of those in the documents, or at twice a long list's length."""
 _DOMAINS_AT_ONCE: Final = 50
 _IS_A_DOMAIN: Final = pl.col("domain") > ALL
 
@@ -37,9 +42,12 @@ class Comparison:
         domains: Sequence[str],
         describer: Describer,
         method: Method,
-        words: bool = False,
+        words: bool,
+        search: Callable[[Mapping[str, Sequence[Sequence[str]]]], dict[str, Evidence]],
     ) -> None:
+        """`search` finds each domain's needles in its documents."""
         self.window, self._describer, self._method, self._words = window, describer, method, words
+        self._search, self._is_edited = search, method == "blend" and not words
         self.domains = [domain for domain in domains if window.totals(domain).documents]
         self.count = Column.WORDS if words else Column.COUNT
         self.documents = Column.WORD_DOCUMENTS if words else Column.DOCUMENTS
@@ -48,8 +56,8 @@ class Comparison:
 
     def best(
         self, domains: Sequence[str], blocked: Hashes, limit: int, also: Hashes | None = None
-    ) -> Iterator[tuple[str, Terms, Hashes, Floats]]:
-        """Yield each domain, its rows, its listed terms in order, and their scores.
+    ) -> Iterator[tuple[str, Terms, Edited]]:
+        """Yield each domain, its rows, and its list.
 
         The rows include those of `also`, and of blend's shortlist, for an explanation.
         """
@@ -64,41 +72,76 @@ class Comparison:
                 asked = {d: np.concatenate([asked[d], self.shortlists[d], also]) for d in some}
             if is_blend:
                 self._note_everywhere(np.concatenate(list(asked.values())))
-            for domain, terms in self.window.terms(asked, self._describer if is_blend else None):
+            rows = self.window.terms(asked, self._describer if is_blend else None)
+            if self._is_edited:
+                yield from self._edited(dict(rows), blocked, limit)
+                continue
+            for domain, terms in rows:
                 hashes, scores = chosen[domain]
                 if self._method == "blend":
                     scores = blend.product(self.blend(terms, hashes)[1])
                 elif self._method == "flr":
                     scores = terms.flr(hashes)
                 keep = (scores > 0) & ~np.isin(hashes, blocked)
-                yield domain, terms, *terms.ranked(hashes[keep], scores[keep], limit)
+                hashes, scores = terms.ranked(hashes[keep], scores[keep], limit)
+                lines = map(Line, hashes.tolist(), terms.shown(hashes), scores.tolist())
+                yield domain, terms, Edited(list(lines), {})
+
+    def _edited(
+        self, rows: Mapping[str, Terms], blocked: Hashes, limit: int
+    ) -> Iterator[tuple[str, Terms, Edited]]:
+        """Edit each domain's likeliest terms, and more of them if too few are left."""
+        aliases, scored = self.window.aliases, {}
+        for domain, terms in rows.items():
+            candidates, factors = self.blend(terms, hashes := self.shortlists[domain])
+            is_shown = ~np.isin(hashes, aliases.replaced)
+            scored[domain] = candidates, blend.product(factors) * is_shown
+        wanted, found = max(EDITED, 2 * (limit + len(blocked))), dict[str, Edited]()
+        while todo := [domain for domain in rows if domain not in found]:
+            drafts = {}
+            for domain in todo:
+                hashes, (candidates, scores) = self.shortlists[domain], scored[domain]
+                best = rows[domain].ranked(hashes[scores > 0], scores[scores > 0], wanted)
+                drafts[domain] = editing.draft(rows[domain], hashes, candidates, *best, aliases)
+            for domain, evidence in self._search({d: drafts[d].needles for d in todo}).items():
+                edited = editing.edit(drafts[domain], evidence, aliases, set(blocked.tolist()))
+                if len(edited.lines) >= limit or len(drafts[domain].scores) < wanted:
+                    found[domain] = edited._replace(lines=edited.lines[:limit])
+            wanted *= 2
+        return ((domain, terms, found[domain]) for domain, terms in rows.items())
 
     def entries(
         self, domains: Sequence[str], blocked: Hashes, limit: int
     ) -> dict[str, tuple[Hashes, list[Entry]]]:
         """Return each domain's list, with the hashes of its terms."""
-        lists = {
-            domain: (
-                hashes,
-                terms.shown(hashes),
-                scores.tolist(),
-                terms.get(self.count, hashes).tolist(),
-                terms.get(self.documents, hashes).tolist(),
-                terms.flr(hashes).tolist(),
+        hashes, fields, is_exact = {}, {}, not self.window.sum.summarised
+        for domain, terms, (lines, _) in self.best(domains, blocked, limit):
+            own = hashes[domain] = np.array([line.term for line in lines], np.uint64)
+            counted = zip(
+                *(terms.get(c, own).tolist() for c in (self.count, self.documents)), strict=True
             )
-            for domain, terms, hashes, scores in self.best(domains, blocked, limit)
-        }
-        rank_sums = self.rank_sums({domain: columns[0] for domain, columns in lists.items()})
-        fields = ("term", "score", "count", "documents", "flr", "rank_sum")
+            fields[domain] = [
+                (
+                    line.shown,
+                    line.score,
+                    *(line.uses if line.uses and is_exact else uses),
+                    flr,
+                    line.forms,
+                )
+                for line, uses, flr in zip(lines, counted, terms.flr(own).tolist(), strict=True)
+            ]
+        names = ("term", "score", "count", "documents", "flr", "forms")
         return {
             domain: (
-                hashes,
+                hashes[domain],
                 [
-                    Entry(rank=rank, **dict(zip(fields, values, strict=True)))
-                    for rank, values in enumerate(zip(*columns, rank_sums[domain], strict=True), 1)
+                    Entry(rank=rank, rank_sum=rank_sum, **dict(zip(names, values, strict=True)))
+                    for rank, (values, rank_sum) in enumerate(
+                        zip(fields[domain], sums, strict=True), 1
+                    )
                 ],
             )
-            for domain, (hashes, *columns) in lists.items()
+            for domain, sums in self.rank_sums(hashes).items()
         }
 
     def rank_sums(self, wanted: Mapping[str, Hashes]) -> dict[str, Sequence[float | None]]:
@@ -173,7 +216,7 @@ class Comparison:
             elsewhere = everywhere[known.searchsorted(hashes)] - counts
             rough = blend.rough(counts, documents, words, elsewhere, self._exposure.sum() - words)
             chosen = hashes[best_places(rough, size)]
-            shortlists[domain] = chosen if self._words else np.union1d(chosen, hashes[listed > 0])
+            shortlists[domain] = np.union1d(chosen, hashes[(listed > 0) & (not self._words)])
         return shortlists
 
     def _least(self, domain: str, keys: int) -> int:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Final, TypeVar
 from streamterm.errors import StreamtermError
 from streamterm.models.parts import Span
 from streamterm.models.rules import Rules
-from streamterm.phrase_lists import read_phrases
+from streamterm.phrase_lists import Wording
 from streamterm.query.spans import span_of
 from streamterm.settings import Settings
 from streamterm.store.protocol import Store
@@ -25,20 +25,20 @@ _ATTEMPTS: Final = 20
 
 
 class View:
-    """A snapshot of the index, with the rules and the blocklist. It is not thread-safe."""
+    """A snapshot of the index, with the rules and the user's wording. It is not thread-safe."""
 
     def __init__(self, store: Store, settings: Settings) -> None:
         self.store, self.settings = store, settings
         self.snapshot, self.rules = Snapshot("unread", []), Rules()
-        self.blocklist: tuple[str, ...] = ()
+        self.wording = Wording()
         self.epoch: str | None = None
         self._expired_until: int | None = None
-        self._misses_blocklist = False
+        self._misses_a_file = False
         self._analyzer: tuple[object, Analyzer] | None = None
 
     def refresh(self) -> None:
-        """Catch up with the store and the blocklist."""
-        head, self.blocklist = self.store.head(), self._read_blocklist()
+        """Catch up with the store and the user's files."""
+        head, self.wording = self.store.head(), self._read_wording()
         if head.epoch != self.epoch:
             self.epoch, self.rules = self.store.rules()
         if head.revision != self.snapshot.revision:
@@ -84,16 +84,17 @@ class View:
             self._analyzer = recipe, Analyzer(*recipe)
         return self._analyzer[1]
 
-    def _read_blocklist(self) -> tuple[str, ...]:
-        """An editor that saves the file may take it away for a moment."""
+    def _read_wording(self) -> Wording:
+        """An editor that saves a file may take it away for a moment."""
+        settings = self.settings
         try:
-            blocklist = read_phrases(self.settings.blocklist)
+            wording = Wording.read(settings.blocklist, settings.aliases, settings.watchlist)
         except StreamtermError as error:
             if self.epoch is None:
                 raise
-            if not self._misses_blocklist:
-                log.warning("Keeping the blocklist as it was. %s", error)
-            self._misses_blocklist = True
-            return self.blocklist
-        self._misses_blocklist = False
-        return blocklist
+            if not self._misses_a_file:
+                log.warning("Keeping the blocklist, aliases and watchlist as they were. %s", error)
+            self._misses_a_file = True
+            return self.wording
+        self._misses_a_file = False
+        return wording

@@ -12,13 +12,14 @@ from streamterm.analysis.terms import Terms, Totals
 from streamterm.models.counters import TOTAL, UNSPACED_TOTAL, Column, words_of
 from streamterm.models.documents import OVERALL
 from streamterm.models.strings import Hashes, Ints, hashes_of
+from streamterm.query.aliases import Aliases
 from streamterm.query.frames import ALL, Layout, Reader, Source
 from streamterm.query.segments import Segment, Sum
 from streamterm.store.sums import Sums, shards_for, summed
 
 _TOTALS: Final = hashes_of([TOTAL, UNSPACED_TOTAL])
 _TOTAL_COLUMNS: Final = {
-    True: {0: "documents", 1: "count", 3: "words", 4: "terms"},
+    True: {0: "documents", 1: "count", 3: "words", 4: "terms", 5: "copies"},
     False: {2: "count"},
 }
 """Which field of Totals each column of TOTAL gives, and of the other."""
@@ -29,8 +30,10 @@ _TERMS_AT_ONCE: Final = 100_000
 class Window:
     """It adds the segments that have come, and takes away those that have gone."""
 
-    def __init__(self, reader: Reader, layout: Layout, memory_bytes: int) -> None:
-        self.reader, self._layout = reader, layout
+    def __init__(
+        self, reader: Reader, layout: Layout, memory_bytes: int, aliases: Aliases | None = None
+    ) -> None:
+        self.reader, self._layout, self.aliases = reader, layout, aliases or Aliases()
         self.sums = Sums(layout.empty(), memory_bytes)
         self.sum = Sum()
         self._sources: dict[Segment, Source] = {}
@@ -48,7 +51,7 @@ class Window:
         try:
             frames = self.reader.frames(signs, self._sources | sources, self._layout)
             shards = shards_for(sum(segment.cost for segment in wanted.segments))
-            self.sums.add(map(self._without_totals, frames), shards)
+            self.sums.add(map(self.aliases.added_to, map(self._without_totals, frames)), shards)
         except BaseException:
             self._clear()  # it is neither the old sum nor the new
             raise
@@ -61,26 +64,25 @@ class Window:
         return Totals(*(self._totals[number, place] for place in range(len(Totals._fields))))
 
     def frequent(
-        self, column: Column, least: int, domains: Sequence[str]
+        self, columns: Sequence[Column], least: int, domains: Sequence[str]
     ) -> dict[str, pl.DataFrame]:
-        """Return the hash and count of each domain's keys that count at least so much."""
-        count, numbers = pl.col(column.label), list(map(self.reader.number, domains))
-        columns = "domain", "hash", column.label
-        found = [self.sums.where((count >= least) & pl.col("domain").is_in(numbers), *columns)]
+        """Return each domain's keys whose counts in those columns add up to at least so much."""
+        labels, numbers = [c.label for c in columns], list(map(self.reader.number, domains))
+        count, wanted = pl.sum_horizontal(labels), ["domain", "hash", *labels]
+        found = [self.sums.where((count >= least) & pl.col("domain").is_in(numbers), *wanted)]
         if OVERALL in domains:
-            found += [
-                overall(rows).filter(count >= least)
-                for rows in self.sums.pieces(count != 0, *columns)
-            ]
+            pieces = self.sums.pieces(pl.any_horizontal(pl.col(labels) != 0), *wanted)
+            found += [overall(rows).filter(count >= least) for rows in pieces]
         return self.by_domain(pl.concat(found), domains)
 
-    def look_up(self, column: Column, wanted: Mapping[str, Hashes]) -> dict[str, Ints]:
-        """Return the counts of each domain's wanted keys."""
-        asked = self._frame_of(wanted, "hash")
-        found = self._rows(asked, "hash", "domain", "hash", column.label)
-        counts = asked.join(found, ["domain", "hash"], "left", maintain_order="left")[column.label]
+    def look_up(self, columns: Sequence[Column], wanted: Mapping[str, Hashes]) -> dict[str, Ints]:
+        """Return the counts of each domain's wanted keys, added up over those columns."""
+        asked, labels = self._frame_of(wanted, "hash"), [column.label for column in columns]
+        found = self._rows(asked, "hash", "domain", "hash", *labels)
+        rows = asked.join(found, ["domain", "hash"], "left", maintain_order="left")
+        counts = rows.select(pl.sum_horizontal(labels).cast(pl.Int64)).to_series().to_numpy()
         bounds = np.cumsum([len(hashes) for hashes in wanted.values()])
-        return dict(zip(wanted, np.split(counts.fill_null(0).to_numpy(), bounds), strict=False))
+        return dict(zip(wanted, np.split(counts, bounds), strict=False))
 
     def terms(
         self, wanted: Mapping[str, Hashes], describer: Describer | None = None

@@ -1,106 +1,81 @@
-"""Rises: a term's documents in a window, against those that its past predicts."""
+"""Bursts: the documents that hold a term in a window, against those that its past predicts.
+
+Copies count here, in the window and in its past alike, since they show how far a story reached.
+"""
 
 from collections.abc import Sequence
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from streamterm.models.strings import Floats, Ints, Mask
-from streamterm.scoring.blend import rarity
-from streamterm.scoring.wholeness import Candidates
-
-FEWEST_DOCUMENTS: Final = 3
-LEAST_RATIO: Final = 2.5
-EVERYDAY: Final = 3e-6
-"""A frequency in general language."""
-LEAST_SURPRISE: Final = 4.0
-LEAST_WHOLENESS: Final = 0.06
-LEAST_GENERAL_SHARE: Final = np.array(1e-6)
-_GENERAL_DOCUMENTS: Final = 10
-"""General language joins the baseline as this many documents, for the sake of small ones."""
+from streamterm.scoring.tuning import GENERAL_DOCUMENTS, HEADLINE_WEIGHT, LEAST_RATIO
 
 
 class Sample(NamedTuple):
+    """The documents of some span of time."""
+
     holding: Ints
     """For each term, the documents that hold it."""
     documents: int
 
-    def of(self, terms: Mask) -> "Sample":
+    def of(self, terms: Mask | Ints) -> "Sample":
         """Return the sample for some of its terms."""
         return Sample(self.holding[terms], self.documents)
 
 
+class Past(NamedTuple):
+    """What came before a window."""
+
+    baseline: Sample
+    latest: Sample
+    """The last few windows of the baseline."""
+    weeks_ago: Sequence[Sample] = ()
+    """The window's own hours in earlier weeks."""
+
+    def of(self, terms: Mask | Ints) -> "Past":
+        """Return the past of some of its terms."""
+        weeks = [week.of(terms) for week in self.weeks_ago]
+        return Past(self.baseline.of(terms), self.latest.of(terms), weeks)
+
+
+def usual_share(past: Past, general: Floats | float = 0) -> Floats:
+    """Return the share of documents in which each term is to be expected.
+
+    `general` is the share that would hold it in general language.
+    """
+
+    def share(sample: Sample) -> Floats:
+        return (sample.holding + GENERAL_DOCUMENTS * general) / (
+            sample.documents + GENERAL_DOCUMENTS
+        )
+
+    usual = share(past.baseline)
+    # A story that has died down is news again if it comes back.
+    if past.latest.documents >= GENERAL_DOCUMENTS:
+        unseen = np.minimum(usual, 1 / past.latest.documents)  # too rare to show in so few
+        usual = np.minimum(usual, np.maximum(share(past.latest), unseen))
+    # What filled these hours in two earlier weeks is a habit, whichever two they were.
+    weekly = [week.holding / week.documents for week in past.weeks_ago if week.documents]
+    return np.maximum(usual, np.sort(weekly, axis=0)[-2]) if len(weekly) > 1 else usual
+
+
 def general_share(frequency: Floats, words_per_document: Floats) -> Floats:
     """Return the share of documents that would hold each term in general language."""
-    share: Floats = -np.expm1(-frequency.clip(1e-5) * words_per_document)
-    return share.clip(LEAST_GENERAL_SHARE)
+    share: Floats = -np.expm1(-frequency * words_per_document)
+    return share
 
 
-def baseline_share(baseline: Sample, weeks_ago: Sequence[Sample], general: Floats) -> Floats:
-    """The share of documents in which each term is to be expected.
+def burst(recent: Sample, share: Floats) -> Floats:
+    """Return the logarithm of each term's documents over those expected, or 0 if it does not rise.
 
-    `weeks_ago` are the same hours of earlier weeks, and `general` the share in general language.
+    One more document is always expected, since anything can happen once.
     """
-    share = (baseline.holding + _GENERAL_DOCUMENTS * general) / (
-        baseline.documents + _GENERAL_DOCUMENTS
-    )
-    weekly = np.array([week.holding / week.documents for week in weeks_ago if week.documents])
-    if not len(weekly):
-        return share
-    # A habit shows in every week. One week's event does not make one.
-    habitual: Floats = np.maximum(share, np.minimum(weekly.mean(axis=0), 2 * weekly.min(axis=0)))
-    return habitual
+    ratio = recent.holding / (share * recent.documents + 1)
+    return np.where(ratio >= LEAST_RATIO, np.log(ratio.clip(1)), 0)
 
 
-def may_rise(recent: Sample, baseline: Sample) -> Mask:
-    """Mark the terms that could rise if `baseline_share` added nothing to their baseline."""
-    least = baseline.holding / (baseline.documents + _GENERAL_DOCUMENTS)
-    may: Mask = recent.holding >= LEAST_RATIO * least * recent.documents
-    return may
-
-
-def surprise(
-    recent: Sample, headlines: Ints, share: Floats, baseline_documents: int, trials: int
-) -> Floats:
-    """The log-likelihood ratio of two rates against one. Zero unless the rise is clear."""
-    seen, before = recent.holding, share * baseline_documents
-    pooled = (seen + before) / (recent.documents + baseline_documents)
-    ratio = seen * np.log(seen / (pooled * recent.documents)) + before * np.log(share / pooled)
-    # Among n trials, chance alone gives a ratio of about log n. Headlines seldom agree by chance.
-    by_chance = (np.log(max(trials, 1)) / (0.9 + 1.5 * headlines / seen)).clip(LEAST_SURPRISE)
-    is_clear = (ratio >= by_chance) & (seen >= LEAST_RATIO * share * recent.documents)
-    return np.where(is_clear, ratio, 0)
-
-
-def rising_score(c: Candidates, surprises: Floats, whole: Floats) -> Floats:
-    score: Floats = (
-        surprises
-        * prominence(c.headlines, c.documents)
-        * np.sqrt(rarity(c.shapes["frequency"]) * whole)
-        * np.where(c.shapes["length"] > 1, 1.5, 1)
-    )
-    return np.where(whole >= LEAST_WHOLENESS, score, 0)
-
-
-def fitness_as_name(c: Candidates, whole: Floats) -> Floats:
-    """A story's name should be in many of its headlines, say much, and be no clause."""
-    information = (-np.log10(c.shapes["frequency"].clip(1e-11)) - 3).clip(0.1)
-    form = np.select([c.shapes["is_verbal"], c.shapes["ends_with_verb"]], [0, 0.5], 1)
-    fitness: Floats = (
-        c.documents * prominence(c.headlines, c.documents) * information * np.sqrt(whole) * form
-    )
-    return fitness
-
-
-def is_news(c: Candidates, surprises: Floats, documents: int) -> Mask:
-    """What no title mentions is a detail of some story, unless the rise is overwhelming."""
-    # An everyday word is in a headline or two by chance.
-    needed = np.where(c.shapes["is_known"] & (c.shapes["frequency"] > EVERYDAY), 3, 1)
-    overwhelming = np.where(10 * c.documents >= documents, 10, 25)
-    news: Mask = (c.headlines >= needed) | (surprises >= overwhelming)
-    return news
-
-
-def prominence(headlines: Ints, documents: Ints) -> Floats:
-    """Return how much a term's share in headlines adds to its weight."""
-    return 0.1 + headlines / documents
+def rough(recent: Sample, bursts: Floats, headline_share: Floats) -> Floats:
+    """Return a score from counts alone, by which terms are chosen for a closer look."""
+    score: Floats = recent.holding * bursts * (1 + (HEADLINE_WEIGHT - 1) * headline_share)
+    return score

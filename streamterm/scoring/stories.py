@@ -1,106 +1,176 @@
-"""Rising terms, grouped into stories by the documents that they share."""
+"""Groups rising terms into stories by the documents that they share, then ranks and names those."""
 
-from collections.abc import Sequence
-from itertools import combinations
+from collections.abc import Callable, Iterator, Sequence
 from typing import Final, NamedTuple
 
-SAME_STORY: Final = 0.5
-"""The share of a term's documents that a story must have, for the term to be part of it."""
-LONGEST_NAME_BYTES: Final = 36
-_FIRST_TERMS: Final = 8
+import numpy as np
+
+from streamterm.models.mentions import Documents, Mentions
+from streamterm.models.strings import Floats, Ints, Mask
+from streamterm.scoring import outlets, tuning
+from streamterm.scoring.tuning import DOUBT, FEWEST_DOCUMENTS, HEADLINE_WEIGHT, MOST
+
+_DOCUMENTS_AT_ONCE: Final = 4096
 
 
-class Term(NamedTuple):
-    key: str
-    holders: set[int]
-    """The sampled documents that hold it in their title or opening."""
-    documents: int
-    surprise: float
-    fitness: float
-    """As a story's name. Zero if it cannot be one."""
+class Terms(NamedTuple):
+    """One list's rising terms. Each field has an entry for each."""
+
+    words: Sequence[frozenset[str]]
+    """Its words, with no accents or hyphens. For Chinese, its pairs of characters."""
+    holding: Ints
+    """The documents that it was counted in, copies included."""
+    bursts: Floats
+    rarities: Floats
+    wholeness: Floats
+    is_word: Mask
+    is_proper: Mask
+    is_clause: Mask
+    is_everyday: Mask
+    is_blocked: Mask
 
 
-class _Story(NamedTuple):
+class Story(NamedTuple):
+    """Terms and documents are given by their places."""
+
+    score: float
+    name: int
     terms: list[int]
-    holders: set[int]
+    """Its terms, the best first."""
+    documents: Ints
 
 
-def group(terms: Sequence[Term]) -> list[tuple[int, list[int]]]:
-    """Given terms best first: stories best first, each as the places of its name and its terms."""
-    terms = [term._replace(fitness=0) if _spans_stories(term, terms) else term for term in terms]
-    stories: list[_Story] = []
-    # The broadest rises go first, so that each story is there before its details come.
-    for place in sorted(
-        range(len(terms)), key=lambda i: (not terms[i].fitness, -terms[i].surprise)
-    ):
-        term = terms[place]
-        fits = [_fit(term, story, terms) for story in stories]
-        if fits and max(fits) >= SAME_STORY:
-            story = stories[fits.index(max(fits))]
-            story.terms.append(place)
-            # It may widen the story, but not chain it to the next one.
-            if len(story.terms) <= 5 and len(term.holders) <= len(story.holders):
-                story.holders.update(term.holders)
-        elif term.fitness:
-            stories.append(_Story([place], set(term.holders)))
-    distinct = _without_repeats(sorted(sorted(story.terms) for story in stories), terms)
-    return [(_name(story, terms), story) for story in distinct]
+class _Overlaps(NamedTuple):
+    """For each pair of terms, the documents that hold both. The diagonal has each term's own."""
+
+    documents: Floats
+    weights: Floats
+    """The same, but a document counts in full only if it has both in its headline."""
 
 
-def _name(story: Sequence[int], terms: Sequence[Term]) -> int:
-    """The fittest term, or a longer form of it that is nearly as well attested."""
-    fittest = max(story, key=lambda place: terms[place].fitness)
-    key, _, documents, _, fitness = terms[fittest]
-    longer = [
-        place
-        for place in story
-        if place != fittest
-        and key in terms[place].key
-        and len(terms[place].key.encode()) <= LONGEST_NAME_BYTES
-        and terms[place].documents >= 0.5 * documents
-        and terms[place].fitness >= 0.3 * fitness
-    ]
-    return max(longer, key=lambda place: terms[place].fitness, default=fittest)
+def group(
+    terms: Terms, mentions: Mentions, documents: Documents, is_clipped: Callable[[int], bool]
+) -> list[Story]:
+    """Return the stories, the best first. `is_clipped` is asked only about a likely name."""
+    size, firsts = len(terms.bursts), mentions.firsts()
+    # A title comes before its text. In a post, which has no title, all is headline.
+    owners, holders = mentions.terms[firsts], mentions.documents[firsts]
+    is_prominent = mentions.in_title[firsts] | ~documents.has_title[holders]
+    overlaps = _overlaps(owners, holders, is_prominent, size)
+    held = overlaps.documents.diagonal()
+
+    every = outlets.Outlets.of(documents.publishers)
+    weights = np.where(is_prominent, 1, 1 / HEADLINE_WEIGHT)
+    coverage = outlets.Coverage.of(owners, every.numbers[holders], weights)
+    scores = (
+        outlets.evidence(coverage, every, size)
+        * (held >= FEWEST_DOCUMENTS)
+        * np.minimum(1, terms.holding / held.clip(1))  # a search also finds uncounted boilerplate
+        * np.sqrt(terms.rarities * terms.bursts * (terms.bursts + _support(terms, overlaps)))
+    )
+    fitness = _fitness(terms, mentions)
+    holders_of = np.split(holders, owners.searchsorted(np.arange(1, size)))
+    stories: list[Story] = []
+    for founder, members in _groups(scores, overlaps, terms):
+        coverages = overlaps.weights[founder, members] / overlaps.weights[founder, founder]
+        fits = np.where(coverages >= 1 - MOST, coverages * fitness[members], 0)
+        order = np.argsort(-fits, kind="stable")[: np.count_nonzero(fits)]
+        name = next((term for term in members[order].tolist() if not is_clipped(term)), None)
+        if name is None:
+            continue
+        if earlier := next((s for s in stories if _is_repeat(name, s.name, terms, overlaps)), None):
+            earlier.terms.extend(members.tolist())
+            continue
+        is_vague = terms.is_word[name] & terms.is_everyday[name] & ~terms.is_proper[name]
+        own = np.union1d(holders_of[founder], holders_of[name])
+        stories.append(Story(scores[founder] * DOUBT**is_vague, name, members.tolist(), own))
+    stories = [story for story in stories if not _is_muted(story, terms, overlaps)]
+    return sorted(stories, key=lambda story: -story.score)
 
 
-def _spans_stories(term: Term, terms: Sequence[Term]) -> bool:
-    """Whether longer terms split its documents, as two strikes do those of the word strike."""
-    longer = [
-        other.holders
-        for other in terms
-        if term.key in other.key
-        and other is not term
-        and 3 * len(other.holders) >= len(term.holders)
-    ]
-    return any(one and other and not one & other for one, other in combinations(longer, 2))
+def _overlaps(owners: Ints, holders: Ints, is_prominent: Mask, size: int) -> _Overlaps:
+    def shared(owners: Ints, holders: Ints) -> Floats:
+        # Sums of ones are exact in single precision, so their order does not matter.
+        total = np.zeros((size, size), np.float32)
+        distinct, rows = np.unique(holders, return_inverse=True)
+        for first in range(0, len(distinct), _DOCUMENTS_AT_ONCE):
+            some = (first <= rows) & (rows < first + _DOCUMENTS_AT_ONCE)
+            marks = np.zeros((min(_DOCUMENTS_AT_ONCE, len(distinct) - first), size), np.float32)
+            marks[rows[some] - first, owners[some]] = 1
+            total += marks.T @ marks
+        return total.astype(np.float64)
+
+    anywhere = shared(owners, holders)
+    prominently = shared(owners[is_prominent], holders[is_prominent])
+    return _Overlaps(anywhere, prominently + (anywhere - prominently) / HEADLINE_WEIGHT)
 
 
-def _without_repeats(stories: list[list[int]], terms: Sequence[Term]) -> list[list[int]]:
-    """Two stories that began apart may have grown into one."""
-    kept: list[_Story] = []
-    for story in stories:
-        lead = terms[_name(story, terms)]
-        same = next((other for other in kept if _fit(lead, other, terms) >= SAME_STORY), None)
-        if same:
-            same.terms.extend(story)
+def _support(terms: Terms, overlaps: _Overlaps) -> Floats:
+    """Sum the bursts of the other words that rise in each term's documents.
+
+    The documents of a story agree in many words. Those of a word that rose by chance do not.
+    """
+    sizes = overlaps.weights.diagonal()
+    ones, others = np.nonzero((overlaps.weights > 1) & terms.is_word)
+    shares = overlaps.weights[ones, others] ** 2 / (sizes[ones] * sizes[others])
+    # A phrase's own words are in all its documents, so only those pairs need a look.
+    inside = np.flatnonzero(overlaps.documents[ones, others] == overlaps.documents[ones, ones])
+    pairs = zip(ones[inside].tolist(), others[inside].tolist(), strict=True)
+    shares[inside] *= [not terms.words[other] <= terms.words[one] for one, other in pairs]
+    return np.bincount(ones, shares * terms.bursts[others], len(sizes)).astype(np.float64)
+
+
+def _fitness(terms: Terms, mentions: Mentions) -> Floats:
+    """Return how well each term would name a story that it covered."""
+    fitness: Floats = (
+        terms.bursts
+        * terms.rarities**2
+        * np.sqrt(terms.wholeness)
+        * np.where(terms.is_proper, tuning.NAME_BONUS, 1)
+        * np.where(terms.is_word, 1, tuning.LONGER_NAME_BONUS)
+        * ~terms.is_clause
+    )
+    return fitness
+
+
+def _groups(scores: Floats, overlaps: _Overlaps, terms: Terms) -> Iterator[tuple[int, Ints]]:
+    """Yield the best term that is left, with all that are left and share most of its documents."""
+    sizes, order = overlaps.weights.diagonal(), np.argsort(-scores, kind="stable")
+    left = order[: np.count_nonzero(scores)]
+    while len(left):
+        founder = int(left[0])
+        belongs = 2 * overlaps.weights[founder, left] >= np.minimum(sizes[left], sizes[founder])
+        if _spans_stories(founder, left[belongs], overlaps.documents):
+            left = left[1:]
         else:
-            kept.append(
-                _Story(
-                    story,
-                    lead.holders.union(*(terms[t].holders for t in story[:3] if terms[t].fitness)),
-                )
-            )
-    return [sorted(story.terms) for story in kept]
+            yield founder, left[belongs]
+            left = left[~belongs]
 
 
-def _fit(term: Term, story: _Story, terms: Sequence[Term]) -> float:
-    shared = len(term.holders & story.holders)
-    first_keys = (terms[other].key for other in story.terms[:_FIRST_TERMS])
-    if (shared or not term.holders) and any(_akin(term.key, key) for key in first_keys):
-        return 1
-    return shared / max(min(len(term.holders), len(story.holders)), 1)
+def _spans_stories(term: int, members: Ints, shared: Floats) -> bool:
+    """Say whether two other terms split a term's documents, as two strikes do those of strike."""
+    own = shared[term, members]
+    is_share = (own >= FEWEST_DOCUMENTS) & (own >= MOST * shared[members, members])
+    members, own = members[is_share], own[is_share]
+    are_apart = shared[np.ix_(members, members)] == 0
+    return bool((are_apart & (own[:, None] + own >= MOST * shared[term, term])).any())
 
 
-def _akin(one: str, other: str) -> bool:
-    """One holds the other, or both end in the same English word."""
-    return one in other or other in one or one.split(" ")[-1] == other.split(" ")[-1]
+def _is_repeat(name: int, other: int, terms: Terms, overlaps: _Overlaps) -> bool:
+    """Say whether two names lead to one story, although they were not grouped."""
+    shared, words, others = overlaps.documents[name, other], terms.words[name], terms.words[other]
+    if not shared:
+        return words == others
+    smaller = min(overlaps.documents[name, name], overlaps.documents[other, other])
+    return bool(2 * shared >= smaller) or words <= others or others <= words
+
+
+def _is_muted(story: Story, terms: Terms, overlaps: _Overlaps) -> bool:
+    """Say whether a story's name is blocked, or a longer or shorter form of it is."""
+    name, shared = story.name, overlaps.documents
+    return any(
+        (terms.words[term] <= terms.words[name] or terms.words[name] <= terms.words[term])
+        and 2 * shared[name, term] >= max(shared[name, name], shared[term, term])
+        for term in story.terms
+        if terms.is_blocked[term]
+    )

@@ -1,21 +1,13 @@
 """Whether a candidate is a term in its own right, or a piece of one, or words that just met."""
 
 from dataclasses import dataclass
-from typing import Any, Final
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from streamterm.models.strings import Floats, Ints, Mask
-
-PIECE_SHARE: Final = 0.8
-"""A candidate is only a piece if a longer one explains this share of its occurrences."""
-BROKEN_WORD_SHARE: Final = 0.6
-"""One more character makes a word, not a compound, so less is needed to show a broken one."""
-STANDING_SHARE: Final = 0.2
-"""Only a candidate that stands free this often can hide a piece."""
-BOUND_SHARE: Final = 0.05
-"""Chinese that stands free less often is a piece of several terms. For a new word, twice this."""
+from streamterm.scoring.tuning import BOUND_SHARE, DOUBT, FEWEST_DOCUMENTS, FREEDOM_POWER, MOST
 
 
 @dataclass(frozen=True)
@@ -28,30 +20,43 @@ class Candidates:
     quoted: Ints
     free: Ints
     """Occurrences with nothing beside them that could be a part of the same term."""
+    capitalised: Ints
+    """Occurrences that are spelled as a name is."""
     listed: Mask
-    """In the user's dictionary."""
+    """In the user's dictionary or aliases."""
     characters: Ints
     rarest_word: Ints
     """The occurrences of its rarest word."""
     lr: Floats
     shapes: NDArray[Any]
-    """As `text.shapes.SHAPE` describes."""
+    """As `analysis.shapes.SHAPE` describes."""
     pieces: Ints
     containers: Ints
     """Each of `pieces` is the place of a candidate that lies inside the one at this place."""
 
+    @property
+    def is_quoted(self) -> Mask:
+        """Mark those that usually fill a pair of quotation or title marks."""
+        return 2 * self.quoted >= self.count
+
+    @property
+    def stands(self) -> Mask:
+        """Mark those that stand free now and then."""
+        return self.free >= (1 - MOST) * self.count
+
 
 def absorption(c: Candidates) -> tuple[Floats, Ints]:
-    """How near each candidate is to being only a piece, from 0 to 1, and of which candidate."""
-    stands = (c.free >= STANDING_SHARE * c.count) & ~c.shapes["is_joined"] | c.listed
-    is_known = c.shapes["is_known"]
+    """Return how near each candidate is to being only a piece, from 0 to 1, and of which."""
+    is_known, is_linked = c.shapes["is_known"], c.shapes["is_linked"]
+    can_hide = c.stands & ~c.shapes["is_joined"] & (~is_linked | _is_one_name(c)) | c.listed
     # A word of the segmenter's dictionary does not hide another that it happens to hold.
-    can_hide = c.listed[c.containers] | ~is_known[c.containers] | ~is_known[c.pieces]
-    holds = stands[c.containers] & can_hide
+    holds = can_hide[c.containers] & (
+        c.listed[c.containers] | ~is_known[c.containers] | ~is_known[c.pieces]
+    )
     pieces, containers = c.pieces[holds], c.containers[holds]
+    # One more character makes a word, not a compound, so a majority shows a broken one.
     is_one_more = c.characters[containers] - c.characters[pieces] == 1
-    enough = np.where(is_one_more, BROKEN_WORD_SHARE, PIECE_SHARE)
-    shares = c.count[containers] / (enough * c.count[pieces])
+    shares = c.count[containers] / (np.where(is_one_more, 1 / 2, MOST) * c.count[pieces])
     order = np.lexsort((c.characters[containers], shares))
     nearness, container = np.zeros(len(c.count)), np.full(len(c.count), -1)
     nearness[pieces[order]], container[pieces[order]] = shares[order], containers[order]
@@ -59,33 +64,35 @@ def absorption(c: Candidates) -> tuple[Floats, Ints]:
 
 
 def is_bound(c: Candidates) -> Mask:
-    share = np.where(c.shapes["is_known"], BOUND_SHARE, 2 * BOUND_SHARE)
-    bound: Mask = c.shapes["is_unspaced"] & (c.free + 1 < share * c.count) & ~c.listed
+    """Mark the Chinese that almost never stands free."""
+    bound: Mask = c.shapes["is_unspaced"] & (c.free + 1 < BOUND_SHARE * c.count) & ~c.listed
     return bound
 
 
 def wholeness(c: Candidates) -> Floats:
-    """From 1 for a sure term, down to 0 for one that is never to be listed."""
+    """Return a number from 1 for a sure term, down to 0 for one that is never to be listed."""
     shapes, (nearness, _) = c.shapes, absorption(c)
-    freedom = ((c.free + 0.1) / (c.count + 0.1)) ** 0.15 * np.where(c.free, 1, 0.3)
-    # The share of its rarest word's occurrences. An odd phrase needs more of this to convince.
-    cohesion = c.count / (c.rarest_word + (shapes["length"] > 1))
-    form = (
-        0.82 ** (shapes["length"] - 2).clip(0)
-        * np.where(shapes["is_verbal"], 0.74, 1)
-        * np.where(shapes["starts_with_verb"], 0.4, 1)
-    )
-    score = (
-        freedom
-        * cohesion ** np.where(shapes["has_odd_edge"], 1, 0.5)
-        * form
-        * (1 - 0.73 * nearness) ** 0.75
-    )
+    freedom = (c.free.clip(1) / c.count.clip(1)) ** FREEDOM_POWER
+    cohesion = np.sqrt(c.count / (c.rarest_word + (shapes["length"] > 1)))
+    doubts = (c.free == 0).astype(int) + shapes["starts_with_verb"]
+    brevity = MOST ** (shapes["length"] - 2).clip(0)
     is_hidden = (
         (nearness >= 1)
         | is_bound(c)
         | (c.characters < 2)
-        | shapes["is_joined"] & (2 * c.quoted < c.count)
+        | shapes["is_joined"] & ~c.is_quoted
+        | shapes["is_linked"] & ~_is_one_name(c)
         | shapes["is_noise"] & (c.quoted == 0)
     )
+    score = freedom * cohesion * DOUBT**doubts * brevity * (1 - nearness / 2)
     return np.where(c.listed, 1, np.where(is_hidden, 0, score))
+
+
+def _is_one_name(c: Candidates) -> Mask:
+    """Mark those that have a piece which is hardly ever written without the rest.
+
+    That tells Marks and Spencer from France and Spain, and Lloyd's from London's.
+    """
+    found = np.zeros(len(c.count), np.bool_)
+    found[c.containers[c.count[c.containers] >= MOST * c.count[c.pieces]]] = True
+    return found & (c.documents >= FEWEST_DOCUMENTS)

@@ -16,6 +16,8 @@ SOURCES: Final = "sources"
 """The kind of note that holds each polled source's state."""
 SAVED: Final = "saved"
 """The kind of note that holds a list as it stood at the end of a day."""
+STORIES: Final = "stories"
+"""The kind of note that holds the ids of a day's stories."""
 
 Blobs: TypeAlias = Mapping[str, bytes]
 NO_BLOBS: Final[Blobs] = {}

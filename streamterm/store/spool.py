@@ -28,13 +28,14 @@ class Spool:
                 self, self._database.execute("INSERT INTO blobs VALUES (?)", [data]).lastrowid
             )
 
-    def get(self, row: int | None) -> bytes:
-        """Return the bytes behind a handle."""
+    def get(self, row: int | None, start: int, end: int | None) -> bytes:
+        """Return some of the bytes behind a handle."""
         with (
             scratch_space(),
             self._database.blobopen("blobs", "data", row or 0, readonly=True) as blob,
         ):
-            return blob.read()
+            blob.seek(start)
+            return blob.read(-1 if end is None else end - start)
 
 
 class Spooled:
@@ -43,9 +44,9 @@ class Spooled:
     def __init__(self, spool: Spool, row: int | None) -> None:
         self._spool, self._row = spool, row
 
-    def read(self) -> bytes:
-        """Return the bytes."""
-        return self._spool.get(self._row)
+    def read(self, start: int = 0, end: int | None = None) -> bytes:
+        """Return the bytes, or a stretch of them."""
+        return self._spool.get(self._row, start, end)
 
     def __del__(self) -> None:
         self._spool.unused.append(self._row)

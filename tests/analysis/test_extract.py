@@ -90,10 +90,6 @@ def test_both_languages_in_one_text():
         ("PORTSIDE, March 4 (Seawire) - ", ["PORTSIDE", "Seawire", "March"]),
         ("(Photo: Harbour Images)", ["Photo", "Images"]),
         ("Sign up for our morning briefing", ["briefing"]),
-        (
-            "At CourtBudget row splits cabinet Fuel duty frozen again as the row deepens MORE",
-            ["duty", "cabinet"],
-        ),
         ("Port Town (Seawire) — ", ["Town", "Seawire"]),
         ("Updated 10:32 AM EST, Monday", ["Updated", "EST"]),
         ("题图来自：海风图库", ["题图", "海风"]),
@@ -121,7 +117,16 @@ def test_boilerplate_is_not_listed(boilerplate, junk):
         ("Heavy rain contributed to this disaster.", "disaster"),
         ("Sources: the club will sell its stadium", "stadium"),
         ("NASA - the space agency - said no.", "NASA"),
-        ("The OpenAI board said that it needs MORE time", "OpenAI board"),
+        ("Images by the orbiter show frost.", "orbiter"),
+        ("Photo: the mayor opens the aquarium", "aquarium"),
+        ("Sign up for the marathon by June.", "marathon"),
+        ("Read more poetry, teachers urge.", "poetry"),
+        ("RSV - Cases doubled.", "RSV"),
+        ("Related species share the habitat.", "habitat"),
+        ("Copyright 2025 reforms anger composers.", "composers"),
+        ("法院认定免责声明无效，判决健身房退款。", "健身房"),
+        ("请关注留守儿童，我们都有责任。", "儿童"),
+        ("版权所有人起诉了出版社。", "出版社"),
     ],
 )
 def test_text_that_only_resembles_boilerplate_is_counted(text, term):

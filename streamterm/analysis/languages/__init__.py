@@ -75,6 +75,16 @@ def is_unspaced(characters: Ints) -> Mask:
     return marked
 
 
+def is_letter(characters: Ints) -> Mask:
+    """Mark the letters, given as code points up to U+FFFF, of any script."""
+    return _letters()[characters]
+
+
+@cache
+def _letters() -> Mask:
+    return np.char.isalpha(np.arange(1 << 16, dtype="<u4").view("<U1"))
+
+
 def word_frequency(word: str) -> float:
     """Return how often a folded word occurs, per word of general language."""
     code = ENGLISH.code if word < "\u3000" else CHINESE.code

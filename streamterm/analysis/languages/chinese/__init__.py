@@ -2,7 +2,14 @@
 
 from typing import Final
 
-from streamterm.analysis.languages.chinese import boilerplate, names, script, stop_words, tagger
+from streamterm.analysis.languages.chinese import (
+    boilerplate,
+    forms,
+    names,
+    script,
+    stop_words,
+    tagger,
+)
 from streamterm.analysis.languages.interface import Language
 
 CHINESE: Final = Language(
@@ -13,5 +20,9 @@ CHINESE: Final = Language(
     telling_words=names.telling_words,
     resolve=tagger.resolve,
     find_names=names.find_names,
+    form_of=forms.form_of,
+    is_title=forms.is_title,
+    is_given_name=forms.is_given_name,
+    goes_on=forms.goes_on,
     strip_boilerplate=boilerplate.strip_boilerplate,
 )

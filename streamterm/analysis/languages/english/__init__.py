@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from streamterm.analysis.languages.english import boilerplate, names, stop_words, tagger
+from streamterm.analysis.languages.english import boilerplate, forms, names, stop_words, tagger
 from streamterm.analysis.languages.interface import Language
 
 ENGLISH: Final = Language(
@@ -18,5 +18,9 @@ ENGLISH: Final = Language(
     telling_words=names.telling_words,
     resolve=tagger.resolve,
     find_names=names.find_names,
+    form_of=forms.form_of,
+    is_title=forms.is_title,
+    is_given_name=forms.is_given_name,
+    goes_on=forms.goes_on,
     strip_boilerplate=boilerplate.strip_boilerplate,
 )

@@ -1,31 +1,35 @@
 """What surrounds an English article: datelines, credits and notices.
 
-These rules know conventions, not publishers. Every repeat in them is bounded.
+These rules know conventions, not publishers. Each asks for more than a sentence could begin with,
+since it is worse to delete content than to count a credit. Every repeat in them is bounded.
 """
 
 import re
 from typing import Final
 
+_NAMES: Final = r"(?:[A-Z][\w.'’-]{0,20}|and|for|via|[,;/ ]){2,30}+"
+_REST: Final = r"[^\n]{0,200}"
 _NOTICES: Final = (
-    r"advertisement\W*$|(?:read|see|learn) (?:more|also)\b|related(?: \w+)?:|click (?:here|to)"
-    r"|sign up (?:for|to)|subscribe (?:to|now|here)|follow .{1,60} on (?:twitter|x|facebook)"
-    r"|share this|copyright (?:©|\(c\)|\d{4})|©|continue reading|story continue"
-    r"|(?:(?:photo|image|picture|credit|illustration)s?|source)(?: credit)?(?::| by )"
-    r"|(?:additional )?(?:reporting|writing|editing) by "
-    r"|(?:last )?(?:updated|published|posted)\W[^\n]{0,30}\d:\d\d"
+    r"advertisement|continue reading|share this(?: \w+)?|story continues(?: \w+){0,2}"
+    rf"|(?:(?:read|see|learn) (?:more|also)|related)(?:(?: \w+)?:{_REST})?"
+    rf"|(?:click here|copyright (?:©|\(c\)|\d{{4}} (?-i:[A-Z]))|©){_REST}"
+    rf"|(?:sign up|subscribe)(?: now| here)?(?: (?:for|to) our\b{_REST})?"
+    r"|follow (?:us|me|him|her|(?-i:[A-Z])[\w. ]{1,40}) on (?:twitter|x|facebook)[^\n.]{0,40}"
+    r"|(?:photo|image|picture|credit|illustration|source)s?(?: credit)?(?::| by )"
+    rf"(?-i:{_NAMES})"
+    rf"|(?:additional )?(?:reporting|writing|editing) by (?-i:{_NAMES})(?:\w+ by{_REST})?"
+    r"|(?:last )?(?:updated|published|posted)\W[^\n]{0,30}\d:\d\d[^\n]{0,40}"
 )
 _RULES: Final = [
     re.compile(pattern)
     for pattern in (
-        rf"\n\W{{0,3}}(?i:{_NOTICES})[^\n]{{0,200}}(?=\n)".replace("$", r"(?=\n)"),
+        rf"\n\W{{0,3}}(?i:{_NOTICES})[^\w\n]{{0,5}}(?=\n)",
         r"\n[Bb]y (?:[A-Z][\w.'-]{0,20},? ?|and ){2,8}(?=\n)",
-        # LONDON, March 1 (Agency) -
-        r"\n[A-Z]{3}[A-Z ./]{0,30}(?:, [A-Z][\w. ]{1,20})?(?: ?\([\w ]{2,30}\))?"
-        r" ?(?:[—–]|--?) (?![a-z])",
+        # LONDON, March 1 -
+        r"\n[A-Z]{3}[A-Z ./]{0,30}, [A-Z][\w. ]{1,20}(?:[—–]|--?) (?![a-z])",
         # New Town (Agency) -
         r"\n(?:[A-Z][\w ,.]{1,30} ?(?=\([\w ]{2,21}\) ?[—–-]))?"
         r"\([A-Z][\w ]{1,20}\) ?(?:[—–]|--?)? ?(?![ a-z])",
-        r"\n[A-Z][\w /]{1,50} Images(?=\n)",
         # (Photo: Someone/Agency)
         r"\((?:[^()\n]{0,60}\b(?:Photo|Images?|Reporting by)\b[^()\n]{0,120}"
         r"|[A-Z][\w.'-]{1,20} [A-Z][\w .'-]{1,30}/[A-Z][\w /-]{1,40})\)",
@@ -33,14 +37,10 @@ _RULES: Final = [
         r"|[Aa]ll [Rr]ights [Rr]eserved)[^\n]{0,80}(?=\n)",
     )
 ]
-# Teasers that a page shows on hover, which scrapers run into the sentence: SmithHeadline… MORE
-_TEASER: Final = re.compile(r"(?<=[a-z]{3})[A-Z0-9](?:(?! MORE)[^\n]){60,450} MORE\b")
 
 
 def strip_boilerplate(text: str) -> str:
     """Put a line break in place of each piece of boilerplate. The text starts and ends with one."""
-    if " MORE" in text:
-        text = _TEASER.sub(" | ", text)
     for rule in _RULES:
         text = rule.sub("\n", text)
     return text

@@ -10,7 +10,12 @@ from typing import Final
 
 import numpy as np
 
-from streamterm.analysis.languages.english.stop_words import (CALENDAR, EVERYDAY_MODIFIERS, EVERYDAY_NOUNS, STOP_WORDS)
+from streamterm.analysis.languages.english.stop_words import (
+    CALENDAR,
+    EVERYDAY_MODIFIERS,
+    EVERYDAY_NOUNS,
+    STOP_WORDS,
+)
 from streamterm.analysis.words import Tag, Trait, Word, among
 from streamterm.models.strings import Ints, Mask
 
@@ -163,6 +168,17 @@ def resolve(tags: Ints, traits: Ints, ends_line: Mask) -> Ints:
     verbs = verbs[among(tags[verbs - 1], Tag.MODIFIER) & among(tags[verbs + 1], "NSns")]
     tags[verbs[traits[verbs] & Trait.INFLECTED == 0]] = ord(Tag.NOUN)
     return np.frombuffer(tags.tobytes().translate(_RESOLVED), np.uint8)
+
+
+def may_be_verb(word: str) -> bool:
+    """Say whether a word in lower case can be a verb."""
+    return _tag(word, word) in (Tag.VERB, _NOUN_OR_VERB, _PLURAL_OR_VERB, _VERB_OR_NOUN)
+
+
+def is_ordinary(word: str) -> bool:
+    """Say whether a word in lower case is one of the language, and not known as a name."""
+    lexicon = _lexicon()
+    return lexicon.get(word, "NNP") != "NNP" or lexicon.get(word.capitalize()) == "JJ"
 
 
 def forms_of(word: str, inflected: bool) -> set[str]:

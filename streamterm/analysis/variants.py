@@ -1,0 +1,54 @@
+"""Finds the terms that are one thing under several names, as far as their counts settle it."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from streamterm.analysis import languages, naming
+from streamterm.models.strings import Ints
+from streamterm.scoring.tuning import MOST, SURNAME_SHARE
+from streamterm.scoring.wholeness import Candidates
+
+
+def variants(c: Candidates, keys: Sequence[str], best: Ints) -> Iterator[tuple[int, int]]:
+    """Yield pairs of places among the candidates: a form, and the form to show in its place.
+
+    Each pair has one of the `best`, which are in order.
+    """
+    spelled: dict[str, int] = {}
+    for place in best.tolist():
+        if (first := spelled.setdefault(naming.plain(keys[place]), place)) != place:
+            yield place, first
+    is_name = c.shapes["is_unspaced"] | (c.capitalised >= MOST * c.count)
+    is_best = np.isin(np.arange(len(keys)), best)
+    is_wanted = np.zeros(len(keys), np.bool_)
+    is_wanted[c.pieces[is_best[c.containers] | is_best[c.pieces]]] = True
+    wanted = is_wanted[c.pieces] & is_name[c.pieces]
+    full_names: dict[int, list[int]] = defaultdict(list)
+    for piece, whole in zip(c.pieces[wanted].tolist(), c.containers[wanted].tolist(), strict=True):
+        if not keys[whole].endswith(keys[piece]):
+            continue
+        language, start = languages.language_of(keys[whole]), keys[whole][: -len(keys[piece])]
+        if language.is_title(start, keys[piece]):
+            yield from [(whole, piece)] * bool(is_best[whole])
+        elif is_name[whole] and language.is_given_name(start, keys[piece]):
+            full_names[piece].append(whole)
+    for surname, names in full_names.items():
+        documents, name = max((c.documents[name], name) for name in names)
+        has_rival = documents < MOST * c.documents[list(set(names))].sum()
+        if not has_rival and documents >= SURNAME_SHARE * c.documents[surname]:
+            is_usual = documents >= MOST * c.documents[surname]
+            yield (surname, name) if is_usual else (name, surname)
+
+
+def abbreviates(short: str, long: str) -> bool:
+    """Say whether one spelling can be short for another, as a text that pairs them claims."""
+    if short.isascii() and sum(map(str.isupper, short)) < 2:
+        return False
+    if languages.language_of(short) is not languages.language_of(long):
+        return short.isupper() and short.isalpha() and len(short) <= len(long)
+    short, long = naming.plain(short.removesuffix("s").lower()), naming.plain(long.lower())
+    letters = iter(long)
+    is_in_order = len(short) < len(long) and all(letter in letters for letter in short)
+    return is_in_order and (short[:1] == long[:1] or not short.isascii())

@@ -1,0 +1,56 @@
+"""Where some terms occur in the documents of one list's window."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from streamterm.models.strings import Floats, Hashes, Ints, Mask
+
+
+class Documents(NamedTuple):
+    """A window's documents, copies included, oldest first. Each field has an entry for each."""
+
+    keys: Hashes
+    """A number that stands for the document in any list, and at any time."""
+    times: Ints
+    outlets: Hashes
+    """A number for its source, or else for its link's host. It is 0 if it has neither."""
+    publishers: Hashes
+    """The same, except that all hosts of one site are one publisher."""
+    is_copy: Mask
+    has_title: Mask
+
+
+class Mentions(NamedTuple):
+    """Each field has an entry for each occurrence. They are sorted by term, then by document."""
+
+    terms: Ints
+    """The term's place among those that were asked for."""
+    documents: Ints
+    """The document's place in Documents."""
+    in_title: Mask
+    before: Ints
+    """The code point before it, not counting a space. At the start of a text it is a line break."""
+    after: Ints
+    starts: Ints
+    """Where it starts and ends, for the index that found it."""
+    ends: Ints
+
+    def where(self, keep: Mask | Ints | slice) -> "Mentions":
+        """Return some of the mentions."""
+        return Mentions._make(field[keep] for field in self)
+
+    def of(self, term: int) -> "Mentions":
+        """Return the mentions of one term."""
+        return self.where(slice(*self.terms.searchsorted([term, term + 1])))
+
+    def firsts(self) -> Ints:
+        """Return the place of each term's first mention in each document."""
+        is_new = np.diff(self.terms, prepend=-1) | np.diff(self.documents, prepend=-1)
+        return np.flatnonzero(is_new)
+
+    def share(self, marked: Mask, terms: int) -> Floats:
+        """Return, for each of so many terms, the share of its mentions that are marked."""
+        every = np.bincount(self.terms, minlength=terms)
+        shares: Floats = np.bincount(self.terms, marked, terms) / every.clip(1)
+        return shares

@@ -1,0 +1,110 @@
+"""What the text around a term's mentions says about it: that it is clipped, or is furniture."""
+
+import re
+from collections.abc import Callable, Sequence
+from os.path import commonprefix
+from typing import Final
+
+import numpy as np
+
+from streamterm.analysis import languages
+from streamterm.models.mentions import Mentions
+from streamterm.models.strings import Floats, Ints, Mask, code_points
+from streamterm.query.index import Evidence
+from streamterm.scoring.outlets import Coverage, Outlets
+from streamterm.scoring.tuning import FEWEST_DOCUMENTS, MOST
+
+CONTEXTS_READ: Final = 15
+"""Counts of all a term's mentions raise a suspicion. The text of so many then settles it."""
+_OPENERS: Final = code_points("|[【(/-–—©0123456789")
+_CLOSERS: Final = code_points("|]】)")
+_LINE_BREAK: Final = ord("\n")
+_DIGITS: Final = re.compile(r"\d+")
+_SHORTEST_FRAME: Final = 12
+"""A fixed opening or closing has so many bytes beside the term, which is two or three words."""
+
+
+def uses(mentions: Mentions) -> tuple[int, int]:
+    """Return one term's occurrences and documents. Names inside one another occur once."""
+    is_new = np.diff(mentions.documents, prepend=-1) != 0
+    is_apart = is_new | (mentions.starts >= np.roll(mentions.ends, 1))
+    return int(is_apart.sum()), int(is_new.sum())
+
+
+def clipping(evidence: Evidence, mentions: Mentions, shown: Sequence[str]) -> Callable[[int], bool]:
+    """Return a test of whether a term nearly always goes on, at one end, in the same way."""
+    is_letter = languages.is_letter
+    shares = [
+        _commonest_share(mentions.terms, np.where(is_letter(side), side, 0), len(shown))
+        for side in (mentions.before, mentions.after)
+    ]
+
+    def is_clipped(term: int) -> bool:
+        sides = [side for side in (0, 1) if shares[side][term] >= MOST]
+        if not sides or len((own := mentions.of(term)).terms) < FEWEST_DOCUMENTS:
+            return False
+        goes_on = languages.language_of(shown[term]).goes_on
+        found = [goes_on(*context) for context in evidence.contexts(_some(own, evidence), 20)]
+        return any(sum(ends[side] for ends in found) >= MOST * len(found) for side in sides)
+
+    return is_clipped
+
+
+def is_furniture(
+    evidence: Evidence, mentions: Mentions, coverage: Coverage, outlets: Outlets, terms: int
+) -> Mask:
+    """Mark the terms that are nearly only in labels, or in an outlet's fixed opening or closing."""
+    opens, closes = np.isin(mentions.before, _OPENERS), np.isin(mentions.after, _CLOSERS)
+    is_label = (opens | (mentions.before == _LINE_BREAK)) & closes
+    is_label |= opens & (mentions.after == _LINE_BREAK) & ~_is_digit(mentions.before)
+    documents = np.bincount(coverage.terms, coverage.documents, terms)
+    found: Mask = (mentions.share(is_label, terms) >= MOST) & (documents >= FEWEST_DOCUMENTS)
+
+    sizes = outlets.sizes[coverage.outlets]
+    is_habit = (2 * coverage.documents > sizes) & (coverage.documents > FEWEST_DOCUMENTS)
+    in_habits = np.bincount(coverage.terms, coverage.documents * is_habit, terms)
+    is_aside = is_label | ~mentions.in_title & evidence.documents.has_title[mentions.documents]
+    suspects = (in_habits >= MOST * documents) & (mentions.share(is_aside, terms) >= MOST)
+    for term in np.flatnonzero(suspects & ~found).tolist():
+        found[term] = _is_in_a_frame(evidence, mentions.of(term), outlets)
+    return found
+
+
+def _is_in_a_frame(evidence: Evidence, mentions: Mentions, outlets: Outlets) -> bool:
+    """Say whether a term's main outlet has it in the same words at one end of a sentence."""
+    numbers = outlets.numbers[mentions.documents]
+    own = _some(mentions.where(numbers == np.bincount(numbers).argmax()), evidence)
+    sentences = []
+    for before, _, after in evidence.contexts(own, 300):
+        before = re.split("[.!?] |[。！？]", before)[-1]
+        after = re.split("[.!?](?: |$)|[。！？]", after)[0]
+        sentences.append(_DIGITS.sub("0", f"{before}\0{after}"))
+    opening = _usual_start(sentences)
+    closing = _usual_start([sentence[::-1] for sentence in sentences])
+    return "\0" in opening + closing and len(f"{opening}{closing}".encode()) > _SHORTEST_FRAME
+
+
+def _usual_start(texts: Sequence[str]) -> str:
+    """Return the longest beginning that nearly all the texts have."""
+    ordered, enough = sorted(texts), int(np.ceil(MOST * len(texts)))
+    ends = zip(ordered, ordered[enough - 1 :], strict=False)
+    return max(map(commonprefix, ends), key=len)
+
+
+def _some(mentions: Mentions, evidence: Evidence) -> Mentions:
+    """Choose a few mentions by their documents' keys, which do not depend on merging."""
+    keys = evidence.documents.keys[mentions.documents]
+    return mentions.where(np.argsort(keys, kind="stable")[:CONTEXTS_READ])
+
+
+def _is_digit(characters: Ints) -> Mask:
+    return (characters >= ord("0")) & (characters <= ord("9"))
+
+
+def _commonest_share(owners: Ints, values: Ints, terms: int) -> Floats:
+    """Return the share of each term's values that its commonest one has, unless that is 0."""
+    pairs, counts = np.unique((owners << 16 | values)[values != 0], return_counts=True)
+    most = np.zeros(terms)
+    np.maximum.at(most, pairs >> 16, counts)
+    shares: Floats = most / np.bincount(owners, minlength=terms).clip(1)
+    return shares

@@ -1,0 +1,84 @@
+"""Outlets as evidence: what many of them carry is a story, and what one repeats is its habit."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from streamterm.models.strings import Floats, Hashes, Ints, Mask
+from streamterm.scoring.tuning import FEWEST_DOCUMENTS, MOST
+
+
+class Outlets(NamedTuple):
+    """The outlets of a window's documents. A document that names none is an outlet of its own."""
+
+    numbers: Ints
+    """Each document's outlet."""
+    sizes: Ints
+    """Each outlet's documents."""
+    are_many: bool
+    """Whether there are enough of them, and evenly enough, for their agreement to matter."""
+
+    @classmethod
+    def of(cls, publishers: Hashes) -> "Outlets":
+        """Number the outlets, given a number for each document's publisher, or 0."""
+        own = np.arange(len(publishers), dtype=np.uint64)
+        _, numbers, sizes = np.unique(
+            np.where(publishers, publishers, own), return_inverse=True, return_counts=True
+        )
+        named = np.bincount(numbers, publishers != 0)
+        # For outlets of one size, this is their number. Large ones count for less than their size.
+        spread = np.sqrt(named).sum() ** 2 / max(len(numbers), 1)
+        are_many = round(spread) >= FEWEST_DOCUMENTS and sizes.max() < MOST * len(numbers)
+        return cls(numbers, sizes, bool(are_many))
+
+
+class Coverage(NamedTuple):
+    """Each field has an entry for each pair of a term and an outlet that has used it."""
+
+    terms: Ints
+    outlets: Ints
+    documents: Ints
+    weights: Floats
+    """The sum of those documents' weights."""
+
+    @classmethod
+    def of(cls, terms: Ints, outlets: Ints, weights: Floats | None = None) -> "Coverage":
+        """Sum by outlet, given an entry for each pair of a term and a document that holds it."""
+        pairs, places, documents = np.unique(
+            terms << 32 | outlets, return_inverse=True, return_counts=True
+        )
+        sums = np.bincount(places, weights).astype(np.float64)
+        return cls(pairs >> 32, pairs & 0xFFFFFFFF, documents, sums)
+
+
+def evidence(coverage: Coverage, outlets: Outlets, terms: int) -> Floats:
+    """Return how widely each of so many terms was carried.
+
+    With many outlets, an outlet's documents count by their square root, and those of an outlet that
+    publishes little count for more. With few, each document counts.
+    """
+    if not outlets.are_many:
+        return np.bincount(coverage.terms, coverage.weights, terms).astype(np.float64)
+    selectivity = np.log1p(len(outlets.numbers) / outlets.sizes[coverage.outlets])
+    votes = coverage.weights * np.sqrt(selectivity / coverage.documents)
+    sums = np.bincount(coverage.terms, votes, terms)
+    return np.where(is_one_outlets(coverage, outlets, terms), 0.0, sums)
+
+
+def is_one_outlets(coverage: Coverage, outlets: Outlets, terms: int) -> Mask:
+    """Mark the terms that nearly only one outlet uses, in a stream of many."""
+    totals = np.bincount(coverage.terms, coverage.documents, terms)
+    is_main = coverage.documents >= MOST * totals[coverage.terms]
+    return (np.bincount(coverage.terms, is_main, terms) > 0) & outlets.are_many
+
+
+def is_house_word(coverage: Coverage, outlets: Outlets, terms: int) -> Mask:
+    """Mark the terms that one outlet uses so much more than the others that it is no accident."""
+    totals = np.bincount(coverage.terms, coverage.documents, terms)
+    share = outlets.sizes[coverage.outlets] / len(outlets.numbers)
+    elsewhere = totals[coverage.terms] - coverage.documents + 1
+    is_own = coverage.documents * (1 - share) * (1 - MOST) >= elsewhere * share * MOST
+    is_own &= coverage.documents >= FEWEST_DOCUMENTS
+    return is_one_outlets(coverage, outlets, terms) & (
+        np.bincount(coverage.terms, is_own, terms) > 0
+    )

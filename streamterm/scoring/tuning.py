@@ -1,0 +1,75 @@
+"""Every number that was chosen by its effect on the lists. docs/scores.md says how.
+
+The formulas also use majorities, square roots and logarithms, which were not tuned. Bounds on
+memory and time are beside the code that they bound.
+"""
+
+from typing import Final
+
+# Used throughout
+
+MOST: Final = 0.8
+"""The share that counts as nearly all: of a term's uses, of its documents, or of an outlet's."""
+FEWEST_DOCUMENTS: Final = 3
+"""Fewer documents than this show no pattern. So many outlets make a stream one of many outlets."""
+HEADLINE_WEIGHT: Final = 10
+"""A mention in a headline is worth so many in the text."""
+DOUBT: Final = 0.3
+"""A score is multiplied by this for each sign that its term is a poor one."""
+
+# General language
+
+GENERAL_WORDS: Final = 100_000
+"""General language joins the other domains as so many words, so a lone domain has a contrast."""
+GENERAL_DOCUMENTS: Final = 10
+"""It joins a rising list's baseline as so many documents, for the sake of a short history."""
+COMMONEST: Final = 0.01
+"""The frequency, per word, at which a term has almost no rarity."""
+EVERYDAY: Final = 1e-5
+"""A word that is commoner than this, and is no name, says too little to name a story."""
+RAREST: Final = 2e-7
+"""Frequencies below this are all about equally rare."""
+ASSOCIATION: Final = 100
+"""The words of a phrase meet about so many times as often as they would by chance."""
+
+# Top lists
+
+PRESENCE_POWER: Final = 1.5
+"""The weight of a term's occurrences, against that of its documents."""
+CONTRAST_POWER: Final = 1.2
+"""The weight of its being commoner in its domain than elsewhere."""
+PRODUCTIVITY_POWER: Final = 0.1
+"""The weight of its words' forming many compounds."""
+NEW_WORD_BONUS: Final = 4
+"""Chinese that is in no dictionary scores up to so many times as much, if many write it."""
+ATTESTING_DOCUMENTS: Final = 12
+"""A term that so many documents use is half attested."""
+ATTESTING_SHARE: Final = 0.05
+"""In a small domain, this share of the documents is enough for that."""
+SURNAME_SHARE: Final = 0.3
+"""A surname is one person's if this share of its documents has the full name, and few another."""
+
+# Wholeness
+
+FREEDOM_POWER: Final = 0.15
+"""The weight of the share of a term's occurrences in which it stands free."""
+BOUND_SHARE: Final = 0.05
+"""Chinese that stands free less often than this is only a piece of several terms."""
+
+# One document's terms
+
+PHRASE_BONUS: Final = 4
+"""A phrase scores so many times as much as one word."""
+OPENING_TERMS: Final = 10
+"""A term that first occurs after so many others scores half."""
+
+# Rising lists
+
+LEAST_RATIO: Final = 2
+"""A term rises if it has so many times the documents that were expected, and one more."""
+LATEST_WINDOWS: Final = 3
+"""If a term was quieter in so many windows just before than in all its baseline, they count."""
+NAME_BONUS: Final = 3
+"""A proper name is so many times as fit to name a story as another term."""
+LONGER_NAME_BONUS: Final = 2
+"""Several words are so many times as fit for it as one."""
