@@ -11,8 +11,8 @@ import numpy as np
 
 from streamterm.analysis import languages
 from streamterm.analysis.languages.interface import Form
-from streamterm.models.strings import Ints, Mask
-from streamterm.scoring.tuning import MOST
+from streamterm.models.strings import Floats, Ints, Mask
+from streamterm.scoring.tuning import DOUBT, MOST
 from streamterm.scoring.wholeness import Candidates
 
 _REMEMBERED: Final = 50_000
@@ -20,22 +20,27 @@ _MARKS: Final = re.compile(r"[\u0300-\u036f'’·]|(?<!\d)[.-]|[.-](?!\d)")
 _RUNS: Final = re.compile(f"([{languages.SPACED_LETTERS}+#]+)|([^\\W{languages.SPACED_LETTERS}]+)")
 
 
-def forms_of(c: Candidates, places: Ints, shown: Sequence[str]) -> tuple[Mask, Mask]:
-    """Mark which of some candidates are proper names, and which cannot name anything."""
+def forms_of(c: Candidates, places: Ints, shown: Sequence[str]) -> tuple[Mask, Floats]:
+    """Mark which of some candidates are proper names, and say from 0 to 1 how well each reads."""
     forms = np.array(list(map(_form_of, shown)), np.int64)
-    is_sure = (c.is_quoted | c.listed)[places]
+    is_word, is_sure = c.shapes["length"][places] == 1, (c.is_quoted | c.listed)[places]
     is_capitalised = (c.capitalised >= MOST * c.count)[places]
-    is_proper = np.where(c.shapes["is_unspaced"][places], forms == Form.PROPER, is_capitalised)
-    # The text has shown that a capitalised word is a name, whatever the dictionary calls it.
-    is_one_name = is_proper & (c.shapes["length"][places] == 1)
-    is_cohesive = (c.count >= MOST * c.rarest_word)[places]
-    is_clause = (
-        (forms == Form.CLAUSE)
-        | (forms == Form.DOUBTFUL) & ~is_cohesive
-        | c.shapes["is_verbal"][places]
-        | ~c.stands[places]
+    is_new_word = (forms == Form.NEW_WORD) & (c.count >= MOST * c.rarest_word)[places]
+    is_proper = np.where(
+        c.shapes["is_unspaced"][places], (forms == Form.PROPER) | is_new_word, is_capitalised
     )
-    return is_proper | is_sure, is_clause & ~is_one_name & ~is_sure
+    # The text has shown that a capitalised word is a name, whatever the dictionary calls it.
+    is_clause = (forms >= Form.CLAUSE) | (forms == Form.NEW_WORD) & ~is_new_word
+    is_clause |= (c.shapes["is_verbal"] | ~c.shapes["is_unspaced"] & (c.free == 0))[
+        places
+    ] & ~is_proper
+    doubts = (forms == Form.DOUBTFUL).astype(int) + (~c.stands[places] & ~is_word)
+    return is_proper | is_sure, np.where(is_sure, 1, DOUBT**doubts * ~is_clause)
+
+
+def is_scrap(spelling: str) -> bool:
+    """Say whether a term is a few words of a sentence, which the segmenter has run together."""
+    return _form_of(spelling) == Form.SCRAP
 
 
 def plain(key: str) -> str:

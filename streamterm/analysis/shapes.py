@@ -18,8 +18,8 @@ SHAPE: Final = np.dtype(
         ("length", np.int16),  # in words
         ("is_unspaced", np.bool_),
         ("is_known", np.bool_),  # one word, and not a guess of the segmenter's
-        ("is_joined", np.bool_),  # two phrases, with a particle or conjunction between them
-        ("is_linked", np.bool_),  # English with a possessive, or with "and" inside
+        ("is_joined", np.bool_),  # two phrases, with a particle between them
+        ("is_linked", np.bool_),  # with a possessive, or with a word for "and" inside
         ("has_stop_word", np.bool_),
         ("has_name", np.bool_),  # a word that the segmenter's dictionary calls a proper name
         ("is_verbal", np.bool_),  # a verb, or a Chinese adjective
@@ -70,18 +70,19 @@ def _shapes(keys: Sequence[str], analyzer: Analyzer) -> tuple[NDArray[Any], list
     words = [key.rstrip() for key in tokens.folded.tolist()]
     lone = (np.diff(tokens.offsets) == 1) & ~latin
     verb = tokens.tagged(Tag.VERB) & ~latin
-    links = tokens.tagged(Tag.PARTICLE + Tag.AND).copy()
-    links[first] = links[last] = False
+    particles, ands = (tokens.tagged(tag).copy() for tag in (Tag.PARTICLE, Tag.AND))
+    particles[first] = particles[last] = ands[first] = ands[last] = False
 
     shapes = np.zeros(len(keys), SHAPE)
     shapes["length"] = length
     shapes["is_unspaced"] = spans.holding(~latin & ~tokens.tagged(Tag.BREAK)) > 0
     shapes["is_known"] = (length == 1) & ~tokens.has(Trait.UNKNOWN)[first]
-    shapes["is_joined"] = spans.holding(links) > 0
+    shapes["is_joined"] = spans.holding(particles) > 0
     shapes["is_verbal"] = (length == 1) & (
         ~latin & ~tokens.tagged(Tag.NOUN) | tokens.tagged(Tag.VERB)
     )[first]
     shapes["is_linked"] = ["'s" in key or " and " in key for key in keys]
+    shapes["is_linked"] |= spans.holding(ands) > 0
     shapes["has_stop_word"] = (
         spans.holding(tokens.tagged(Tag.OTHER + Tag.ADJECTIVE + Tag.BREAK) | tokens.has(Trait.LINK))
         > 0

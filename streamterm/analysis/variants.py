@@ -7,7 +7,7 @@ import numpy as np
 
 from streamterm.analysis import languages, naming
 from streamterm.models.strings import Ints
-from streamterm.scoring.tuning import MOST, SURNAME_SHARE
+from streamterm.scoring.tuning import EVERYDAY, MOST, SURNAME_SHARE
 from streamterm.scoring.wholeness import Candidates
 
 
@@ -27,19 +27,23 @@ def variants(c: Candidates, keys: Sequence[str], best: Ints) -> Iterator[tuple[i
     wanted = is_wanted[c.pieces] & is_name[c.pieces]
     full_names: dict[int, list[int]] = defaultdict(list)
     for piece, whole in zip(c.pieces[wanted].tolist(), c.containers[wanted].tolist(), strict=True):
-        if not keys[whole].endswith(keys[piece]):
-            continue
-        language, start = languages.language_of(keys[whole]), keys[whole][: -len(keys[piece])]
-        if language.is_title(start, keys[piece]):
+        language, key, name = languages.language_of(keys[whole]), keys[whole], keys[piece]
+        is_last = key.endswith(name)
+        rest = key.removesuffix(name) if is_last else key.removeprefix(name)
+        if rest != key and language.is_title(rest, name, not is_last):
             yield from [(whole, piece)] * bool(is_best[whole])
-        elif is_name[whole] and language.is_given_name(start, keys[piece]):
+        elif is_last and is_name[whole] and language.is_given_name(rest, name):
             full_names[piece].append(whole)
     for surname, names in full_names.items():
-        documents, name = max((c.documents[name], name) for name in names)
+        documents, full = max((c.documents[name], name) for name in names)
+        share = documents / c.documents[surname]
         has_rival = documents < MOST * c.documents[list(set(names))].sum()
-        if not has_rival and documents >= SURNAME_SHARE * c.documents[surname]:
-            is_usual = documents >= MOST * c.documents[surname]
-            yield (surname, name) if is_usual else (name, surname)
+        if not has_rival and share >= SURNAME_SHARE and (is_best[full] or c.stands[full]):
+            # The surname's figures are those of both, but an everyday word alone says too little.
+            is_clearer = share >= MOST or (
+                2 * share >= 1 and c.shapes["frequency"][surname] > EVERYDAY
+            )
+            yield (surname, full) if is_clearer else (full, surname)
 
 
 def abbreviates(short: str, long: str) -> bool:

@@ -1,7 +1,7 @@
 """What the text around a term's mentions says about it: that it is clipped, or is furniture."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from os.path import commonprefix
 from typing import Final
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from streamterm.analysis import languages
 from streamterm.models.mentions import Mentions
-from streamterm.models.strings import Floats, Ints, Mask, code_points
+from streamterm.models.strings import Ints, Mask, code_points
 from streamterm.query.index import Evidence
 from streamterm.scoring.outlets import Coverage, Outlets
 from streamterm.scoring.tuning import FEWEST_DOCUMENTS, MOST
@@ -31,23 +31,31 @@ def uses(mentions: Mentions) -> tuple[int, int]:
     return int(is_apart.sum()), int(is_new.sum())
 
 
-def clipping(evidence: Evidence, mentions: Mentions, shown: Sequence[str]) -> Callable[[int], bool]:
-    """Return a test of whether a term nearly always goes on, at one end, in the same way."""
-    is_letter = languages.is_letter
-    shares = [
-        _commonest_share(mentions.terms, np.where(is_letter(side), side, 0), len(shown))
-        for side in (mentions.before, mentions.after)
-    ]
+class Edges:
+    """Tells the terms that nearly always go on, at one end, in the same way."""
 
-    def is_clipped(term: int) -> bool:
-        sides = [side for side in (0, 1) if shares[side][term] >= MOST]
-        if not sides or len((own := mentions.of(term)).terms) < FEWEST_DOCUMENTS:
+    def __init__(self, evidence: Evidence, mentions: Mentions, shown: Sequence[str]) -> None:
+        self._evidence, self._mentions, self._shown = evidence, mentions, shown
+        self._neighbours = [
+            _usual(mentions.terms, side * languages.is_letter(side), len(shown))
+            for side in (mentions.before, mentions.after)
+        ]
+
+    def fixed(self) -> Ints:
+        """Return at how many ends each term is beside one letter, other than a word of grammar."""
+        before, after = (languages.is_letter(n, in_terms=True) for n in self._neighbours)
+        sides: Ints = before.astype(np.int64) + after
+        return sides
+
+    def is_clipped(self, term: int) -> bool:
+        """Say whether the text goes on with the same word, of which the term then has only part."""
+        sides = [side for side in (0, 1) if self._neighbours[side][term]]
+        if not sides or len((own := self._mentions.of(term)).terms) < FEWEST_DOCUMENTS:
             return False
-        goes_on = languages.language_of(shown[term]).goes_on
-        found = [goes_on(*context) for context in evidence.contexts(_some(own, evidence), 20)]
-        return any(sum(ends[side] for ends in found) >= MOST * len(found) for side in sides)
-
-    return is_clipped
+        goes_on = languages.language_of(self._shown[term]).goes_on
+        contexts = self._evidence.contexts(_some(own, self._evidence), 20)
+        found = [goes_on(*context) for context in contexts]
+        return any(sum(ends[side] for ends in found) > len(found) / 2 for side in sides)
 
 
 def is_furniture(
@@ -101,10 +109,10 @@ def _is_digit(characters: Ints) -> Mask:
     return (characters >= ord("0")) & (characters <= ord("9"))
 
 
-def _commonest_share(owners: Ints, values: Ints, terms: int) -> Floats:
-    """Return the share of each term's values that its commonest one has, unless that is 0."""
-    pairs, counts = np.unique((owners << 16 | values)[values != 0], return_counts=True)
-    most = np.zeros(terms)
-    np.maximum.at(most, pairs >> 16, counts)
-    shares: Floats = most / np.bincount(owners, minlength=terms).clip(1)
-    return shares
+def _usual(owners: Ints, values: Ints, terms: int) -> Ints:
+    """Return the value that nearly all of each term's mentions have, or else 0."""
+    pairs, counts = np.unique(owners << 16 | values, return_counts=True)
+    pairs = pairs[counts >= MOST * np.bincount(owners, minlength=terms)[pairs >> 16]]
+    found = np.zeros(terms, np.int64)
+    found[pairs >> 16] = pairs & 0xFFFF
+    return found

@@ -10,6 +10,7 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
+from streamterm.analysis import naming
 from streamterm.analysis.terms import Terms, commonest_spelling
 from streamterm.analysis.variants import abbreviates, variants
 from streamterm.models.explanations import Reason
@@ -116,18 +117,20 @@ def _faults(
     coverage = outlets.Coverage.of(mentions.terms[firsts], every.numbers[holders])
     is_house_word = outlets.is_house_word(coverage, every, size).tolist()
     is_furniture = contexts.is_furniture(evidence, mentions, coverage, every, size).tolist()
-    is_clipped = contexts.clipping(evidence, mentions, draft.shown)
+    edges = contexts.Edges(evidence, mentions, draft.shown)
     for term in (term for term in range(size) if not draft.is_listed[term]):
         if is_furniture[term]:
             yield term, ("furniture", "It is a label, a credit, or a fixed opening or closing.")
         elif is_house_word[term]:
             yield term, ("house word", "Of the domain's many outlets, nearly only one uses it.")
-        elif is_clipped(term):
+        elif edges.is_clipped(term):
             yield term, ("piece", "It is cut out of a longer word.")
+        elif naming.is_scrap(draft.shown[term]):
+            yield term, ("piece", "It is a scrap of a sentence.")
 
 
 def _definitions(mentions: Mentions, shown: Sequence[str]) -> Iterator[tuple[int, int]]:
-    """Yield each short form and the long one that it follows in brackets, the better one last."""
+    """Yield each short form and the long one that it follows in brackets, the one to show last."""
     longs = mentions.where((mentions.after == ord("(")) | (mentions.after == ord("（")))
     if not len(longs.terms):
         return
@@ -154,4 +157,5 @@ def _definitions(mentions: Mentions, shown: Sequence[str]) -> Iterator[tuple[int
         long = max(uses, key=lambda one: (uses[one] >= MOST * max(uses.values()), len(shown[one])))
         rivals = sum(n for one, n in uses.items() if shown[one].lower() not in shown[long].lower())
         if uses[long] >= MOST * (uses[long] + rivals):
-            yield max(short, long), min(short, long)
+            is_inside = shown[short] in shown[long]
+            yield (short, long) if is_inside or long < short else (long, short)

@@ -119,16 +119,16 @@ def _rises(
     hashes = keys.hashes[best]
     spellings = aliases.spellings(hashes, terms.spellings(hashes))
     shown = list(map(commonest_spelling, spellings))
-    is_proper, is_clause = naming.forms_of(c, best, shown)
+    is_proper, readability = naming.forms_of(c, best, shown)
     facts = stories.Terms(
         words=list(map(naming.words_of, terms.keys(hashes))),
         holding=keys.recent.holding[best],
         bursts=sizes[best],
         rarities=rarities[best],
-        wholeness=whole[best],
+        wholeness=np.sqrt(whole[best]),
         is_word=c.shapes["length"][best] == 1,
         is_proper=is_proper,
-        is_clause=is_clause,
+        readability=readability,
         is_everyday=c.shapes["frequency"][best] > tuning.EVERYDAY,
         is_blocked=np.isin(hashes, blocked),
     )
@@ -140,8 +140,9 @@ def _rises(
 def lines(rises: Rises, evidence: Evidence, recent: Window, domain: str, limit: int) -> list[Line]:
     """Group a domain's rising terms into stories, and return the best of those."""
     mentions = evidence.mentions(rises.needles)
-    is_clipped = contexts.clipping(evidence, mentions, rises.shown)
-    found = stories.group(rises.facts, mentions, evidence.documents, is_clipped)
+    edges = contexts.Edges(evidence, mentions, rises.shown)
+    facts = rises.facts._replace(wholeness=rises.facts.wholeness * tuning.DOUBT ** edges.fixed())
+    found = stories.group(facts, mentions, evidence.documents, edges.is_clipped)
     return [
         Line(
             _entry(story, rises, mentions.of(story.name), evidence, recent, domain),
@@ -165,7 +166,8 @@ def _entry(
     related = (
         rises.shown[term]
         for term in story.terms
-        if not (facts.is_blocked[term] or facts.is_clause[term])
+        if facts.readability[term]
+        and not facts.is_blocked[term]
         and not facts.words[term] <= facts.words[name]
     )
     return Entry(

@@ -71,8 +71,9 @@ def burst(recent: Sample, share: Floats) -> Floats:
 
     One more document is always expected, since anything can happen once.
     """
-    ratio = recent.holding / (share * recent.documents + 1)
-    return np.where(ratio >= LEAST_RATIO, np.log(ratio.clip(1)), 0)
+    expected = share * recent.documents
+    rises = recent.holding >= LEAST_RATIO * expected + 1
+    return np.where(rises, np.log((recent.holding / (expected + 1)).clip(1)), 0)
 
 
 def rough(recent: Sample, bursts: Floats, headline_share: Floats) -> Floats:

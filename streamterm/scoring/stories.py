@@ -25,7 +25,8 @@ class Terms(NamedTuple):
     wholeness: Floats
     is_word: Mask
     is_proper: Mask
-    is_clause: Mask
+    readability: Floats
+    """How surely it is a noun phrase. It is 0 for a clause."""
     is_everyday: Mask
     is_blocked: Mask
 
@@ -66,9 +67,10 @@ def group(
         outlets.evidence(coverage, every, size)
         * (held >= FEWEST_DOCUMENTS)
         * np.minimum(1, terms.holding / held.clip(1))  # a search also finds uncounted boilerplate
-        * np.sqrt(terms.rarities * terms.bursts * (terms.bursts + _support(terms, overlaps)))
+        * np.sqrt(terms.rarities * (1 + _support(terms, overlaps) / terms.bursts))
+        * terms.bursts**tuning.BURST_POWER
     )
-    fitness = _fitness(terms, mentions)
+    fitness = _fitness(terms)
     holders_of = np.split(holders, owners.searchsorted(np.arange(1, size)))
     stories: list[Story] = []
     for founder, members in _groups(scores, overlaps, terms):
@@ -78,12 +80,15 @@ def group(
         name = next((term for term in members[order].tolist() if not is_clipped(term)), None)
         if name is None:
             continue
-        if earlier := next((s for s in stories if _is_repeat(name, s.name, terms, overlaps)), None):
+        if earlier := next(
+            (s for s in stories if _is_repeat(name, s, terms, overlaps.documents)), None
+        ):
             earlier.terms.extend(members.tolist())
             continue
         is_vague = terms.is_word[name] & terms.is_everyday[name] & ~terms.is_proper[name]
         own = np.union1d(holders_of[founder], holders_of[name])
-        stories.append(Story(scores[founder] * DOUBT**is_vague, name, members.tolist(), own))
+        doubt = DOUBT**is_vague * np.sqrt(terms.readability[name])
+        stories.append(Story(scores[founder] * doubt, name, members.tolist(), own))
     stories = [story for story in stories if not _is_muted(story, terms, overlaps)]
     return sorted(stories, key=lambda story: -story.score)
 
@@ -120,15 +125,15 @@ def _support(terms: Terms, overlaps: _Overlaps) -> Floats:
     return np.bincount(ones, shares * terms.bursts[others], len(sizes)).astype(np.float64)
 
 
-def _fitness(terms: Terms, mentions: Mentions) -> Floats:
+def _fitness(terms: Terms) -> Floats:
     """Return how well each term would name a story that it covered."""
+    signs = terms.is_proper.astype(int) + ~terms.is_word
     fitness: Floats = (
         terms.bursts
         * terms.rarities**2
-        * np.sqrt(terms.wholeness)
-        * np.where(terms.is_proper, tuning.NAME_BONUS, 1)
-        * np.where(terms.is_word, 1, tuning.LONGER_NAME_BONUS)
-        * ~terms.is_clause
+        * tuning.NAME_BONUS**signs
+        * terms.wholeness
+        * terms.readability
     )
     return fitness
 
@@ -140,29 +145,30 @@ def _groups(scores: Floats, overlaps: _Overlaps, terms: Terms) -> Iterator[tuple
     while len(left):
         founder = int(left[0])
         belongs = 2 * overlaps.weights[founder, left] >= np.minimum(sizes[left], sizes[founder])
-        if _spans_stories(founder, left[belongs], overlaps.documents):
+        if terms.is_word[founder] and _spans_stories(founder, left[belongs], overlaps):
             left = left[1:]
         else:
             yield founder, left[belongs]
             left = left[~belongs]
 
 
-def _spans_stories(term: int, members: Ints, shared: Floats) -> bool:
-    """Say whether two other terms split a term's documents, as two strikes do those of strike."""
-    own = shared[term, members]
-    is_share = (own >= FEWEST_DOCUMENTS) & (own >= MOST * shared[members, members])
+def _spans_stories(word: int, members: Ints, overlaps: _Overlaps) -> bool:
+    """Say whether two other terms split a word's headlines, as two strikes do those of strike."""
+    own = overlaps.weights[word, members]
+    is_share = (own >= FEWEST_DOCUMENTS) & (own >= MOST * overlaps.weights[members, members])
     members, own = members[is_share], own[is_share]
-    are_apart = shared[np.ix_(members, members)] == 0
-    return bool((are_apart & (own[:, None] + own >= MOST * shared[term, term])).any())
+    are_apart = overlaps.documents[np.ix_(members, members)] == 0
+    return bool((are_apart & (own[:, None] + own >= MOST * overlaps.documents[word, word])).any())
 
 
-def _is_repeat(name: int, other: int, terms: Terms, overlaps: _Overlaps) -> bool:
-    """Say whether two names lead to one story, although they were not grouped."""
-    shared, words, others = overlaps.documents[name, other], terms.words[name], terms.words[other]
-    if not shared:
-        return words == others
-    smaller = min(overlaps.documents[name, name], overlaps.documents[other, other])
-    return bool(2 * shared >= smaller) or words <= others or others <= words
+def _is_repeat(name: int, story: Story, terms: Terms, shared: Floats) -> bool:
+    """Say whether a name leads to an earlier story, although it was not grouped with it."""
+    words, others, both = terms.words[name], terms.words[story.name], shared[name, story.name]
+    if words <= others or others <= words:
+        # Names with no document in common can still be one, as in G-20 and G20 summit.
+        is_respelled = words in map(terms.words.__getitem__, story.terms)
+        return bool(both) or is_respelled or min(len(words), len(others)) > 1
+    return bool(2 * both >= min(shared[name, name], shared[story.name, story.name]))
 
 
 def _is_muted(story: Story, terms: Terms, overlaps: _Overlaps) -> bool:

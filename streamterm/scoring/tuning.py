@@ -66,10 +66,10 @@ OPENING_TERMS: Final = 10
 # Rising lists
 
 LEAST_RATIO: Final = 2
-"""A term rises if it has so many times the documents that were expected, and one more."""
+"""A term rises if it has more than so many times the documents that were expected, by one."""
 LATEST_WINDOWS: Final = 3
 """If a term was quieter in so many windows just before than in all its baseline, they count."""
-NAME_BONUS: Final = 3
-"""A proper name is so many times as fit to name a story as another term."""
-LONGER_NAME_BONUS: Final = 2
-"""Several words are so many times as fit for it as one."""
+BURST_POWER: Final = 1.25
+"""The weight of how far a story exceeds its past, against how widely it is carried."""
+NAME_BONUS: Final = 2
+"""A term is so many times as fit to name a story if it is a proper name, and again if a phrase."""

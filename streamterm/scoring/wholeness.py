@@ -81,7 +81,7 @@ def wholeness(c: Candidates) -> Floats:
         | is_bound(c)
         | (c.characters < 2)
         | shapes["is_joined"] & ~c.is_quoted
-        | shapes["is_linked"] & ~_is_one_name(c)
+        | shapes["is_linked"] & ~_is_one_name(c) & ~c.is_quoted
         | shapes["is_noise"] & (c.quoted == 0)
     )
     score = freedom * cohesion * DOUBT**doubts * brevity * (1 - nearness / 2)
@@ -89,10 +89,11 @@ def wholeness(c: Candidates) -> Floats:
 
 
 def _is_one_name(c: Candidates) -> Mask:
-    """Mark those that have a piece which is hardly ever written without the rest.
+    """Mark those that have a part which is hardly ever written without the rest.
 
     That tells Marks and Spencer from France and Spain, and Lloyd's from London's.
     """
-    found = np.zeros(len(c.count), np.bool_)
-    found[c.containers[c.count[c.containers] >= MOST * c.count[c.pieces]]] = True
+    found: Mask = (c.count >= MOST * c.rarest_word) & ~c.shapes["is_unspaced"]
+    is_all = (c.count[c.containers] >= MOST * c.count[c.pieces]) & ~c.shapes["is_linked"][c.pieces]
+    found[c.containers[is_all & (c.shapes["length"][c.pieces] > 1)]] = True
     return found & (c.documents >= FEWEST_DOCUMENTS)

@@ -15,6 +15,7 @@ import numpy as np
 
 from streamterm.analysis.languages.chinese import CHINESE, script
 from streamterm.analysis.languages.chinese import tagger as chinese
+from streamterm.analysis.languages.chinese.stop_words import STOP_CHARACTERS
 from streamterm.analysis.languages.english import ENGLISH
 from streamterm.analysis.languages.english import tagger as english
 from streamterm.analysis.languages.interface import Language, Segmenter
@@ -75,14 +76,16 @@ def is_unspaced(characters: Ints) -> Mask:
     return marked
 
 
-def is_letter(characters: Ints) -> Mask:
-    """Mark the letters, given as code points up to U+FFFF, of any script."""
-    return _letters()[characters]
+def is_letter(characters: Ints, *, in_terms: bool = False) -> Mask:
+    """Mark the letters, given as code points up to U+FFFF. `in_terms` leaves out stop words."""
+    return _letters(in_terms)[characters]
 
 
 @cache
-def _letters() -> Mask:
-    return np.char.isalpha(np.arange(1 << 16, dtype="<u4").view("<U1"))
+def _letters(in_terms: bool) -> Mask:
+    marks: Mask = np.char.isalpha(np.arange(1 << 16, dtype="<u4").view("<U1"))
+    marks[code_points("".join(STOP_CHARACTERS))] = not in_terms
+    return marks
 
 
 def word_frequency(word: str) -> float:

@@ -15,9 +15,14 @@ class Form(IntEnum):
 
     COMMON = 0
     PROPER = 1
-    DOUBTFUL = 2
-    """It is one new word if its parts seldom occur apart, and else a scrap of a sentence."""
-    CLAUSE = 3
+    NEW_WORD = 2
+    """It is one word if its parts seldom occur apart, and else a scrap of a sentence."""
+    DOUBTFUL = 3
+    """It may be a scrap of a sentence."""
+    CLAUSE = 4
+    """It has a verb, or is one. That can be a term of some field, but names no story."""
+    SCRAP = 5
+    """It has a word of grammar at one end."""
 
 
 class Segmenter(NamedTuple):
@@ -44,10 +49,10 @@ class Language(NamedTuple):
     telling_words: Callable[[str], tuple[list[str], list[str]]]
     """Picks out a short text's names, and its other content words. It is quick, and rough."""
     form_of: Callable[[str], Form]
-    is_title: Callable[[str, str], bool]
-    """Given the two halves of a key, says whether they are a title and a person's name."""
+    is_title: Callable[[str, str, bool], bool]
+    """Says whether a key's halves are a title and a name, given whether the title comes after."""
     is_given_name: Callable[[str, str], bool]
-    """Given the same, says whether they may be a given name and a surname."""
+    """Says whether a key's halves may be a given name and a surname."""
     goes_on: Callable[[str, str, str], tuple[bool, bool]]
     """Given a term between its contexts, says whether a word goes on before it, and after it."""
     tidy: Callable[[str], str] = str

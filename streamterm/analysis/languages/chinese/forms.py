@@ -16,9 +16,7 @@ _TITLE: Final = re.compile(
 )
 _PERSON_TAGS: Final = frozenset(["nr", "nrt", "nrfg", "x"])
 _NOUN_TAGS: Final = NAME_TAGS | {"n", "ng", "j", "vn", "an", "b", "s", "f", "eng", "x", "m", "g"}
-_GRAMMAR: Final = STOP_CHARACTERS - set("可里之才比应愿需于向时") | set(
-    "涨跌获谈遭致访赴兑拟促斥拒吁曝现累掀批颗案"
-)
+_GRAMMAR: Final = frozenset("涨跌获谈遭致访赴兑拟促斥拒吁曝现累掀批颗案")
 """Verbs and particles of headlines, which the segmenter often joins to the name beside them."""
 
 
@@ -28,23 +26,32 @@ def form_of(spelling: str) -> Form:
 
     words = [(word, tag) for word, tag in rjieba.tag(spelling) if word.strip() and word != "·"]
     chinese = [(word, tag) for word, tag in words if has_chinese(word)]
-    guessed = "".join(word for word, _ in chinese if len(word) == 1 or not rjieba.has_word(word))
-    lone = [tag for word, tag in chinese if len(word) == 1 and tag not in NAME_TAGS | {"n", "j"}]
-    tags = [tag for word, tag in chinese if len(word) > 1 and rjieba.has_word(word)]
-    is_short = len(spelling) <= 3
-    if is_short and len(words) > 1 and lone and not _GRAMMAR & {guessed[-1]}:
-        return Form.DOUBTFUL
-    # A word that is both noun and verb is a verb after a name.
-    has_subject = len(words) == 2 and words[0][1] in NAME_TAGS and words[1][1] == "vn"
-    if _GRAMMAR & set(guessed) or lone or has_subject or not set(tags) - {"a"} <= _NOUN_TAGS:
+    known = [(word, tag) for word, tag in chinese if len(word) > 1 and rjieba.has_word(word)]
+    guessed = [word for word, tag in chinese if (word, tag) not in known]
+    if any(_GRAMMAR & {word[0], word[-1]} or "对" in word for word in guessed):
+        return Form.SCRAP
+    if any(len(word) == 1 and tag not in _NOUN_TAGS - {"m"} for word, tag in chinese):
+        return Form.NEW_WORD if len(spelling) <= 3 else Form.CLAUSE
+    if any(tag not in _NOUN_TAGS | {"a", "l", "i"} for _, tag in known):
         return Form.CLAUSE
+    # The dictionary calls some verbs nouns, and has whole phrases that begin with one.
+    if any(_hides_a_verb(word, tag) for word, tag in known) or (words[1:] and words[-1][1] == "vn"):
+        return Form.DOUBTFUL
     is_proper = len(chinese) < len(words) or any(tag in NAME_TAGS | {"x"} for _, tag in chinese)
     return Form.PROPER if is_proper else Form.COMMON
 
 
-def is_title(start: str, name: str) -> bool:
-    """Say whether a key's start ends in a title, and its rest can be a person's name."""
-    if not _TITLE.search(start) or _TITLE.search(name):
+def _hides_a_verb(word: str, tag: str) -> bool:
+    import rjieba
+
+    starts_with_verb = len(word) > 3 and [t for _, t in rjieba.tag(word[:2])] == ["v"]
+    return tag in ("l", "i") or (starts_with_verb and tag not in NAME_TAGS)
+
+
+def is_title(title: str, name: str, is_after: bool) -> bool:
+    """Say whether one part of a key ends in a title, and the other can be a person's name."""
+    is_title = _TITLE.fullmatch(title) if is_after else _TITLE.search(title)
+    if not is_title or _TITLE.search(name):
         return False
     import rjieba
 
@@ -67,15 +74,18 @@ def goes_on(before: str, term: str, after: str) -> tuple[bool, bool]:
     start, end = len(before), len(before + term)
     left, first = by_end.get(start) if before else "", by_start.get(start)
     right, last = by_start.get(end) if after else "", by_end.get(end)
-    return _is_joined(left, first), _is_joined(right, last)
+    # A term that begins with a stray character after a stop word has half of a set phrase.
+    is_half = left in STOP_CHARACTERS and len(first or "") == 1
+    is_unfinished = bool(right) and last != term and rjieba.tag(last or " ")[0][1] == "a"
+    return is_half or _is_joined(left, first, -1), is_unfinished or _is_joined(right, last, 0)
 
 
-def _is_joined(outer: str | None, inner: str | None) -> bool:
+def _is_joined(outer: str | None, inner: str | None, nearest: int) -> bool:
     """The words are those on each side of a term's edge, or None if one word lies across it."""
+    import rjieba
+
     if outer is None or inner is None:
         return True
-    if len(outer) != 1 or not has_chinese(outer) or not has_chinese(inner):
+    if not (has_chinese(outer) and has_chinese(inner)) or (outer[1:] and rjieba.has_word(outer)):
         return False
-    return (
-        len(inner) == 1 if outer in STOP_CHARACTERS else outer not in _GRAMMAR | set("上下中内后前")
-    )
+    return outer[nearest] not in _GRAMMAR | STOP_CHARACTERS | set("上下中内后前")

@@ -18,30 +18,22 @@ TITLES: Final = frozenset(
 
 def form_of(spelling: str) -> Form:
     """A headline's verb is often taken for a noun, since so many English words are both."""
-    words = spelling.split()
-    is_name = [not word[0].islower() for word in words]
-    if any(
-        tagger.may_be_verb(word) and word.endswith("s") and (is_after_name or not is_last)
-        for word, is_after_name, is_last in zip(
-            words[1:], is_name, [False] * (len(words) - 2) + [True], strict=False
-        )
-        if word.islower()
-    ):
+    first, *others = words = spelling.split()
+    is_verb = [word.endswith("s") and tagger.may_be_verb(word.lower()) for word in others]
+    if any(verb and word.islower() for verb, word in zip(is_verb[:-1], others, strict=False)):
         return Form.CLAUSE
-    # A name after a word in lower case has been caught with its verb or half of its description.
-    return Form.CLAUSE if not is_name[0] and words[-1].istitle() else Form.COMMON
+    # A name after a word in lower case was caught with its verb, or with half of its description.
+    if first.islower() and words[-1][0].isupper() and not tagger.is_adjective(first):
+        return Form.CLAUSE
+    return Form.DOUBTFUL if any(is_verb) else Form.COMMON
 
 
-def is_title(start: str, name: str) -> bool:
+def is_title(title: str, name: str, is_after: bool) -> bool:
     """Say whether a key's start ends in a title, and its rest can be a person's name."""
+    if is_after or not title.endswith(" ") or title.split()[-1] not in TITLES:
+        return False
     words = name.split()
-    is_personal = not all(map(tagger.is_ordinary, words))
-    return (
-        start.endswith(" ")
-        and start.split()[-1] in TITLES
-        and is_personal
-        and words[0] not in TITLES
-    )
+    return words[0] not in TITLES and not all(map(tagger.is_ordinary, words))
 
 
 def is_given_name(start: str, name: str) -> bool:

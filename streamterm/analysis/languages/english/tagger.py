@@ -175,6 +175,11 @@ def may_be_verb(word: str) -> bool:
     return _tag(word, word) in (Tag.VERB, _NOUN_OR_VERB, _PLURAL_OR_VERB, _VERB_OR_NOUN)
 
 
+def is_adjective(word: str) -> bool:
+    """Say whether a word in lower case is usually an adjective."""
+    return _tag(word, word) == Tag.MODIFIER
+
+
 def is_ordinary(word: str) -> bool:
     """Say whether a word in lower case is one of the language, and not known as a name."""
     lexicon = _lexicon()
