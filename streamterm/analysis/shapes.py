@@ -24,6 +24,8 @@ SHAPE: Final = np.dtype(
         ("has_name", np.bool_),  # a word that the segmenter's dictionary calls a proper name
         ("is_verbal", np.bool_),  # a verb, or a Chinese adjective
         ("starts_with_verb", np.bool_),
+        ("has_verb", np.bool_),  # Chinese of several words, one of which is a verb
+        ("starts_vaguely", np.bool_),
         ("is_noise", np.bool_),  # a stop phrase, or one word again and again
         ("frequency", np.float64),  # per word of general language
     ]
@@ -88,6 +90,8 @@ def _shapes(keys: Sequence[str], analyzer: Analyzer) -> tuple[NDArray[Any], list
         > 0
     )
     shapes["has_name"] = spans.holding(tokens.has(Trait.PROPER) & ~latin) > 0
+    shapes["starts_vaguely"] = tokens.has(Trait.VAGUE)[first]
+    shapes["has_verb"] = (length > 1) & (spans.holding(verb & ~lone) > 0)
     by_key = [words[start:end] for start, end in zip(*map(list, spans), strict=True)]
     shapes["is_noise"] = list(map(_is_noise, keys, by_key))
     shapes["starts_with_verb"] = (length > 1) & (verb & ~lone)[first]

@@ -63,6 +63,8 @@ class Trait:
     """A stop word that can end a term, as in reaction time."""
     LINK: Final = 1 << 15
     """A word of grammar that can stand inside a name, as in Save the Children."""
+    VAGUE: Final = 1 << 16
+    """An adjective such as old or big, which seldom makes a new term of the one that follows."""
 
 
 class Word(NamedTuple):

@@ -5,7 +5,7 @@ from typing import Final
 
 from xxhash import xxh3_64_digest, xxh3_64_hexdigest, xxh3_128_digest
 
-from streamterm.models.documents import Document
+from streamterm.models.documents import Document, host_of
 from streamterm.models.parts import DAY, HOUR, UNDATED
 from streamterm.store.migration import STAMP
 
@@ -18,11 +18,13 @@ def identities(document: Document, domain: str) -> list[bytes]:
     if document.id:
         plain = f"id\0{document.source or ''}\0{document.id}"
         names = [plain, f"{plain}\0{xxh3_64_hexdigest(words.encode())}"]  # for a numbered row
+        if document.source and document.url:  # an aggregator's entry had the feed as its source
+            names.append(f"id\0{host_of(document.url)}\0{document.id}")
         if document.url and document.id.isdigit():  # and for a numbered entry of a feed
             names.append(f"{plain}#{xxh3_64_hexdigest(document.url.encode())}")
     else:
         names = [f"url\0{document.url}" if document.url else f"text\0{words}"]
-    return [xxh3_128_digest(f"{domain}\0{name}".encode()) for name in names]
+    return [xxh3_128_digest(f"{domain}\0{name}".encode()) for name in dict.fromkeys(names)]
 
 
 def was_counted(document: Document, stamp: bytes) -> bool:

@@ -14,7 +14,8 @@ from streamterm.models.strings import Hashes, hashes_of
 _NOT_SUMMED: Final = [
     column.label
     for column in Column
-    if column not in (Column.DOCUMENTS, Column.COPIES, Column.COUNT, Column.HEADLINES)
+    if column
+    not in (Column.DOCUMENTS, Column.COPIES, Column.COUNT, Column.HEADLINES, Column.LISTED)
 ]
 
 

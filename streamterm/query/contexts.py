@@ -16,7 +16,8 @@ from streamterm.scoring.tuning import FEWEST_DOCUMENTS, MOST
 
 CONTEXTS_READ: Final = 15
 """Counts of all a term's mentions raise a suspicion. The text of so many then settles it."""
-_OPENERS: Final = code_points("|[【(/-–—©0123456789")
+_OPENERS: Final = code_points("|[【/-–—©0123456789")
+"""A round bracket is not among these, since it is how a short form is introduced."""
 _CLOSERS: Final = code_points("|]】)")
 _LINE_BREAK: Final = ord("\n")
 _DIGITS: Final = re.compile(r"\d+")
@@ -66,7 +67,10 @@ def is_furniture(
     is_label = (opens | (mentions.before == _LINE_BREAK)) & closes
     is_label |= opens & (mentions.after == _LINE_BREAK) & ~_is_digit(mentions.before)
     documents = np.bincount(coverage.terms, coverage.documents, terms)
-    found: Mask = (mentions.share(is_label, terms) >= MOST) & (documents >= FEWEST_DOCUMENTS)
+    # A feed that puts a publisher's name after each headline may repeat it in the text.
+    ends_title = is_label & mentions.in_title & (mentions.after == _LINE_BREAK)
+    found: Mask = np.bincount(mentions.terms, ends_title, terms) >= MOST * documents
+    found = (found | (mentions.share(is_label, terms) >= MOST)) & (documents >= FEWEST_DOCUMENTS)
 
     sizes = outlets.sizes[coverage.outlets]
     is_habit = (2 * coverage.documents > sizes) & (coverage.documents > FEWEST_DOCUMENTS)
@@ -89,7 +93,10 @@ def _is_in_a_frame(evidence: Evidence, mentions: Mentions, outlets: Outlets) -> 
         sentences.append(_DIGITS.sub("0", f"{before}\0{after}"))
     opening = _usual_start(sentences)
     closing = _usual_start([sentence[::-1] for sentence in sentences])
-    return "\0" in opening + closing and len(f"{opening}{closing}".encode()) > _SHORTEST_FRAME
+    frame = opening + closing
+    # Ordinary sentences may begin alike too, but then they do not end alike or have a date.
+    is_form = "0" in frame or min(len(opening.strip()), len(closing.strip())) > 1
+    return "\0" in frame and is_form and len(frame.encode()) > _SHORTEST_FRAME
 
 
 def _usual_start(texts: Sequence[str]) -> str:

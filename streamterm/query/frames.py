@@ -284,7 +284,7 @@ def _frame(
     if layout.has_keys:
         columns["term"] = owners.take(kept)
     columns |= {column.label: counts[column].take(kept) * signs for column in layout.columns}
-    if Column.COPIES in layout.columns:
+    if {Column.COPIES, Column.DOCUMENTS} <= {*layout.columns}:
         # Overall, a story that another domain had first is one more copy.
         echoes = -columns[Column.DOCUMENTS.label]
         columns["copies"] = np.where(columns["domain"] == ECHO, echoes, columns["copies"])

@@ -1,6 +1,7 @@
 """What is new in each domain, story by story."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Final, NamedTuple
 
 import numpy as np
@@ -108,6 +109,9 @@ def _rises(
     words_per_document = terms.totals.exposure[c.shapes["is_unspaced"].astype(np.intp)] / documents
     general = bursts.general_share(c.shapes["frequency"], words_per_document)
     share = bursts.usual_share(keys.past, general)
+    # Headlines of one story repeat whole clauses, which must not hide the names in them.
+    can_hide = ~c.shapes["has_verb"][c.containers] | (c.is_quoted | c.listed)[c.containers]
+    c = replace(c, pieces=c.pieces[can_hide], containers=c.containers[can_hide])
     sizes, whole = bursts.burst(keys.recent, share), wholeness(c)
     if baseline.earlier.sum.is_migrated or baseline.latest.sum.is_migrated:
         # Format 1 counted few names that have stop words, so all of them would look new.

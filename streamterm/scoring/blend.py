@@ -56,10 +56,15 @@ def factors(c: Candidates, contrasts: Floats, documents: int) -> dict[str, Float
     # Chinese that is in no dictionary is a new word if many write it, and an accident if few do.
     is_new = c.shapes["is_unspaced"] & ~c.shapes["is_known"] & ~c.listed
     is_name = c.shapes["has_name"] | (c.capitalised >= tuning.MOST * c.count)
-    is_one_articles = is_name & (c.documents == 1) & ~c.listed
+    # However often one article repeats a name, that does not make it the domain's.
+    is_one_articles = is_name & (c.documents == 1) & (enough >= 1) & ~c.listed
+    uses = np.where(
+        is_one_articles,
+        [c.count.clip(max=tuning.FEWEST_DOCUMENTS), 0 * c.count],
+        [c.count, c.headlines],
+    )
     return {
-        "presence": presence(c.count, c.documents, c.headlines)
-        * np.where(is_one_articles, attested, 1),
+        "presence": presence(uses[0], c.documents, uses[1]),
         "contrast": contrasts,
         "rarity": rarity(c.shapes["frequency"]),
         "productivity": c.lr**tuning.PRODUCTIVITY_POWER,

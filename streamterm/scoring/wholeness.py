@@ -48,7 +48,9 @@ class Candidates:
 def absorption(c: Candidates) -> tuple[Floats, Ints]:
     """Return how near each candidate is to being only a piece, from 0 to 1, and of which."""
     is_known, is_linked = c.shapes["is_known"], c.shapes["is_linked"]
-    can_hide = c.stands & ~c.shapes["is_joined"] & (~is_linked | _is_one_name(c)) | c.listed
+    is_described = c.shapes["starts_vaguely"] & (c.capitalised < MOST * c.count)
+    is_term = ~c.shapes["is_joined"] & ~is_described & (~is_linked | _is_one_name(c))
+    can_hide = c.stands & is_term | c.listed
     # A word of the segmenter's dictionary does not hide another that it happens to hold.
     holds = can_hide[c.containers] & (
         c.listed[c.containers] | ~is_known[c.containers] | ~is_known[c.pieces]

@@ -32,6 +32,8 @@ class _Entry:
     clean_title: Callable[[str], str]
     clean_body: Callable[[str], str]
     """These two make plain text of them, as far as their format says that they are not."""
+    outlet: str | None = None
+    """Whose it is, if the feed gathers those of many."""
 
 
 def read_feed(xml: str, origin: Origin) -> Iterator[Document | Rejection]:
@@ -87,6 +89,7 @@ def _text(item: dict[str, Any], *names: str) -> str:
 def _xml_entry(entry: Any) -> _Entry:
     bodies = [*entry.get("content", ()), entry.get("summary_detail") or {}]
     body = max(bodies, key=lambda body: len(body.get("value", "")))
+    origin = entry.get("source", {})
     return _Entry(
         id=entry.get("id", ""),
         link=entry.get("link", ""),
@@ -96,6 +99,7 @@ def _xml_entry(entry: Any) -> _Entry:
         times=[dict.get(entry, name) for name in ("published", "created", "updated")],
         clean_title=plain_text if _is_html(entry.get("title_detail", {})) else unless_mislabelled,
         clean_body=_from_html if _is_html(body) else unless_mislabelled,
+        outlet=_host(origin.get("href") or origin.get("link", "")) or origin.get("title", "")[:200],
     )
 
 
@@ -132,7 +136,7 @@ def _documents(
                 "text": _without(boilerplate, text) or ("" if entry.title else text),
                 "time": _time(entry, origin.dating),
                 "url": urljoin(base, entry.link) if _host(base) and entry.link else entry.link,
-                "source": source,
+                "source": entry.outlet or source,
             }
         except ValueError as error:
             yield origin.rejection(str(error), f"entry {number}")

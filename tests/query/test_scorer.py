@@ -49,7 +49,7 @@ def test_only_new_parts_are_read(monkeypatch):
     read, asked = memory.store.read, []
     monkeypatch.setattr(memory.store, "read", lambda some: asked.extend(some) or read(some))
     assert set(memory.top()) == {"harbor", "cargo", "canal"}
-    assert asked == [new.key("counters")]
+    assert asked == [new.key("counters"), new.key("documents")]
 
 
 def test_a_query_begins_again_if_parts_are_merged_under_it(monkeypatch):

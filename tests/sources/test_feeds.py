@@ -40,6 +40,17 @@ def test_atom_and_json_feed(read_file):
         assert (document.id, document.text) == ("tag:1", "R&D")
 
 
+def test_an_aggregator_s_entries_belong_to_their_own_outlets(read_file):
+    credits = [
+        '<source url="https://tides.example/rss">Tides</source>',
+        "<source>Quay</source>",
+        "",
+    ]
+    feed = rss(*(item(f"Story {n}", credit) for n, credit in enumerate(credits)))
+    sources = [document.source for document in read_file("a.xml", feed, "d")]
+    assert sources == ["tides.example", "Quay", "news.example"]
+
+
 def test_footers_and_related_headlines_are_dropped(read_file):
     body = "<![CDATA[<p>Story {0}.</p><p>Read next:</p><li>Other {0}</li><p>Follow us.</p>]]>"
     feed = rss(*(item(n, f"<description>{body.format(n)}</description>") for n in "abc"))

@@ -22,7 +22,7 @@ class Form(IntEnum):
     CLAUSE = 4
     """It has a verb, or is one. That can be a term of some field, but names no story."""
     SCRAP = 5
-    """It has a word of grammar at one end."""
+    """It holds a word of grammar that the segmenter has joined to its neighbour."""
 
 
 class Segmenter(NamedTuple):

@@ -5,19 +5,19 @@ from itertools import accumulate
 from typing import Final
 
 from streamterm.analysis.languages.chinese.script import has_chinese
-from streamterm.analysis.languages.chinese.stop_words import STOP_CHARACTERS
+from streamterm.analysis.languages.chinese.stop_words import HEADLINE_VERBS, STOP_CHARACTERS
 from streamterm.analysis.languages.chinese.tagger import NAME_TAGS
 from streamterm.analysis.languages.interface import Form
 
 _TITLE: Final = re.compile(
-    "(?:总统|总理|首相|主席|书记|大臣|长官|领袖|领导人|发言人|代表|大使|特使|议员|国务卿|顾问|总裁|总监|总经理"
+    "(?:总统|总理|首相|主席|总?书记|大臣|长官|领袖|领导人|发言人|代表|大使|特使|议员|国务卿|顾问|总裁|总监|总经理"
     "|创始人|首席执行官|ceo |理事|委员|管委|执委|教授|院士|主任|教练|国王|王储|同志"
     "|[部外防财议市省州县局行院校会社事书]长)$"
 )
 _PERSON_TAGS: Final = frozenset(["nr", "nrt", "nrfg", "x"])
 _NOUN_TAGS: Final = NAME_TAGS | {"n", "ng", "j", "vn", "an", "b", "s", "f", "eng", "x", "m", "g"}
-_GRAMMAR: Final = frozenset("涨跌获谈遭致访赴兑拟促斥拒吁曝现累掀批颗案")
-"""Verbs and particles of headlines, which the segmenter often joins to the name beside them."""
+_NO_START: Final = frozenset("批颗案吨现累")
+"""These belong to the number or the name before them, or to the verb after them."""
 
 
 def form_of(spelling: str) -> Form:
@@ -25,10 +25,12 @@ def form_of(spelling: str) -> Form:
     import rjieba
 
     words = [(word, tag) for word, tag in rjieba.tag(spelling) if word.strip() and word != "·"]
+    if not words:
+        return Form.SCRAP
     chinese = [(word, tag) for word, tag in words if has_chinese(word)]
     known = [(word, tag) for word, tag in chinese if len(word) > 1 and rjieba.has_word(word)]
     guessed = [word for word, tag in chinese if (word, tag) not in known]
-    if any(_GRAMMAR & {word[0], word[-1]} or "对" in word for word in guessed):
+    if (words[0][0] in guessed and spelling[0] in _NO_START) or "对" in "".join(guessed):
         return Form.SCRAP
     if any(len(word) == 1 and tag not in _NOUN_TAGS - {"m"} for word, tag in chinese):
         return Form.NEW_WORD if len(spelling) <= 3 else Form.CLAUSE
@@ -55,7 +57,9 @@ def is_title(title: str, name: str, is_after: bool) -> bool:
         return False
     import rjieba
 
-    return all(tag in _PERSON_TAGS or len(word) == 1 for word, tag in rjieba.tag(name))
+    words = rjieba.tag(name)
+    has_surname = len(name) <= 3 and words[0][1] == "nr"
+    return has_surname or all(tag in _PERSON_TAGS or len(word) == 1 for word, tag in words)
 
 
 def is_given_name(start: str, name: str) -> bool:
@@ -88,4 +92,4 @@ def _is_joined(outer: str | None, inner: str | None, nearest: int) -> bool:
         return True
     if not (has_chinese(outer) and has_chinese(inner)) or (outer[1:] and rjieba.has_word(outer)):
         return False
-    return outer[nearest] not in _GRAMMAR | STOP_CHARACTERS | set("上下中内后前")
+    return outer[nearest] not in HEADLINE_VERBS | STOP_CHARACTERS | set("上下中内后前")

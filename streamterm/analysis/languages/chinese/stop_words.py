@@ -10,6 +10,9 @@ STOP_CHARACTERS: Final = frozenset(
 """.split()
 )
 
+HEADLINE_VERBS: Final = frozenset("遭赴拟斥吁曝掀谈访兑获涨跌拒致")
+"""Alone, these are stop words. The segmenter often joins them to the name beside them."""
+
 STOP_WORDS: Final = frozenset(
     """
     我们 你们 他们 她们 它们 自己 大家 人们 有人 别人 这个 那个 这些 那些 这样 那样 这种 这里 那里

@@ -10,7 +10,11 @@ from typing import Final, NamedTuple
 import numpy as np
 
 from streamterm.analysis.languages.chinese.script import HAN, simplify
-from streamterm.analysis.languages.chinese.stop_words import STOP_CHARACTERS, STOP_WORDS
+from streamterm.analysis.languages.chinese.stop_words import (
+    HEADLINE_VERBS,
+    STOP_CHARACTERS,
+    STOP_WORDS,
+)
 from streamterm.analysis.languages.interface import Segmenter
 from streamterm.analysis.words import Tag, Trait, Word
 from streamterm.errors import StreamtermError
@@ -35,11 +39,11 @@ _AMOUNT: Final = re.compile(
     f"{_NUMERAL}*(?:[年月日时点分秒岁元届]|美元|月份|年度|年底|年初|月底|月初|季度|小时|分钟|人次|日[电讯晚])"
 )
 _SERIAL: Final = re.compile(f"{_NUMERAL}+[号代]")
-_BEFORE_AMOUNTS: Final = frozenset("第致近约超逾达共仅满均涨跌增减降升获含")
+_BEFORE_AMOUNTS: Final = frozenset("第近约超逾达共仅满均增减降升含")
 _POSTPOSITIONS: Final = frozenset("上下中里内后前间来边面旁处")
 # Some stop words are common in names as well.
-_NEVER_FIRST: Final = STOP_CHARACTERS - set("于向可里时应")
-_NEVER_LAST: Final = STOP_CHARACTERS - set("可里之才比应愿需")
+_NEVER_FIRST: Final = STOP_CHARACTERS - set("于向可里时应") | HEADLINE_VERBS - set("致")
+_NEVER_LAST: Final = STOP_CHARACTERS - set("可里之才比应愿需") | HEADLINE_VERBS
 _INSIDE_NAMES: Final = frozenset("了不我你有可得")
 NAME_TAGS: Final = frozenset(["nr", "nrt", "nrfg", "ns", "nt", "nz"])
 _MAY_COUNT: Final = Trait.UNKNOWN | Trait.MEASURE
@@ -137,7 +141,7 @@ def _describe(word: str, is_known: bool, engine: _Engine) -> Word:
     lone = Trait.FRAGMENT if len(word) == 1 else 0
     if word in _LINKS:
         return Word(word, word, _LINKS[word])
-    if word in STOP_WORDS or word in STOP_CHARACTERS:
+    if word in STOP_WORDS or word in STOP_CHARACTERS or word in HEADLINE_VERBS:
         return Word(word, word, Tag.OTHER, Trait.LINK * (word in _INSIDE_NAMES))
     if _AMOUNT.fullmatch(word):
         return Word(word, word, Tag.NUMBER, Trait.MEASURE | lone)

@@ -15,6 +15,11 @@ EVERYDAY_NOUNS: Final = frozenset(
 """These and the next are no terms alone, but can be a part of one."""
 EVERYDAY_MODIFIERS: Final = frozenset("first second third whole due".split())
 
+VAGUE_MODIFIERS: Final = frozenset(
+    "old new big small large huge tiny little good great main major recent current nearby".split()
+)
+"""These describe a thing far more often than they name a kind of it."""
+
 _OTHERS: Final = frozenset(
     """
     am is are was were be been being have has had having do does did done doing get gets got getting

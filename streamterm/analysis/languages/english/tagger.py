@@ -15,6 +15,7 @@ from streamterm.analysis.languages.english.stop_words import (
     EVERYDAY_MODIFIERS,
     EVERYDAY_NOUNS,
     STOP_WORDS,
+    VAGUE_MODIFIERS,
 )
 from streamterm.analysis.words import Tag, Trait, Word, among
 from streamterm.models.strings import Ints, Mask
@@ -127,6 +128,8 @@ def describe(token: str) -> Word:
         traits |= Trait.INFLECTED
     if lower in _EVERYDAY:
         traits |= Trait.EVERYDAY | Trait.EVERYDAY_NOUN * (lower in EVERYDAY_NOUNS)
+    if lower in VAGUE_MODIFIERS:
+        traits |= Trait.VAGUE
     if token in _LINKS:
         traits |= Trait.LINK
     return Word(key + " ", lemma, tag, traits)
@@ -241,7 +244,9 @@ def _tag(token: str, lower: str) -> str:
 def _penn_tag(token: str, lower: str) -> str:
     lexicon = _lexicon()
     if known := lexicon.get(lower) or lexicon.get(token):
-        return known
+        # North and Best are an adverb and a superlative only in lower case.
+        is_name = known in ("RB", "JJR", "JJS") and lexicon.get(token) == "NNP"
+        return "NNP" if is_name else known
     if token[0].isupper():
         return "NNP"
     if "-" in lower:
