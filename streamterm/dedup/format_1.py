@@ -14,6 +14,8 @@ _STORY_BYTES: Final = 40
 
 def identities(document: Document, domain: str) -> list[bytes]:
     """Return the keys that format 1 may have given a document: an id, else a link, else words."""
+    if document.id_scope:
+        return []  # format 1 read one topic, and that one's ids have no scope
     words = f"{document.title}\0{document.text}"
     if document.id:
         plain = f"id\0{document.source or ''}\0{document.id}"

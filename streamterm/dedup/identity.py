@@ -36,6 +36,8 @@ class Identity(NamedTuple):
     def of(cls, document: Document, domain: str) -> Self:
         """Work out a document's identity in one of its domains."""
         url, identifier = canonical_url(document.url), canonical_url(document.id)
+        if document.id_scope:
+            identifier = f"{document.id_scope}\0{identifier}"
         time = int(document.time.timestamp()) if isinstance(document.time, datetime) else 0
         scope, title, text = f"{domain}\0{document.source or ''}", document.title, document.text
         # A time tells documents apart only where no id does, since a poller may stamp each anew.

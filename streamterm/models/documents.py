@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Final, Literal
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
+from pydantic.json_schema import SkipJsonSchema
 from xxhash import xxh3_128_hexdigest
 
 OVERALL: Final = "*"
@@ -28,6 +29,8 @@ class Document(BaseModel):
     """Without one, the document counts when it arrives."""
     url: str | None = None
     source: str | None = None
+    id_scope: SkipJsonSchema[str | None] = Field(default=None, exclude=True, repr=False)
+    """The Kafka topic in which alone its id has a meaning. Only a consumer sets it."""
 
     @property
     def domains(self) -> tuple[str, ...]:

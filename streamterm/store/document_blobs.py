@@ -70,6 +70,8 @@ class Block:
     lengths: list[int]
     text: str
     """The documents' texts, end to end."""
+    id_scopes: Sequence[str | None] = ()
+    """Empty if no document has one."""
 
     @cached_property
     def bounds(self) -> list[int]:
@@ -114,12 +116,14 @@ class Block:
             time="undated" if time == "undated" else datetime.fromisoformat(time) if time else None,
             url=self.urls[place],
             source=self.sources[place],
+            id_scope=self.id_scopes[place] if self.id_scopes else None,
         )
 
 
 def encode_documents(stored: Sequence[StoredDocument], level: int = 3) -> bytes:
     """Return the blob of a part's documents, compressed at that level of Zstandard."""
     documents = [one.document for one in stored]
+    scopes = [one.id_scope for one in documents]
     columns = [
         [one.time for one in stored],
         [int(one.role) for one in stored],
@@ -128,6 +132,7 @@ def encode_documents(stored: Sequence[StoredDocument], level: int = 3) -> bytes:
         [one.id for one in documents],
         [one.domains if len(one.domains) > 1 else None for one in documents],
         [one.time and str(one.time) for one in documents],
+        *([scopes] if any(scopes) else []),
         [len(one.text) for one in documents],
         [len(one.title) for one in documents],
     ]
@@ -142,8 +147,8 @@ def decode_documents(blob: bytes) -> Block:
     text = data.decode(ENCODING)
     bounds = list(accumulate(title_lengths, initial=sum(lengths)))
     titles = list(map(text.__getitem__, map(slice, bounds, bounds[1:])))
-    urls, sources, ids, domains, own_times = columns
-    return Block(times, roles, titles, urls, sources, ids, domains, own_times, lengths, text)
+    urls, sources, ids, domains, own_times, *scopes = columns
+    return Block(times, roles, titles, urls, sources, ids, domains, own_times, lengths, text, *scopes)
 
 
 def encode_ledger(entries: Sequence[Entry]) -> bytes:
