@@ -30,9 +30,13 @@ _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 class FetchError(BadSource):
     """The message never quotes the URL, which may hold a token."""
 
-    def __init__(self, reason: str, retry_after_seconds: float = 0) -> None:
+    def __init__(
+        self, reason: str, retry_after_seconds: float = 0, status: int = 0, body: bytes = b""
+    ) -> None:
         super().__init__(reason)
-        self.retry_after_seconds = retry_after_seconds
+        self.retry_after_seconds, self.status = retry_after_seconds, status
+        self.body = body
+        """The start of an answer of 404, in which an API says what it did not find."""
 
 
 @dataclass(frozen=True)
@@ -148,7 +152,12 @@ def _read(response: urllib3.BaseHTTPResponse, url: str) -> Response:
         with suppress(exceptions.InvalidHeader, ValueError, OverflowError):
             retry = urllib3.Retry(retry_after_max=_LONGEST_RETRY_AFTER_SECONDS)
             wait = retry.parse_retry_after(headers.get("Retry-After", "0"))
-        raise FetchError(f"the server answered HTTP {response.status}", wait)
+        start = b""
+        with suppress(exceptions.HTTPError, OSError):
+            start = response.read1(1024, decode_content=True) if response.status == 404 else b""
+        raise FetchError(
+            f"the server answered HTTP {response.status}", wait, response.status, start
+        )
     body = bytearray()
     deadline = time.monotonic() + DEADLINE_SECONDS
     while chunk := response.read1(65536, decode_content=True):
