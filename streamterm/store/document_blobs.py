@@ -148,7 +148,9 @@ def decode_documents(blob: bytes) -> Block:
     bounds = list(accumulate(title_lengths, initial=sum(lengths)))
     titles = list(map(text.__getitem__, map(slice, bounds, bounds[1:])))
     urls, sources, ids, domains, own_times, *scopes = columns
-    return Block(times, roles, titles, urls, sources, ids, domains, own_times, lengths, text, *scopes)
+    return Block(
+        times, roles, titles, urls, sources, ids, domains, own_times, lengths, text, *scopes
+    )
 
 
 def encode_ledger(entries: Sequence[Entry]) -> bytes:
