@@ -115,7 +115,18 @@ class Monitor:
     def poll(self, sources: Sequence[Source], *, stop: threading.Event) -> None:
         self.intake.poll(sources, stop)
 
-    def consume(self, *, stop: threading.Event | None = None, drain: bool = False) -> None:
+    def consume(
+        self,
+        *,
+        stop: threading.Event | None = None,
+        drain: bool = False,
+        domain: str | None = None,
+        rewind: Sequence[str] = (),
+    ) -> dict[str, Counter[str]]:
+        """Count from Kafka, and return each topic's `accepted`, `rejected` and `tombstones`.
+
+        `domain` is for records that name none. The topics in `rewind` are read from their starts.
+        """
         from streamterm.counting.committer import Committer
         from streamterm.counting.consumer import Consumer
         from streamterm.kafka.log import DocumentLog
@@ -124,10 +135,11 @@ class Monitor:
         self.settings.require_explicit_store()
         committer = Committer(self.store(create=True), self.settings)
         with closing(DocumentLog(self.settings)) as source:
-            log.info("Counting documents from %s.", self.settings.documents_topic)
-            Consumer(source, committer, self.settings, self.health).run(
-                stop or threading.Event(), drain
-            )
+            consumer = Consumer(source, committer, self.settings, self.health, domain)
+            consumer.rewind(rewind)
+            log.info("Counting documents from %s.", ", ".join(self.settings.documents_topics))
+            consumer.run(stop or threading.Event(), drain)
+        return dict(consumer.outcomes)
 
     def score(self, *, stop: threading.Event | None = None, once: bool = False) -> None:
         (self._publisher.run_once if once else self._publisher.run)(stop or threading.Event())

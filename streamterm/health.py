@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Final, TypeVar
 
 from streamterm.errors import Unavailable
+from streamterm.models.partitions import Partition
 
 log = logging.getLogger(__name__)
 
@@ -24,8 +25,8 @@ class Health:
     """The loops write these, and the metrics server reads them."""
 
     tallies: Counter[str] = field(default_factory=Counter)
-    lag: dict[int, int] = field(default_factory=dict)
-    waiting_since: dict[int, float] = field(default_factory=dict)
+    lag: dict[Partition, int] = field(default_factory=dict)
+    waiting_since: dict[Partition, float] = field(default_factory=dict)
     """For each partition with lag, when its offset last moved."""
     scoring_seconds: float | None = None
     scored_at: float | None = None

@@ -143,7 +143,7 @@ def run(
         if polled:
             loops.append(partial(monitor.poll, polled, stop=stop))
         if settings.kafka:
-            loops.append(partial(monitor.consume, stop=stop))
+            loops.append(partial(monitor.consume, stop=stop, domain=None if sources else domain))
         if with_page:
             loops.append(partial(service.page, monitor, host, port, token, stop))
         run_together(stop, *loops)
@@ -184,7 +184,8 @@ def _cores() -> int:
 
 def _report(tallies: Counter[str], monitor: "Monitor") -> None:
     if monitor.settings.kafka:
-        done = f"Sent {plural(tallies['sent'], 'document')} to {monitor.settings.documents_topic}"
+        topic = monitor.settings.documents_topics[0]
+        done = f"Sent {plural(tallies['sent'], 'document')} to {topic}"
     else:
         done = f"Counted {plural(tallies['documents'], 'document')}"
     repeats = tallies["duplicates"] - tallies["copies"] - tallies["changed"]

@@ -29,6 +29,7 @@ def print_status(status: Status, timezone: tzinfo) -> None:
         "rejected": number(status.rejected),
         "excluded": status.excluded and number(status.excluded),
         "forgotten": status.forgotten and number(status.forgotten),
+        "tombstones": status.tombstones and number(status.tombstones),
         "gaps": status.gaps and number(status.gaps),
         "lag": status.kafka_error or (status.lag is not None and plural(status.lag, "record")),
         "times": status.start
@@ -50,6 +51,10 @@ def print_status(status: Status, timezone: tzinfo) -> None:
         for name, documents in status.domains.items():
             domains.add_row(text(name), number(documents))
         blocks += ["", domains]
+    if status.rejections:
+        blocks += ["", text("latest reasons for rejection", "bold")]
+        for one in status.rejections:
+            blocks.append(text(f"{moment(one.at, timezone)}  {one.where}: {one.reason}"))
     if status.sources:
 
         def when(time: str | None) -> str:

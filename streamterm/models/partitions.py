@@ -1,0 +1,13 @@
+"""The name of one partition of one Kafka topic."""
+
+from typing import NamedTuple
+
+
+class Partition(NamedTuple):
+    """As text it is `news:3`, which is also the name of its offset in the store."""
+
+    topic: str
+    number: int
+
+    def __str__(self) -> str:
+        return f"{self.topic}:{self.number}"
