@@ -23,6 +23,7 @@ _TALLIES: Final = {
     "documents": "Documents that this process has counted",
     "duplicates": "Documents that it skipped, as already counted",
     "rejected": "Records that it rejected",
+    "tombstones": "Records that it skipped, as deletions",
     "gaps": "Times that it could not resume a partition at the stored offset",
 }
 
@@ -35,9 +36,10 @@ class _HealthCollector(Collector):
         health = self._health
         for name, meaning in _TALLIES.items():
             yield CounterMetricFamily(f"streamterm_{name}", meaning, health.tallies[name])
-        lag = GaugeMetricFamily("streamterm_lag", "Records not yet counted", labels=["partition"])
-        for partition, records in sorted(health.lag.items()):
-            lag.add_metric([str(partition)], records)
+        labels = ["topic", "partition"]
+        lag = GaugeMetricFamily("streamterm_lag", "Records not yet counted", labels=labels)
+        for (topic, number), records in sorted(health.lag.items()):
+            lag.add_metric([topic, str(number)], records)
         yield lag
         age = health.scored_at and time.time() - health.scored_at
         for name, meaning, value in [

@@ -9,6 +9,7 @@ from datetime import timedelta
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Final, Literal
+from urllib.parse import quote, urlsplit
 from zoneinfo import ZoneInfo
 
 from pydantic import (
@@ -58,7 +59,9 @@ def _duration(value: object) -> timedelta:
 Duration = Annotated[timedelta, BeforeValidator(_duration)]
 UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
 # What Kafka allows in a topic's name. It is also safe inside a Redis hash tag.
-Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9._-]{1,249}$")]
+_NAME: Final = "[A-Za-z0-9._-]{1,249}"
+Name = Annotated[str, Field(pattern=f"^{_NAME}$")]
+Names = Annotated[str, Field(pattern=f"^{_NAME}(,{_NAME})*$")]
 
 
 class Source(BaseModel):
@@ -86,10 +89,11 @@ class Settings(BaseSettings):
     kafka_options: dict[str, Any] = Field(default_factory=dict, repr=False)
     namespace: Name = "streamterm"
     group: str = Field(default_factory=lambda given: given["namespace"])
-    documents_topic: Name = Field(default_factory=lambda given: f"{given['namespace']}.documents")
+    documents_topic: Names = Field(default_factory=lambda given: f"{given['namespace']}.documents")
     terms_topic: Name = Field(default_factory=lambda given: f"{given['namespace']}.terms")
     rejected_topic: Name = Field(default_factory=lambda given: f"{given['namespace']}.rejected")
     forgotten_topic: Name = Field(default_factory=lambda given: f"{given['namespace']}.forgotten")
+    schema_registry: str | None = Field(default=None, repr=False)  # it may hold a password
     timezone: ZoneInfo = Field(default_factory=get_localzone)
     interval: Duration = timedelta(seconds=5)
     limit: int = Field(default=100, ge=1)
@@ -110,6 +114,11 @@ class Settings(BaseSettings):
     aliases: UserPath | None = None
     watchlist: UserPath | None = None
     exclude_sources: Annotated[list[str], NoDecode] = Field(default_factory=list)
+
+    @property
+    def documents_topics(self) -> list[str]:
+        """The topics that are counted. `feed` writes to the first."""
+        return self.documents_topic.split(",")
 
     def require_kafka(self) -> str:
         if not self.kafka:
@@ -143,6 +152,30 @@ class Settings(BaseSettings):
         if isinstance(servers, str) and ("@" in servers or "/" in servers):
             raise ValueError("write HOST:PORT, and put any credentials in kafka_options")
         return servers or None
+
+    @field_validator("documents_topic", mode="before")
+    @classmethod
+    def _between_commas(cls, value: object) -> object:
+        if not isinstance(names := cls._listed(value), list):
+            return value
+        return ",".join(dict.fromkeys(map(str, names)))
+
+    @field_validator("schema_registry")
+    @classmethod
+    def _registry_address(cls, url: str | None) -> str | None:
+        if not url:
+            return None
+        scheme, _, rest = url.strip().partition("://")
+        login, at, place = rest.rpartition("@")
+        try:
+            parts = urlsplit(f"{scheme}://{place}")
+            is_plain = parts.hostname and parts.port != 0 and not re.search(r"[?#,\s]", place)
+        except ValueError:  # its message quotes the value
+            is_plain = False
+        if scheme not in ("http", "https") or not is_plain:
+            raise ValueError("write one address, as https://USER:PASSWORD@HOST:PORT")
+        # Generated passwords often have a slash, which would end the host.
+        return f"{scheme}://{quote(login, safe=':%')}{at}{place.rstrip('/')}"
 
     @field_validator("interval", mode="before")
     @classmethod

@@ -2,11 +2,13 @@ import json
 import runpy
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 from jsonschema import Draft202012Validator
 
 from streamterm import SAMPLE, Monitor
+from streamterm.kafka.compacted import CompactedTopic
 from streamterm.settings import Settings
 from streamterm.sources.records import BadRecord, to_document
 from tests.servers import ROOT
@@ -80,8 +82,11 @@ def test_the_subscriber_reads_the_output_topic(shell, kafka_server, namespace):
         monitor.add([{"domain": "energy", "text": "The wind farm is new. It is a wind farm."}])
     with Monitor(**settings, kafka=kafka_server.address) as monitor:
         monitor.score(once=True)
+        with closing(CompactedTopic(monitor.settings, f"{namespace}.terms", publish=True)) as topic:
+            topic.send({"gone": None, "later": monitor.updates()[0].model_dump_json().encode()})
     command = [sys.executable, script, kafka_server.address, f"{namespace}.terms"]
     shell.started.append(process := subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
     overall, energy = sorted(process.stdout.readline() for _ in range(2))
     assert overall == "* []\n"
     assert energy.startswith("energy ['wind farm'")
+    assert process.stdout.readline() in (overall, energy), "it goes on after a tombstone"

@@ -29,6 +29,20 @@ def test_flags_beat_variables_and_variables_beat_the_file(monkeypatch):
     assert (settings.group, settings.terms_topic) == ("variable", "variable.terms")
 
 
+@pytest.mark.parametrize("given", ["a, b.c,a", '["a", "b.c"]', ["a", "b.c"]])
+def test_several_topics(given):
+    assert load_settings(documents_topic=given).documents_topics == ["a", "b.c"]
+
+
+@pytest.mark.parametrize(
+    "url", ["me:hunter2@host:8081", "http://me:hunter2", "http://me:hunter2@a,http://b", "http://"]
+)
+def test_a_bad_registry_is_refused_and_not_quoted(url):
+    with pytest.raises(BadSetting, match="schema_registry: write one address") as raised:
+        load_settings(schema_registry=url)
+    assert "hunter2" not in str(raised.value)
+
+
 def test_a_password_in_a_variable_joins_the_options_in_the_file(monkeypatch):
     write('[kafka_options]\nsasl_plain_username = "monitor"')
     monkeypatch.setenv("STREAMTERM_KAFKA_OPTIONS", '{"sasl_plain_password": "123"}')

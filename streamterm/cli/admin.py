@@ -41,7 +41,7 @@ def counts(
         print_counts(f"{domain}: {table}", rows)
 
 
-@settings_flags("store", "kafka", "namespace", "timezone")
+@settings_flags("store", "kafka", "namespace", "documents_topic", "timezone")
 @click.command()
 @format_option
 def status(form: str) -> None:

@@ -1,30 +1,57 @@
 """The commands that each play one role in a deployment: consume, score and serve."""
 
-from collections import deque
+from collections import Counter, deque
+from collections.abc import Mapping
 
 import click
 
 from streamterm.cli import service
-from streamterm.cli.options import open_monitor, settings_flags
+from streamterm.cli.options import domain_option, open_monitor, settings_flags, strict_option
+from streamterm.cli.output import plural
+from streamterm.errors import StreamtermError
 
 
 @settings_flags(
     *("store", "kafka", "namespace", "group", "documents_topic", "rejected_topic"),
-    *("forgotten_topic", "timezone", "time_format", "analysis", "tagger", "dictionary"),
+    *("forgotten_topic", "schema_registry", "timezone", "time_format"),
+    *("analysis", "tagger", "dictionary"),
 )
 @click.command()
-@click.option("--drain", is_flag=True, help="Exit once the topic has been read to its end.")
+@click.option("--drain", is_flag=True, help="Exit once the topics have been read to their ends.")
+@domain_option
+@click.option(
+    "--rewind", metavar="TOPIC", multiple=True, help="Read this topic again from its start."
+)
+@strict_option
 @service.metrics_options
-def consume(drain: bool) -> None:
+def consume(drain: bool, domain: str | None, rewind: tuple[str, ...], strict: bool) -> None:
     """Count documents from Kafka into the store, until stopped. Run several to share the work.
 
     \b
-    Example:
+    Examples:
       streamterm consume --kafka localhost:9092 --store redis://localhost:6379
+      streamterm consume --documents-topic reviews,tickets --domain support --drain
     """
+    if strict and not drain:
+        raise click.UsageError("--strict needs --drain.")
     monitor = open_monitor()
     with service.running(monitor) as stop:
-        monitor.consume(stop=stop, drain=drain)
+        outcomes = monitor.consume(stop=stop, drain=drain, domain=domain, rewind=rewind)
+    if drain:
+        _check(outcomes, strict)
+
+
+def _check(outcomes: Mapping[str, Counter[str]], strict: bool) -> None:
+    """Fail if every record that was read from a topic was rejected; if `strict`, any."""
+    rejected = {topic: some["rejected"] for topic, some in outcomes.items() if some["rejected"]}
+    if failed := [topic for topic in rejected if not outcomes[topic]["accepted"]]:
+        cause = f"Every record read from {' and '.join(failed)} was rejected, for the reasons above"
+    elif strict and (failed := list(rejected)):
+        cause = f"{plural(sum(rejected.values()), 'record')} rejected, under --strict"
+    else:
+        return
+    flags = " ".join(f"--rewind {topic}" for topic in failed)
+    raise StreamtermError(f"{cause}. Mend the settings, and run this again with {flags}.")
 
 
 @settings_flags(

@@ -2,21 +2,25 @@
 
 import logging
 import threading
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from typing import Final
 
 from streamterm.counting import offsets
 from streamterm.counting.batches import Arrival
 from streamterm.counting.committer import TOO_MANY_DOMAINS, Committer
-from streamterm.counting.removal import remove
+from streamterm.counting.reading import RecordReader
+from streamterm.counting.rejections import RejectionLog, note_rejections
+from streamterm.counting.removal import remove, when_free
 from streamterm.errors import Unavailable
 from streamterm.health import Health, Retry
 from streamterm.kafka.log import DocumentLog, Poll, Record
 from streamterm.limits import MB
+from streamterm.models.documents import Rejection
+from streamterm.models.partitions import Partition
 from streamterm.models.rules import Removal
-from streamterm.settings import Settings
-from streamterm.sources.records import BadRecord, parse_record
+from streamterm.settings import BadSetting, Settings
+from streamterm.sources.records import BadRecord
 from streamterm.store.protocol import Move
 
 log = logging.getLogger(__name__)
@@ -31,24 +35,38 @@ class Consumer:
     """Kafka cannot fence a zombie's write, so the store does: see docs/guarantees.md."""
 
     def __init__(
-        self, source: DocumentLog, committer: Committer, settings: Settings, health: Health
+        self,
+        source: DocumentLog,
+        committer: Committer,
+        settings: Settings,
+        health: Health,
+        domain: str | None = None,
     ) -> None:
-        self._log, self._committer, self._settings, self._health = (
-            source,
-            committer,
-            settings,
-            health,
-        )
-        self._store, self._topic = committer.store, settings.documents_topic
-        self._extent, self._surveyed_at = source.extent(), 0.0
+        self._log, self._committer, self._health = source, committer, health
+        self._store, self._topics = committer.store, settings.documents_topics
+        self._reader, self._rejections = RecordReader(settings, domain), RejectionLog()
+        self._extents, self._surveyed_at = source.extents(), 0.0
+        self._main_topic = self._topics[0]
+        self.outcomes: dict[str, Counter[str]] = defaultdict(Counter)
+        """For each topic, the records that were `accepted`, `rejected` or `tombstones`."""
         self._marks_end = ""
         """Where the topic of forgotten documents ended, when it was last looked at."""
-        self._expected: dict[int, str | None] = {}
+        self._expected: dict[Partition, str | None] = {}
         """Each partition's offset, as it was last read from the store or written to it."""
-        self._gaps: dict[int, str] = {}
+        self._gaps: dict[Partition, str] = {}
         """Those found when partitions were placed, and not yet tallied."""
-        self._lags: dict[int, int] = {}
+        self._lags: dict[Partition, int] = {}
         """Of every partition, whoever has it."""
+
+    def rewind(self, topics: Sequence[str]) -> None:
+        """Move the topics' stored offsets back to their starts, for every consumer."""
+        if others := [name for name in topics if name not in self._topics]:
+            raise BadSetting(f"Cannot rewind {others[0]}, which documents_topic does not name.")
+        while topics:
+            when_free(self._committer.refresh)
+            moves = offsets.to_start(self._store.offsets(), {t: self._extents[t] for t in topics})
+            if self._committer.count([], Counter(), moves) is not None:
+                return
 
     def run(self, stop: threading.Event, drain: bool = False) -> None:
         retry = Retry("Counting", self._health, stop)
@@ -63,10 +81,12 @@ class Consumer:
             if has_written or is_idle:
                 retry.recovered()
             if drain and self._lags and not any(self._lags.values()):
-                return
+                break
+        self._rejections.flush()
 
     def step(self) -> bool:
         """Poll once, and commit what came. True if that wrote anything."""
+        self._rejections.flush_if_due()
         try:
             self._place()
             poll = self._log.poll()
@@ -87,11 +107,14 @@ class Consumer:
     def _place(self) -> None:
         if partitions := self._log.unplaced():
             stored = self._store.offsets()
-            if self._look_at_topic():
+            if self._look_at_topics():
                 raise _Overtaken
-            for partition in set(partitions) & self._extent.ends.keys():
-                found = stored.get(self._name(partition))
-                offset, gap = offsets.resume_at(found, self._extent, partition)
+            self._main_topic = offsets.main_topic(self._store, stored, self._topics)
+            for partition in partitions:
+                extent, found = self._extents[partition.topic], stored.get(str(partition))
+                if partition.number not in extent.ends:
+                    continue
+                offset, gap = offsets.resume_at(found, extent, partition.number)
                 if found is None and offset:
                     gap = f"the store has no offset, and Kafka has deleted those before {offset}"
                 self._expected[partition] = found
@@ -107,75 +130,82 @@ class Consumer:
                 remove(self._store, Removal(marked=True), marks, self._marks_end)
             raise _Overtaken
 
-    def _commit(self, records: list[Record], positions: dict[int, int]) -> bool:
-        marks = {p: offsets.mark(self._extent, offset) for p, offset in positions.items()}
+    def _commit(self, records: list[Record], positions: dict[Partition, int]) -> bool:
+        marks = {p: offsets.mark(self._extents[p.topic], at) for p, at in positions.items()}
         moved = [partition for partition in marks if marks[partition] != self._expected[partition]]
         if not moved:
             return False
         gaps = {partition: gap for partition in marks if (gap := self._gaps[partition])}
-        arrivals, rejected, excluded = self._read(records)
+        arrivals, rejected, tombstones = self._read(records)
+        reasons = [Rejection(record.where, reason) for record, reason in rejected]
         if rejected:
             self._log.reject(rejected)  # before the offsets move, so that none can go unreported
-        tallies = +Counter(rejected=len(rejected), excluded=excluded, gaps=len(gaps))
-        moves = {self._name(p): Move(self._expected[p], marks[p]) for p in marks}
-        if (committed := self._committer.count(arrivals, tallies, moves)) is None:
+            note_rejections(self._store, reasons)
+        tallies = Counter(rejected=len(rejected), tombstones=len(tombstones), gaps=len(gaps))
+        tallies["excluded"] = len(records) - len(arrivals) - len(rejected) - len(tombstones)
+        moves = {str(p): Move(self._expected[p], marks[p]) for p in marks}
+        if (committed := self._committer.count(arrivals, +tallies, moves)) is None:
             raise _Overtaken
         self._expected |= marks
         self._health.tallies.update(committed)
+        self._rejections.add(reasons)
+        kinds = {record.where: "tombstones" for record in tombstones}
+        kinds |= {one.where: "rejected" for one in reasons}
+        for record in records:
+            self.outcomes[record.partition.topic][kinds.get(record.where, "accepted")] += 1
         for partition in moved:
             self._health.waiting_since.pop(partition, None)
         for partition, gap in gaps.items():
-            log.error("Partition %d is read from its start, because %s.", partition, gap)
+            log.error("Partition %s is read from its start, because %s.", partition, gap)
             self._gaps[partition] = ""
         self._log.acknowledge(positions)
         return True
 
-    def _read(self, records: list[Record]) -> tuple[list[Arrival], list[tuple[Record, str]], int]:
-        """The documents, the bad records with their reasons, and how many were excluded."""
-        arrivals, rejected = [], []
+    def _read(
+        self, records: list[Record]
+    ) -> tuple[list[Arrival], list[tuple[Record, str]], list[Record]]:
+        """Return the documents to count, the bad records with their reasons, and the tombstones."""
+        arrivals, rejected, tombstones = [], [], []
         admit, now = self._committer.admitter(), self._committer.clock()
         for record in records:
-            if record.fault:
-                rejected.append((record, record.fault))
-                continue
             try:
-                document = parse_record(
-                    record.value, self._settings, record.domain, canonical=record.canonical
-                )
+                document = self._reader.read(record)
             except BadRecord as error:
                 rejected.append((record, str(error)))
                 continue
+            if document is None:
+                tombstones.append(record)
+                continue
             if self._committer.excludes(document):
                 continue
+            if document.id and record.partition.topic != self._main_topic:
+                document = document.model_copy(update={"id_scope": record.partition.topic})
             if admit(document):
                 # One producer with a wrong clock must not move every window into the future.
                 arrived = record.timestamp if _YEAR_1971 < record.timestamp < now else now
                 arrivals.append(Arrival.of(document, arrived))
             else:
                 rejected.append((record, TOO_MANY_DOMAINS))
-        return arrivals, rejected, len(records) - len(arrivals) - len(rejected)
+        return arrivals, rejected, tombstones
 
     def _survey(self, poll: Poll) -> None:
         """Measure lag, and notice what an idle partition cannot: a rollback, or a new topic."""
         stored = self._store.offsets()
-        is_new = self._look_at_topic()
+        is_new = self._look_at_topics()
         self._surveyed_at = now = self._committer.clock()
-        self._lags = offsets.lags(stored, self._topic, self._extent)
+        self._lags = offsets.lags(stored, self._extents)
         own = [*poll.positions, *self._log.unplaced()]
         self._health.lag = {partition: self._lags.get(partition, 0) for partition in own}
         since = self._health.waiting_since
         self._health.waiting_since = {p: since.get(p, now) for p in own if self._lags.get(p)}
-        if is_new or any(stored.get(self._name(p)) != self._expected[p] for p in poll.positions):
+        if is_new or any(stored.get(str(p)) != self._expected[p] for p in poll.positions):
             raise _Overtaken
 
-    def _look_at_topic(self) -> bool:
-        """Look at the topics again, and say whether the documents are in a new one."""
-        before, self._extent = self._extent, self._log.extent()
+    def _look_at_topics(self) -> bool:
+        """Look at the topics again, and say whether any documents are in a new one."""
+        before, self._extents = self._extents, self._log.extents()
         self._marks_end = self._log.forgotten_end()
-        return before.topic_id != self._extent.topic_id
-
-    def _name(self, partition: int) -> str:
-        return offsets.name_of(self._topic, partition)
+        return any(before[name].topic_id != now.topic_id for name, now in self._extents.items())
 
 
 class _Overtaken(Exception):
@@ -191,5 +221,5 @@ def _batches(poll: Poll) -> Iterator[Poll]:
             yield Poll(records, {earlier.partition: earlier.offset + 1 for earlier in records})
             records, size = [], 0
         records.append(record)
-        size += len(record.value)
+        size += len(record.value or b"")
     yield Poll(records, poll.positions)

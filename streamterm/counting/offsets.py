@@ -1,14 +1,16 @@
 """How a partition's offset is written in the store: with the id of the topic that it is in."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Final
+
+from streamterm.models.partitions import Partition
+from streamterm.store.protocol import Move, Store
 
 if TYPE_CHECKING:
     from streamterm.kafka.topics import Extent
 
-
-def name_of(topic: str, partition: int) -> str:
-    return f"{topic}:{partition}"
+_TOPICS: Final = "topics"
+"""The kind of note that names the main topic."""
 
 
 def mark(extent: "Extent", offset: int) -> str:
@@ -30,9 +32,36 @@ def resume_at(stored: str | None, extent: "Extent", partition: int) -> tuple[int
     return int(offset), None
 
 
-def lags(stored: Mapping[str, str], topic: str, extent: "Extent") -> dict[int, int]:
-    """`stored` must have been read before `extent`, or it may seem to be past the log's end."""
+def lags(stored: Mapping[str, str], extents: Mapping[str, "Extent"]) -> dict[Partition, int]:
+    """`stored` must have been read before `extents`, or it may seem to be past a log's end."""
     return {
-        partition: end - resume_at(stored.get(name_of(topic, partition)), extent, partition)[0]
-        for partition, end in extent.ends.items()
+        p: extent.ends[p.number] - resume_at(stored.get(str(p)), extent, p.number)[0]
+        for p, extent in _partitions(extents)
     }
+
+
+def to_start(stored: Mapping[str, str], extents: Mapping[str, "Extent"]) -> dict[str, Move]:
+    """Return the moves that take each stored offset of the topics back to its log's start."""
+    return {
+        str(p): Move(stored[str(p)], mark(extent, extent.starts[p.number]))
+        for p, extent in _partitions(extents)
+        if str(p) in stored
+    }
+
+
+def main_topic(store: Store, stored: Mapping[str, str], topics: Sequence[str]) -> str:
+    """Return the topic whose ids have no scope, as those of a store's only topic have none.
+
+    It is noted once there are several, so that their order in the settings may change.
+    """
+    if note := store.notes(_TOPICS, ["main"]).get("main"):
+        return note.decode()
+    counted = {name.rpartition(":")[0] for name in stored}
+    main = next((name for name in topics if name in counted), topics[0])
+    if len(topics) > 1:
+        store.put_notes(_TOPICS, {"main": main.encode()})
+    return main
+
+
+def _partitions(extents: Mapping[str, "Extent"]) -> list[tuple[Partition, "Extent"]]:
+    return [(Partition(name, n), extent) for name, extent in extents.items() for n in extent.ends]

@@ -8,6 +8,8 @@ from contextlib import closing
 from xxhash import xxh3_128_hexdigest
 
 from streamterm.counting.chunks import Chunk
+from streamterm.counting.reading import KEY, TOPIC
+from streamterm.errors import StreamtermError
 from streamterm.kafka.sending import CANONICAL_HEADER, Message, Sender
 from streamterm.kafka.topics import Topics
 from streamterm.models.documents import Document
@@ -18,9 +20,10 @@ log = logging.getLogger(__name__)
 
 class Producer:
     def __init__(self, settings: Settings) -> None:
+        self._topic, self._mapped = settings.documents_topics[0], settings.fields.get("domain")
         with closing(Topics(settings)) as topics:
-            topics.ensure_documents()
-        self._sender = Sender(settings, settings.documents_topic, "zstd")
+            topics.ensure_documents(self._topic)
+        self._sender = Sender(settings, self._topic, "zstd")
         self.close = self._sender.close
 
     def send(self, chunks: Iterable[Chunk]) -> Counter[str]:
@@ -28,7 +31,7 @@ class Producer:
         tallies: Counter[str] = Counter()
         for chunk in chunks:
             documents = [record for record in chunk if isinstance(record, Document)]
-            refused = self._sender.send_what_fits(list(map(_message, documents)))
+            refused = self._sender.send_what_fits(list(map(self._message, documents)))
             for document in (documents[place] for place in refused):
                 name = document.id or document.url or document.title or document.text
                 log.warning('Rejected the document "%.80s": %s', name, self._sender.too_large)
@@ -36,12 +39,24 @@ class Producer:
             tallies.update(sent=sent, rejected=len(chunk) - sent)
         return tallies
 
+    def _message(self, document: Document) -> Message:
+        """Make a record whose topic or key names its domain, if the mapping says that they do."""
+        key, given = _label_of(document), document.domains
+        if self._mapped == KEY:
+            key, given = document.domains[0], document.domains[:1]
+        elif self._mapped == TOPIC:
+            given = (self._topic,)
+        if given != document.domains:
+            raise StreamtermError(
+                f"fields.domain is {self._mapped}, so a document of {', '.join(document.domains)} "
+                f"would have the domain {given[0]} in the topic {self._topic}. "
+                "Feed it to another topic, with --documents-topic, or without that mapping."
+            )
+        value = document.model_dump_json(exclude_none=True)
+        return Message(key.encode(), value.encode(), ((CANONICAL_HEADER, b"1"),))
 
-def _message(document: Document) -> Message:
-    # A document's versions get one key, so that they reach one consumer, in order.
+
+def _label_of(document: Document) -> str:
+    """A document's versions get one key, so that they reach one consumer, in order."""
     label = document.url or (f"{document.source}\0{document.id}" if document.id else document.text)
-    return Message(
-        xxh3_128_hexdigest((label or document.title).encode()).encode(),
-        document.model_dump_json(exclude_none=True).encode(),
-        ((CANONICAL_HEADER, b"1"),),
-    )
+    return xxh3_128_hexdigest((label or document.title).encode())

@@ -18,6 +18,7 @@ from typing import Final, TypeVar
 
 from streamterm.counting.marks import FORGOTTEN, is_marked
 from streamterm.counting.parts import rebuilt
+from streamterm.counting.rejections import clear_rejections
 from streamterm.counting.replay import Replay
 from streamterm.errors import Damaged, Unavailable
 from streamterm.models.documents import is_from
@@ -108,6 +109,7 @@ def _carry_out(
     if removal.everything:
         replaced = {part.id for part in store.index()}
         store.clear(epoch)
+        clear_rejections(store)
         rules = rules._replace(analysis=None, tagger=None, dictionary=(), migrated=False)
     else:
         snapshot = Snapshot.of(store)

@@ -1,4 +1,4 @@
-"""The documents topic, as one member of the consumer group sees it."""
+"""The documents topics, as one member of the consumer group sees them."""
 
 import json
 import logging
@@ -13,9 +13,10 @@ from kafka.structs import OffsetAndMetadata
 from streamterm.errors import StreamtermError
 from streamterm.kafka.clients import WAIT_MS, connect, translated
 from streamterm.kafka.compacted import CompactedTopic
-from streamterm.kafka.sending import CANONICAL_HEADER, DOMAIN_HEADER, Message, Sender
+from streamterm.kafka.sending import Message, Sender
 from streamterm.kafka.topics import Extent, MissingTopic, Topics
 from streamterm.kafka.unpacking import POLL_RECORDS, QUOTED_BYTES, Unreadable, bound_memory
+from streamterm.models.partitions import Partition
 from streamterm.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -25,19 +26,26 @@ _POLL_MS: Final = 1000
 
 
 class Record(NamedTuple):
-    partition: int
+    partition: Partition
     offset: int
-    value: bytes
+    value: bytes | None
+    """None for a tombstone."""
     timestamp: float
-    domain: str | None = None
-    canonical: bool = False
+    key: bytes | None = None
+    headers: Mapping[str, bytes | None] = {}
+    """Their names are in lower case."""
     fault: str | None = None
     """Why it could not be read, in which case `value` is only its start."""
+
+    @property
+    def where(self) -> str:
+        """Its topic, partition and offset, between colons."""
+        return f"{self.partition}:{self.offset}"
 
 
 class Poll(NamedTuple):
     records: list[Record]
-    positions: dict[int, int]
+    positions: dict[Partition, int]
     """Where each placed partition now is. That may be past its last record: offsets have holes."""
 
 
@@ -45,11 +53,12 @@ class DocumentLog:
     """A partition yields nothing until it is placed with `seek`. Kafka's offsets are never read."""
 
     def __init__(self, settings: Settings) -> None:
-        self._settings, self._topic = settings, settings.documents_topic
+        self._settings = settings
         self._has_warned = False
         with ExitStack() as opened:
             self._topics = opened.enter_context(closing(Topics(settings)))
-            self._topics.ensure_documents()
+            for name in settings.documents_topics:
+                self._topics.ensure_documents(name)
             self._topics.ensure_rejected()
             self._rejected = opened.enter_context(
                 closing(Sender(settings, settings.rejected_topic))
@@ -58,11 +67,11 @@ class DocumentLog:
             bound_memory(self._consumer)
             opened.callback(self._consumer.close, autocommit=False, timeout_ms=WAIT_MS)
             self._assignment = _Assignment(self._consumer)
-            self._consumer.subscribe([self._topic], listener=self._assignment)
+            self._consumer.subscribe(settings.documents_topics, listener=self._assignment)
             self.close = opened.pop_all().close
 
-    def extent(self) -> Extent:
-        return self._topics.extent(self._topic)
+    def extents(self) -> dict[str, Extent]:
+        return {name: self._topics.extent(name) for name in self._settings.documents_topics}
 
     def forgotten_end(self) -> str:
         """Return where the topic of forgotten documents ends. Until a `forget`, none is needed."""
@@ -90,11 +99,11 @@ class DocumentLog:
             marks = topic.last_changes()
             return topic.end, marks
 
-    def unplaced(self) -> list[int]:
-        return [p.partition for p in self._consumer.assignment() - self._assignment.placed]
+    def unplaced(self) -> list[Partition]:
+        return [Partition(*p) for p in self._consumer.assignment() - self._assignment.placed]
 
-    def seek(self, partition: int, offset: int) -> None:
-        self._assignment.place(TopicPartition(self._topic, partition), offset)
+    def seek(self, partition: Partition, offset: int) -> None:
+        self._assignment.place(TopicPartition(*partition), offset)
 
     def unplace(self) -> None:
         self._assignment.on_partitions_assigned(self._consumer.assignment())
@@ -117,7 +126,7 @@ class DocumentLog:
         placed = [partition for partition in positions if partition in self._assignment.placed]
         return Poll(
             [_record(raw) for partition in placed for raw in fetched.get(partition, ())],
-            {partition.partition: positions[partition] for partition in placed},
+            {Partition(*partition): positions[partition] for partition in placed},
         )
 
     def reject(self, rejected: Sequence[tuple[Record, str]]) -> None:
@@ -125,22 +134,21 @@ class DocumentLog:
         refused = self._rejected.send_what_fits([self._rejection(*pair) for pair in rejected])
         self._rejected.send(self._rejection(*rejected[place], quoted=0) for place in refused)
 
-    def acknowledge(self, positions: Mapping[int, int]) -> None:
+    def acknowledge(self, positions: Mapping[Partition, int]) -> None:
         """Commit group offsets, for the sake of lag tools alone."""
         self._consumer.commit_async(
-            {TopicPartition(self._topic, p): OffsetAndMetadata(at) for p, at in positions.items()}
+            {TopicPartition(*p): OffsetAndMetadata(at) for p, at in positions.items()}
         )
 
     def _rejection(self, record: Record, reason: str, quoted: int = QUOTED_BYTES) -> Message:
         fields = {
             "reason": reason,
-            "topic": self._topic,
-            "partition": record.partition,
+            "topic": record.partition.topic,
+            "partition": record.partition.number,
             "offset": record.offset,
-            "record": record.value[:quoted].decode(errors="backslashreplace"),
+            "record": (record.value or b"")[:quoted].decode(errors="backslashreplace"),
         }
-        key = f"{self._topic}:{record.partition}:{record.offset}"
-        return Message(key.encode(), json.dumps(fields).encode())
+        return Message(record.where.encode(), json.dumps(fields).encode())
 
 
 class _Assignment(ConsumerRebalanceListener):  # type: ignore[misc]
@@ -170,14 +178,12 @@ class _Assignment(ConsumerRebalanceListener):  # type: ignore[misc]
 
 
 def _record(raw: Any) -> Record:
-    headers = {name.lower(): value for name, value in raw.headers or ()}
-    domain = headers.get(DOMAIN_HEADER)
     return Record(
-        raw.partition,
+        Partition(raw.topic, raw.partition),
         raw.offset,
-        raw.value or b"",
+        raw.value,
         (raw.timestamp or 0) / 1000,
-        domain.decode(errors="replace") if domain else None,
-        CANONICAL_HEADER in headers,
+        raw.key,
+        {name.lower(): value for name, value in raw.headers or ()},
         raw.value.reason if isinstance(raw.value, Unreadable) else None,
     )

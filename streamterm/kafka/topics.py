@@ -41,8 +41,8 @@ class Topics:
         self._settings = settings
         self._admin = connect(KafkaAdminClient, settings, request_timeout_ms=WAIT_MS)
 
-    def ensure_documents(self) -> None:
-        name, retention = self._settings.documents_topic, self._settings.retention
+    def ensure_documents(self, name: str) -> None:
+        retention = self._settings.retention
         if "store" not in self._settings.model_fields_set and not retention:
             retention = timedelta(days=30)  # a producer knows no store, and its consumers use Redis
         wanted = retention // _MILLISECOND if retention else -1
@@ -126,6 +126,8 @@ class Topics:
             (answer,) = self._admin.create_topics({name: topic}, raise_errors=False)["topics"]
             kind = errors.for_code(answer["error_code"])
             if kind in (errors.NoError, errors.TopicAlreadyExistsError):  # another was quicker
+                if name in self._settings.documents_topics and not name.endswith(".documents"):
+                    log.warning("Kafka had no topic %s, so it has been created.", name)  # a typo?
                 if refusals:
                     log.info("The topic %s keeps a default of Kafka's: %s.", name, refusals[-1])
                 self._admin.wait_for_topics([name], 3 * WAIT_MS)

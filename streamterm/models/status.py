@@ -14,6 +14,15 @@ class ScorerRun(BaseModel):
     current: bool
 
 
+class LatestRejection(BaseModel):
+    """The last record that was rejected for some reason."""
+
+    at: AwareDatetime
+    where: str
+    """Such as `news.jsonl:12`, or a topic, partition and offset, as in `news:0:12`."""
+    reason: str
+
+
 class Status(BaseModel):
     """What a store holds, and what became of the records that it does not."""
 
@@ -40,6 +49,10 @@ class Status(BaseModel):
     undated: int = 0
     on_arrival: int = 0
     gaps: int = 0
+    tombstones: int = 0
+    """Records that were skipped since they have no value, or tell of a change that has no text."""
+    rejections: list[LatestRejection] = []
+    """The latest few reasons, newest first."""
     lag: int | None = None
     """Records that Kafka has and the store has not. Null without Kafka."""
     kafka_error: str | None = None

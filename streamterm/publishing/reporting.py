@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from typing import Final
 
 from streamterm.counting import offsets
+from streamterm.counting.rejections import latest_rejections
 from streamterm.errors import StreamtermError
 from streamterm.models.parts import Span
 from streamterm.models.status import ScorerRun, Status
@@ -44,6 +45,7 @@ def read_status(store: Store, settings: Settings) -> Status:
         "end": end,
         "strays": sum(part.stored for part in strays),
         "migrated_until": snapshot.migrated_until(),
+        "rejections": latest_rejections(store),
         "scorer": stamp
         and ScorerRun(
             at=datetime.fromtimestamp(stamp.at, UTC),
@@ -64,9 +66,10 @@ def _lag(store: Store, settings: Settings) -> dict[str, int | str]:
         return {}
     from streamterm.kafka.topics import Topics
 
-    stored, topic = store.offsets(), settings.documents_topic
+    stored = store.offsets()
     try:
         with closing(Topics(settings)) as topics:
-            return {"lag": sum(offsets.lags(stored, topic, topics.extent(topic)).values())}
+            extents = {name: topics.extent(name) for name in settings.documents_topics}
     except StreamtermError as error:
         return {"kafka_error": str(error)}  # the rest is most wanted when Kafka is down
+    return {"lag": sum(offsets.lags(stored, extents).values())}

@@ -10,6 +10,7 @@ import urllib3
 
 from streamterm.health import STALL_SECONDS, Health
 from streamterm.metrics import serving_metrics
+from streamterm.models.partitions import Partition
 from tests.cli.records import note
 from tests.shell import answering, get
 
@@ -102,18 +103,20 @@ def test_consume_reports_its_counts_and_lag(quick, kafka_server, redis_server, n
     assert quick.json("status")[0]["lag"] == 2
     consume = quick.service("consume", *METRICS)
     assert is_healthy_with(consume, "documents_total 2.0")
-    assert is_healthy_with(consume, 'lag{partition="0"} 0.0')
+    assert is_healthy_with(consume, f'lag{{partition="0",topic="{namespace}.documents"}} 0.0')
     consume.stop()
     assert quick.json("status")[0]["lag"] == 0
 
 
 def test_lag_with_no_progress_is_unhealthy_and_so_is_an_outage(caplog):
-    health = Health(lag={3: 40}, waiting_since={3: time.time()})
+    partition = Partition("news", 3)
+    health = Health(lag={partition: 40}, waiting_since={partition: time.time()})
     with caplog.at_level("INFO", "streamterm"), serving_metrics(health, "127.0.0.1", 0):
         address = caplog.messages[-1].split()[-1].removesuffix("/metrics")
         assert get(f"{address}/health")[0] == 200
-        health.waiting_since[3] -= STALL_SECONDS + 1
-        assert get(f"{address}/health") == (503, "Partition 3 has lag and makes no progress.\n")
+        health.waiting_since[partition] -= STALL_SECONDS + 1
+        stalled = "Partition news:3 has lag and makes no progress.\n"
+        assert get(f"{address}/health") == (503, stalled)
         assert "streamterm_healthy 0.0" in get(f"{address}/metrics")[1]
         health.waiting_since, health.outages = {}, {"Counting": "Redis is down."}
         assert get(f"{address}/health") == (503, "Redis is down.\n")

@@ -38,7 +38,7 @@ def test_from_a_file_through_two_consumers_to_a_foreign_subscriber(cluster, shel
 def test_bad_records_reach_their_topic_and_neighbours_are_counted(cluster, shell):
     shell.env["STREAMTERM_FIELDS"] = '{"text": "story.words"}'
     producer = cluster.producer()
-    bad = [b"", None, b"\xff\xfe", b"{", b'{"text": "no domain"}', b'{"domain": "x"}', b"[" * 9999]
+    bad = [b"", b"\xff\xfe", b"{", b'{"text": "no domain"}', b'{"domain": "x"}', b"[" * 9999]
     for value in bad:
         producer.produce(cluster.topic, value, partition=0)
     good = json.dumps({"story": {"words": "Barges carry gravel."}})
@@ -47,7 +47,7 @@ def test_bad_records_reach_their_topic_and_neighbours_are_counted(cluster, shell
     shell("consume", "--drain")
     rejected = [json.loads(record.value()) for record in cluster.read_topic("rejected")]
     assert [record["offset"] for record in rejected] == list(range(len(bad)))
-    reasons = ["empty", "empty", "not UTF-8", "not JSON", "no ", "no text", "nested"]
+    reasons = ["empty", "not UTF-8", "not JSON", "no ", "no text", "nested"]
     assert all(map(str.startswith, [record["reason"] for record in rejected], reasons))
     status = cluster.monitor.status()
     assert (status.domains, status.rejected, status.on_arrival) == ({"rivers": 1}, len(bad), 1)

@@ -104,7 +104,8 @@ def test_redis_killed_and_restarted_then_emptied(cluster, own_redis, shell):
     redis.from_url(own_redis.address).flushall()
     cluster.wait_for_all()
     eventually(lambda: cluster.published_documents() == len(cluster.sent))
-    eventually(lambda: 'streamterm_lag{partition="5"} 0.0' in get("/metrics")[1])
+    lag = f'streamterm_lag{{partition="5",topic="{cluster.topic}"}} 0.0'
+    eventually(lambda: lag in get("/metrics")[1])
     (outage,) = warnings(cluster.stop(consumer))
     assert "Counting is waiting. Cannot use Redis" in outage
     assert len(warnings(cluster.stop(scorer))) <= 1

@@ -7,10 +7,12 @@ from pathlib import Path
 
 from streamterm.kafka.log import Poll, Record
 from streamterm.kafka.topics import Extent
+from streamterm.models.partitions import Partition
 from streamterm.store.redis import RedisStore
 from streamterm.store.redis_clients import connect
 from streamterm.store.sqlite import SqliteStore
 
+TOPIC = "streamterm.documents"
 PARTITIONS = 3
 NOW = 1_700_000_000
 HOUR = NOW // 3600 - 5
@@ -98,7 +100,8 @@ class Broker:
 
     def append(self, partition, value, hole):
         """A hole is what a transaction marker leaves."""
-        self.records[partition].append(Record(partition, self.ends[partition], value, NOW))
+        record = Record(Partition(TOPIC, partition), self.ends[partition], value, NOW)
+        self.records[partition].append(record)
         self.ends[partition] += 1 + hole
 
 
@@ -109,8 +112,8 @@ class Member:
         self.broker, self.random = broker, random
         self.assigned, self.positions, self.next_assignment = set(), {}, None
 
-    def extent(self):
-        return Extent("id", dict.fromkeys(self.broker.ends, 0), dict(self.broker.ends))
+    def extents(self):
+        return {TOPIC: Extent("id", dict.fromkeys(self.broker.ends, 0), dict(self.broker.ends))}
 
     def forgotten_end(self):
         return str(self.broker.forgotten.sent or "")
@@ -119,10 +122,10 @@ class Member:
         return self.forgotten_end(), dict(self.broker.forgotten.values)
 
     def unplaced(self):
-        return sorted(self.assigned - self.positions.keys())
+        return [Partition(TOPIC, n) for n in sorted(self.assigned - self.positions.keys())]
 
     def seek(self, partition, offset):
-        self.positions[partition] = offset
+        self.positions[partition.number] = offset
 
     def unplace(self):
         self.positions.clear()
@@ -137,7 +140,7 @@ class Member:
             records += waiting[:taken]
             rest = waiting[taken:]
             self.positions[partition] = rest[0].offset if rest else self.broker.ends[partition]
-        return Poll(records, dict(self.positions))
+        return Poll(records, {Partition(TOPIC, n): at for n, at in self.positions.items()})
 
     def reject(self, rejected):
         self.broker.rejected |= {record.value for record, _ in rejected}

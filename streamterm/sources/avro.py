@@ -1,0 +1,93 @@
+"""Avro's binary records, read into the values that JSON has."""
+
+import io
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import fastavro
+
+from streamterm.sources.records import BadRecord
+
+
+class AvroSchema:
+    """The schema that records were written with. Raises BadRecord if it cannot be used."""
+
+    def __init__(self, text: str, referenced: Sequence[str] = ()) -> None:
+        self._named: dict[str, Any] = {}
+        try:
+            for other in referenced:
+                fastavro.parse_schema(json.loads(other), self._named)
+            self._schema = self._parse(json.loads(text))
+        except Exception:  # the library lets through whatever a malformed schema causes
+            raise BadRecord("is not valid Avro") from None
+        types = list(_types_in(list(self._named.values())))
+        # A few bytes could claim any number of such items, and reading them would never end.
+        if any(one["type"] == "array" and self._takes_no_room(one["items"]) for one in types):
+            raise BadRecord("has an array of items that hold nothing")
+        self.time_types: dict[str, str] = {
+            field["name"]: str(kind["connect.name"])
+            for record in types
+            for field in record.get("fields", ())
+            for kind in (field["type"] if isinstance(field["type"], list) else [field["type"]])
+            if isinstance(kind, dict) and "connect.name" in kind
+        }
+
+    def decode(self, data: bytes) -> Any:
+        """Return a record's value. Raises BadRecord."""
+        if self._schema["fields"][0]["type"] in ("bytes", {"type": "bytes"}):
+            return data  # Confluent's serialisers write these with no length before them
+        try:
+            return _plain(_read(data, self._schema))
+        except Exception:  # as above, for damaged bytes
+            raise BadRecord("does not fit its Avro schema: check schema_registry") from None
+
+    def _parse(self, schema: Any) -> Any:
+        """Only a record keeps the named types that it refers to, so any schema is put in one."""
+        field = {"name": "value", "type": schema}
+        whole = {"type": "record", "name": f"_Whole{len(self._named)}", "fields": [field]}
+        return fastavro.parse_schema(whole, self._named)
+
+    def _takes_no_room(self, schema: Any) -> bool:
+        is_named = isinstance(schema, dict) and schema.get("name") in self._named
+        try:
+            _read(b"", self._parse(schema["name"] if is_named else schema))
+        except Exception:
+            return False
+        return True
+
+
+def _read(data: bytes, schema: Any) -> Any:
+    file = io.BytesIO(data)
+    whole: Any = fastavro.schemaless_reader(file, schema)
+    if file.tell() < len(data):
+        raise ValueError("bytes are left over")
+    return whole["value"]
+
+
+def _types_in(schema: Any) -> Iterator[dict[str, Any]]:
+    """Yield each type that is spelled out as an object."""
+    if isinstance(schema, list):
+        for one in schema:
+            yield from _types_in(one)
+    elif isinstance(schema, dict):
+        yield schema
+        fields = [field["type"] for field in schema.get("fields", ())]
+        yield from _types_in([schema.get("items"), schema.get("values"), *fields])
+
+
+def _plain(value: Any) -> Any:
+    """Times, UUIDs and decimals become text, and so do bytes that are UTF-8."""
+    match value:
+        case str() | int() | float() | None:
+            return value
+        case dict():
+            return {name: _plain(one) for name, one in value.items()}
+        case list():
+            return list(map(_plain, value))
+        case bytes():
+            try:
+                return value.decode()
+            except UnicodeDecodeError:
+                return value.hex()
+    return str(value)
