@@ -2,12 +2,13 @@
 
 import logging
 import threading
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 
 from streamterm.counting.chunks import Chunk, chunks, with_pauses
+from streamterm.counting.rejections import note_rejections
 from streamterm.errors import Unavailable
 from streamterm.health import Health, Retry
 from streamterm.models.documents import Document, Rejection
@@ -17,6 +18,7 @@ from streamterm.store.protocol import SOURCES, Store
 
 log = logging.getLogger(__name__)
 
+_REJECTIONS_NOTED = 1000
 _BOOKMARKS = "bookmarks"
 """The kind of note that holds one for a table that `feed` has read."""
 
@@ -43,10 +45,20 @@ class Intake:
 
     def take(self, records: Iterable[Document | Rejection], processes: int = 1) -> Counter[str]:
         """Returns the tallies once every document is durable."""
+        rejections: deque[Rejection] = deque(maxlen=_REJECTIONS_NOTED)
+
+        def watched() -> Iterator[Chunk]:
+            for chunk in chunks(records):
+                rejections.extend(one for one in chunk if isinstance(one, Rejection))
+                yield chunk
+
         with self._lock:
-            tallies = self._take(chunks(records), processes)
+            tallies = self._take(watched(), processes)
         if not self._settings.kafka:  # there, the consumer tallies them
             self._health.tallies.update(tallies)
+            if rejections:
+                with suppress(Unavailable):  # or the records would be fed, and tallied, again
+                    note_rejections(self._store(), rejections)
         return tallies
 
     def stream(

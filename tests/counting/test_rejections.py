@@ -1,3 +1,4 @@
+from streamterm import Monitor
 from streamterm.counting.rejections import RejectionLog, latest_rejections, note_rejections
 from streamterm.models.documents import Rejection
 from streamterm.publishing import corrections
@@ -31,3 +32,10 @@ def test_the_store_has_the_latest_reasons_until_it_is_reset():
     assert latest == [("f 2", "2"), ("d", "0"), ("e", "4"), ("c", "2"), ("b", "1")]
     corrections.reset(memory.view, None)
     assert latest_rejections(memory.store) == []
+
+
+def test_status_has_the_reasons_without_kafka_too():
+    with Monitor() as monitor:
+        monitor.add([{"text": "Tugs idle."}, {"text": "Locks open.", "domain": "d"}])
+        (latest,) = monitor.status().rejections
+    assert latest.reason.startswith("no domain")
