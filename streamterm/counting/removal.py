@@ -12,15 +12,16 @@ the store finishes the work.
 
 import logging
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import islice
 from typing import Final, TypeVar
 
 from streamterm.counting.marks import FORGOTTEN, is_marked
+from streamterm.counting.orphans import find_orphans
 from streamterm.counting.parts import rebuilt
 from streamterm.counting.rejections import clear_rejections
 from streamterm.counting.replay import Replay
-from streamterm.errors import Damaged, Unavailable
+from streamterm.errors import Unavailable
 from streamterm.models.documents import is_from
 from streamterm.models.parts import Part
 from streamterm.models.rules import Removal, Rules
@@ -114,11 +115,16 @@ def _carry_out(
     else:
         snapshot = Snapshot.of(store)
         doomed = _doomed(store, lease, snapshot, removal, stored_marks)
-        replay = Replay(store, snapshot.parts, doomed, removal.unsettled, lease.keep)
+        orphans = find_orphans(store, list(doomed), snapshot.parts, lease.keep)
+        for part in (part for part in orphans if len(doomed[part]) < part.stored):
+            log.error("The bucket (%s) is damaged, so all of one part of it goes.", part.bucket)
+            doomed[part] = set(range(part.stored))
+        replay = Replay(store, snapshot.parts, doomed, orphans, removal.unsettled, lease.keep)
         rules = rules._replace(removal=removal._replace(unsettled=tuple(replay.unsettled)))
         epoch = _fence(store, epoch, rules)
         for part in dict.fromkeys([*replay.changed, *doomed]):
-            change = _rewrite(store, part, doomed.get(part, set()), replay, epoch, rules)
+            places, lost = doomed.get(part, set()), orphans.get(part, ())
+            change = _rewrite(store, part, places, lost, replay, epoch, rules)
             if store.commit(change) != Outcome.COMMITTED:
                 raise Outdated
             replaced.add(part.id)
@@ -160,21 +166,24 @@ def _doomed(
 
 
 def _rewrite(
-    store: Store, part: Part, doomed: set[int], replay: Replay, epoch: str, rules: Rules
+    store: Store,
+    part: Part,
+    doomed: set[int],
+    orphans: Iterable[bytes],
+    replay: Replay,
+    epoch: str,
+    rules: Rules,
 ) -> Change:
     """Return the change that makes a part what it would have been."""
     changed = replay.changed.get(part, {})
     ((_, ledger),) = read_ledgers(store, [part])
     gone = [entry for place, entry in enumerate(ledger) if place in doomed or place in changed]
-    old_keys = (key for entry in gone for key in (*entry.identities, *entry.claimed))
+    old_keys = [*orphans, *(key for entry in gone for key in (*entry.identities, *entry.claimed))]
     new_keys = [k for one in changed.values() for k in (*one.entry.identities, *one.entry.claimed)]
     kept = []
     if len(doomed) < part.stored:
-        try:
-            stored = enumerate(read_stored(store, part))
-            kept = [changed.get(place, one) for place, one in stored if place not in doomed]
-        except Damaged:
-            log.error("The bucket (%s) is damaged, so all of one part of it goes.", part.bucket)
+        stored = enumerate(read_stored(store, part))
+        kept = [changed.get(place, one) for place, one in stored if place not in doomed]
     return Change(
         epoch,
         added=[rebuilt(part, kept, rules)] if kept else [],

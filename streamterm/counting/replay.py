@@ -27,6 +27,7 @@ class Replay:
         store: Store,
         parts: Sequence[Part],
         doomed: Mapping[Part, set[int]],
+        orphans: Mapping[Part, set[bytes]],
         unsettled: Iterable[bytes],
         progress: Callable[[], None],
     ) -> None:
@@ -46,7 +47,7 @@ class Replay:
             for place, entry in enumerate(ledger)
             if place in doomed[part]
             for key in _owned(entry)
-        }
+        }.union(*orphans.values())
         while released or self.unsettled:
             released = self._replay(self._affected(released)) - self.unsettled
             if not released:

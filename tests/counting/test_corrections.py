@@ -11,8 +11,10 @@ from streamterm.counting.committer import Committer
 from streamterm.counting.embedded import add_chunks
 from streamterm.counting.recount import begin_recount
 from streamterm.models.documents import Correction, digest_of
+from streamterm.models.parts import LEDGER
 from streamterm.publishing import corrections
 from streamterm.sources.records import to_document
+from streamterm.store.protocol import Change
 from streamterm.store.snapshot import Snapshot, read_stored
 from tests.memory import Memory
 from tests.prose import prose
@@ -68,6 +70,45 @@ def test_after_reset_the_other_domain_is_as_if_it_had_been_alone(records):
         *(record | {"domain": "a"} for record in records if "a" in record["domain"])
     )
     assert contents(memory)[:3] == contents(alone)[:3]
+
+
+def damage_ledgers(memory, domain):
+    for part in Snapshot.of(memory.store).parts:
+        if part.domain == domain:
+            change = Change(memory.store.head().epoch, [(part, {LEDGER: b"junk"})], [part])
+            assert memory.store.commit(change) == "committed"
+
+
+@settings(max_examples=30)
+@given(RECORDS)
+def test_reset_leaves_the_same_if_the_domains_ledgers_are_damaged(records):
+    sound, damaged = Memory().add(*records), Memory().add(*records)
+    damage_ledgers(damaged, "b")
+    for memory in (sound, damaged):
+        corrections.reset(memory.view, "b")
+    assert contents(damaged) == contents(sound)
+    assert contents(damaged.add(*records)) == contents(sound.add(*records))
+
+
+def test_what_goes_with_a_forgotten_document_of_a_damaged_part_can_be_fed_again():
+    records = [{"id": str(n), "text": prose(n)} for n in range(3)]
+    memory = Memory().add(*records)
+    damage_ledgers(memory, "news")
+    memory.forget(id="0")
+    assert contents(memory.add(*records)) == contents(Memory().add(*records[1:]))
+
+
+def test_ids_keep_their_topics_when_a_part_is_rebuilt():
+    memory, fields = Memory(), {"id": 1, "domain": "d", "title": "Report", "time": "2024-05-01"}
+    documents = [
+        to_document(fields | {"text": text}, memory.settings).model_copy(update={"id_scope": topic})
+        for topic, text in [(None, "Tugs idle."), ("b", "Tugs idle."), ("c", "Locks open.")]
+    ]
+    memory.add(fields | {"id": 2})
+    assert add_chunks([documents], Committer(memory.store, memory.settings))["documents"] == 3
+    memory.tend().forget(id="2")
+    (part,) = Snapshot.of(memory.store).parts
+    assert [one.document for one in read_stored(memory.store, part)] == documents
 
 
 def note(name, **fields):
