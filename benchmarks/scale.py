@@ -224,7 +224,9 @@ def page(run):
     report("serve: peak MB after the first screen and three past days", f"{peak(server):,.0f}")
     if not run.command:  # a release that holds whole windows in memory runs out of it here
         seconds = get("explain", ("term", terms[0]))[1]
-        report("serve: seconds to explain a term, and peak MB", f"{seconds:.1f}, {peak(server):,.0f}")
+        report(
+            "serve: seconds to explain a term, and peak MB", f"{seconds:.1f}, {peak(server):,.0f}"
+        )
     stop(server)
 
 

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from streamterm.api import Monitor
     from streamterm.errors import StreamtermError, Unavailable
+    from streamterm.models.alerts import Alert
+    from streamterm.models.briefs import Brief
     from streamterm.models.documents import Document, Rejection
     from streamterm.models.explanations import Explanation, Match
     from streamterm.models.updates import Entry, TermList, Update
@@ -13,6 +15,8 @@ if TYPE_CHECKING:
 
 __all__ = [
     "SAMPLE",
+    "Alert",
+    "Brief",
     "Document",
     "Entry",
     "Explanation",
@@ -28,6 +32,8 @@ __all__ = [
 # Loaded on first use, so that importing one module of the package does not import them all.
 _HOMES = {
     "SAMPLE": "sample",
+    "Alert": "models.alerts",
+    "Brief": "models.briefs",
     "Document": "models.documents",
     "Entry": "models.updates",
     "Explanation": "models.explanations",

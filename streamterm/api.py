@@ -6,17 +6,17 @@ import logging
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from copy import copy
 from datetime import date, datetime, timedelta
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, get_args
 
-from streamterm.durations import RISING_WINDOW, TOP_WINDOW, as_moment, as_window, parse_duration
-from streamterm.errors import StreamtermError
-from streamterm.health import Health
+from streamterm.durations import RISING_WINDOW, TOP_WINDOW, as_moment, as_period, as_window
+from streamterm.errors import StreamtermError, Unavailable
+from streamterm.health import Health, Retry
 from streamterm.models.documents import OVERALL, Document, Rejection
 from streamterm.models.parts import Span
 from streamterm.models.rules import Rules
@@ -24,6 +24,7 @@ from streamterm.models.updates import Method, TermList, Update
 from streamterm.phrase_lists import read_phrases
 from streamterm.publishing.published import LISTS, read_current, read_stamp
 from streamterm.query.lists import rising_lists, top_lists
+from streamterm.query.moves import since_a_day_earlier
 from streamterm.query.view import View
 from streamterm.settings import Source, load_settings
 from streamterm.store import open_store
@@ -33,8 +34,11 @@ if TYPE_CHECKING:
     from streamterm.analysis.extract import PageTerm
     from streamterm.counting.intake import Intake
     from streamterm.kafka.compacted import CompactedTopic
+    from streamterm.models.alerts import Alert
+    from streamterm.models.briefs import Brief, Watched
     from streamterm.models.explanations import Copy, Example, Explanation, History, Match
     from streamterm.models.status import Status
+    from streamterm.publishing.alerting import Interest
     from streamterm.publishing.publisher import Publisher
     from streamterm.query.scorer import Scorer
     from streamterm.sources.python import Frame
@@ -194,9 +198,16 @@ class Monitor:
         window: timedelta | str | None = TOP_WINDOW,
         at: date | str | None = None,
         limit: int | None = None,
+        moves: bool = False,
     ) -> list[TermList]:
-        """The lists of those domains, or of all: the published ones, if they are what is asked."""
+        """Return the lists of those domains, or of all: the published ones, if they are those.
+
+        With `moves`, each entry has its `move`, which may take a second scoring.
+        """
         window, at = as_window(window), as_moment(at)
+        if moves:
+            ask = partial(self.top, method=method, words=words, window=window)
+            return since_a_day_earlier(ask, domains, at, limit)
         limit = self._checked(window, limit)
         if method not in (None, *get_args(Method)):
             raise ValueError(f"method must be one of {', '.join(get_args(Method))}.")
@@ -218,10 +229,13 @@ class Monitor:
         window: timedelta | str = RISING_WINDOW,
         at: date | str | None = None,
         limit: int | None = None,
+        moves: bool = False,
     ) -> list[TermList]:
-        """The lists of those domains, or of all. `overall` asks for all domains as one."""
-        # As on the command line, "all" is refused.
-        window, at = parse_duration(window) if isinstance(window, str) else window, as_moment(at)
+        """Return the lists of those domains, or of all. `overall` asks for all domains as one."""
+        window, at = as_period(window), as_moment(at)
+        if moves:
+            ask = partial(self.rising, window=window)
+            return since_a_day_earlier(ask, [*domains, *[OVERALL] * overall], at, limit)
         limit = self._checked(window, limit)
         named = [name for name in domains if name != OVERALL]
         names = self.require_domains(named)
@@ -231,6 +245,30 @@ class Monitor:
             return [update.rising.first(limit) for update in found]
         limit = limit or self.settings.limit
         return self._answer(lambda view: rising_lists(view, self._scorer, names, window, at, limit))
+
+    def brief(
+        self,
+        *domains: str,
+        window: timedelta | str = RISING_WINDOW,
+        at: date | str | None = None,
+        limit: int = 10,
+    ) -> "Brief":
+        """Return what is new, going on and faded in those domains, or in all as one."""
+        from streamterm.query.brief import brief
+
+        period, end, named = as_period(window), as_moment(at), self._named(domains)
+        self._checked(period, limit)
+        return self._answer(lambda _: brief(self._scorer(), named, period, end, limit))
+
+    def watched(
+        self, *domains: str, window: timedelta | str = RISING_WINDOW, at: date | str | None = None
+    ) -> "list[Watched]":
+        """Return the figures of the watchlist's names in those domains or in all, spikes first."""
+        period, end, named = as_period(window), as_moment(at), self._named(domains)
+        self._checked(period, None)
+        return self._answer(
+            lambda view: self._scorer().watchlist.figures(view.span(period, end), named)
+        )
 
     def search(
         self,
@@ -290,7 +328,58 @@ class Monitor:
         return [Update.model_validate_json(record) for record in records.values()]
 
     def subscribe(self, *domains: str, stop: threading.Event | None = None) -> Iterator[Update]:
-        """The current updates, then each new one, until `stop` is set."""
+        """Yield the current updates, then each new one, until `stop` is set."""
+        for updates in self._rounds(domains, stop or threading.Event()):
+            yield from updates
+
+    def announce(
+        self,
+        tell: "Callable[[Alert], None]",
+        *domains: str,
+        audience: str = "",
+        limit: int | None = None,
+        stop: threading.Event | None = None,
+    ) -> None:
+        """Call `tell` with each alert until `stop` is set, and again if it raises Unavailable.
+
+        The store remembers what each audience has been told.
+        """
+        from streamterm.publishing.announcer import Announcer
+
+        def spikes(span: Span, domains: Sequence[str]) -> "list[Watched]":
+            if not self.settings.watchlist:
+                return []
+            return self._answer(
+                lambda _: self._scorer().watchlist.figures(span, domains, only_spikes=True)
+            )
+
+        if self.settings.kafka and self.settings.watchlist:
+            self.settings.require_explicit_store()
+        stop, interest = stop or threading.Event(), self._interest(domains, limit)
+        store = self.store(create=bool(self.settings.kafka))
+        announcer = Announcer(tell, interest.per_day, store, audience)
+        retry, lists = Retry("Announcing", self.health, stop), dict[str, TermList]()
+        for updates in self._rounds(domains, stop):
+            lists |= {update.domain: update.rising for update in updates}
+            with suppress(Unavailable):  # raised only by an outage that outlasts `stop`
+                retry.persist(partial(interest.announce, announcer, [*lists.values()], spikes))
+
+    def replay(
+        self, first: date | str, last: date | str, *domains: str, limit: int | None = None
+    ) -> "Iterator[Alert]":
+        """Yield the alerts that those days would have given, and mark nothing as told."""
+        from streamterm.publishing.alerting import replay
+
+        self._named(domains)
+        days = (date.fromisoformat(day) if isinstance(day, str) else day for day in (first, last))
+        return replay(View(self.store(), self.settings), self._interest(domains, limit), *days)
+
+    def _interest(self, domains: Sequence[str], limit: int | None) -> "Interest":
+        from streamterm.publishing.alerting import Interest
+
+        return Interest(domains, self.settings.alerts_per_day, limit)
+
+    def _rounds(self, domains: Sequence[str], stop: threading.Event) -> Iterator[list[Update]]:
         from streamterm.publishing.subscribers import follow, stored_records
 
         with ExitStack() as opened:
@@ -302,7 +391,12 @@ class Monitor:
             else:
                 records = stored_records(self.store())
             log.info("Watching %s.", ", ".join(domains) or "every domain")
-            yield from follow(records, domains, self.health, stop or threading.Event())
+            rounds = follow(records, domains, self.health, stop)
+            if self.settings.blocklist:
+                from streamterm.publishing.muting import muted
+
+                rounds = muted(rounds, self.settings)
+            yield from rounds
 
     def explain(
         self,
@@ -443,6 +537,11 @@ class Monitor:
         stamp, updates = read_current(self.store(), self.settings, domains) or (None, [])
         fits = stamp and method in (None, stamp.method) and (limit or 0) <= stamp.limit
         return updates if fits else []
+
+    def _named(self, domains: Sequence[str]) -> list[str]:
+        """Return the domains that were named, or none if all are meant."""
+        named = [name for name in domains if name != OVERALL]
+        return self.require_domains(named) if named and OVERALL not in domains else []
 
     def require_domains(self, domains: Sequence[str]) -> list[str]:
         """Those domains, or all if there are none."""

@@ -41,6 +41,11 @@ def as_window(window: timedelta | str | None) -> timedelta | None:
         raise ValueError(f"Bad window: {error}.") from None
 
 
+def as_period(window: timedelta | str) -> timedelta:
+    """Return a window that is compared with the time before it, and so cannot be `all`."""
+    return parse_duration(window) if isinstance(window, str) else window
+
+
 def as_moment(at: date | str | None) -> date | None:
     """Read a day, or a day and a time, as the command line does. Raises ValueError."""
     if not isinstance(at, str):

@@ -1,7 +1,7 @@
 """The files in which users list phrases: plain lists, or user dictionaries of jieba."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -57,6 +57,14 @@ class Wording(NamedTuple):
         groups = tuple(names for names in read_names(aliases) if len(names) > 1)
         return cls(read_phrases(blocklist), groups, read_names(watchlist))
 
+    def watched(self) -> tuple[tuple[str, ...], ...]:
+        """Return the names of each watched thing, with those that the aliases give it."""
+        homes = {name.casefold(): group for group in self.aliases for name in group}
+        return _joined(
+            [*names, *(other for name in names for other in homes.get(name.casefold(), ()))]
+            for names in self.watchlist
+        )
+
     def for_lists(self) -> str:
         """Return a digest of what the top and rising lists depend on."""
         return xxh3_64_hexdigest(
@@ -66,14 +74,20 @@ class Wording(NamedTuple):
 
 def read_names(path: Path | None) -> tuple[tuple[str, ...], ...]:
     """Return the names on each line, which are between bars. Lines that share a name are joined."""
+    return _joined([*map(str.strip, _BAR.split(line))] for line in _lines(path))
+
+
+def _joined(lines: Iterable[list[str]]) -> tuple[tuple[str, ...], ...]:
     groups: list[dict[str, str]] = []
     homes: dict[str, dict[str, str]] = {}
-    for line in _lines(path):
-        names = {n.casefold(): n for n in reversed([*map(str.strip, _BAR.split(line))]) if n}
-        earlier = [homes[name] for name in reversed(names) if name in homes]
+    for line in lines:
+        names: dict[str, str] = {}
+        for name in filter(None, line):
+            names.setdefault(name.casefold(), name)
+        earlier = [homes[name] for name in names if name in homes]
         group = earlier[0] if earlier else {}
         groups += [group] * (not earlier)
-        for other in [*(one for one in earlier if one is not group), dict(reversed(names.items()))]:
+        for other in [*(one for one in earlier if one is not group), names]:
             group |= {name: spelled for name, spelled in other.items() if name not in group}
             other.clear()
         homes |= dict.fromkeys(group, group)

@@ -109,6 +109,8 @@ class Settings(BaseSettings):
     blocklist: UserPath | None = None
     aliases: UserPath | None = None
     watchlist: UserPath | None = None
+    alerts_per_day: int | None = Field(default=20, ge=1)
+    """None, which is written `all`, is every rising story."""
     exclude_sources: Annotated[list[str], NoDecode] = Field(default_factory=list)
 
     def require_kafka(self) -> str:
@@ -153,6 +155,11 @@ class Settings(BaseSettings):
     @classmethod
     def _no_retention(cls, value: object) -> object:
         return None if str(value).lower() == "none" else value
+
+    @field_validator("alerts_per_day", mode="before")
+    @classmethod
+    def _every_story(cls, value: object) -> object:
+        return None if str(value).lower() == "all" else value
 
     @field_validator("exclude_sources", mode="before")
     @classmethod

@@ -63,6 +63,11 @@ def words_of(key: str) -> frozenset[str]:
     return frozenset(words or [key])
 
 
+def is_phrase(key: str) -> bool:
+    """Say whether a key is more than a word: two with spaces, or four characters without."""
+    return len(words_of(key)) > (1 if key.isascii() else 2)
+
+
 @lru_cache(_REMEMBERED)
 def _form_of(spelling: str) -> Form:
     language = languages.language_of(spelling)

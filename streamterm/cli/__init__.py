@@ -7,6 +7,7 @@ import click
 
 from streamterm.cli import (
     admin,
+    briefing,
     corrections,
     extracting,
     feeding,
@@ -30,6 +31,7 @@ _SECTIONS: Final = {
         feeding.feed,
         lists.top,
         lists.rising,
+        briefing.brief,
         searching.search,
         lists.explain,
         watching.watch,

@@ -18,10 +18,8 @@ _WIDEST_WORDS = 60
 _PIPE_WIDTH = 200  # so that a file or grep gets each row on one line
 
 
-def print_list(
-    found: TermList, timezone: tzinfo, *, latest: bool = True, followed: bool = True
-) -> None:
-    """`latest` is false if the user chose the time, and `followed` if no such list is published."""
+def print_list(found: TermList, timezone: tzinfo, *, latest: bool = True) -> None:
+    """Print a list as a table. `latest` is false if the user chose the time."""
     name = "all domains" if found.domain == OVERALL else found.domain
     kind = "rising" if found.kind == "rising" else f"top by {found.method}"
     blocks: list[RenderableType] = [
@@ -31,7 +29,7 @@ def print_list(
     if latest and found.end and (age := datetime.now(UTC) - found.end) > _LONG_AGO:
         blocks.append(text(f"This window ended {plural(age.days, 'day')} ago.", "yellow"))
     if found.terms:
-        blocks.append(_entries(found, latest and followed))
+        blocks.append(_entries(found))
     if found.note or not found.terms:
         blocks.append(text(_sentence(found.note or "no terms"), "italic"))
     show(*blocks, "")
@@ -91,15 +89,16 @@ def _window(found: TermList, timezone: tzinfo) -> str:
     return f"{documents}, {moment(found.start, timezone)} to {moment(found.end, timezone)} {zone}"
 
 
-def _entries(found: TermList, followed: bool) -> Table:
+def _entries(found: TermList) -> Table:
     rising = found.kind == "rising"
-    # In a first top list every term is new, which tells the reader nothing.
-    moves = (rising and followed) or any(entry.previous_rank for entry in found.terms)
+    moves = any(entry.move is not None for entry in found.terms)
+    outlets = any(entry.sources for entry in found.terms)
     table = table_of(
         numbers("#"),
         *([numbers("move")] if moves else []),
         words("term"),
         *map(numbers, ("score", "count", "docs")),
+        *([numbers("outlets")] if outlets else []),
         *map(numbers, ("expected",) if rising else ("rank sum", "FLR")),
     )
     for entry in found.terms:
@@ -108,6 +107,7 @@ def _entries(found: TermList, followed: bool) -> Table:
             *([_movement(entry)] if moves else []),
             _story(entry),
             *map(number, (entry.score, entry.count, entry.documents)),
+            *([number(entry.sources)] if outlets else []),
             *(
                 [number(entry.expected, 1)]
                 if rising
@@ -118,14 +118,15 @@ def _entries(found: TermList, followed: bool) -> Table:
 
 
 def _movement(entry: Entry) -> Text:
-    if entry.previous_rank is None:
+    if entry.move == "new":
         return Text("new", "bold yellow")
-    places = entry.previous_rank - entry.rank
-    return Text(f"{places:+}", "green" if places > 0 else "red") if places else Text()
+    return Text(f"{entry.move:+}", "green" if entry.move > 0 else "red") if entry.move else Text()
 
 
 def _story(entry: Entry) -> Text:
     lines = [text(entry.term)]
+    if entry.forms:
+        lines[0].append_text(text(f" = {', '.join(entry.forms)}", "dim"))
     if entry.related:
         lines.append(text(", ".join(entry.related), "dim"))
     for headline in entry.headlines[:1]:

@@ -1,7 +1,7 @@
 """The commands that show lists: top, rising and explain."""
 
 from collections.abc import Sequence
-from datetime import date, datetime, timedelta, tzinfo
+from datetime import tzinfo
 from typing import TYPE_CHECKING, Any, Final, get_args
 
 import click
@@ -15,7 +15,6 @@ from streamterm.cli.options import (
 )
 from streamterm.cli.output import plural, print_json, tell, write
 from streamterm.cli.values import Moment, Whole, Window
-from streamterm.durations import RISING_WINDOW
 from streamterm.models.updates import Method, TermList
 
 if TYPE_CHECKING:
@@ -68,7 +67,7 @@ def top(domains: tuple[str, ...], limit: int | None, form: str, **query: Any) ->
       streamterm top --method flr --window 30d --at 2025-03-17 --format json
     """
     monitor = open_monitor()
-    found = monitor.top(*domains, limit=_rows(limit, form), **query)
+    found = monitor.top(*domains, limit=_rows(limit, form), moves=form == "table", **query)
     if form in ("table", "json"):
         print_lists(found, form, monitor.settings.timezone, latest=query["at"] is None)
     else:
@@ -88,15 +87,15 @@ def top(domains: tuple[str, ...], limit: int | None, form: str, **query: Any) ->
 )
 @at_option
 @_limit
-@format_option
-def rising(
-    domains: tuple[str, ...],
-    overall: bool,
-    window: timedelta,
-    at: date | datetime | None,
-    limit: int | None,
-    form: str,
-) -> None:
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["table", "json", "csv"], case_sensitive=False),
+    default="table",
+    show_default=True,
+    help="json prints one object a line.",
+)
+def rising(domains: tuple[str, ...], limit: int | None, form: str, **query: Any) -> None:
     """Show the stories that are new in each domain.
 
     \b
@@ -105,11 +104,13 @@ def rising(
       streamterm rising --overall --window 48h --at 2025-03-17
     """
     monitor = open_monitor()
-    found = monitor.rising(
-        *domains, overall=overall, window=window, at=at, limit=_rows(limit, form)
-    )
-    followed = (window, at) == (RISING_WINDOW, None)
-    print_lists(found, form, monitor.settings.timezone, latest=at is None, followed=followed)
+    found = monitor.rising(*domains, limit=_rows(limit, form), moves=form == "table", **query)
+    if form == "csv":
+        from streamterm.publishing.exports import stories_to_csv
+
+        write(stories_to_csv(found), end_line=False)
+    else:
+        print_lists(found, form, monitor.settings.timezone, latest=query["at"] is None)
 
 
 @settings_flags("store", "namespace", "timezone", "blocklist", "aliases")
@@ -158,7 +159,6 @@ def print_lists(
     form: str,
     timezone: tzinfo,
     latest: bool = True,
-    followed: bool = True,
 ) -> None:
     if not lists:
         tell("Nothing has been counted yet. See `streamterm feed --help`.")
@@ -168,7 +168,7 @@ def print_lists(
         else:
             from streamterm.cli.layout import print_list
 
-            print_list(found, timezone, latest=latest, followed=followed)
+            print_list(found, timezone, latest=latest)
 
 
 def _rows(limit: int | None, form: str) -> int | None:

@@ -29,6 +29,7 @@ _SETTINGS: Final = {
     "blocklist": ("FILE", "Phrases that are never listed, one a line."),
     "aliases": ("FILE", "The names of one thing on each line, between |."),
     "watchlist": ("FILE", "Names to follow, one a line."),
+    "alerts_per_day": ("N|all", "The most alerts about stories in a day.  [default: 20]"),
     "interval": ("DURATION", "The pause between scorings.  [default: 5s]"),
     "retention": ("DURATION", "How long documents stay.  [default: 30d in Redis, else none]"),
     "method": ("METHOD", "How published top lists are ranked.  [default: blend]"),

@@ -1,6 +1,6 @@
 """Types of option values."""
 
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from typing import Any
 
 import click
@@ -39,6 +39,21 @@ class Window(click.ParamType[timedelta | None]):
             return parse_duration(value)
         except ValueError as error:
             self.fail(f"{error}.", param, ctx)
+
+
+class Days(click.ParamType[tuple[date, date]]):
+    """A first and a last day, with two dots between them, or one day."""
+
+    name = "days"
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> tuple[date, date]:
+        days = [Moment().convert(day, param, ctx) for day in value.split("..", 1)]
+        first, last = days[0], days[-1]
+        if not (first and last) or any(isinstance(day, datetime) for day in days):
+            self.fail("write two dates, such as 2025-03-10..2025-03-17.", param, ctx)
+        if last < first:
+            self.fail("write the earlier day first.", param, ctx)
+        return first, last
 
 
 class Moment(click.ParamType[date | None]):

@@ -3,19 +3,17 @@
 import hashlib
 import logging
 import threading
-from contextlib import suppress
-from functools import partial
+from collections.abc import Sequence
+from datetime import date, tzinfo
 from typing import TYPE_CHECKING, get_args
 
 import click
 
-from streamterm.cli import service
+from streamterm.cli import output, service
 from streamterm.cli.lists import GLANCE_ROWS, print_lists
 from streamterm.cli.options import format_option, open_monitor, settings_flags
-from streamterm.cli.output import print_json, printable, write
-from streamterm.cli.values import Whole
-from streamterm.errors import Unavailable
-from streamterm.health import Retry
+from streamterm.cli.output import plural, print_json, printable, write
+from streamterm.cli.values import Days, Whole
 from streamterm.models.alerts import Alert
 from streamterm.models.documents import OVERALL
 from streamterm.publishing.chat import Style
@@ -26,10 +24,19 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-@settings_flags("store", "kafka", "namespace", "timezone")
+@settings_flags(
+    "store", "kafka", "namespace", "timezone", "alerts_per_day", "watchlist", "blocklist"
+)
 @click.command()
 @click.argument("domains", metavar="[DOMAIN]...", nargs=-1)
-@click.option("--new", is_flag=True, help="Announce each rising story once, even across restarts.")
+@click.option("--overall", is_flag=True, help="Follow all domains as one, named *.")
+@click.option("--new", is_flag=True, help="Announce the news once, even across restarts.")
+@click.option(
+    "--replay",
+    type=Days(),
+    metavar="FIRST..LAST",
+    help="Print the alerts that those days would have given, and exit. It sends nothing.",
+)
 @click.option(
     "--webhook",
     metavar="URL",
@@ -55,7 +62,9 @@ log = logging.getLogger(__name__)
 @format_option
 def watch(
     domains: tuple[str, ...],
+    overall: bool,
     new: bool,
+    replay: tuple[date, date] | None,
     webhook: str | None,
     style: Style,
     limit: int | None,
@@ -66,6 +75,7 @@ def watch(
     \b
     Examples:
       streamterm watch finance
+      streamterm watch --new --replay 2025-03-10..2025-03-17 --alerts-per-day 5
       streamterm watch --new --webhook https://example.org/hook --webhook-format slack
     """
     if webhook:
@@ -73,7 +83,10 @@ def watch(
 
         if not is_web_url(webhook):
             raise click.UsageError("The webhook must be an http or https URL.")
-    monitor = open_monitor()
+    monitor, domains = open_monitor(), domains + (OVERALL,) * overall
+    if replay:
+        _replay(monitor, domains, replay, limit, form)
+        return
     with service.running(monitor) as stop:
         _warn_of_unknown(monitor, domains)
         if new or webhook:
@@ -108,22 +121,41 @@ def _announce(
     stop: threading.Event,
 ) -> None:
     from streamterm.publishing import webhook
-    from streamterm.publishing.announcer import Announcer
 
     def tell(alert: Alert) -> None:
         if url:
             webhook.post(url, style, alert)
-        if form == "json":
-            print_json(alert.model_dump_json())
-        else:
-            write("\n".join(map(printable, _lines(alert))))
+        _print(alert, form)
 
     audience = hashlib.sha256(repr((url, sorted(set(domains)))).encode()).hexdigest()[:16]
-    announcer = Announcer(monitor.store(create=bool(monitor.settings.kafka)), audience)
-    retry = Retry("Announcing", monitor.health, stop)
-    for update in monitor.subscribe(*domains, stop=stop):
-        with suppress(Unavailable):  # raised only by an outage that outlasts `stop`
-            retry.persist(partial(announcer.announce, update.rising.first(limit), tell))
+    monitor.announce(tell, *domains, audience=audience, limit=limit, stop=stop)
+
+
+def _replay(
+    monitor: "Monitor",
+    domains: Sequence[str],
+    days: tuple[date, date],
+    limit: int | None,
+    form: str,
+) -> None:
+    zone, alerts = monitor.settings.timezone, 0
+    for alert in monitor.replay(*days, *domains, limit=limit):
+        _print(alert, form, zone)
+        alerts += 1
+    start, end = monitor.span() or (None, None)
+    held = "nothing that has a time"
+    if start and end:
+        held = f"documents from {start.astimezone(zone):%F} to {end.astimezone(zone):%F}"
+    output.tell(f"{plural(alerts, 'alert')}." if alerts else f"No alerts. The store has {held}.")
+
+
+def _print(alert: Alert, form: str, zone: tzinfo | None = None) -> None:
+    """Print an alert, with its time if there is a zone."""
+    if form == "json":
+        print_json(alert.model_dump_json())
+    else:
+        time = f"{alert.end.astimezone(zone):%F %R}  " if zone and alert.end else ""
+        write(time + "\n".join(map(printable, _lines(alert))))
 
 
 def _lines(alert: Alert) -> list[str]:

@@ -8,17 +8,24 @@ from xxhash import xxh3_64_hexdigest
 from streamterm.models.documents import OVERALL
 from streamterm.models.updates import Entry, Headline, TermList
 
+Kind = Literal["new", "grown", "watched"]
+
+_VERBS = {"new": "is rising", "grown": "has grown", "watched": "is spiking"}
+
 
 class Alert(BaseModel):
-    """A story that has begun to rise."""
+    """A story that has begun to rise or has grown far beyond its alert, or a name's spike."""
 
     model_config = ConfigDict(frozen=True, use_attribute_docstrings=True, defer_build=True)
 
     version: Literal[1] = 1
     id: str
     """The same on every attempt to deliver this alert."""
+    kind: Kind = "new"
+    story: str | None = None
+    """The same in all alerts about one story, and in its lines of the rising lists."""
     domain: str
-    """Where it was first seen rising."""
+    """The domain that has most of its documents. For a watched name it may be `*`, for all."""
     term: str
     related: tuple[str, ...]
     """Other terms of the same story."""
@@ -27,20 +34,26 @@ class Alert(BaseModel):
     """Documents in the window [start, end) that hold the term."""
     expected: float | None
     """The documents that the baseline predicts."""
+    sources: int | None = None
+    """The outlets that have the term, copies included."""
     start: AwareDatetime | None
     end: AwareDatetime | None
     headlines: tuple[Headline, ...]
 
     @classmethod
-    def of(cls, entry: Entry, rising: TermList) -> Self:
+    def of(cls, entry: Entry, rising: TermList, kind: Kind = "new") -> Self:
+        """Return the alert about a line of a list."""
         return cls(
-            id=xxh3_64_hexdigest(f"{rising.domain}\0{entry.term}\0{rising.end}".encode()),
-            domain=rising.domain,
+            id=xxh3_64_hexdigest(f"{kind}\0{entry.story}\0{entry.term}\0{rising.end}".encode()),
+            kind=kind,
+            story=entry.story,
+            domain=entry.main_domain or rising.domain,
             term=entry.term,
             related=entry.related,
             score=entry.score,
             documents=entry.documents,
             expected=entry.expected,
+            sources=entry.sources,
             start=rising.start,
             end=rising.end,
             headlines=entry.headlines,
@@ -48,11 +61,13 @@ class Alert(BaseModel):
 
     @property
     def news(self) -> str:
+        """What has happened, as a heading."""
         where = "overall" if self.domain == OVERALL else f"in {self.domain}"
-        return f"{self.term} is rising {where}"
+        return f"{self.term} {_VERBS[self.kind]} {where}"
 
     @property
     def evidence(self) -> str:
         """The rise in a few words."""
         usual = "" if self.expected is None else f", against {self.expected:,.1f} expected"
-        return f"{self.documents:,} document{'s' * (self.documents != 1)}{usual}"
+        outlets = f", in {self.sources:,} outlets" if (self.sources or 0) > 1 else ""
+        return f"{self.documents:,} document{'s' * (self.documents != 1)}{usual}{outlets}"

@@ -40,6 +40,8 @@ class Entry(_Model):
     """Top lists: the FLR score."""
     previous_rank: int | None = None
     """The rank in the list published before. Null if the term was not in it."""
+    move: int | Literal["new"] | None = None
+    """The places gained since the same list a day earlier. Null if that is not known."""
     expected: float | None = None
     """Rising lists: the documents that the baseline predicts."""
     forms: tuple[str, ...] = ()
@@ -48,6 +50,8 @@ class Entry(_Model):
     """Rising lists: the outlets that have the term, copies included."""
     story: str | None = None
     """Rising lists: an id that lasts while the story does, whatever it is called."""
+    main_domain: str | None = None
+    """Rising lists: the domain that has most of the term's documents."""
     related: tuple[str, ...] = ()
     """Rising lists: other terms of the same story."""
     headlines: tuple[Headline, ...] = ()

@@ -1,4 +1,4 @@
-"""Top lists as files for other programs: spreadsheets, jieba and translators' tools."""
+"""Lists as files for other programs: spreadsheets, jieba and translators' tools."""
 
 import codecs
 import csv
@@ -20,6 +20,9 @@ Examples = Mapping[str, Mapping[str, Example]]
 
 _ENTRY_COLUMNS = ("rank", "term", "score", "count", "documents", "rank_sum", "flr")
 _EXAMPLE_COLUMNS = {"example": "sentence", "title": "title", "source": "source", "url": "url"}
+_STORY_COLUMNS = ("rank", "term", "score", "count", "documents", "expected", "sources", "story")
+_HEADLINE_COLUMNS = ("title", "source", "url")
+_BETWEEN = " | "
 # Where a cell could begin with a formula's sign. Excel in much of Europe splits at semicolons.
 _FORMULA = re.compile(r"""(?:^|(?<=;))(?=[\s"]*[=+\-@＝＋－＠])""")
 # jieba cuts text at any other character before it looks in a dictionary.
@@ -33,12 +36,29 @@ def to_csv(lists: Iterable[TermList], examples: Examples) -> bytes:
             found.domain,
             *(getattr(entry, name) for name in _ENTRY_COLUMNS),
             *(getattr(example, name, None) for name in _EXAMPLE_COLUMNS.values()),
+            _BETWEEN.join(entry.forms),
         )
         for found in lists
         for entry in found.terms
         for example in [examples.get(found.domain, {}).get(entry.term)]
     )
-    return b"".join(csv_lines(("domain", *_ENTRY_COLUMNS, *_EXAMPLE_COLUMNS), rows))
+    return b"".join(csv_lines(("domain", *_ENTRY_COLUMNS, *_EXAMPLE_COLUMNS, "forms"), rows))
+
+
+def stories_to_csv(lists: Iterable[TermList]) -> bytes:
+    """Return a table with one row for each line of each rising list."""
+    rows = (
+        (
+            found.domain,
+            *(getattr(entry, name) for name in _STORY_COLUMNS),
+            _BETWEEN.join(entry.related),
+            *(getattr(first, name, None) for name in _HEADLINE_COLUMNS),
+        )
+        for found in lists
+        for entry in found.terms
+        for first in [next(iter(entry.headlines), None)]
+    )
+    return b"".join(csv_lines(("domain", *_STORY_COLUMNS, "related", *_HEADLINE_COLUMNS), rows))
 
 
 def csv_lines(header: Iterable[str], rows: Iterable[Iterable[object]]) -> Iterator[bytes]:
@@ -64,7 +84,7 @@ def to_jieba(lists: Iterable[TermList]) -> bytes:
 
 
 def to_tbx(lists: Sequence[TermList], examples: Examples) -> bytes:
-    """A TBX-Basic termbase, with one entry for each term of each list."""
+    """Return a TBX-Basic termbase, with one concept for each line of each list and its forms."""
     languages = [_language(entry.term) for found in lists for entry in found.terms]
     if not languages:
         raise StreamtermError(
@@ -80,9 +100,14 @@ def to_tbx(lists: Sequence[TermList], examples: Examples) -> bytes:
         for entry in found.terms:
             concept = SubElement(body, "termEntry", id=f"c{len(body) + 1}")
             _add(concept, "descrip", found.domain, type="subjectField")
-            language = SubElement(concept, "langSet", {"xml:lang": _language(entry.term)})
             example = examples.get(found.domain, {}).get(entry.term)
-            _describe(SubElement(language, "tig"), entry.term, example)
+            sets: dict[str, Element] = {}
+            for form in (entry.term, *entry.forms):
+                if (code := _language(form)) not in sets:
+                    sets[code] = SubElement(concept, "langSet", {"xml:lang": code})
+                _describe(
+                    SubElement(sets[code], "tig"), form, example if form == entry.term else None
+                )
     ElementTree.indent(root)
     xml = ElementTree.tostring(root, encoding="unicode")
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{xml}\n'.encode()

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
 
@@ -16,6 +16,7 @@ from streamterm.health import Health, Retry
 from streamterm.models.documents import OVERALL
 from streamterm.models.parts import HOUR, State, moment
 from streamterm.models.updates import TermList, Update
+from streamterm.publishing.earlier import Lists, moved, remember
 from streamterm.publishing.published import (
     LISTS,
     STAMP,
@@ -36,8 +37,6 @@ if TYPE_CHECKING:
     from streamterm.kafka.compacted import CompactedTopic
 
 log = logging.getLogger(__name__)
-
-Lists: TypeAlias = tuple[TermList, TermList]
 
 
 class Publisher:
@@ -195,6 +194,9 @@ class Publisher:
         wanted = view.snapshot.revision, view.wording.for_lists()
         if wanted == self._scored and self._lists is not None and wanted[0] != "behind":
             return
+        recipe, end = f"{self._settings.method} {wanted[1]}", view.span(RISING_WINDOW).end
+        if self._lists and (ended := self._lists[OVERALL][1].end) and ended.timestamp() < end:
+            remember(self._store, ended.timestamp(), recipe, self._lists)
         self._lists, self._matching = None, {}  # so that an outage cannot leave old ones in place
         method, limit, domains = self._settings.method, self._settings.limit, view.snapshot.domains
         tops = scorer.top(domains, view.span(TOP_WINDOW), method, limit)
@@ -202,7 +204,7 @@ class Publisher:
         lists = {top.domain: (top, rising) for top, rising in zip(tops, risings, strict=True)}
         if lists:
             lists[OVERALL] = self._empty(OVERALL, "top lists compare domains")[0], overall
-        self._lists, self._scored = lists, wanted
+        self._lists, self._scored = moved(self._store, end, recipe, lists), wanted
         self._health.scoring_seconds = self._seconds = time.monotonic() - began
 
     def _publish(self, started: float, due: float) -> None:

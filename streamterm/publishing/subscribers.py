@@ -25,25 +25,31 @@ def follow(
     domains: Sequence[str],
     health: Health,
     stop: threading.Event,
-) -> Iterator[Update]:
-    """The current state, then each change. A slow reader skips to the newest."""
+) -> Iterator[list[Update]]:
+    """Yield the current updates, then those that have changed. A slow reader skips some."""
     retry, seen = Retry("Watching", health, stop), dict[str, bytes]()
     with suppress(Unavailable):  # raised only by an outage that outlasts `stop`
         while not stop.is_set():
             records = retry.persist(last_records)
-            # The overall list last, so that a story is first met in a domain that has it.
-            for domain in sorted(records, key=lambda name: (name == OVERALL, name)):
-                record = records[domain]
-                if record != seen.get(domain) and (domain in domains or not domains):
-                    try:
-                        update = Update.model_validate_json(record)
-                    except ValidationError:
-                        log.warning("Skipped a record for %s that is not an update.", domain)
-                        continue
-                    health.scored_at = max(health.scored_at or 0, update.scored_at.timestamp())
-                    yield update
+            changed = [
+                domain
+                for domain in sorted(records, key=lambda name: (name == OVERALL, name))
+                if records[domain] != seen.get(domain) and (domain in domains or not domains)
+            ]
+            if updates := [u for domain in changed if (u := _parsed(domain, records[domain]))]:
+                times = (update.scored_at.timestamp() for update in updates)
+                health.scored_at = max(health.scored_at or 0, *times)
+                yield updates
             seen = records
             stop.wait(PAUSE_SECONDS)
+
+
+def _parsed(domain: str, record: bytes) -> Update | None:
+    try:
+        return Update.model_validate_json(record)
+    except ValidationError:
+        log.warning("Skipped a record for %s that is not an update.", domain)
+        return None
 
 
 def stored_records(store: Store) -> Callable[[], dict[str, bytes]]:

@@ -1,6 +1,6 @@
 """Keeps a window's documents ready to be searched for the few terms that may be listed."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -142,6 +142,11 @@ class Evidence:
     def parts_of(self, documents: Ints) -> list[Part]:
         """Return the part that each document is in."""
         return [one.part for one, _ in self._locate(documents)]
+
+    def main_domain(self, documents: Ints) -> str | None:
+        """Return the domain that has most of those documents."""
+        domains = Counter(part.domain for part in self.parts_of(documents))
+        return max(sorted(domains), key=domains.__getitem__, default=None)
 
     def headlines(self, documents: Ints) -> tuple[Headline, ...]:
         """Return how a list names those documents."""

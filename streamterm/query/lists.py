@@ -5,6 +5,7 @@ from datetime import date, datetime, timedelta
 from typing import TYPE_CHECKING
 
 from streamterm.durations import RISING_WINDOW, TOP_WINDOW
+from streamterm.models.parts import DAY
 from streamterm.models.updates import Method, TermList
 from streamterm.query.saved import Question, saved_or_scored
 from streamterm.query.view import View
@@ -29,7 +30,7 @@ def top_lists(
         window != TOP_WINDOW
         or words
         or method != view.settings.method
-        or not _is_a_stored_day(view, at)
+        or not _is_worth_saving(view, at)
     ):
         return scorer().top(domains, span, method, limit, words)
     question = Question("top", span, method, max(limit, view.settings.limit))
@@ -49,7 +50,7 @@ def rising_lists(
 ) -> list[TermList]:
     """Return the domains' rising lists. `scorer` is called only if one has to be scored."""
     span = view.span(window, at)
-    if window != RISING_WINDOW or not _is_a_stored_day(view, at):
+    if window != RISING_WINDOW or not _is_worth_saving(view, at):
         return scorer().rising(domains, span, limit)
     question = Question("rising", span, "rising", max(limit, view.settings.limit))
     found = saved_or_scored(
@@ -58,10 +59,15 @@ def rising_lists(
     return [one.first(limit) for one in found]
 
 
-def _is_a_stored_day(view: View, at: date | None) -> bool:
-    """Only days that the store has documents of are saved, so queries cannot fill it."""
+def _is_worth_saving(view: View, at: date | None) -> bool:
+    """Only the store's own days are saved, and the hour that `move` compares with.
+
+    So queries cannot fill the store.
+    """
     dated = view.snapshot.dated
-    if at is None or isinstance(at, datetime) or dated is None:
+    if at is None or dated is None:
         return False
+    if isinstance(at, datetime):
+        return view.span(None, at).end == dated.end - DAY
     day = view.span(timedelta(days=1), at)
     return dated.start < day.end and day.start < dated.end

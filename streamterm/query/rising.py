@@ -182,6 +182,7 @@ def _entry(
         documents=documents,
         expected=rises.expected[name],
         sources=np.count_nonzero(np.unique(every.outlets[mentions.documents])),
+        main_domain=evidence.main_domain(np.unique(mentions.documents)),
         forms=forms,
         related=tuple(related)[:RELATED_SHOWN],
         headlines=evidence.headlines(_to_show(mentions, evidence)),

@@ -28,6 +28,7 @@ from streamterm.query.tails import TOLERANCE, Tails
 from streamterm.query.top import LAYOUT as TOP_LAYOUT
 from streamterm.query.top import Comparison
 from streamterm.query.view import View
+from streamterm.query.watchlist import Watchlist
 from streamterm.query.windows import Window
 from streamterm.scoring.tuning import GENERAL_DOCUMENTS, LATEST_WINDOWS
 
@@ -52,7 +53,7 @@ class Scorer:
         self._windows: dict[Hashable, Window] = {}
         library = Library(view.store, self.reader.spool)
         self._for_top, self._for_rising = Index(library), Index(library)
-        self.story_ids = StoryIds(view.store)
+        self.story_ids, self.watchlist = StoryIds(view.store), Watchlist(view)
         self._describer: tuple[Analyzer, Describer] | None = None
         self._aliases: tuple[object, Aliases] = None, Aliases()
 

@@ -88,15 +88,19 @@ class Found(NamedTuple):
         )
 
 
-def find(store: Store, parts: Sequence[Part], phrases: Sequence[Phrase]) -> Iterator[Found]:
-    """Yield each of the parts' documents with each phrase that it holds. Raises Outdated."""
-    owners = [phrase for phrase in phrases for _ in phrase.anchors]
-    needles = Needles([anchor for phrase in phrases for anchor in phrase.anchors])
-    for part, block in read_texts(store, parts):
-        anchors, places = needles.find(Haystack.of(block.texts()))
+class Finder:
+    """Looks for many phrases at once."""
+
+    def __init__(self, phrases: Sequence[Phrase]) -> None:
+        self._owners = [phrase for phrase in phrases for _ in phrase.anchors]
+        self._needles = Needles([anchor for phrase in phrases for anchor in phrase.anchors])
+
+    def within(self, part: Part, block: Block) -> Iterator[Found]:
+        """Yield each of a part's documents with each phrase that it holds."""
+        anchors, places = self._needles.find(Haystack.of(block.texts()))
         suspects: dict[int, dict[Phrase, set[int]]] = defaultdict(dict)
         for anchor, place in zip(anchors.tolist(), places.tolist(), strict=True):
-            suspects[place >> 1].setdefault(owners[anchor], set()).add(place & 1)
+            suspects[place >> 1].setdefault(self._owners[anchor], set()).add(place & 1)
         for place, by_phrase in suspects.items():
             texts = [normalize(block.titles[place]), normalize(block.body(place))]
             folded = list(map(fold, texts))
@@ -105,6 +109,13 @@ def find(store: Store, parts: Sequence[Part], phrases: Sequence[Phrase]) -> Iter
                     if span := next(phrase.find(texts[half], folded[half]), None):
                         yield Found(phrase, part, block, place, texts[half], span)
                         break
+
+
+def find(store: Store, parts: Sequence[Part], phrases: Sequence[Phrase]) -> Iterator[Found]:
+    """Yield each of the parts' documents with each phrase that it holds. Raises Outdated."""
+    finder = Finder(phrases)
+    for part, block in read_texts(store, parts):
+        yield from finder.within(part, block)
 
 
 def in_order(

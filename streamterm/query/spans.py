@@ -3,7 +3,7 @@
 from datetime import date, datetime, time, timedelta, tzinfo
 from typing import Final
 
-from streamterm.models.parts import DAY, HOUR, Span
+from streamterm.models.parts import DAY, HOUR, Span, moment
 from streamterm.store.snapshot import Snapshot
 
 WEEK: Final = 7 * DAY
@@ -34,6 +34,17 @@ def span_of(snapshot: Snapshot, window: timedelta | None, at: date | None, zone:
 def end_of(day: date, zone: tzinfo) -> float:
     """Return when a day ends in a zone."""
     return datetime.combine(day + timedelta(days=1), time(), zone).timestamp()
+
+
+def period_before(span: Span) -> Span:
+    """Return the span of the same length that ends where this one starts."""
+    return Span(2 * span.start - span.end, span.start)
+
+
+def a_period_earlier(period: timedelta, at: date | None, end: float) -> date:
+    """Return an `at` that is earlier by a period. `end` is when a window with this `at` ends."""
+    is_by_days = at and not isinstance(at, datetime) and not period % timedelta(days=1)
+    return at - period if at and is_by_days else moment(end) - period
 
 
 def baseline_of(span: Span) -> Span:

@@ -9,7 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from streamterm.models.strings import Floats, Ints, Mask
-from streamterm.scoring.tuning import GENERAL_DOCUMENTS, HEADLINE_WEIGHT, LEAST_RATIO
+from streamterm.scoring.tuning import (
+    CLEAR_SURPRISE,
+    FEWEST_DOCUMENTS,
+    GENERAL_DOCUMENTS,
+    HEADLINE_WEIGHT,
+    LEAST_RATIO,
+)
 
 
 class Sample(NamedTuple):
@@ -74,6 +80,14 @@ def burst(recent: Sample, share: Floats) -> Floats:
     expected = share * recent.documents
     rises = recent.holding >= LEAST_RATIO * expected + 1
     return np.where(rises, np.log((recent.holding / (expected + 1)).clip(1)), 0)
+
+
+def is_clear(holding: Ints, expected: Floats, least: float = CLEAR_SURPRISE) -> Mask:
+    """Mark the rises that are large, and too unlikely by a Poisson law to be chance."""
+    surprise = holding * np.log(holding.clip(1) / expected.clip(1e-9)) - holding + expected
+    is_large = (holding >= LEAST_RATIO * expected + 1) & (holding >= FEWEST_DOCUMENTS)
+    marks: Mask = is_large & (surprise >= least)
+    return marks
 
 
 def rough(recent: Sample, bursts: Floats, headline_share: Floats) -> Floats:

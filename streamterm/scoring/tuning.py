@@ -73,3 +73,13 @@ BURST_POWER: Final = 1.25
 """The weight of how far a story exceeds its past, against how widely it is carried."""
 NAME_BONUS: Final = 2
 """A term is so many times as fit to name a story if it is a proper name, and again if a phrase."""
+
+# Alerts
+
+CLEAR_SURPRISE: Final = 5
+"""The log of the odds against chance at which a watched name spikes. A story needs twice that."""
+CHANCE: Final = 0.25
+ALERT_RANKS: Final = 1
+"""A story is told if its rank is within so many places for each alert that is left of the day's."""
+GROWTH: Final = 4
+"""A story is told once more when it has about so many times the documents."""

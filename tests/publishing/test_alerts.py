@@ -4,11 +4,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from streamterm import Entry, Monitor, StreamtermError, TermList, Unavailable
+from streamterm import Entry, StreamtermError, TermList, Unavailable
 from streamterm.models.alerts import Alert
 from streamterm.models.updates import Headline
 from streamterm.publishing import chat, webhook
-from streamterm.publishing.announcer import Announcer
 from tests.shell import answering, closed_port
 
 END = datetime(2024, 5, 8, tzinfo=UTC)
@@ -40,39 +39,6 @@ def strings(value):
             yield from strings(item)
     elif isinstance(value, str):
         yield value
-
-
-def test_a_story_is_told_once_until_it_has_been_quiet_for_a_week():
-    told = []
-    with Monitor() as monitor:
-        for found in [
-            rising("ports", "crane strike", related=["dock workers"]),
-            rising("labour", "Crane Strike"),
-            rising("*", "dock workers", days=1),
-            rising("ports", "fog", days=1),
-            rising("ports", "crane strike", days=30),
-        ]:
-            Announcer(monitor.store(create=True), "someone").announce(found, told.append)
-    assert [one.term for one in told] == ["crane strike", "fog", "crane strike"]
-    assert len({one.id for one in told}) == 3
-
-
-def test_watch_new_tells_each_story_once_across_domains_and_restarts(loaded):
-    def announced(until):
-        watch = loaded.service("watch", "--new", "--format", "json")
-        watch.until(lambda: until in "".join(watch.out))
-        watch.stop()
-        return [(one["domain"], one["term"]) for one in watch.printed()]
-
-    assert announced(until="青岚大桥") == [("transport", "Kestrel Bridge"), ("交通", "青岚大桥")]
-    # The last domain to be announced, so that a repeat of the others would come before it.
-    texts = ["发现{}。", "{}正在蔓延。", "专家防治{}。", "警惕{}。", "{}来了。", "扑灭{}。"]
-    with Monitor() as monitor:
-        monitor.add(
-            {"domain": "农业", "time": "2025-03-17T18:00Z", "text": text.format("蝗虫")}
-            for text in texts
-        )
-    assert announced(until="蝗虫") == [("农业", "蝗虫")]
 
 
 def test_a_story_counts_as_told_only_once_it_is_delivered(loaded):

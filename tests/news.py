@@ -1,0 +1,39 @@
+"""A made-up stream from six outlets, and stories to put in it."""
+
+from datetime import UTC, datetime, timedelta
+from random import Random
+
+from tests.prose import word
+from tests.query.test_rising import TOPICS
+
+FIRST = datetime(2024, 4, 1, tzinfo=UTC)
+OUTLETS = [f"Paper {letter}" for letter in "ABCDEF"]
+
+
+def at(day, hour=0):
+    return FIRST + timedelta(days=day, hours=hour)
+
+
+def dull(days):
+    return [
+        {"domain": "news", "title": topic, "text": topic, "source": OUTLETS[n % 6]}
+        | {"id": f"{day} {n}", "time": at(day)}
+        for day in days
+        for n, topic in enumerate(TOPICS)
+    ]
+
+
+def story(title, day, hour=0, number=8, more="", **fields):
+    random = Random(f"{title} {day} {hour}")
+    return [
+        {
+            "domain": "news",
+            "title": f"{title} ({word(random, 6)})",
+            "text": f"{', '.join(word(random, 6) for _ in range(9))}. {more}",
+            "source": OUTLETS[n % 6],
+            "url": f"https://example.org/{len(title)}/{day}/{hour}/{n}",
+            "time": at(day, hour) + timedelta(seconds=n),
+        }
+        | fields
+        for n in range(number)
+    ]

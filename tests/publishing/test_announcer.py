@@ -1,0 +1,181 @@
+"""What is told, and when."""
+
+import json
+import threading
+from datetime import timedelta
+from itertools import groupby
+
+import pytest
+
+from streamterm import Entry, Monitor, TermList, Unavailable
+from streamterm.models.updates import Headline
+from streamterm.publishing.alerting import Interest
+from streamterm.publishing.announcer import Announcer
+from tests.news import at, dull, story
+
+
+def line(term, story=None, documents=9, expected=0.2, score=9, titles=()):
+    headlines = [Headline(title=title) for title in titles]
+    figures = {"score": score, "count": documents, "documents": documents, "expected": expected}
+    return Entry(rank=1, term=term, story=story or term, headlines=headlines, **figures)
+
+
+def rising(*lines, day=1, hour=0):
+    window = {"start": at(day - 1, hour), "end": at(day, hour), "documents": 99}
+    return TermList(domain="*", kind="rising", method="rising", terms=lines, **window)
+
+
+def told(*lists, per_day=20):
+    """Each list is announced by a new process."""
+    alerts = []
+    with Monitor(store="sqlite:///:memory:") as monitor:
+        for one in lists:
+            Announcer(alerts.append, per_day, monitor.store(create=True), "me").announce([one])
+    return [(alert.kind, alert.term) for alert in alerts]
+
+
+def test_a_story_is_known_by_its_id_whatever_it_is_called():
+    lists = rising(line("crane", "a")), rising(line("dockers", "a"), hour=1)
+    assert told(*lists) == [("new", "crane")]
+
+
+def test_a_story_is_known_by_its_documents_under_another_id():
+    first, second = line("crane", titles="xyz"), line("dockers", titles="xyw")
+    assert told(rising(first), rising(second, hour=1)) == [("new", "crane")]
+
+
+@pytest.mark.parametrize(("term", "days"), [("ferry", 1), ("渡轮", 1), ("ferry strike", 3)])
+def test_a_shared_word_does_not_make_one_story(term, days):
+    lists = rising(line(term, "a")), rising(line(term, "b"), day=1 + days)
+    assert told(*lists) == [("new", term)] * 2
+
+
+def test_a_story_that_is_fed_once_a_day_is_told_once():
+    lists = (rising(line("ferry strike", str(day)), day=day) for day in (1, 2, 3))
+    assert told(*lists) == [("new", "ferry strike")]
+
+
+def test_a_story_that_grows_far_beyond_its_alert_is_told_once_more():
+    sizes = enumerate([5, 9, 19, 40, 90, 900])
+    lists = (rising(line(f"quake {size}", "a", size), hour=hour) for hour, size in sizes)
+    assert told(*lists) == [("new", "quake 5"), ("grown", "quake 40")]
+
+
+def test_what_may_be_chance_is_told_only_to_those_who_want_all():
+    weak = rising(line("fog", documents=4, expected=1))
+    assert (told(weak), told(weak, per_day=None)) == ([], [("new", "fog")])
+
+
+@pytest.mark.parametrize("per_day", [1, 5, 20])
+def test_no_day_has_more_alerts_than_are_allowed(per_day):
+    alerts = []
+    announcer = Announcer(alerts.append, per_day)
+    for hour in range(72):
+        announcer.announce([rising(*(line(f"{hour} {n}") for n in range(30)), hour=hour)])
+    ends = [alert.end for alert in alerts]
+    assert len(ends) >= 2 * per_day
+    assert all(b - a >= timedelta(1) for a, b in zip(ends, ends[per_day:], strict=False))
+
+
+def test_a_flood_of_lesser_stories_leaves_room_for_a_big_one():
+    lesser = [line(f"lesser {n}") for n in range(60)]
+    alerts = told(rising(*lesser), rising(line("quake", score=99), *lesser, hour=5))
+    assert alerts[-1] == ("new", "quake")
+
+
+def test_what_the_first_release_told_is_not_told_again():
+    note = {"names": ["crane"], "related": [], "titles": ["x", "y"], "last_risen": str(at(1))}
+    alerts = []
+    with Monitor() as monitor:
+        monitor.store(create=True).put_notes("told:me", {"1f": json.dumps(note).encode()})
+        announcer = Announcer(alerts.append, 20, monitor.store(), "me")
+        announcer.announce([rising(line("crane", titles="xyz"), line("fog"), hour=1)])
+    assert [alert.term for alert in alerts] == ["fog"]
+
+
+def eventful():
+    return [
+        *dull(range(16)),
+        *story("Fire at Saltby Docks", 14, 3, 6),
+        *story("Water in Orwin Tunnel", 14, 9, 4, more="Brack Holdings built it."),
+        *story("Water in Orwin Tunnel", 14, 10, 4),
+        *story("Fire at Saltby Docks", 14, 20, 40),
+        *story("All out of Velden Zoo", 15, 7),
+    ]
+
+
+def test_a_replay_tells_what_a_live_watcher_was_told(tmp_path):
+    (tmp_path / "names.txt").write_text("Brack Holdings\n")
+    live = []
+    with Monitor(timezone="UTC", watchlist="names.txt") as monitor:
+        monitor.add(dull(range(14)))
+        announcer, interest = Announcer(live.append, 20), Interest([], 20)
+        later = sorted(
+            (one for one in eventful() if one["time"] >= at(14)), key=lambda d: d["time"]
+        )
+        for _, documents in groupby(later, lambda one: one["time"].strftime("%d %H")):
+            monitor.add(documents)
+            lists = [update.rising for update in monitor.updates()]
+            interest.announce(
+                announcer, lists, lambda *_: [w for w in monitor.watched() if w.spike]
+            )
+        notes = monitor.store().notes("stories")
+        assert list(monitor.replay("2024-04-15", "2024-04-16")) == live
+        assert monitor.store().notes("stories") == notes
+    assert [(alert.kind, alert.term, alert.end.hour) for alert in live] == [
+        ("new", "Saltby Docks", 4),
+        ("watched", "Brack Holdings", 10),
+        ("new", "Orwin Tunnel", 11),
+        ("grown", "Saltby Docks", 21),
+        ("new", "Velden Zoo", 8),
+    ]
+    assert live[0].story == live[3].story
+    assert (live[0].domain, live[0].sources) == ("news", 6)
+
+
+def first_round(monitor, *domains):
+    """Return what a watcher is told of the lists as they are. Its first delivery fails."""
+    alerts, failures, stop = [], [Unavailable("Down.")], threading.Event()
+
+    def tell(alert):
+        if failures:
+            raise failures.pop()
+        alerts.append((alert.kind, alert.term))
+        stop.set()
+
+    monitor.announce(tell, *domains, stop=stop)
+    return alerts
+
+
+def test_a_watcher_has_its_own_blocklist_and_watchlist(tmp_path):
+    (tmp_path / "blocked.txt").write_text("saltby dock\n")
+    (tmp_path / "names.txt").write_text("Velden Zoo\n")
+    with Monitor() as monitor:
+        monitor.add(eventful())
+    with Monitor(blocklist="blocked.txt", watchlist="names.txt") as monitor:
+        assert first_round(monitor) == [("watched", "Velden Zoo"), ("new", "Orwin Tunnel")]
+
+
+def test_watch_new_tells_each_story_once_across_domains_and_restarts(loaded):
+    def announced(until):
+        watch = loaded.service("watch", "--new", "--format", "json")
+        watch.until(lambda: all(term in "".join(watch.out) for term in until))
+        watch.stop()
+        return {(one["domain"], one["term"]) for one in watch.printed()}
+
+    stories = {("transport", "Kestrel Bridge"), ("交通", "青岚大桥")}
+    assert announced(until=["Kestrel Bridge", "青岚大桥"]) == stories
+    texts = ["发现{}。", "{}正在蔓延。", "专家防治{}。", "警惕{}。", "{}来了。", "扑灭{}。"]
+    with Monitor() as monitor:
+        monitor.add(
+            {"domain": "农业", "time": "2025-03-17T18:00Z", "text": text.format("蝗虫")}
+            for text in texts
+        )
+    assert announced(until=["蝗虫"]) == {("农业", "蝗虫")}
+
+
+def test_the_replay_command(loaded):
+    done = loaded("watch", "--new", "--overall", "--replay", "2025-03-17..2025-03-17")
+    assert "Kestrel Bridge is rising in transport" in done.stdout
+    assert "from 2025-03-" in loaded("watch", "--replay", "2024-01-01").stderr
+    assert "earlier day" in loaded.error("watch", "--replay", "2025-03-17..2025-03-16", status=2)
