@@ -42,7 +42,7 @@ def test_a_rejection_that_its_topic_refuses_is_sent_without_the_record(cluster, 
     for value in (noise(9000), "{"):
         producer.produce(cluster.topic, value, partition=0)
     producer.flush()
-    shell("consume", "--drain")
+    shell("consume", "--drain", status=1)
     rejected = [json.loads(record.value()) for record in cluster.read_topic("rejected")]
     assert {one["offset"]: one["record"] for one in rejected} == {0: "", 1: "{"}
 
