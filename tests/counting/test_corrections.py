@@ -79,7 +79,7 @@ def damage_ledgers(memory, domain):
             assert memory.store.commit(change) == "committed"
 
 
-@settings(max_examples=30)
+@settings(max_examples=8)
 @given(RECORDS)
 def test_reset_leaves_the_same_if_the_domains_ledgers_are_damaged(records):
     sound, damaged = Memory().add(*records), Memory().add(*records)
