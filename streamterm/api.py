@@ -357,7 +357,7 @@ class Monitor:
             self.settings.require_explicit_store()
         stop, interest = stop or threading.Event(), self._interest(domains, limit)
         store = self.store(create=bool(self.settings.kafka))
-        announcer = Announcer(tell, interest.per_day, store, audience)
+        announcer = Announcer(tell, interest.per_day, self.settings.timezone, store, audience)
         retry, lists = Retry("Announcing", self.health, stop), dict[str, TermList]()
         for updates in self._rounds(domains, stop):
             lists |= {update.domain: update.rising for update in updates}

@@ -50,6 +50,8 @@ class Entry(_Model):
     """Rising lists: the outlets that have the term, copies included."""
     story: str | None = None
     """Rising lists: an id that lasts while the story does, whatever it is called."""
+    part_of: str | None = None
+    """Rising lists: the `story` of a higher line that has most of this one's documents."""
     main_domain: str | None = None
     """Rising lists: the domain that has most of the term's documents."""
     related: tuple[str, ...] = ()

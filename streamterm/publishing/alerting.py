@@ -48,7 +48,8 @@ class Interest(NamedTuple):
 def replay(view: View, interest: Interest, first: date, last: date) -> Iterator[Alert]:
     """Yield what a watcher that started with the first day would have told, and write nothing."""
     alerts: list[Alert] = []
-    scorer, announcer = Scorer(view, SCORER_BYTES), Announcer(alerts.append, interest.per_day)
+    announcer = Announcer(alerts.append, interest.per_day, view.settings.timezone)
+    scorer = Scorer(view, SCORER_BYTES)
     scorer.story_ids = StoryIds(None)
 
     def announce(hour: int) -> None:

@@ -1,7 +1,7 @@
 """Chooses what to tell, and tells each thing once, across domains and restarts."""
 
 from collections.abc import Callable, Sequence
-from datetime import datetime, timedelta
+from datetime import UTC, date, datetime, timedelta, tzinfo
 from typing import Final
 
 from pydantic import AwareDatetime, BaseModel
@@ -10,7 +10,9 @@ from xxhash import xxh3_64_hexdigest
 from streamterm.analysis.naming import is_phrase
 from streamterm.models.alerts import Alert, Kind
 from streamterm.models.briefs import Watched
+from streamterm.models.parts import HOUR
 from streamterm.models.updates import Entry, TermList
+from streamterm.query.spans import end_of
 from streamterm.scoring import news
 from streamterm.store.protocol import Store
 
@@ -65,14 +67,17 @@ class Announcer:
         self,
         tell: Callable[[Alert], None],
         per_day: int | None,
+        zone: tzinfo = UTC,
         store: Store | None = None,
         audience: str = "",
     ) -> None:
         """With no `per_day`, every story is told. With no store, nothing outlasts this object."""
-        self._tell, self._per_day = tell, per_day
+        self._tell, self._per_day, self._zone = tell, per_day, zone
         self._store, self._kind = store, f"told:{audience}"
         stored = store.notes(self._kind) if store else {}
         self._told = {key: Told.model_validate_json(data) for key, data in stored.items()}
+        self._gains: dict[str | None, tuple[int, datetime]] = {}
+        """Each listed story's reach, and when that last rose."""
 
     def announce(self, lists: Sequence[TermList], spikes: Sequence[Watched] = ()) -> None:
         """Tell what is news in the rising lists of one moment, and among the watched names."""
@@ -88,7 +93,14 @@ class Announcer:
                 if abs(now - told.last_risen) > (DAY if key.startswith(_WATCHED) else FORGET_AFTER)
             }
         )
-        stories = news.merged(lists)
+        stories, before = news.merged(lists), self._gains
+        self._gains = {}
+        for entry in stories:
+            reach, gained_at = before.get(entry.story, (0, now))
+            self._gains[entry.story] = (
+                news.reach(entry),
+                (now if news.reach(entry) > reach else gained_at),
+            )
         for spike in spikes:
             self._announce_spike(spike, stories, latest, now)
         watched = {name.casefold() for spike in spikes for name in (spike.term, *spike.forms)}
@@ -137,8 +149,19 @@ class Announcer:
     def _is_worth_telling(self, entry: Entry, rank: int, now: datetime) -> bool:
         if self._per_day is None:
             return True
-        lately = sum(abs(now - time) < DAY for told in self._told.values() for time in told.alerts)
-        return rank <= news.lowest_rank(lately, self._per_day) and news.is_clear(entry)
+        # A story that climbs only because others have faded is no news.
+        is_moving = self._gains[entry.story][1] == now
+        if not (is_moving and rank <= self._per_day and news.is_clear(entry)):
+            return False
+        if any(entry.part_of in told.stories for told in self._told.values()):
+            return False
+        today = self._day_of(now)
+        sent = sum(self._day_of(t) == today for told in self._told.values() for t in told.alerts)
+        rest = (end_of(today, self._zone) - now.timestamp() + HOUR) / DAY.total_seconds()
+        return rank <= news.lowest_rank(sent, self._per_day, rest)
+
+    def _day_of(self, end: datetime) -> date:
+        return (end - timedelta(seconds=1)).astimezone(self._zone).date()
 
     def _save(self, stories: dict[str, Told | None]) -> None:
         stories = {key: told for key, told in stories.items() if told != self._told.get(key)}

@@ -60,7 +60,7 @@ def brief(
 
 
 def _worth_telling(lists: Sequence[TermList]) -> list[Entry]:
-    return list(filter(news.is_clear, news.merged(lists)))
+    return [one for one in news.merged(lists) if news.is_clear(one) and not one.part_of]
 
 
 def _holds_up(story: Story) -> bool:

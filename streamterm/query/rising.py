@@ -18,6 +18,7 @@ from streamterm.query.aliases import Aliases
 from streamterm.query.baselines import REACH, Baseline, Exceeding, exceeding
 from streamterm.query.frames import Layout
 from streamterm.query.index import Evidence, needles_for
+from streamterm.query.story_ids import Found
 from streamterm.query.tails import Tails
 from streamterm.query.windows import Window
 from streamterm.scoring import blend, bursts, stories, tuning
@@ -58,8 +59,7 @@ class Line(NamedTuple):
     """A line of a rising list, which has no rank and no story's id yet."""
 
     entry: Entry
-    documents: Hashes
-    """The keys of its story's documents, oldest first."""
+    story: Found
 
 
 def rises(
@@ -150,7 +150,7 @@ def lines(rises: Rises, evidence: Evidence, recent: Window, domain: str, limit: 
     return [
         Line(
             _entry(story, rises, mentions.of(story.name), evidence, recent, domain),
-            evidence.documents.keys[story.documents],
+            Found(rises.shown[story.name], story.documents),
         )
         for story in found[:limit]
     ]

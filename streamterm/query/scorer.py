@@ -23,7 +23,7 @@ from streamterm.query.frames import Layout, Reader
 from streamterm.query.index import Index, Library
 from streamterm.query.segments import Sum, sum_for
 from streamterm.query.spans import halves_of, weeks_before
-from streamterm.query.story_ids import StoryIds
+from streamterm.query.story_ids import StoryIds, parents
 from streamterm.query.tails import TOLERANCE, Tails
 from streamterm.query.top import LAYOUT as TOP_LAYOUT
 from streamterm.query.top import Comparison
@@ -111,20 +111,16 @@ class Scorer:
         # Ids are given to all the stories that a published list has, so a short list agrees.
         most = max(limit, self.view.settings.limit)
         lines = {d: rising.lines(rises[d], evidence[d], recent, d, most) for d in rises}
-        ids = self.story_ids.assign(
-            span,
-            {d: (evidence[d].documents.keys, [line.documents for line in lines[d]]) for d in lines},
-        )
+        stories = {domain: [line.story for line in own] for domain, own in lines.items()}
+        ids = self.story_ids.assign(span, {d: (evidence[d].documents, stories[d]) for d in lines})
         caveat = next(filter(None, (one.sum.caveat() for one in [recent, *past[:2]])), None)
         lists = []
         for domain in domains:
-            pairs = enumerate(
-                zip(lines.get(domain, ())[:limit], ids.get(domain, ()), strict=False), 1
-            )
-            entries = [
-                line.entry.model_copy(update={"rank": rank, "story": story})
-                for rank, (line, story) in pairs
-            ]
+            entries = []
+            for place, parent in enumerate(parents(stories.get(domain, [])[:limit])):
+                part_of = None if parent is None else ids[domain][parent]
+                labels = {"rank": place + 1, "story": ids[domain][place], "part_of": part_of}
+                entries.append(lines[domain][place].entry.model_copy(update=labels))
             if_empty = "nothing is rising"
             if domain not in rises:
                 if_empty = (

@@ -6,7 +6,7 @@ import numpy as np
 
 from streamterm.models.updates import Entry, TermList
 from streamterm.scoring import bursts
-from streamterm.scoring.tuning import ALERT_RANKS, CHANCE, CLEAR_SURPRISE, GROWTH
+from streamterm.scoring.tuning import ALERT_RANKS, CLEAR_SURPRISE, FEWEST_DOCUMENTS, GROWTH
 
 
 def merged(lists: Sequence[TermList]) -> list[Entry]:
@@ -23,18 +23,22 @@ def reach(entry: Entry) -> int:
 
 
 def is_clear(entry: Entry) -> bool:
-    """Say whether a story cannot be chance, although it was the pick of thousands of terms."""
-    expected = np.array([(entry.expected or 0) + CHANCE])
-    return bool(bursts.is_clear(np.array([reach(entry)]), expected, 2 * CLEAR_SURPRISE)[0])
+    """Say whether a story is more than chance. Without several outlets, that takes twice the odds.
 
-
-def lowest_rank(told: int, per_day: int) -> float:
-    """Return the rank that a story must reach, after so many alerts in the last day.
-
-    The bar rises as the day's alerts are used up, so the last ones are kept for the biggest news.
+    A story is the pick of thousands of terms, so even an unseen one is expected now and then.
     """
-    left = per_day - told
-    return max(ALERT_RANKS * left, 1) if left > 0 else 0
+    expected = np.array([(entry.expected or 0) + 1 / CLEAR_SURPRISE])
+    least = CLEAR_SURPRISE * (1 if (entry.sources or 0) >= FEWEST_DOCUMENTS else 2)
+    return bool(bursts.is_clear(np.array([reach(entry)]), expected, least)[0])
+
+
+def lowest_rank(told: int, per_day: int, rest_of_day: float) -> float:
+    """Return the rank that a story must reach, after so many alerts and with that share to go.
+
+    The bar rises when alerts are used up faster than the day is, so some are left for big news.
+    """
+    pace = (per_day - told) / (per_day * rest_of_day + 1)
+    return max(min(ALERT_RANKS * pace, 1) * per_day, 1) if told < per_day else 0
 
 
 def has_grown(documents: int, when_told: int) -> bool:

@@ -76,10 +76,9 @@ NAME_BONUS: Final = 2
 
 # Alerts
 
-CLEAR_SURPRISE: Final = 5
-"""The log of the odds against chance at which a watched name spikes. A story needs twice that."""
-CHANCE: Final = 0.25
-ALERT_RANKS: Final = 1
-"""A story is told if its rank is within so many places for each alert that is left of the day's."""
+CLEAR_SURPRISE: Final = 4
+"""A rise is clear if the logarithm of the odds against its being chance is at least this."""
+ALERT_RANKS: Final = 0.6
+"""At an even pace, a story is told if its rank is within this share of a day's alerts."""
 GROWTH: Final = 4
 """A story is told once more when it has about so many times the documents."""

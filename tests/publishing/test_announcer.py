@@ -2,7 +2,8 @@
 
 import json
 import threading
-from datetime import timedelta
+from collections import Counter
+from datetime import UTC, timedelta
 from itertools import groupby
 
 import pytest
@@ -30,7 +31,7 @@ def told(*lists, per_day=20):
     alerts = []
     with Monitor(store="sqlite:///:memory:") as monitor:
         for one in lists:
-            Announcer(alerts.append, per_day, monitor.store(create=True), "me").announce([one])
+            Announcer(alerts.append, per_day, UTC, monitor.store(create=True), "me").announce([one])
     return [(alert.kind, alert.term) for alert in alerts]
 
 
@@ -56,9 +57,9 @@ def test_a_story_that_is_fed_once_a_day_is_told_once():
 
 
 def test_a_story_that_grows_far_beyond_its_alert_is_told_once_more():
-    sizes = enumerate([5, 9, 19, 40, 90, 900])
+    sizes = enumerate([6, 9, 19, 40, 90, 900])
     lists = (rising(line(f"quake {size}", "a", size), hour=hour) for hour, size in sizes)
-    assert told(*lists) == [("new", "quake 5"), ("grown", "quake 40")]
+    assert told(*lists) == [("new", "quake 6"), ("grown", "quake 40")]
 
 
 def test_what_may_be_chance_is_told_only_to_those_who_want_all():
@@ -72,14 +73,26 @@ def test_no_day_has_more_alerts_than_are_allowed(per_day):
     announcer = Announcer(alerts.append, per_day)
     for hour in range(72):
         announcer.announce([rising(*(line(f"{hour} {n}") for n in range(30)), hour=hour)])
-    ends = [alert.end for alert in alerts]
-    assert len(ends) >= 2 * per_day
-    assert all(b - a >= timedelta(1) for a, b in zip(ends, ends[per_day:], strict=False))
+    days = Counter((alert.end - timedelta(hours=1)).day for alert in alerts)
+    assert max(days.values()) == days[3] == per_day
+
+
+def test_a_side_of_a_told_story_is_no_news():
+    side = line("relief").model_copy(update={"part_of": "quake"})
+    assert told(rising(line("quake", score=99), side)) == [("new", "quake")]
+
+
+def test_a_story_that_climbs_only_as_others_fade_is_no_news():
+    alerts, others = [], [line(f"other {n}", score=99) for n in range(20)]
+    announcer = Announcer(alerts.append, 20)
+    announcer.announce([rising(*others, line("fog"), line("hail"), hour=1)])
+    announcer.announce([rising(line("fog"), line("hail", documents=10), hour=20)])
+    assert {"fog", "hail"} & {alert.term for alert in alerts} == {"hail"}
 
 
 def test_a_flood_of_lesser_stories_leaves_room_for_a_big_one():
     lesser = [line(f"lesser {n}") for n in range(60)]
-    alerts = told(rising(*lesser), rising(line("quake", score=99), *lesser, hour=5))
+    alerts = told(rising(*lesser, hour=1), rising(line("quake", score=99), *lesser, hour=5))
     assert alerts[-1] == ("new", "quake")
 
 
@@ -88,7 +101,7 @@ def test_what_the_first_release_told_is_not_told_again():
     alerts = []
     with Monitor() as monitor:
         monitor.store(create=True).put_notes("told:me", {"1f": json.dumps(note).encode()})
-        announcer = Announcer(alerts.append, 20, monitor.store(), "me")
+        announcer = Announcer(alerts.append, 20, UTC, monitor.store(), "me")
         announcer.announce([rising(line("crane", titles="xyz"), line("fog"), hour=1)])
     assert [alert.term for alert in alerts] == ["fog"]
 
