@@ -4,17 +4,16 @@ import ipaddress
 import socket
 import time
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import version
-from urllib.parse import unquote, urljoin
-from urllib.request import getproxies, proxy_bypass
+from urllib.parse import urljoin
 
 import urllib3
 from urllib3 import exceptions
 from urllib3.util import Url, parse_url
 
 from streamterm.limits import MAX_RESPONSE_BYTES, MB
+from streamterm.network import credentials, proxy_for, retry_after_seconds
 from streamterm.sources.records import BadSource
 
 USER_AGENT = f"streamterm/{version('streamterm')} (feed reader)"
@@ -23,7 +22,6 @@ TIMEOUT_SECONDS = 20.0
 DEADLINE_SECONDS = 60.0
 """For a whole body."""
 _REDIRECTS = 5
-_LONGEST_RETRY_AFTER_SECONDS = 86400
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 
 
@@ -60,7 +58,7 @@ def fetch(
             named = not supplied and url.host == first.host
             headers = {"User-Agent": USER_AGENT, "Accept-Encoding": "gzip", **(validators or {})}
             if first.auth and _may_share_credentials(first, url):
-                headers |= urllib3.make_headers(basic_auth=_credentials(first.auth))
+                headers |= urllib3.make_headers(basic_auth=credentials(first))
             pool, target = _route(url, guarded=not (named or allow_private))
             headers["Host"] = url.netloc or ""
             with pool, _get(pool, target, headers) as response:
@@ -108,18 +106,12 @@ def _may_share_credentials(first: Url, url: Url) -> bool:
     )
 
 
-def _credentials(auth: str) -> str:
-    return unquote(auth if ":" in auth else f"{auth}:")
-
-
 def _route(url: Url, *, guarded: bool) -> tuple[urllib3.PoolManager, str]:
     host = url.host or ""
     address = public_address(host) if guarded else None
     url = url._replace(auth=None, fragment=None)
-    if (proxy := getproxies().get(url.scheme or "")) and not proxy_bypass(host):
-        auth = parse_url(proxy).auth
-        headers = urllib3.make_headers(proxy_basic_auth=_credentials(auth)) if auth else None
-        return urllib3.ProxyManager(proxy, proxy_headers=headers), url.url
+    if proxy := proxy_for(url):
+        return proxy, url.url
     if address is None:
         return urllib3.PoolManager(), url.url
     # Connect to the address that was checked: a second look-up could give another.
@@ -144,10 +136,7 @@ def _read(response: urllib3.BaseHTTPResponse, url: str) -> Response:
     if response.status == 304:
         return Response(None, "", {}, url)
     if not 200 <= response.status < 300:
-        wait = 0.0
-        with suppress(exceptions.InvalidHeader, ValueError, OverflowError):
-            retry = urllib3.Retry(retry_after_max=_LONGEST_RETRY_AFTER_SECONDS)
-            wait = retry.parse_retry_after(headers.get("Retry-After", "0"))
+        wait = retry_after_seconds(headers)
         raise FetchError(f"the server answered HTTP {response.status}", wait)
     body = bytearray()
     deadline = time.monotonic() + DEADLINE_SECONDS
