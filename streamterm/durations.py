@@ -19,6 +19,12 @@ _TERM = re.compile(r"(\d{1,9}(?:\.\d+)?) ?(ms|[smhdw]) ?")
 _LONGEST = timedelta(days=36_500)
 
 
+def backoff(failures: int, first: timedelta, longest: timedelta) -> timedelta:
+    """Return the pause after some failures in a row. It doubles from `first` up to `longest`."""
+    factor: int = 2 ** min(max(failures - 1, 0), 20)
+    return max(first, min(first * factor, longest))
+
+
 def parse_duration(text: str) -> timedelta:
     """Raises ValueError unless `text` is a positive length of time with its unit."""
     spelled = text.strip().lower()

@@ -6,8 +6,10 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from datetime import timedelta
 from typing import Final, TypeVar
 
+from streamterm.durations import backoff
 from streamterm.errors import Unavailable
 
 log = logging.getLogger(__name__)
@@ -15,8 +17,8 @@ log = logging.getLogger(__name__)
 Result = TypeVar("Result")
 
 STALL_SECONDS: Final = 120.0
-FIRST_PAUSE_SECONDS: Final = 0.25
-LONGEST_PAUSE_SECONDS: Final = 10.0
+FIRST_PAUSE: Final = timedelta(milliseconds=250)
+LONGEST_PAUSE: Final = timedelta(seconds=10)
 
 
 @dataclass
@@ -48,19 +50,19 @@ class Retry:
 
     def __init__(self, work: str, health: Health, stop: threading.Event) -> None:
         self._work, self._outages, self._stop = work, health.outages, stop
-        self._pause = FIRST_PAUSE_SECONDS
+        self._failures = 0
 
     def wait(self, error: Unavailable) -> None:
         if self._work not in self._outages:
             log.warning("%s is waiting. %s", self._work, error)
         self._outages[self._work] = str(error)
-        self._stop.wait(self._pause)
-        self._pause = min(2 * self._pause, LONGEST_PAUSE_SECONDS)
+        self._failures += 1
+        self._stop.wait(backoff(self._failures, FIRST_PAUSE, LONGEST_PAUSE).total_seconds())
 
     def recovered(self) -> None:
         if self._outages.pop(self._work, None):
             log.info("%s has resumed.", self._work)
-        self._pause = FIRST_PAUSE_SECONDS
+        self._failures = 0
 
     def persist(self, attempt: Callable[[], Result]) -> Result:
         """Try until it works. Raises Unavailable only if it is told to stop meanwhile."""

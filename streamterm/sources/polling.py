@@ -13,6 +13,7 @@ from typing import TypeVar
 from pydantic import AwareDatetime, BaseModel, Field
 from xxhash import xxh3_64_hexdigest
 
+from streamterm.durations import backoff
 from streamterm.errors import Unavailable
 from streamterm.models.documents import Document, Rejection
 from streamterm.settings import Settings, Source
@@ -99,12 +100,6 @@ def follow(
     for poller in pollers:
         if poller.failure:
             raise poller.failure
-
-
-def pause_after(failures: int, every: timedelta) -> timedelta:
-    """Doubles from the second failure in a row, up to an hour."""
-    factor: int = 2 ** min(max(failures - 1, 0), 20)
-    return max(every, min(every * factor, _LONGEST_BACKOFF))
 
 
 def _key(source: Source) -> str:
@@ -206,7 +201,7 @@ class _Poller:
             self._origin.notices.log(name)
         self._origin.notices.take()
         self._has_sent = False
-        return pause_after(state.failures, self._source.every)
+        return backoff(state.failures, self._source.every, _LONGEST_BACKOFF)
 
     def _note_failure(self, state: SourceState, reason: str) -> None:
         if not state.failures or reason != state.last_error:

@@ -5,10 +5,11 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from streamterm.durations import backoff
 from streamterm.errors import StreamtermError, Unavailable
 from streamterm.settings import Source
 from streamterm.sources import polling
-from streamterm.sources.polling import SourceState, follow, pause_after
+from streamterm.sources.polling import SourceState, follow
 from tests.servers import eventually
 from tests.sources.samples import ENGLISH, item, page, rss
 
@@ -117,7 +118,8 @@ def test_retry_after_is_kept_up_to_a_day(site, follower, asked, kept):
 
 
 def test_backoff_doubles_up_to_an_hour():
-    pauses = [pause_after(failures, timedelta(minutes=10)) for failures in (0, 1, 2, 3, 9999)]
+    first, longest = timedelta(minutes=10), timedelta(hours=1)
+    pauses = [backoff(failures, first, longest) for failures in (0, 1, 2, 3, 9999)]
     assert [pause.total_seconds() / 60 for pause in pauses] == [10, 10, 20, 40, 60]
 
 
