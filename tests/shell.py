@@ -147,13 +147,18 @@ def closed_port():
 
 @contextmanager
 def answering(reply):
-    """A loopback server's URL. `reply` turns a request, with its `body`, into a status and text."""
+    """A loopback server's URL.
+
+    `reply` turns a request, with its `body`, into a status, a text and any (header, value) pairs.
+    """
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            status, text = reply(self)
+            status, text, *headers = reply(self)
             self.send_response(status)
+            for header in headers:
+                self.send_header(*header)
             self.end_headers()
             self.wfile.write(text.encode())
 

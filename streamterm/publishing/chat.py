@@ -1,10 +1,11 @@
-"""An alert as the body of a webhook: plain JSON, or a message for a chat service.
+"""An alert as each service wants it: plain JSON, or a message for a chat or a mailbox.
 
-Documents' text goes only into fields that a service shows literally. The characters with which
-any of them spells a mention, a link or an emoji are made full-width too.
+Where a service has fields that it shows literally, documents' text goes only into those. The
+characters with which any of them spells a mention, a link or an emoji are made full-width too.
 """
 
 from collections.abc import Callable
+from html import escape
 from typing import Any, Final, Literal, NamedTuple
 
 from streamterm.models.alerts import Alert
@@ -14,10 +15,12 @@ Style = Literal["json", "slack", "feishu", "dingtalk"]
 Body = dict[str, Any]
 
 _INERT: Final = str.maketrans("<>@[]*_~`", "＜＞＠［］＊＿～｀")
+_INERT_IN_CARDS: Final = str.maketrans("\\{}&", "＼｛｝＆")
 # These keep a message under Feishu's and DingTalk's 20 kB.
 _MOST_CHARACTERS: Final = 300
 _LONGEST_LINK: Final = 1000
 _MOST_HEADLINES: Final = 5
+_WECOM_BYTES: Final = 2048
 
 
 class _Line(NamedTuple):
@@ -25,12 +28,53 @@ class _Line(NamedTuple):
     link: str | None = None
 
 
+class Message(NamedTuple):
+    """An alert in words, for a service that takes a title and a body."""
+
+    title: str
+    body: str
+
+
 def body(alert: Alert, style: Style) -> Body:
+    """Return what is posted to a webhook of that style."""
     if style == "json":
         return alert.model_dump(mode="json")
+    return _MESSAGES[style](*_words(alert))
+
+
+def as_mail(alert: Alert) -> Message:
+    """Word an alert as a plain subject and a body of HTML."""
+    title, lines = _words(alert)
+    # In a subject, =? would begin an encoded word, which can hold any character.
+    return Message(title.replace("=?", "=？"), _html(lines))
+
+
+def as_html(alert: Alert) -> Message:
+    """Word an alert for Telegram, where the title too is HTML."""
+    title, lines = _words(alert)
+    return Message(escape(title), _html(lines))
+
+
+def as_markdown(alert: Alert) -> Message:
+    """Word an alert for Teams, whose cards obey Markdown, entities and {{DATE()}}."""
+    title, lines = _words(alert)
+    literal = [_Line(text.translate(_INERT_IN_CARDS), link) for text, link in lines]
+    marked = [f"[{text}]({link})" if link else text for text, link in literal]
+    return Message(title.translate(_INERT_IN_CARDS), "\n\n".join(marked))
+
+
+def as_text(alert: Alert) -> Message:
+    """Word an alert for WeCom, with as many lines as it takes in one message."""
+    title, lines = _words(alert)
+    while len(f"{title}\r\n{_plain(lines)}".encode()) > _WECOM_BYTES:
+        lines.pop()
+    return Message(title, _plain(lines))
+
+
+def _words(alert: Alert) -> tuple[str, list[_Line]]:
     # The name is there for bots that accept only messages with a keyword.
     title = _inert(f"streamterm: {alert.news}")
-    lines = [_Line(alert.evidence)]
+    lines = [_Line(_inert(alert.evidence))]
     if alert.related:
         lines.append(_Line(_inert(f"With {', '.join(alert.related)}")))
     for headline in alert.headlines[:_MOST_HEADLINES]:
@@ -38,7 +82,18 @@ def body(alert: Alert, style: Style) -> Body:
         link = web_link(headline.url)
         fits = link is not None and len(link) <= _LONGEST_LINK
         lines.append(_Line(_inert(f"• {headline.title}{source}"), link if fits else None))
-    return _MESSAGES[style](title, lines)
+    return title, lines
+
+
+def _html(lines: list[_Line]) -> str:
+    return "<br>".join(
+        f'<a href="{escape(link)}">{escape(text)}</a>' if link else escape(text)
+        for text, link in lines
+    )
+
+
+def _plain(lines: list[_Line]) -> str:
+    return "\n".join(part for line in lines for part in line if part)
 
 
 def _inert(text: str) -> str:
@@ -71,7 +126,7 @@ def _feishu(title: str, lines: list[_Line]) -> Body:
 
 
 def _dingtalk(title: str, lines: list[_Line]) -> Body:
-    content = "\n".join([title, *(part for line in lines for part in line if part)])
+    content = f"{title}\n{_plain(lines)}"
     return {"msgtype": "text", "text": {"content": content}, "at": {"isAtAll": False}}
 
 

@@ -1,72 +1,63 @@
 """Posting alerts to a URL. The URL is a secret, so no message quotes more than its host."""
 
-import json
-from http import HTTPStatus
 from typing import Final
-from urllib.parse import unquote
-from urllib.request import getproxies, proxy_bypass
 
 import urllib3
 from urllib3.exceptions import HTTPError, LocationParseError
 from urllib3.util import Url, parse_url
 
-from streamterm.errors import StreamtermError, Unavailable
+from streamterm.errors import Unavailable
 from streamterm.models.alerts import Alert
+from streamterm.network import credentials, proxy_for
 from streamterm.publishing import chat
+from streamterm.publishing.delivery import Destination
+from streamterm.publishing.refusals import SERVICES, TIMEOUT_SECONDS, check_reply
+from streamterm.settings import BadSetting
 
-_TIMEOUT_SECONDS: Final = 15
-_PASSING: Final = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
-# Feishu and DingTalk refuse a message with status 200, and a code in the body.
-_CODE_FIELDS: Final = {"feishu": ("code", "msg"), "dingtalk": ("errcode", "errmsg")}
+_REPLY_BYTES: Final = 65536
+# These bots answer 200 to a body in another format, which would be lost unnoticed.
+_BOTS: Final = {
+    "/open-apis/bot/v2/hook/": ("feishu", "--webhook-format feishu"),
+    "/robot/send?access_token=": ("dingtalk", "--webhook-format dingtalk"),
+    "/cgi-bin/webhook/send?key=": ("wecom", "--notify instead of --webhook"),
+}
 
 
-def is_web_url(url: str) -> bool:
+def webhook_at(url: str, style: chat.Style) -> Destination:
+    """Return the destination that posts each alert to `url`, with a body in that style."""
+    target = _parse(url)
+    name, service = f"The webhook at {target.host}", SERVICES[style]
+    for path, (bot, mend) in _BOTS.items():
+        if style == "json" and target.request_uri.startswith(path):
+            raise BadSetting(f"{name} is a {bot} bot, which takes no plain JSON. Use {mend}.")
+
+    def post(alert: Alert) -> None:
+        try:
+            with proxy_for(target) or urllib3.PoolManager() as pool:
+                reply = pool.request(
+                    "POST",
+                    target._replace(auth=None).url,
+                    json=chat.body(alert, style),
+                    headers=urllib3.make_headers(basic_auth=credentials(target)),
+                    timeout=TIMEOUT_SECONDS,
+                    retries=False,
+                    redirect=False,
+                    preload_content=False,
+                )
+                with reply:
+                    body = reply.read(_REPLY_BYTES)
+        except HTTPError as error:
+            raise Unavailable(f"{name} cannot be reached: {type(error).__name__}.") from None
+        check_reply(name, service, reply.status, reply.headers, body)
+
+    return Destination(name, url, post, service.gap_seconds)
+
+
+def _parse(url: str) -> Url:
     try:
         parsed = parse_url(url)
     except LocationParseError:
-        return False
-    return parsed.scheme in ("http", "https") and bool(parsed.host)
-
-
-def post(url: str, style: chat.Style, alert: Alert) -> None:
-    """Raises Unavailable if it is worth trying again."""
-    target = parse_url(url)
-    hook = f"The webhook at {target.host}"
-    try:
-        with _route(target) as pool:
-            reply = pool.request(
-                "POST",
-                target._replace(auth=None).url,
-                json=chat.body(alert, style),
-                headers=urllib3.make_headers(basic_auth=_credentials(target)),
-                timeout=_TIMEOUT_SECONDS,
-                retries=False,
-                redirect=False,
-            )
-    except HTTPError as error:
-        raise Unavailable(f"{hook} cannot be reached: {type(error).__name__}.") from None
-    if reply.status >= HTTPStatus.INTERNAL_SERVER_ERROR or reply.status in _PASSING:
-        raise Unavailable(f"{hook} answered {reply.status}.")
-    if reply.status >= HTTPStatus.MULTIPLE_CHOICES:
-        raise StreamtermError(
-            f"{hook} answered {reply.status}. Check its URL and --webhook-format."
-        )
-    if style in _CODE_FIELDS:
-        try:
-            code, message = map(reply.json().get, _CODE_FIELDS[style])
-        except (json.JSONDecodeError, UnicodeDecodeError, AttributeError):
-            return
-        if code:  # most often a rate limit
-            raise Unavailable(f"{hook} answered with code {code}: {str(message)[:200]}")
-
-
-def _route(target: Url) -> urllib3.PoolManager:
-    proxy = getproxies().get(target.scheme or "")
-    if not proxy or proxy_bypass(target.host or ""):
-        return urllib3.PoolManager()
-    headers = urllib3.make_headers(proxy_basic_auth=_credentials(parse_url(proxy)))
-    return urllib3.ProxyManager(proxy, proxy_headers=headers)
-
-
-def _credentials(url: Url) -> str | None:
-    return unquote(url.auth) if url.auth else None
+        parsed = Url()
+    if parsed.scheme not in ("http", "https") or not parsed.host:
+        raise BadSetting("The webhook must be an http or https URL.")
+    return parsed

@@ -1,0 +1,113 @@
+"""The options that say where alerts go, and the one function that sends them there."""
+
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import wraps
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any, NamedTuple, get_args
+
+import click
+
+from streamterm.errors import StreamtermError
+from streamterm.models.alerts import Alert
+from streamterm.publishing.chat import Style
+
+if TYPE_CHECKING:
+    from streamterm.api import Monitor
+    from streamterm.publishing.delivery import Destination
+    from streamterm.settings import Settings
+
+
+@dataclass(frozen=True)
+class Addresses:
+    """Where the user wants alerts sent. It is false if that is nowhere."""
+
+    webhook: str | None = field(default=None, repr=False)
+    style: Style = "json"
+    notify: tuple[str, ...] = field(default=(), repr=False)
+    topic: str | None = None
+
+    def __bool__(self) -> bool:
+        return bool(self.webhook or self.notify or self.topic)
+
+
+class Delivery(NamedTuple):
+    """How to send alerts, and to whom."""
+
+    send: Callable[[Alert], None]
+    """After Unavailable, call it again with the same alert. Any other error is final."""
+    audience: str
+    """The name under which the store remembers what these destinations have been told."""
+
+
+def delivery_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options of delivery, which it receives as one argument, `addresses`."""
+
+    @click.option(
+        "--webhook",
+        metavar="URL",
+        envvar="STREAMTERM_WEBHOOK",
+        show_envvar=True,
+        help="Post each alert there. Implies --new.",
+    )
+    @click.option(
+        "--webhook-format",
+        "style",
+        type=click.Choice(get_args(Style), case_sensitive=False),
+        default="json",
+        show_default=True,
+        help="The body that is posted.",
+    )
+    @click.option(
+        "--notify",
+        metavar="URL",
+        multiple=True,
+        envvar="STREAMTERM_NOTIFY",
+        show_envvar=True,
+        help="Send each alert to e-mail, Telegram, Teams or WeCom. Repeatable. Implies --new.",
+    )
+    @click.option("--topic", metavar="NAME", help="Write each alert to Kafka. Implies --new.")
+    @wraps(command)
+    def with_addresses(
+        webhook: str | None, style: Style, notify: tuple[str, ...], topic: str | None, **others: Any
+    ) -> None:
+        command(addresses=Addresses(webhook, style, notify, topic), **others)
+
+    return with_addresses
+
+
+def open_delivery(
+    addresses: Addresses, monitor: "Monitor", domains: Sequence[str], stop: threading.Event
+) -> Delivery:
+    """Check the addresses, and return the way to send to them. Setting `stop` ends any wait."""
+    from streamterm.publishing.delivery import Courier, audience_of
+
+    destinations = _destinations(addresses, monitor.settings)
+    store = monitor.store(create=bool(monitor.settings.kafka))
+    courier = Courier(destinations, domains, store, stop)
+    return Delivery(courier.send, audience_of(destinations, domains))
+
+
+def _destinations(addresses: Addresses, settings: "Settings") -> list["Destination"]:
+    """Each kind's libraries are loaded only if it is used."""
+    found = []
+    if addresses.webhook:
+        from streamterm.publishing.webhook import webhook_at
+
+        found.append(webhook_at(addresses.webhook, addresses.style))
+    if addresses.notify:
+        if not find_spec("apprise"):
+            raise StreamtermError(
+                "--notify needs Apprise, which is in the extra named notify. "
+                "In streamterm's clone, run: pip install '.[notify]'"
+            )
+        from streamterm.publishing.notifying import recipients_of
+
+        for number, url in enumerate(addresses.notify, 1):
+            found += recipients_of(url, number)
+    if addresses.topic:
+        from streamterm.publishing.alert_topic import topic_named
+
+        found.append(topic_named(addresses.topic, settings))
+    return found
