@@ -1,10 +1,15 @@
 """Real Kafka and Redis for the tests, through deploy/local.sh, and other versions of programs."""
 
+import fcntl
 import os
 import shutil
 import signal
+import socket
 import subprocess
+import sys
 import time
+import weakref
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -29,6 +34,16 @@ def eventually(condition, seconds=90):
     return value
 
 
+@contextmanager
+def exclusive(name):
+    """Keeps the tests' other processes from something that they share, such as a download."""
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with (CACHE / f"{name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+@exclusive("conda")
 def installed(package):
     """The folder of a package from conda-forge, such as `sqlite=3.22.0`. It is fetched once."""
     folder = CACHE / package.replace("=", "-")
@@ -54,6 +69,10 @@ class Server:
         self._script("init")
         self.ports = [int(port) for port in (folder / "ports").read_text().split()]
         self.port = self.ports[0 if name == "kafka" else 2]
+        self._reserve_ports()
+        if name == "kafka":
+            with exclusive("maven"):
+                self._jars = self._script("jars").strip()
 
     def configure(self, *lines):
         name = "kafka.properties" if self.name == "kafka" else "redis.conf"
@@ -64,9 +83,8 @@ class Server:
     def add_plugin(self, source):
         if not shutil.which("javac"):
             missing("a plugin for Kafka needs javac, which is not installed")
-        jars = self._script("jars").strip()
         subprocess.run(
-            ["javac", "-cp", f"{jars}/*", "-d", self.folder / "plugins", source], check=True
+            ["javac", "-cp", f"{self._jars}/*", "-d", self.folder / "plugins", source], check=True
         )
 
     def up(self):
@@ -79,6 +97,15 @@ class Server:
     def kill(self):
         os.kill(int((self.folder / f"{self.name}.pid").read_text()), signal.SIGKILL)
         self.down()
+
+    def _reserve_ports(self):
+        """So that no other test is given one of them while this server is starting, or is down."""
+        if sys.platform == "linux":  # where a server can still listen on a port that is so held
+            for port in self.ports:
+                held = socket.socket()
+                held.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+                held.bind(("127.0.0.1", port))
+                weakref.finalize(self, held.close)
 
     def _script(self, verb):
         command = [ROOT / "deploy/local.sh", verb, self.folder, self.name]

@@ -23,7 +23,7 @@ from typing import NamedTuple
 import pytest
 
 from streamterm.cli import cli
-from tests.servers import ROOT
+from tests.servers import ROOT, exclusive
 from tests.shell import closed_port
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -90,7 +90,8 @@ def run(blocks, shell, servers=None):
     assert not [block for block in blocks if FOREIGN.search(block.code)], "mark these norun"
     script = (ROOT / "tests/docs.sh").read_text() + "".join(script_of(b, servers) for b in blocks)
     log = shell.folder / ".output"
-    with closed_port() as nowhere, log.open("w") as output:
+    # One page at a time, since examples listen on fixed ports.
+    with exclusive("examples"), closed_port() as nowhere, log.open("w") as output:
         # The proxy keeps an example from reaching any other machine.
         env = dict.fromkeys(("http_proxy", "https_proxy"), f"http://{nowhere}")
         env["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
