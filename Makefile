@@ -1,5 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# More workers than two cores, because many tests wait for a server. Each starts servers of its own.
+WORKERS ?= 3
+PARALLEL := --numprocesses $(WORKERS) --dist worksteal
 
 .PHONY: demo test test-lowest lint
 
@@ -7,14 +10,14 @@ demo: .venv/installed
 	@$(BIN)/streamterm run --sample
 
 test: .venv/installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest $(PARALLEL) --durations 15
 
 # The quick tests that reach each library, with the lowest versions that pyproject.toml allows.
 test-lowest: .venv/installed-dev
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/lowest
 	$(BIN)/uv pip install --quiet --python .venv/lowest --resolution lowest-direct \
 		--only-binary :all: --no-binary jieba --editable '.[test]'
-	.venv/lowest/bin/pytest --quiet -k 'not (fuzz or valkey or old_redis)' \
+	.venv/lowest/bin/pytest --quiet $(PARALLEL) -k 'not (fuzz or valkey or old_redis)' \
 		tests/test_settings.py tests/analysis/test_extract.py tests/sources tests/dedup \
 		tests/store/test_contract.py tests/query/test_top.py tests/query/test_time.py \
 		tests/publishing/test_exports.py tests/web/test_api.py tests/cli/test_lists.py \
