@@ -12,6 +12,7 @@ from typing import Final
 
 from streamterm.errors import StreamtermError, Unavailable
 from streamterm.models.alerts import Alert
+from streamterm.publishing.announcer import FORGET_AFTER
 from streamterm.publishing.refusals import Busy, Refused
 from streamterm.store.protocol import Store
 
@@ -45,7 +46,7 @@ def audience_of(destinations: Sequence[Destination], domains: Iterable[str]) -> 
 
 
 class Courier:
-    """Delivers alerts, and keeps receipts in the store: the ids that each destination has had."""
+    """Delivers alerts, and keeps receipts in the store of what each destination has had."""
 
     def __init__(
         self,
@@ -57,7 +58,7 @@ class Courier:
     ) -> None:
         self._destinations = {audience_of([one], domains): one for one in destinations}
         self._store, self._stop, self._clock = store, stop, clock
-        self._receipts: dict[str, list[str]] = {}
+        self._receipts: dict[str, dict[str, float]] = {}
         self._ready_at: dict[str, float] = {}
         self._refusals = Counter[str]()
 
@@ -75,12 +76,16 @@ class Courier:
 
     def _send_once(self, key: str, alert: Alert) -> None:
         if key not in self._receipts:
-            self._receipts[key] = json.loads(self._store.notes(_RECEIPTS, [key]).get(key, b"[]"))
-        if alert.id not in self._receipts[key]:
-            self._post_or_skip(key, alert)
-            # Memory first, so that an outage of the store cannot make this process send twice.
-            self._receipts[key] = [alert.id, *self._receipts[key]][:_RECEIPTS_KEPT]
-            self._store.put_notes(_RECEIPTS, {key: json.dumps(self._receipts[key]).encode()})
+            self._receipts[key] = json.loads(self._store.notes(_RECEIPTS, [key]).get(key, b"{}"))
+        receipts, news = self._receipts[key], _news_in(alert)
+        now = alert.end.timestamp() if alert.end else 0
+        if news in receipts and abs(now - receipts[news]) <= FORGET_AFTER.total_seconds():
+            return
+        self._post_or_skip(key, alert)
+        # Memory first, so that an outage of the store cannot make this process send twice.
+        receipts.pop(news, None)
+        self._receipts[key] = dict([*receipts.items(), (news, now)][-_RECEIPTS_KEPT:])
+        self._store.put_notes(_RECEIPTS, {key: json.dumps(self._receipts[key]).encode()})
 
     def _post_or_skip(self, key: str, alert: Alert) -> None:
         try:
@@ -108,3 +113,11 @@ class Courier:
             raise
         finally:
             self._ready_at[key] = self._clock() + pause
+
+
+def _news_in(alert: Alert) -> str:
+    """After a restart in a later hour, the same news of a story has another id.
+
+    A watched name can rightly be told again within a story, so only its id can be compared.
+    """
+    return f"{alert.kind} {alert.story}" if alert.story and alert.kind != "watched" else alert.id

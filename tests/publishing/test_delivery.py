@@ -3,6 +3,7 @@ import json
 import sys
 import threading
 from dataclasses import replace
+from datetime import timedelta
 from itertools import pairwise
 
 import confluent_kafka
@@ -15,7 +16,7 @@ from streamterm.publishing.delivery import MOST_REFUSALS, Courier, Destination
 from streamterm.publishing.refusals import Busy, Refused
 from streamterm.publishing.webhook import webhook_at
 from streamterm.settings import BadSetting
-from tests.publishing.alerts import alert
+from tests.publishing.alerts import END, alert
 from tests.shell import answering, closed_port
 
 
@@ -96,6 +97,20 @@ def test_one_that_is_down_makes_no_other_get_an_alert_twice(courier_to, clock):
         assert [one.terms for one in receivers] == [["fog"], [], ["fog"]]
     restarted.send(alert("fog"))
     assert [one.terms for one in receivers] == [["fog"]] * 3
+
+
+def test_only_the_same_news_is_held_back_from_one_that_has_it(courier_to, clock):
+    bot = Receiver(clock, "bot")
+    for term, kind, hours in [
+        ("fog", "new", 0),
+        ("fog, after a restart", "new", 2),
+        ("thick fog", "grown", 3),
+        ("the port", "watched", 4),
+        ("the ferry", "watched", 4),
+        ("fog again", "new", 24 * 8),
+    ]:
+        courier_to(bot).send(alert(term, kind=kind, story="s", end=END + timedelta(hours=hours)))
+    assert bot.terms == ["fog", "thick fog", "the port", "the ferry", "fog again"]
 
 
 def test_a_revoked_one_is_final_and_can_be_left_out_with_no_repeat(courier_to, clock):
