@@ -50,8 +50,9 @@ class Weakened:
         return store.commit(change)
 
 
-def some_schedule_fails(weaken=lambda store: store):
-    for seed in range(600):
+def some_schedule_fails(weaken=lambda store: store, likely=0):
+    """`likely` is a seed that failed before. Trying it first only shortens the search."""
+    for seed in sorted(range(600), key=lambda seed: seed != likely):
         try:
             Simulation(seed, world.SqliteBackend(), weaken).run()
         except AssertionError:
@@ -60,17 +61,17 @@ def some_schedule_fails(weaken=lambda store: store):
 
 
 @pytest.mark.parametrize(
-    "rule",
+    ("rule", "likely"),
     [
-        "offsets are as last read",
-        "fingerprints are new",
-        "skipped fingerprints are still there",
-        "replaced parts are still there",
-        "the epoch is as last read",
+        ("offsets are as last read", 0),
+        ("fingerprints are new", 6),
+        ("skipped fingerprints are still there", 10),
+        ("replaced parts are still there", 46),
+        ("the epoch is as last read", 69),
     ],
 )
-def test_it_fails_without_a_rule_of_the_store(rule):
-    assert some_schedule_fails(lambda store: Weakened(store, rule))
+def test_it_fails_without_a_rule_of_the_store(rule, likely):
+    assert some_schedule_fails(lambda store: Weakened(store, rule), likely)
 
 
 def test_it_fails_if_idle_partitions_are_not_checked(monkeypatch):
@@ -79,7 +80,7 @@ def test_it_fails_if_idle_partitions_are_not_checked(monkeypatch):
     monkeypatch.setattr(
         Consumer, "_commit", lambda self, records, at: bool(records) and commit(self, records, at)
     )
-    assert some_schedule_fails()
+    assert some_schedule_fails(likely=9)
 
 
 def test_it_fails_if_what_a_forgotten_document_suppressed_is_left_as_it_is(monkeypatch):
@@ -101,4 +102,4 @@ def test_it_fails_if_the_scorer_trusts_its_memory(monkeypatch):
             self.sent = self._lists
 
     monkeypatch.setattr(Publisher, "_publish", only_what_it_has_not_sent)
-    assert some_schedule_fails()
+    assert some_schedule_fails(likely=37)
