@@ -83,6 +83,8 @@ def open_delivery(
     """Check the addresses, and return the way to send to them. Setting `stop` ends any wait."""
     from streamterm.publishing.delivery import Courier, audience_of
 
+    if addresses and any("://" in domain for domain in domains):  # a domain's name is logged
+        raise click.UsageError("A URL stands where a domain should. Put --notify before each.")
     destinations = _destinations(addresses, monitor.settings)
     store = monitor.store(create=bool(monitor.settings.kafka))
     courier = Courier(destinations, domains, store, stop)

@@ -158,6 +158,11 @@ def test_a_lone_webhook_keeps_the_audience_that_stores_already_hold(monitor, url
     assert opened(monitor, ["a", "b"], webhook=url, notify=["wecombot://k"]).audience != expected
 
 
+def test_a_second_url_is_not_taken_for_a_domain_and_logged(shell):
+    line = shell.error("watch", "--notify", "wecombot://k", "wecombot://s3cret", status=2)
+    assert "--notify before each" in line and "s3cret" not in line
+
+
 def test_the_extra_is_named_if_apprise_is_missing(monitor, monkeypatch):
     monkeypatch.setitem(sys.modules, "apprise", None)
     with pytest.raises(StreamtermError, match=r"\[notify\]"):
