@@ -102,4 +102,4 @@ def test_it_fails_if_the_scorer_trusts_its_memory(monkeypatch):
             self.sent = self._lists
 
     monkeypatch.setattr(Publisher, "_publish", only_what_it_has_not_sent)
-    assert some_schedule_fails(likely=37)
+    assert some_schedule_fails(likely=39)
