@@ -1,22 +1,21 @@
 """The watch command: every update, or each rising story once."""
 
-import hashlib
 import logging
 import threading
 from collections.abc import Sequence
 from datetime import date, tzinfo
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING
 
 import click
 
 from streamterm.cli import output, service
+from streamterm.cli.delivering import Addresses, delivery_options, open_delivery
 from streamterm.cli.lists import GLANCE_ROWS, print_lists
 from streamterm.cli.options import format_option, open_monitor, settings_flags
 from streamterm.cli.output import plural, print_json, printable, write
 from streamterm.cli.values import Days, Whole
 from streamterm.models.alerts import Alert
 from streamterm.models.documents import OVERALL
-from streamterm.publishing.chat import Style
 
 if TYPE_CHECKING:
     from streamterm.api import Monitor
@@ -37,21 +36,7 @@ log = logging.getLogger(__name__)
     metavar="FIRST..LAST",
     help="Print the alerts that those days would have given, and exit. It sends nothing.",
 )
-@click.option(
-    "--webhook",
-    metavar="URL",
-    envvar="STREAMTERM_WEBHOOK",
-    show_envvar=True,
-    help="Post each announcement there. Implies --new.",
-)
-@click.option(
-    "--webhook-format",
-    "style",
-    type=click.Choice(get_args(Style), case_sensitive=False),
-    default="json",
-    show_default=True,
-    help="The body that is posted.",
-)
+@delivery_options
 @click.option(
     "--limit",
     type=Whole(1),
@@ -65,8 +50,7 @@ def watch(
     overall: bool,
     new: bool,
     replay: tuple[date, date] | None,
-    webhook: str | None,
-    style: Style,
+    addresses: Addresses,
     limit: int | None,
     form: str,
 ) -> None:
@@ -78,20 +62,15 @@ def watch(
       streamterm watch --new --replay 2025-03-10..2025-03-17 --alerts-per-day 5
       streamterm watch --new --webhook https://example.org/hook --webhook-format slack
     """
-    if webhook:
-        from streamterm.publishing.webhook import is_web_url
-
-        if not is_web_url(webhook):
-            raise click.UsageError("The webhook must be an http or https URL.")
     monitor, domains = open_monitor(), domains + (OVERALL,) * overall
     if replay:
         _replay(monitor, domains, replay, limit, form)
         return
     with service.running(monitor) as stop:
-        _warn_of_unknown(monitor, domains)
-        if new or webhook:
-            _announce(monitor, domains, webhook, style, limit, form, stop)
+        if new or addresses:
+            _announce(monitor, domains, addresses, limit, form, stop)
             return
+        _warn_of_unknown(monitor, domains)
         rows = limit or (GLANCE_ROWS if form == "table" else None)
         for update in monitor.subscribe(*domains, stop=stop):
             top, rising = update.top.first(rows), update.rising.first(rows)
@@ -114,20 +93,18 @@ def _warn_of_unknown(monitor: "Monitor", domains: tuple[str, ...]) -> None:
 def _announce(
     monitor: "Monitor",
     domains: tuple[str, ...],
-    url: str | None,
-    style: Style,
+    addresses: Addresses,
     limit: int | None,
     form: str,
     stop: threading.Event,
 ) -> None:
-    from streamterm.publishing import webhook
+    send, audience = open_delivery(addresses, monitor, domains, stop)
+    _warn_of_unknown(monitor, domains)
 
     def tell(alert: Alert) -> None:
-        if url:
-            webhook.post(url, style, alert)
+        send(alert)
         _print(alert, form)
 
-    audience = hashlib.sha256(repr((url, sorted(set(domains)))).encode()).hexdigest()[:16]
     monitor.announce(tell, *domains, audience=audience, limit=limit, stop=stop)
 
 
