@@ -14,7 +14,8 @@ _HEADLINES: Final = 2
 _RELATED: Final = 4
 _OUTLETS: Final = 3
 _BARS: Final = "▁▂▃▄▅▆▇█"
-_MARKDOWN_SIGNS: Final = re.compile(r"[\\`*_\[\]<>&~|$#!]|^[-+=]|(?<=\d)[.)](?= |$)")
+_MARKDOWN_SIGNS: Final = re.compile(r"[\\`*_\[\]<>&~|$#!]|^[-+=]")
+_ORDINAL: Final = re.compile(r"^\d+(?=[.)]( |$))")  # it would begin a numbered list
 # Some readers of Markdown link these by themselves, escaped or not, unless a word joiner is there.
 _LINKED: Final = re.compile(r"(?<=@)|(?<=:)(?=//)|(?<=www)(?=\.)", re.IGNORECASE)
 # E-mail clients drop style sheets, so each element carries its own style.
@@ -49,7 +50,8 @@ def to_markdown(brief: Brief, zone: tzinfo) -> str:
     """Return the brief in CommonMark."""
 
     def plain(text: str) -> str:
-        return _LINKED.sub("\u2060", _MARKDOWN_SIGNS.sub(r"\\\g<0>", one_line(text)))
+        escaped = _ORDINAL.sub(r"\g<0>\\", _MARKDOWN_SIGNS.sub(r"\\\g<0>", one_line(text)))
+        return _LINKED.sub("\u2060", escaped)
 
     written, last = [], ""
     for kind, text, link, after in _lines(brief, zone):

@@ -1,6 +1,6 @@
-"""Remembers each hour's last lists for a day, so that published lists have moves at no cost."""
+"""Gives published lists their moves. A running scorer remembers each hour's last lists for that."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import TypeAlias
 
@@ -13,32 +13,47 @@ from streamterm.store.protocol import SAVED, Store
 
 Lists: TypeAlias = tuple[TermList, TermList]
 """A domain's top list and its rising list."""
+Lines: TypeAlias = dict[str, list[Sequence[Entry] | None]]
+"""The lines of each domain's two lists, or None for a list whose window had no documents."""
+
+
+def lines_of(lists: Mapping[str, Lists]) -> Lines:
+    """Return what moves are worked out from."""
+    return {d: [one.terms if one.documents else None for one in both] for d, both in lists.items()}
+
+
+def moved(lists: Mapping[str, Lists], earlier: Lines) -> dict[str, Lists]:
+    """Return the lists, with moves for those that there were a day earlier."""
+    found = dict(lists)
+    for domain in lists.keys() & earlier.keys():
+        pairs = zip(lists[domain], earlier[domain], strict=True)
+        top, rising = (one if lines is None else with_moves(one, lines) for one, lines in pairs)
+        found[domain] = top, rising
+    return found
 
 
 def remember(store: Store, end: float, recipe: str, lists: Mapping[str, Lists]) -> None:
     """Keep the lists of an hour that has ended. `recipe` stands for the settings that made them."""
-    lines = {
-        domain: [[(e.term, e.forms, e.related) for e in one.terms] for one in both]
-        for domain, both in lists.items()
-        if both[0].documents or both[1].documents
-    }
+    names = {domain: [*map(_names, both)] for domain, both in lines_of(lists).items()}
     outdated = {_name(end - DAY - back * HOUR): None for back in range(24)}
-    store.put_notes(SAVED, {**outdated, _name(end): compress([recipe, lines])})
+    store.put_notes(SAVED, {**outdated, _name(end): compress([recipe, names])})
 
 
-def moved(store: Store, end: float, recipe: str, lists: Mapping[str, Lists]) -> dict[str, Lists]:
-    """Return the lists, with moves for those that were remembered a day earlier."""
-    found, name = dict(lists), _name(end - DAY)
+def recalled(store: Store, end: float, recipe: str) -> Lines:
+    """Return what was remembered of the hour that ended then, if anything was."""
     with suppress(Damaged, KeyError), checking():
-        saved_as, lines = decompress(store.notes(SAVED, [name])[name])
-        for domain in lists.keys() & lines.keys() if saved_as == recipe else ():
-            top, rising = map(with_moves, lists[domain], map(_entries, lines[domain]))
-            found[domain] = top, rising
-    return found
+        saved_as, names = decompress(store.notes(SAVED, [_name(end)])[_name(end)])
+        if saved_as == recipe:
+            return {d: [lines and _entries(lines) for lines in both] for d, both in names.items()}
+    return {}
 
 
 def _name(end: float) -> str:
     return f"{end:.0f} ranks"
+
+
+def _names(lines: Sequence[Entry] | None) -> list[tuple[str, Sequence[str], Sequence[str]]] | None:
+    return None if lines is None else [(entry.term, entry.forms, entry.related) for entry in lines]
 
 
 def _entries(lines: list[tuple[str, list[str], list[str]]]) -> list[Entry]:

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
+from functools import partial
 from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
@@ -14,9 +15,9 @@ from streamterm.durations import RISING_WINDOW, TOP_WINDOW
 from streamterm.errors import Unavailable
 from streamterm.health import Health, Retry
 from streamterm.models.documents import OVERALL
-from streamterm.models.parts import HOUR, State, moment
+from streamterm.models.parts import DAY, HOUR, State, moment
 from streamterm.models.updates import TermList, Update
-from streamterm.publishing.earlier import Lists, moved, remember
+from streamterm.publishing.earlier import Lists, lines_of, moved, recalled, remember
 from streamterm.publishing.published import (
     LISTS,
     STAMP,
@@ -139,7 +140,7 @@ class Publisher:
     def _score_once(self, expire: bool) -> None:
         started = self._clock()
         self._upkeep.run(started, thorough=True, expire=expire)
-        self._view.answer(self._score)
+        self._view.answer(partial(self._score, once=True))
         self._publish(started, due=0)
 
     def _tend_and_score(self, started: float) -> None:
@@ -172,39 +173,42 @@ class Publisher:
         if saved is None:  # a restart's first lists should not wait, nor its next scoring
             self._saved = day, now
         elif day != saved or now - saved_at >= HOUR:
-            method, limit, scorer = (
-                self._settings.method,
-                self._settings.limit,
-                lambda: self._scorer,
-            )
-            view.answer(
-                lambda: top_lists(
-                    view, scorer, view.snapshot.domains, TOP_WINDOW, day, method, limit
-                )
-            )
-            view.answer(
-                lambda: rising_lists(
-                    view, scorer, [*view.snapshot.domains, OVERALL], RISING_WINDOW, day, limit
-                )
-            )
+            view.answer(partial(self._lists_at, day))
             self._saved = day, now
 
-    def _score(self) -> None:
+    def _lists_at(self, at: date) -> dict[str, Lists]:
+        """Return every domain's lists as they were at some time, and save them."""
+        view, method, limit = self._view, self._settings.method, self._settings.limit
+        domains, scorer = view.snapshot.domains, lambda: self._scorer
+        tops = top_lists(view, scorer, domains, TOP_WINDOW, at, method, limit)
+        risings = rising_lists(view, scorer, [*domains, OVERALL], RISING_WINDOW, at, limit)
+        return self._paired(tops, risings)
+
+    def _paired(self, tops: list[TermList], risings: list[TermList]) -> dict[str, Lists]:
+        """The last rising list is the overall one."""
+        tops = [*tops, self._empty(OVERALL, "top lists compare domains")[0]]
+        lists = {top.domain: (top, rising) for top, rising in zip(tops, risings, strict=True)}
+        return lists if len(lists) > 1 else {}
+
+    def _score(self, *, once: bool = False) -> None:
         began, view, scorer = time.monotonic(), self._view, self._scorer
         wanted = view.snapshot.revision, view.wording.for_lists()
         if wanted == self._scored and self._lists is not None and wanted[0] != "behind":
             return
         recipe, end = f"{self._settings.method} {wanted[1]}", view.span(RISING_WINDOW).end
-        if self._lists and (ended := self._lists[OVERALL][1].end) and ended.timestamp() < end:
+        ended = self._lists[OVERALL][1].end if self._lists and not once else None
+        if self._lists and ended and ended.timestamp() < end:
             remember(self._store, ended.timestamp(), recipe, self._lists)
         self._lists, self._matching = None, {}  # so that an outage cannot leave old ones in place
         method, limit, domains = self._settings.method, self._settings.limit, view.snapshot.domains
+        # A scorer that runs once has not seen the lists of a day earlier. Older windows go first.
+        earlier = self._lists_at(moment(end - DAY)) if once and end else {}
         tops = scorer.top(domains, view.span(TOP_WINDOW), method, limit)
-        *risings, overall = scorer.rising([*domains, OVERALL], view.span(RISING_WINDOW), limit)
-        lists = {top.domain: (top, rising) for top, rising in zip(tops, risings, strict=True)}
-        if lists:
-            lists[OVERALL] = self._empty(OVERALL, "top lists compare domains")[0], overall
-        self._lists, self._scored = moved(self._store, end, recipe, lists), wanted
+        lists = self._paired(
+            tops, scorer.rising([*domains, OVERALL], view.span(RISING_WINDOW), limit)
+        )
+        before = lines_of(earlier) if once else recalled(self._store, end - DAY, recipe)
+        self._lists, self._scored = moved(lists, before), wanted
         self._health.scoring_seconds = self._seconds = time.monotonic() - began
 
     def _publish(self, started: float, due: float) -> None:

@@ -13,7 +13,7 @@ from streamterm.scoring.bursts import Past, Sample
 
 REACH: Final = (Column.DOCUMENTS, Column.COPIES)
 """Their sum is all the documents that hold a key."""
-LAYOUT: Final = Layout(REACH)
+LAYOUT: Final = Layout(REACH, is_only_looked_up=True)
 
 
 class Baseline(NamedTuple):

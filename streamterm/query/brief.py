@@ -37,13 +37,19 @@ def brief(
     # A story may go on far down the list, or below it.
     rising = news.merged(now)
     going_on = dict(zip(told, map(Lines(rising).same_story, told), strict=True))
-    known = {*going_on.values(), *filter(Lines(told).same_story, stories)}
-    new = [one for one in stories if one not in known]
-    continuing = [one for one in rising if one in known]
+    known = {one.part_of or one.story for one in going_on.values() if one}
+    known |= {one.story for one in filter(Lines(told).same_story, stories)}
+    new = [one for one in stories if one.story not in known]
+    continuing = [one for one in rising if one.story in known]
     unlisted = [one for one in told if not going_on[one]]
     spans = view.span(window, earlier_at), span
     described = _described(scorer, domains, spans, [*new, *continuing], unlisted)
     left = described[len(new) + len(continuing) :]
+    # A story that goes on under a new name is best known by the headlines that it has now.
+    renamed = {one: _sharing(one, described[: len(new) + len(continuing)]) for one in left}
+    left = [one for one in left if not renamed[one]]
+    fresh = [one for one in described[: len(new)] if one not in renamed.values()]
+    older = [one for one in described[: len(new) + len(continuing)] if one not in fresh]
     start, end = view.covered(span).moments()
     return Brief(
         start=start,
@@ -51,8 +57,8 @@ def brief(
         domains=tuple(domains),
         documents=sum(one.documents for one in now),
         note=next((one.note for one in now if one.approximate or not rising), None),
-        new=tuple(described[: len(new)]),
-        continuing=(*described[len(new) :][: len(continuing)], *filter(_holds_up, left)),
+        new=tuple(fresh),
+        continuing=(*older, *filter(_holds_up, left)),
         faded=tuple(one for one in left if not _holds_up(one)),
         watched=tuple(scorer.watchlist.figures(span, domains)),
         tops=tuple(_top_changes(scorer, domains or view.snapshot.domains, earlier_at, at)),
@@ -61,6 +67,11 @@ def brief(
 
 def _worth_telling(lists: Sequence[TermList]) -> list[Entry]:
     return [one for one in news.merged(lists) if news.is_clear(one) and not one.part_of]
+
+
+def _sharing(story: Story, others: Sequence[Story]) -> Story | None:
+    """Return the first of the others that has one of a story's headlines."""
+    return next((one for one in others if {*one.headlines} & {*story.headlines}), None)
 
 
 def _holds_up(story: Story) -> bool:

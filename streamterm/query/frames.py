@@ -41,6 +41,8 @@ class Layout(NamedTuple):
     columns: Sequence[Column]
     has_keys: bool = False
     """Whether it has each row's `key`, and the hash of its `term`."""
+    is_only_looked_up: bool = False
+    """Whether its windows are only asked about given keys, and so need not add up the others."""
 
     def empty(self) -> pl.DataFrame:
         """Return a frame with no rows."""

@@ -185,15 +185,17 @@ def _entry(
         main_domain=evidence.main_domain(np.unique(mentions.documents)),
         forms=forms,
         related=tuple(related)[:RELATED_SHOWN],
-        headlines=evidence.headlines(_to_show(mentions, evidence)),
+        headlines=evidence.headlines(_to_show(story, mentions, evidence)),
     )
 
 
-def _to_show(mentions: Mentions, evidence: Evidence) -> Ints:
-    """Choose the newest documents, by preference no copies, with the name in their titles."""
+def _to_show(story: Story, mentions: Mentions, evidence: Evidence) -> Ints:
+    """Choose the newest of the documents that are no copies, and most surely about the story."""
     firsts = mentions.where(mentions.firsts())
     is_copy = evidence.documents.is_copy[firsts.documents]
-    order = np.lexsort((-firsts.documents, ~firsts.in_title, is_copy))
+    terms = story.terms_held[story.documents.searchsorted(firsts.documents)]
+    is_typical = 2 * terms >= terms.max(initial=0)
+    order = np.lexsort((-firsts.documents, ~is_typical, ~firsts.in_title, is_copy))
     return firsts.documents[order[: min(HEADLINES_SHOWN, max(1, np.count_nonzero(~is_copy)))]]
 
 

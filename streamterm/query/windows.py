@@ -34,7 +34,7 @@ class Window:
         self, reader: Reader, layout: Layout, memory_bytes: int, aliases: Aliases | None = None
     ) -> None:
         self.reader, self._layout, self.aliases = reader, layout, aliases or Aliases()
-        self.sums = Sums(layout.empty(), memory_bytes)
+        self.sums = Sums(layout.empty(), memory_bytes, lazy=layout.is_only_looked_up)
         self.sum = Sum()
         self._sources: dict[Segment, Source] = {}
         self._totals: Counter[tuple[int, int]] = Counter()
@@ -78,7 +78,7 @@ class Window:
     def look_up(self, columns: Sequence[Column], wanted: Mapping[str, Hashes]) -> dict[str, Ints]:
         """Return the counts of each domain's wanted keys, added up over those columns."""
         asked, labels = self._frame_of(wanted, "hash"), [column.label for column in columns]
-        found = self._rows(asked, "hash", "domain", "hash", *labels)
+        found = summed([self._rows(asked, "hash", "domain", "hash", *labels)])
         rows = asked.join(found, ["domain", "hash"], "left", maintain_order="left")
         counts = rows.select(pl.sum_horizontal(labels).cast(pl.Int64)).to_series().to_numpy()
         bounds = np.cumsum([len(hashes) for hashes in wanted.values()])

@@ -1,12 +1,16 @@
 """Which rising stories are worth interrupting someone for."""
 
+import re
 from collections.abc import Sequence
+from typing import Final
 
 import numpy as np
 
 from streamterm.models.updates import Entry, TermList
 from streamterm.scoring import bursts
 from streamterm.scoring.tuning import ALERT_RANKS, CLEAR_SURPRISE, FEWEST_DOCUMENTS, GROWTH
+
+_COMMON_WORD: Final = re.compile("[a-z]+")
 
 
 def merged(lists: Sequence[TermList]) -> list[Entry]:
@@ -23,12 +27,14 @@ def reach(entry: Entry) -> int:
 
 
 def is_clear(entry: Entry) -> bool:
-    """Say whether a story is more than chance. Without several outlets, that takes twice the odds.
+    """Say whether a story is more than chance.
 
+    The bar is twice as high without several outlets, or for a name that is one common word.
     A story is the pick of thousands of terms, so even an unseen one is expected now and then.
     """
     expected = np.array([(entry.expected or 0) + 1 / CLEAR_SURPRISE])
-    least = CLEAR_SURPRISE * (1 if (entry.sources or 0) >= FEWEST_DOCUMENTS else 2)
+    is_doubtful = (entry.sources or 0) < FEWEST_DOCUMENTS or _COMMON_WORD.fullmatch(entry.term)
+    least = CLEAR_SURPRISE * (2 if is_doubtful else 1)
     return bool(bursts.is_clear(np.array([reach(entry)]), expected, least)[0])
 
 

@@ -39,6 +39,8 @@ class Story(NamedTuple):
     terms: list[int]
     """Its terms, the best first."""
     documents: Ints
+    terms_held: Ints
+    """For each of its documents, the number of its terms that are there."""
 
 
 class _Overlaps(NamedTuple):
@@ -88,7 +90,9 @@ def group(
         is_vague = terms.is_word[name] & terms.is_everyday[name] & ~terms.is_proper[name]
         own = np.union1d(holders_of[founder], holders_of[name])
         doubt = DOUBT**is_vague * np.sqrt(terms.readability[name])
-        stories.append(Story(scores[founder] * doubt, name, members.tolist(), own))
+        uses = np.concatenate([holders_of[term] for term in members])
+        terms_held = np.bincount(uses, minlength=len(documents.keys))[own]
+        stories.append(Story(scores[founder] * doubt, name, members.tolist(), own, terms_held))
     stories = [story for story in stories if not _is_muted(story, terms, overlaps)]
     return sorted(stories, key=lambda story: -story.score)
 

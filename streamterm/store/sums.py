@@ -91,8 +91,9 @@ def _bytes_of(frame: pl.DataFrame) -> bytes:
 class Sums:
     """A table that is added to and searched. A hash's rows are all on disk, or all in memory."""
 
-    def __init__(self, empty: pl.DataFrame, memory_bytes: int) -> None:
-        self._empty, self._memory_bytes = empty, memory_bytes
+    def __init__(self, empty: pl.DataFrame, memory_bytes: int, *, lazy: bool = False) -> None:
+        """A `lazy` table is quicker to add to, but its reader must sum each key's several rows."""
+        self._empty, self._memory_bytes, self._lazy = empty, memory_bytes, lazy
         self.clear()
 
     def clear(self) -> None:
@@ -107,8 +108,11 @@ class Sums:
         """Add rows. Those with negative counts take away. `shards` suits all that it then holds."""
         frames = _at_least(frames)
         for frame in frames:
-            if not (self._memory or self._files) or len(frame) + len(self._moved) > ROWS_AT_ONCE:
+            pending = len(frame) + len(self._changed if self._lazy else self._moved)
+            if not (self._memory or self._files) or pending > ROWS_AT_ONCE:
                 self._rebuild(chain([frame], frames), shards)
+            elif self._lazy:
+                self._changed = pl.concat([self._changed, frame], rechunk=True)
             else:
                 hashes = frame["hash"].unique()
                 is_touched = pl.col("hash").is_in(hashes.implode())

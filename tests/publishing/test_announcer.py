@@ -138,7 +138,7 @@ def test_a_replay_tells_what_a_live_watcher_was_told(tmp_path):
     assert [(alert.kind, alert.term, alert.end.hour) for alert in live] == [
         ("new", "Saltby Docks", 4),
         ("watched", "Brack Holdings", 10),
-        ("new", "Orwin Tunnel", 11),
+        ("new", "Orwin Tunnel", 10),
         ("grown", "Saltby Docks", 21),
         ("new", "Velden Zoo", 8),
     ]

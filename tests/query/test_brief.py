@@ -10,6 +10,7 @@ from markdown_it import MarkdownIt
 
 from streamterm import Monitor
 from streamterm.publishing.brief_layout import to_html, to_markdown, to_table
+from streamterm.publishing.publisher import Publisher
 from tests.news import OUTLETS, at, dull, story
 
 HOSTILE = "=1+1 <script>x</script> *a* [b](http://127.0.0.1/) `c` &amp; | @all www.example.org"
@@ -92,13 +93,21 @@ def test_move_compares_with_the_same_list_a_day_earlier(monitor):
     assert monitor.top("news", at="2024-04-01", moves=True)[0].terms[0].move is None
 
 
-def test_a_scorer_that_ran_a_day_earlier_publishes_moves():
+@pytest.mark.parametrize("is_running", [False, True])
+def test_published_lists_have_moves(is_running):
+    second = [*story("Water in Orwin Tunnel", 15), *story("All out of Velden Zoo", 15)]
     with Monitor() as monitor:
-        monitor.add([*dull(range(15)), *story("Water in Orwin Tunnel", 14)])
-        monitor.add(
-            [*dull([15]), *story("Water in Orwin Tunnel", 15), *story("All out of Velden Zoo", 15)]
-        )
-        (published,) = monitor.rising(overall=True)
+        scorer = Publisher(monitor.store(create=True), None, monitor.settings, monitor.health)
+        for documents in (
+            [*dull(range(15)), *story("Water in Orwin Tunnel", 14)],
+            dull([15]) + second,
+        ):
+            if is_running:
+                scorer.step()
+            monitor.add(documents)
+        if is_running:
+            scorer.step()
+        published = monitor.updates()[0].rising
     assert {e.term: e.move for e in published.terms} == {"Velden Zoo": "new", "Orwin Tunnel": -1}
 
 
