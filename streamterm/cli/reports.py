@@ -29,6 +29,7 @@ def print_status(status: Status, timezone: tzinfo) -> None:
         "rejected": number(status.rejected),
         "excluded": status.excluded and number(status.excluded),
         "forgotten": status.forgotten and number(status.forgotten),
+        "other language": status.other_language and number(status.other_language),
         "gaps": status.gaps and number(status.gaps),
         "lag": status.kafka_error or (status.lag is not None and plural(status.lag, "record")),
         "times": status.start

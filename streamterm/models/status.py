@@ -37,6 +37,8 @@ class Status(BaseModel):
     excluded: int = 0
     forgotten: int = 0
     """Records that were kept out because `forget` had removed them."""
+    other_language: int = 0
+    """Records that were skipped because they are in neither Chinese nor English."""
     undated: int = 0
     on_arrival: int = 0
     gaps: int = 0
