@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial, wraps
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, AnyStr, Concatenate, Final, ParamSpec, TypeVar
 
@@ -85,7 +86,7 @@ class SqliteStore:
         self._run_many("DELETE FROM $blobs WHERE key = ?", zip(change.dead_blobs()))
         self._run_many("DELETE FROM $fingerprints WHERE key = ?", zip(sorted(change.released)))
         self._add([part for part, _ in change.added], change.blobs())
-        fingerprints = sorted({**change.claimed, **change.overwritten}.items())
+        fingerprints = sorted({**change.claimed, **change.overwritten}.items(), key=itemgetter(0))
         self._run_many("REPLACE INTO $fingerprints VALUES (?, ?)", fingerprints)
         if change.added or change.removed:
             arrivals = max(head.arrivals, change.arrivals)
@@ -259,7 +260,7 @@ class SqliteStore:
         removed = {part.id: part.encode() for part in change.removed}
         if self._select("SELECT id, entry FROM $catalog WHERE id", list(removed)) != removed:
             return Outcome.PARTS_DIFFER
-        if self._lookup([*change.claimed, *change.present]).keys() != set(change.present):
+        if self._lookup(sorted([*change.claimed, *change.present])).keys() != set(change.present):
             return Outcome.FINGERPRINTS_DIFFER
         return None
 
