@@ -18,7 +18,12 @@ MAX_BLOB_BYTES: Final = 1 << 30
 
 def compress(value: object, level: int = 2) -> bytes:
     """Return a value as MessagePack, in a Zstandard frame with a checksum."""
-    return zstandard.ZstdCompressor(level, write_checksum=True).compress(msgpack.packb(value))
+    data = msgpack.packb(value)
+    # Four bytes are a Chinese word, which the lower levels would find too short to look for.
+    parameters = zstandard.ZstdCompressionParameters.from_level(
+        level, source_size=len(data), min_match=4, write_checksum=True
+    )
+    return zstandard.ZstdCompressor(compression_params=parameters).compress(data)
 
 
 def decompress(frame: bytes) -> Any:
