@@ -8,7 +8,7 @@ from typing import Final, NamedTuple, TypeVar
 import numpy as np
 
 from streamterm.analysis import candidates, languages
-from streamterm.analysis.clean import normalize
+from streamterm.analysis.clean import as_phrase, normalize
 from streamterm.analysis.dictionary import Dictionary
 from streamterm.analysis.spans import Spans, union
 from streamterm.analysis.tokenizer import Tokenizer
@@ -28,6 +28,8 @@ from streamterm.settings import Analysis, Tagger
 
 CHARACTERS_AT_ONCE: Final = 100_000
 """Enough to spread the cost of a numpy call, and few enough to stay in the processor's cache."""
+WORTH_SHARING: Final = 2000
+"""A text of fewer characters is analysed again sooner than its counts could be added."""
 _ONCE_PER_DOCUMENT: Final = (Column.DOCUMENTS, Column.HEADLINES, Column.WORD_DOCUMENTS)
 _GROUP_SALT: Final = np.uint64(0x9E3779B97F4A7C15)
 _ALL: Final = slice(None)
@@ -71,20 +73,22 @@ class Analyzer:
 
     def keys(self, phrases: Sequence[str]) -> list[str]:
         """The key under which every spelling of each phrase is counted."""
-        tokens, spans = self.tokenize([" ".join(normalize(phrase).split()) for phrase in phrases])
+        tokens, spans = self.tokenize(list(map(as_phrase, phrases)))
         return tokens.keys(*spans).tolist()
 
     def forms(self, phrase: str) -> list[str]:
         """Return a phrase's likely spellings: as it is, and with its last word's other numbers."""
-        start, space, last = " ".join(normalize(phrase).split()).rpartition(" ")
+        start, space, last = as_phrase(phrase).rpartition(" ")
         (key,) = self.keys([last])
         if key.isupper():
             return [start + space + last + ending for ending in ("", "s")]
         return [start + space + form for form in {last, *languages.word_forms(key)}]
 
     def count(self, groups: Sequence[Sequence[Text]]) -> Iterator[Table]:
-        """Yield the sums of each group. A text that several groups have is analysed once."""
-        uses = Counter(text for texts in groups for text in set(texts))
+        """Yield the sums of each group. A long text that several have is analysed once."""
+        uses = Counter(
+            text for texts in groups for text in {t for t in texts if len(t.body) >= WORTH_SHARING}
+        )
         long = {
             text: self._count_long(text) for text in uses if len(text.body) > CHARACTERS_AT_ONCE
         }
@@ -103,8 +107,8 @@ class Analyzer:
         pieces = _pieces(text.body)
         tables = self._count_all([[text._replace(body=piece, title="")] for piece in pieces])
         (total,) = self._count([[text._replace(body="")]])
-        while some := list(islice(tables, 10)):
-            total = add_tables([total, *some])
+        while some := list(map(_narrowed, islice(tables, 10))):
+            total = _narrowed(add_tables([_narrowed(total), *some]))
         once = [*_ONCE_PER_DOCUMENT, Column.COPIES]
         total.counts[once] = total.counts[once].clip(max=1)
         return total
@@ -153,7 +157,8 @@ class Analyzer:
 
     def _find(self, tokens: Tokens, in_title: Mask) -> list[_Hits]:
         terms = candidates.grammar_terms(tokens)
-        quoted, listed = candidates.quoted(tokens), self._dictionary.find(tokens)
+        quoted = union(candidates.quoted(tokens), candidates.tags(tokens))
+        listed = self._dictionary.find(tokens)
         compounds = candidates.compounds(tokens, terms)
         phrases = union(terms, compounds, quoted, listed, candidates.loose(tokens))
         codes = phrases.codes()
@@ -182,6 +187,11 @@ class Analyzer:
             _flr_hits(tokens, terms),
             _spelling_hits(tokens, phrases),
         ]
+
+
+def _narrowed(table: Table) -> Table:
+    """Return a table of one text in half the memory. No count of its own can overflow that."""
+    return Table(table.keys, table.counts.astype(np.int32, copy=False))
 
 
 def _size(text: Text) -> int:

@@ -18,18 +18,22 @@ _ANY_LANGUAGE: Final = [
     )
 ]
 _ADDRESS: Final = re.compile(
-    r"(?<![\w.+-])[\w.+-]{0,64}@[\w.-]+|(?<![\w.-])[\w.-]{1,64}\.(?:com|org|net|cn)/[!-~]*",
+    r"(?<![\w.+-])[\w.+-]{1,64}+(?:@[\w.-]+|(?:(?<=\.(?:com|org|net))|(?<=\.(?:cn|co|ly|be|me)))/[!-~]*)",
     re.ASCII,
 )
 
 
+def strip_addresses(text: str) -> str:
+    """Return normalised text without its links, mail addresses and leftover HTML entities."""
+    if "/" in text or "@" in text or "&" in text or "www." in text:
+        for rule in _ANY_LANGUAGE:
+            text = rule.sub(" | ", text)
+    return _ADDRESS.sub(" | ", text) if "@" in text or "/" in text else text
+
+
 def strip_boilerplate(text: str) -> str:
-    """Return normalised text without its addresses, credits, datelines and notices."""
+    """Return normalised text without its credits, datelines and notices."""
     text = f"\n{text}\n"
-    for rule in _ANY_LANGUAGE:
-        text = rule.sub(" | ", text)
-    if "@" in text or "/" in text:
-        text = _ADDRESS.sub(" | ", text)
     for language in languages.used_in(text):
         text = language.strip_boilerplate(text)
     return text

@@ -8,10 +8,11 @@ from typing import Final
 import numpy as np
 
 from streamterm.analysis.languages import LANGUAGES
+from streamterm.analysis.posts import find_tags
 from streamterm.analysis.spans import Spans, union
 from streamterm.analysis.tokens import Tokens
 from streamterm.analysis.words import Tag, Trait
-from streamterm.models.strings import Mask, offsets, ranges
+from streamterm.models.strings import Mask, offsets, ranges, text_of
 
 MAX_TERM_TOKENS: Final = 16
 MAX_LOOSE_TOKENS: Final = 4
@@ -64,6 +65,15 @@ def quoted(tokens: Tokens) -> Spans:
     size, length = tokens.characters(*spans), spans.ends - spans.starts
     is_unspaced = spans.holding(tokens.has(Trait.SPACED)) < length
     return spans.where(is_unspaced & (size >= 2) & (size <= MAX_LOOSE_CHARACTERS))
+
+
+def tags(tokens: Tokens) -> Spans:
+    """Hashtags, mentions and cashtags. Their signs show where they begin and end, as quotes do."""
+    found = chain.from_iterable(find_tags(text_of(tokens.text)))
+    starts, ends = np.fromiter(found, np.int64).reshape(-1, 2).T
+    spans = Spans(tokens.offsets.searchsorted(starts), tokens.offsets.searchsorted(ends))
+    keys = tokens.keys(*spans)
+    return spans.where(keys.ends - keys.starts > 1)  # an overlong word has no key
 
 
 def loose(tokens: Tokens) -> Spans:

@@ -4,8 +4,9 @@ import re
 import unicodedata
 from typing import Final
 
-from streamterm.analysis.boilerplate import strip_boilerplate
+from streamterm.analysis.boilerplate import strip_addresses, strip_boilerplate
 from streamterm.analysis.languages import PLAIN_CHARACTERS
+from streamterm.analysis.posts import strip_codes, without_signs
 
 # Normalising only these runs is many times faster than normalising Chinese text whole.
 _UNUSUAL: Final = re.compile(f"[^{PLAIN_CHARACTERS}]+")
@@ -22,8 +23,10 @@ _REPLACEMENTS: Final = str.maketrans(
 
 def clean(title: str, text: str) -> tuple[str, str]:
     """The title on one line, and the text without boilerplate or a repeat of the title."""
-    title = " ".join(normalize(title).split())
-    text = strip_boilerplate(normalize(text))
+    title = " ".join(_words_only(title).split())
+    if not text:
+        return title, ""
+    text = strip_boilerplate(_words_only(text))
     if title:
         text = f"\n{text}\n".replace(f"\n{title}\n", "\n", 1)
     return title, text
@@ -31,8 +34,19 @@ def clean(title: str, text: str) -> tuple[str, str]:
 
 def normalize(text: str) -> str:
     """Fold width and compatibility forms, and drop invisible characters."""
-    text = _UNUSUAL.sub(_normalize_run, text).replace("丨", "|")  # a character used as a bar
-    return _SPACES.sub(" ", unicodedata.normalize("NFC", text))
+    if not (text.isascii() and text.isprintable()):
+        text = _UNUSUAL.sub(_normalize_run, text).replace("丨", "|")  # a character used as a bar
+        text = unicodedata.normalize("NFC", text)
+    return _SPACES.sub(" ", text) if "  " in text else text
+
+
+def as_phrase(typed: str) -> str:
+    """Return what a user has typed as it is looked for: normalised, and with no hashtag's signs."""
+    return without_signs(" ".join(normalize(typed).split()))
+
+
+def _words_only(text: str) -> str:
+    return strip_addresses(strip_codes(normalize(text)))
 
 
 def _normalize_run(match: re.Match[str]) -> str:

@@ -12,7 +12,8 @@ from ahocorasick_rs import BytesAhoCorasick
 
 from streamterm.analysis import languages
 from streamterm.analysis.analyzer import Analyzer
-from streamterm.analysis.clean import normalize
+from streamterm.analysis.clean import as_phrase, normalize
+from streamterm.analysis.posts import TOPIC_END
 from streamterm.analysis.words import Trait
 from streamterm.models.strings import Ints, Mask, Strings, code_points, locate, offsets, text_of
 
@@ -20,7 +21,7 @@ _COMPLEX: Final = 0xFFFF
 """Stands for a character that does not normalise to exactly one, or that is beyond U+FFFF."""
 _LETTER: Final = f"[{languages.SPACED_LETTERS}]"
 _CAPITALS: Final = re.compile("[A-Z]{2}")
-_ALIKE: Final = str.maketrans({"'": "['’]", "’": "['’]", "·": "[·•‧・]"})
+_ALIKE: Final = str.maketrans({"'": "['’]", "’": "['’]", "·": "[·•‧・]", TOPIC_END: "#"})
 
 
 def fold(text: str) -> str:
@@ -117,7 +118,7 @@ class Phrase:
 
     def __init__(self, text: str, analyzer: Analyzer, *, inflected: bool = False) -> None:
         """With `inflected`, a verb is also found in its other forms."""
-        self.text = text = " ".join(normalize(text).split())
+        self.text = text = as_phrase(text)
         tokens, spans = analyzer.tokenize([text])
         places = np.arange(spans.ends[0])
         keys = tokens.keys(places, places + 1).tolist()

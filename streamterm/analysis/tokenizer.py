@@ -9,6 +9,7 @@ import numpy as np
 from streamterm.analysis.languages import LANGUAGES
 from streamterm.analysis.languages.interface import Segmenter
 from streamterm.analysis.numbering import Numbering
+from streamterm.analysis.posts import close_topics
 from streamterm.analysis.tokens import Tokens
 from streamterm.analysis.words import Trait
 from streamterm.models.strings import Ints, Pool, Strings, code_points, offsets, ranges, with_room
@@ -66,6 +67,7 @@ class Tokenizer:
     def _tokenize(self, text: str) -> Tokens:
         if len(self._lexicon.tokens) > MAX_REMEMBERED_TOKENS:
             self._lexicon = Lexicon(self._segmenter)
+        text = close_topics(text)
         for language in LANGUAGES:
             text = language.tidy(text)
         respelled = text

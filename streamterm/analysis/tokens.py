@@ -45,9 +45,9 @@ class Tokens:
     def spellings(self, starts: Ints, ends: Ints) -> Strings:
         first, end = self.offsets[starts], self.offsets[ends]
         space = ord(" ")
-        return Strings(
-            self.text, first + (self.text[first] == space), end - (self.text[end - 1] == space)
-        )
+        first = first + (self.text[first] == space)
+        end = end - (self.text[end - 1] == space)
+        return Strings(self.text, first, np.maximum(first, end))  # a token may be one space
 
 
 def ahead(marked: Mask) -> Mask:

@@ -73,9 +73,9 @@ def test_a_long_text_that_is_counted_in_pieces_gives_the_same_sums(random):
         assert sums(ANALYZERS["word"].count(groups)) == whole
 
 
-def test_a_text_in_several_groups_is_analysed_once(monkeypatch):
+def test_a_long_text_in_several_groups_is_analysed_once(monkeypatch):
     analyzer, seen = Analyzer(), []
-    shared, own = Text("", "The dredger is old."), Text("", "The tug is new.")
+    shared, own = Text("", "The dredger is old. " * 200), Text("", "The tug is new.")
     tokenize = analyzer.tokenize
     monkeypatch.setattr(analyzer, "tokenize", lambda some: seen.extend(some) or tokenize(some))
     first, second = analyzer.count([[shared], [own, shared, own]])

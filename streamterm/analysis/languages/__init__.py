@@ -28,7 +28,10 @@ PLAIN_CHARACTERS: Final = f" -~\n{script.HAN}，。、；：？！“”‘’�
 """The characters that need no normalising, for use inside a regular expression's brackets."""
 SPACED_LETTERS: Final = english.LETTERS
 """What a spaced word is made of, likewise for use inside brackets."""
+UNSPACED_LETTERS: Final = script.HAN
 SENTENCE_END: Final = re.compile("|".join(language.sentence_end for language in LANGUAGES))
+# Trying SENTENCE_END only after these marks is several times as fast as trying it everywhere.
+_SENTENCE_ENDING: Final = re.compile(f'[.!?。！？](?:["”]? )??(?:{SENTENCE_END.pattern})')
 UNLISTED_FREQUENCY: Final = 1e-8
 PAUSES: Final = ("\n", "。", "，", ". ", " ")
 """The places at which to cut a long text, best first."""
@@ -58,9 +61,14 @@ def segmenter(analysis: Analysis, tagger: Tagger, dictionary: Iterable[str]) -> 
     return Segmenter(cut, describe)
 
 
+def sentence_ends(text: str) -> list[int]:
+    """Return the places at which SENTENCE_END matches."""
+    return [match.end() for match in _SENTENCE_ENDING.finditer(text)]
+
+
 def used_in(text: str) -> tuple[Language, ...]:
     """Return the languages that a text has sentences in."""
-    if not script.has_chinese(text):
+    if text.isascii() or not script.has_chinese(text):
         return (ENGLISH,)
     return LANGUAGES if " the " in text else (CHINESE,)
 

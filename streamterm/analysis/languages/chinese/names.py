@@ -13,11 +13,15 @@ from streamterm.analysis.tokens import Tokens, ahead
 from streamterm.analysis.words import Tag, Trait
 
 _RUN: Final = re.compile(f"[{HAN}]{{2,}}")
+_ATTRIBUTION: Final = re.compile(
+    "微信公众号|官方微博|新闻联播|新闻局|客户端|发言人|官网|网站|消息|记者|新闻|月份"
+)
+"""Words that say how the news came. Each outlet has its own, so they tell no story from another."""
 
 
 def telling_words(text: str) -> tuple[list[str], list[str]]:
     """Return the names in a short text, and its other nouns."""
-    if not (runs := _RUN.findall(text)):
+    if not (runs := _RUN.findall(_ATTRIBUTION.sub(" ", text))):
         return [], []
     import rjieba
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from functools import cache
+from functools import cache, lru_cache
 from importlib.metadata import distribution
 from itertools import compress
 from pathlib import Path
@@ -26,7 +26,7 @@ LETTERS: Final = "0-9A-Za-zÀ-ÖØ-öø-ɏΑ-ωЀ-ӿḀ-ỿ"
 _WORD: Final = rf"""
     (?:[A-Za-z]\.){{2,}}                                    # U.S.
     | [{LETTERS}]+
-      (?: [-&][{LETTERS}]+                                  # MiG-29, AT&T
+      (?: (?:[-&]|__?)[{LETTERS}]+                          # MiG-29, AT&T, user_name
         | \.[a-z0-9]+ | (?<=\d),\d{{3}}                     # Chart.js, 1,000
         | ['’](?![sS](?![{LETTERS}]))[{LETTERS}]+           # don't, but no possessive
       )*
@@ -56,6 +56,7 @@ _TAGS: Final = {
 _CONTENT_TAGS: Final = "NSnsvVJGE"
 _SERIAL: Final = re.compile(r"(?!19\d\d|20\d\d)\d{1,4}(?:\.\d{1,2})?|[B-HJ-Z]")
 _NUMBER_IN_NAME: Final = re.compile(r"\d{1,4}(?:\.\d{1,2})?|[B-HJ-Z]")
+_NUMBER_WITH_ENDING: Final = re.compile(r"\d+(?:st|nd|rd|th|s|bn|m|k)")
 _MEASURES: Final = frozenset(["percent", "per", "million", "billion", "years", "days", "times"])
 _EVERYDAY: Final = EVERYDAY_NOUNS | EVERYDAY_MODIFIERS
 _ALSO_NAMES: Final = CALENDAR | _EVERYDAY | {"will", "one", "st", "times", "today", "next", "last"}
@@ -92,6 +93,7 @@ _CONTEXT_RULES: Final = [
 _RESOLVED: Final = bytes.maketrans(b"SnsvGE", b"NNNVVV")
 
 
+@lru_cache(20_000)  # a word soon comes again, with other spaces around it
 def describe(token: str) -> Word:
     """`token` starts with a letter or a digit."""
     if len(token) > MAX_WORD_LENGTH:
@@ -219,7 +221,7 @@ def _is_unlisted_plural(token: str, tag: str, key: str) -> bool:
 
 
 def _tag(token: str, lower: str) -> str:
-    if not any(map(str.isalpha, token)) or re.fullmatch(r"\d+(?:st|nd|rd|th|s|bn|m|k)", token):
+    if not any(map(str.isalpha, token)) or _NUMBER_WITH_ENDING.fullmatch(token):
         return Tag.NUMBER
     if lower in _SUBJECTS or lower.endswith(("n't", "'ll", "'d")):
         return _BEFORE_VERB
