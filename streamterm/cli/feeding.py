@@ -192,6 +192,7 @@ def _report(tallies: Counter[str], monitor: "Monitor") -> None:
         "already counted": repeats,
         "changed since counted": tallies["changed"],
         "copy" if tallies["copies"] == 1 else "copies": tallies["copies"],
+        "skipped as neither Chinese nor English": tallies["other_language"],
         **{name: tallies[name] for name in ("excluded", "forgotten", "rejected")},
     }
     details = [f"{number:,} {words}" for words, number in others.items() if number]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
+from streamterm.analysis.detection import is_other_language
 from streamterm.counting.parts import Texts
 from streamterm.dedup.decisions import deduplicate
 from streamterm.dedup.features import Features
@@ -12,7 +13,7 @@ from streamterm.dedup.fingerprints import Fingerprints
 from streamterm.dedup.lines import text_to_count
 from streamterm.models.documents import Document
 from streamterm.models.parts import DAY, HOUR, UNDATED
-from streamterm.store.document_blobs import Role, StoredDocument
+from streamterm.store.document_blobs import StoredDocument
 
 
 class Arrival(NamedTuple):
@@ -22,16 +23,18 @@ class Arrival(NamedTuple):
     time: int
     placing: str | None
     """The tally that says why this is not the document's own time, if it is not."""
+    is_other_language: bool
 
     @classmethod
     def of(cls, document: Document, arrived_at: float) -> Self:
         """Prepare a document. `arrived_at` is its Kafka record's timestamp, or the clock's."""
         features, time = Features.of(document), document.time
+        is_other = is_other_language(features.title, " ".join(features.lines))
         if time == "undated":
-            return cls(features, UNDATED, "undated")
-        if time is None or time.timestamp() > arrived_at or time.timestamp() // DAY == UNDATED:
-            return cls(features, int(arrived_at), "on_arrival")
-        return cls(features, int(time.timestamp() // 1), None)
+            return cls(features, UNDATED, "undated", is_other)
+        if time is None or (seconds := time.timestamp()) > arrived_at or seconds // DAY == UNDATED:
+            return cls(features, int(arrived_at), "on_arrival", is_other)
+        return cls(features, int(seconds // 1), None, is_other)
 
 
 @dataclass(frozen=True)
@@ -55,20 +58,23 @@ def plan_batch(
     migrated: bool,
 ) -> tuple[Plan, list[StoredDocument]]:
     """Find what is new, both to the batch and to the store. Also returns that in its order."""
-    tallies, in_order = tallies.copy(), []
+    tallies = tallies + Counter(other_language=sum(one.is_other_language for one in arrivals))
+    arrivals, in_order = [one for one in arrivals if not one.is_other_language], []
     buckets, texts = defaultdict(list), defaultdict(list)
+    kinds: list[str | None] = []
     outcomes = deduplicate([one[:2] for one in arrivals], fingerprints, migrated=migrated)
-    for (features, time, placing), by_domain in zip(arrivals, outcomes, strict=True):
+    for (features, time, placing, _), by_domain in zip(arrivals, outcomes, strict=True):
         stored = [one for one in by_domain if isinstance(one, StoredDocument)]
         for one in stored:
             buckets[one.domain, time // HOUR].append(one)
             cleaned = features.title, features.lines
             texts[one.domain, time // HOUR].append(text_to_count(one, cleaned))
         in_order += stored
-        if any(not one.role & Role.COPY for one in stored):
-            tallies.update(filter(None, ["documents", placing]))
+        if not all(one.is_copy for one in stored):
+            kinds += "documents", placing
         else:
             kind = "copies" if stored else "changed" if "changed" in by_domain else None
-            tallies.update(filter(None, ["duplicates", kind]))
+            kinds += "duplicates", kind
+    tallies.update(filter(None, kinds))
     gathered = [Texts.of(stored, texts[bucket]) for bucket, stored in buckets.items()]
     return Plan(epoch, list(buckets.values()), gathered, fingerprints, tallies), in_order

@@ -10,9 +10,11 @@ from streamterm.models.documents import Document, Rejection
 
 Chunk: TypeAlias = list[Document | Rejection]
 
-CHUNK_RECORDS: Final = 500
+CHUNK_RECORDS: Final = 4000
+"""A commit to SQLite rewrites most pages of its index of fingerprints, so few commits are best."""
 CHUNK_CHARACTERS: Final = 1_500_000
 PATIENCE_SECONDS: Final = 0.5
+_READ_AHEAD: Final = 100
 
 
 def chunks(records: Iterable[Document | Rejection | None]) -> Iterator[Chunk]:
@@ -22,7 +24,7 @@ def chunks(records: Iterable[Document | Rejection | None]) -> Iterator[Chunk]:
     for record in records:
         if record is not None:
             chunk.append(record)
-            size += len(record.text) * len(record.domains) if isinstance(record, Document) else 0
+            size += size_of(record)
         if record is None or len(chunk) >= CHUNK_RECORDS or size >= CHUNK_CHARACTERS:
             yield chunk
             chunk, size = [], 0
@@ -30,11 +32,18 @@ def chunks(records: Iterable[Document | Rejection | None]) -> Iterator[Chunk]:
         yield chunk
 
 
+def size_of(record: Document | Rejection) -> int:
+    """Return the characters that a record adds to the store."""
+    if isinstance(record, Rejection):
+        return 0
+    return (len(record.title) + len(record.text)) * len(record.domains)
+
+
 def with_pauses(
     records: Iterable[Document | Rejection], stop: threading.Event
 ) -> Iterator[Document | Rejection | None]:
     """The records, and a None now and then, so that a slow stream's are not held back."""
-    waiting: queue.Queue[Document | Rejection | BaseException] = queue.Queue(CHUNK_RECORDS // 5)
+    waiting: queue.Queue[Document | Rejection | BaseException] = queue.Queue(_READ_AHEAD)
 
     def read() -> None:
         try:

@@ -13,7 +13,7 @@ from itertools import chain, islice
 from typing import Final, NamedTuple
 
 from streamterm.counting.batches import Arrival, Plan
-from streamterm.counting.chunks import Chunk
+from streamterm.counting.chunks import Chunk, size_of
 from streamterm.counting.committer import TOO_MANY_DOMAINS, Committer
 from streamterm.counting.parts import Texts, count_texts
 from streamterm.counting.removal import when_free
@@ -24,8 +24,10 @@ from streamterm.store.protocol import Outcome
 
 log = logging.getLogger(__name__)
 
-FEW_CHUNKS: Final = 5
+FEW_CHUNKS: Final = 3
 """Fewer are counted sooner than workers could start."""
+SHORT_DOCUMENT: Final = 600
+"""Most of the work on one of fewer characters is this process's, so workers do not repay theirs."""
 
 
 class _Pending(NamedTuple):
@@ -39,7 +41,9 @@ def add_chunks(chunks: Iterable[Chunk], committer: Committer, processes: int = 1
     if processes > 1:
         rest = iter(chunks)
         first = list(islice(rest, FEW_CHUNKS))
-        chunks, processes = chain(first, rest), processes if len(first) == FEW_CHUNKS else 1
+        sizes = [size_of(record) for chunk in first for record in chunk]
+        is_heavy = len(first) == FEW_CHUNKS and sum(sizes) >= SHORT_DOCUMENT * len(sizes)
+        chunks, processes = chain(first, rest), processes if is_heavy else 1
     pending: deque[_Pending] = deque()
     total: Counter[str] = Counter()
     with closing(Workers(processes)) as workers:

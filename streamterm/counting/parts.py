@@ -26,7 +26,7 @@ class Texts(NamedTuple):
     def of(cls, stored: Sequence[StoredDocument], texts: Sequence[Text] | None = None) -> Self:
         """Gather the documents' texts. They are cleaned again, unless they are given."""
         texts = texts or list(map(text_to_count, stored))
-        is_echo = (one.role & (Role.ECHO | Role.COPY) == Role.ECHO for one in stored)
+        is_echo = (one.role and one.role & Role.ECHO and not one.is_copy for one in stored)
         return cls(tuple(texts), tuple(t for t, echo in zip(texts, is_echo, strict=True) if echo))
 
 
@@ -62,7 +62,7 @@ def new_part(
     }
     if counters is not None:
         blobs[COUNTERS] = counters
-    counted = [one for one in stored if not one.role & Role.COPY]
+    counted = [one for one in stored if not one.is_copy]
     part = Part(
         id=new_token(),
         domain=stored[0].domain,
@@ -71,7 +71,7 @@ def new_part(
         blobs=tuple(blobs),
         stored=len(stored),
         documents=len(counted),
-        shared=sum(bool(one.role & Role.SHARED) for one in counted),
+        shared=sum(bool(one.role & Role.SHARED) for one in counted if one.role),
         first=min(one.time for one in stored),
         last=max(one.time for one in stored),
         characters=sum(len(one.document.title) + len(one.document.text) for one in stored),

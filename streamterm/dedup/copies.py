@@ -1,6 +1,6 @@
 """Syndicated copies: documents that tell a story in nearly the words of an earlier one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Final, NamedTuple, Self
 
 import msgpack
@@ -11,6 +11,7 @@ from streamterm.dedup.features import Features
 from streamterm.dedup.fingerprints import Fingerprints
 from streamterm.models.parts import DAY, UNDATED
 from streamterm.store.document_blobs import Role, StoredDocument
+from streamterm.store.encoding import ENCODING
 
 SIMILAR: Final = 0.6
 """The share of their shingles that a copy and its original have in common."""
@@ -31,17 +32,20 @@ class Sketch(NamedTuple):
     outlet: int
     title: int
     signature: bytes
-    subject: str
+    lead: bytes
+    """Its opening. What that is about is worked out only if a similar document comes."""
 
     @classmethod
     def of(cls, stored: StoredDocument, features: Features) -> Self:
         """Sketch a document."""
-        domain, outlet, title = map(
-            short_hash, (stored.domain, stored.document.outlet, features.title)
-        )
-        is_copy = bool(stored.role & Role.COPY)
         return cls(
-            stored.time, is_copy, domain, outlet, title, features.signature, features.subject
+            stored.time,
+            stored.is_copy,
+            short_hash(stored.domain),
+            short_hash(stored.document.outlet),
+            short_hash(features.title),
+            features.minhash.signature,
+            features.lead.encode(ENCODING),
         )
 
     @classmethod
@@ -62,16 +66,27 @@ def short_hash(text: str | None) -> int:
 
 def tells_the_same(features: Features, other: Sketch) -> bool:
     """Say whether a document has most of another's words, and is about the same names."""
-    if minhash.similarity(features.signature, other.signature) < SIMILAR:
-        return False
-    # Either way round, since an outlet may put a few words of its own before the story.
-    own = set(features.subject.split())
-    return features.mentions(other.subject) or (bool(own) and own <= {*other.subject.split()})
+    similarity = minhash.similarity(features.minhash.signature, other.signature)
+    return similarity >= SIMILAR and features.has_subject_of(other.lead.decode(ENCODING))
 
 
 def are_close(time: int, other: int, seconds: int = CLOSE_IN_TIME) -> bool:
     """Say whether two times are within so many seconds. An undated one is close to any."""
     return UNDATED in (time, other) or abs(time - other) <= seconds
+
+
+def prefetch(batch: Iterable[tuple[Features, int]], fingerprints: Fingerprints) -> None:
+    """Look up at once what `find_original` would ask about these documents one by one."""
+    known, seen, wanted = fingerprints.known, set[bytes](), []
+    for features, time in batch:
+        bands = features.minhash.bands
+        if taken := [band for band in bands if band in known or band in seen]:
+            wanted += taken
+            for domain in features.document.domains:
+                wanted += _nearby(taken, domain, time)
+        seen.update(bands)
+    fingerprints.fetch(wanted)
+    fingerprints.fetch(filter(None, map(known.get, wanted)))
 
 
 def find_original(
@@ -83,15 +98,13 @@ def find_original(
     So a document that finds a band taken also tries it within its own days, and its own domain.
     """
     entry, period = stored.entry, stored.time // CLOSE_IN_TIME
-    taken = [band for band in features.bands if not fingerprints.claim(band, entry.claimed, key)]
-    if not taken:
+    if not (taken := fingerprints.claim_all(features.minhash.bands, entry.claimed, key)):
         return
-    nearby = [*_narrowed(taken, stored.domain, period - 1, period, period + 1)]
+    nearby = _nearby(taken, stored.domain, stored.time)
     fingerprints.fetch(nearby)
     found = (fingerprints.match(band, entry) for band in taken + nearby)
     leads = list(dict.fromkeys(filter(None, found)))
-    for band in _narrowed(taken, stored.domain, period):
-        fingerprints.claim(band, entry.claimed, key)
+    fingerprints.claim_all(_narrowed(taken, stored.domain, period), entry.claimed, key)
 
     fingerprints.fetch(leads)
     own = Sketch.of(stored, features)
@@ -100,13 +113,13 @@ def find_original(
             other = Sketch.decode(sketch)
         elif old := format_1.story(lead, stored.domain):
             time, is_same_domain, signature = old
-            other = Sketch(time, False, own.domain * is_same_domain, 0, 0, signature, "")
+            other = Sketch(time, False, own.domain * is_same_domain, 0, 0, signature, b"")
         else:
             continue
         if _is_original(other, own, features):
             if other.domain != own.domain:
                 stored.role |= Role.ECHO
-            elif not stored.role & Role.COPY:
+            elif not stored.is_copy:
                 stored.role |= Role.COPY
                 stored.entry = entry._replace(original=lead if sketch else b"")
 
@@ -121,6 +134,11 @@ def _is_original(other: Sketch, own: Sketch, features: Features) -> bool:
         if not is_long or minhash.similarity(own.signature, other.signature) < REISSUED:
             return False
     return tells_the_same(features, other)
+
+
+def _nearby(bands: list[bytes], domain: str, time: int) -> list[bytes]:
+    period = time // CLOSE_IN_TIME
+    return list(_narrowed(bands, domain, period - 1, period, period + 1))
 
 
 def _narrowed(bands: list[bytes], domain: str, *periods: int) -> Iterator[bytes]:

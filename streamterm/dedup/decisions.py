@@ -1,17 +1,26 @@
 """Takes each document through the three steps: its identity, its lines, and its story."""
 
 from collections.abc import Iterator, Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from streamterm.dedup import format_1
-from streamterm.dedup.copies import Sketch, find_original
-from streamterm.dedup.features import Features
+from streamterm.dedup.copies import Sketch, find_original, prefetch
+from streamterm.dedup.features import Features, with_minhashes
 from streamterm.dedup.fingerprints import Fingerprints
 from streamterm.dedup.identity import Identity, claim_identity, recognise, record_key
 from streamterm.dedup.lines import claim_lines, line_keys
 from streamterm.store.document_blobs import Role, StoredDocument
 
 Repeat = Literal["duplicate", "changed"]
+
+
+class _Keys(NamedTuple):
+    """A document's fingerprints in one of its domains."""
+
+    domain: str
+    identity: Identity
+    of_format_1: list[bytes]
+    lines: list[bytes]
 
 
 def deduplicate(
@@ -21,29 +30,25 @@ def deduplicate(
 
     `migrated` says that the store may hold fingerprints of format 1.
     """
-    keys = [
-        [
-            (
-                domain,
-                Identity.of(one.document, domain),
-                format_1.identities(one.document, domain) if migrated else [],
-                list(line_keys(one.document, domain, one.title, one.lines).values()),
-            )
-            for domain in one.document.domains
-        ]
-        for one, _ in batch
+    every = with_minhashes([features for features, _ in batch])
+    planned = [
+        (one, time, [_keys(one, domain, migrated) for domain in one.document.domains])
+        for one, (_, time) in zip(every, batch, strict=True)
     ]
-    fingerprints.fetch(
-        key
-        for (one, _), by_domain in zip(batch, keys, strict=True)
-        for _, identity, old, lines in by_domain
-        for key in (*identity.keys(), *old, *lines, *one.bands)
-    )
-    for (features, time), by_domain in zip(batch, keys, strict=True):
+    wanted: list[bytes] = []
+    for features, _, by_domain in planned:
+        wanted += features.minhash.bands
+        wanted += [record_key(features.document)] if len(by_domain) > 1 else []
+        for _, identity, old, lines in by_domain:
+            wanted += *identity.keys(), *old, *lines
+    fingerprints.fetch(wanted)
+    new = (one[:2] for one in planned if one[2][0].identity.key not in fingerprints.known)
+    prefetch(new, fingerprints)
+    for features, time, by_domain in planned:
         outcomes: list[StoredDocument | Repeat] = []
         for domain, identity, old, lines in by_domain:
             stamps = filter(None, map(fingerprints.known.get, old))
-            if any(format_1.was_counted(features.document, stamp) for stamp in stamps):
+            if old and any(format_1.was_counted(features.document, stamp) for stamp in stamps):
                 outcomes.append("duplicate")
             elif repeat := recognise(identity, features, fingerprints):
                 outcomes.append(repeat)
@@ -60,16 +65,22 @@ def reconsider(stored: StoredDocument, fingerprints: Fingerprints) -> StoredDocu
 
     Its identity stands: nothing that is removed could make it a duplicate.
     """
-    features, entry = Features.of(stored.document), stored.entry
-    identity = Identity.of(stored.document, stored.domain)
+    (features,), entry = with_minhashes([Features.of(stored.document)]), stored.entry
+    _, identity, _, lines = _keys(features, stored.domain, migrated=False)
     own = identity.keys()
     fresh = StoredDocument(stored.document, stored.domain, stored.time)
     fresh.entry = fresh.entry._replace(arrival=entry.arrival)
     fresh.entry.identities.extend(key for key in entry.identities if key in own)
     fresh.entry.claimed.extend(key for key in entry.claimed if key in own)
-    lines = line_keys(stored.document, stored.domain, features.title, features.lines)
-    _weigh(fresh, features, identity.key, list(lines.values()), fingerprints)
+    _weigh(fresh, features, identity.key, lines, fingerprints)
     return fresh
+
+
+def _keys(features: Features, domain: str, migrated: bool) -> _Keys:
+    document = features.document
+    old = format_1.identities(document, domain) if migrated else []
+    lines = line_keys(document, domain, features.title, features.lines)
+    return _Keys(domain, Identity.of(document, domain), old, list(lines.values()))
 
 
 def _weigh(
@@ -87,5 +98,5 @@ def _weigh(
             stored.role |= Role.SHARED | Role.ECHO
     claim_lines(lines, stored.entry, fingerprints)
     find_original(stored, features, key, fingerprints)
-    sketch = Sketch.of(stored, features).encode() if features.signature else b""
+    sketch = Sketch.of(stored, features).encode() if features.minhash.signature else b""
     fingerprints.known[key] = fingerprints.claimed[key] = sketch

@@ -1,18 +1,21 @@
 """All that deduplication needs to know of a document, worked out without the store."""
 
 import re
+from collections.abc import Sequence
+from decimal import Decimal
 from typing import Final, NamedTuple, Self
 
 from streamterm.analysis import languages
 from streamterm.analysis.clean import clean
 from streamterm.analysis.matching import fold
-from streamterm.dedup import lines, minhash
+from streamterm.dedup import lines
+from streamterm.dedup.minhash import MinHash, minhashes
 from streamterm.models.documents import Document
 
 LEAD_BYTES: Final = 200
 MOST_NAMES: Final = 6
 OTHER_WORDS: Final = 2
-_FIGURE: Final = re.compile(r"\d+(?:\.\d+)?")
+_FIGURE: Final = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
 
 
 class Features(NamedTuple):
@@ -21,36 +24,58 @@ class Features(NamedTuple):
     document: Document
     title: str
     lines: list[str]
-    bands: list[bytes]
-    """These and the signature are empty for a text that is too short to be a copy."""
-    signature: bytes
-    subject: str
-    """What it is about: the names and figures that it opens with, between spaces."""
+    minhash: MinHash = MinHash()
+    """It is empty until `with_minhashes` has worked it out."""
 
     @classmethod
     def of(cls, document: Document) -> Self:
-        """Clean a document, and work out its features."""
+        """Clean a document."""
         title, text = clean(document.title, document.text)
-        passages = lines.passages(text, document)
-        hashes = minhash.minhash(title, passages)
-        if hashes is None:
-            return cls(document, title, passages, [], b"", "")
-        bands, signature = minhash.bands(hashes), minhash.signature(hashes)
-        return cls(document, title, passages, bands, signature, _subject(passages or [title]))
+        return cls(document, title, lines.passages(text, document))
 
-    def mentions(self, subject: str) -> bool:
-        """Say whether this document has every word of another's subject."""
-        text = fold("\n".join([self.title, *self.lines]))
-        return all(word in text for word in subject.split())
+    @property
+    def lead(self) -> str:
+        """The document's opening, which says what it is about."""
+        start = (" ".join(self.lines[:3]) or self.title)[:LEAD_BYTES]
+        return start.encode()[:LEAD_BYTES].decode(errors="ignore")
+
+    def has_subject_of(self, lead: str) -> bool:
+        """Say whether this document is about the same names and figures as one that opens so.
+
+        A copy may add some or leave some out. A form that is filled in again has one in place of
+        another, so that each document has a word, or each a figure, that the other lacks.
+        """
+        if (own := self.lead) == lead:
+            return True
+        text, other = fold("\n".join([self.title, *self.lines])), fold(lead)
+        own_words = _telling_words(own)
+        words_agree = all(word in text for word in _telling_words(lead)) or (
+            bool(own_words) and all(word in other for word in own_words)
+        )
+        return words_agree and (_has_figures(text, lead) or _has_figures(lead, own))
 
 
-def _subject(passages: list[str]) -> str:
-    lead = " ".join(passages[:3])[:LEAD_BYTES].encode()[:LEAD_BYTES].decode(errors="ignore")
+def with_minhashes(batch: Sequence[Features]) -> list[Features]:
+    """Return the documents' features, each with its MinHash."""
+    found = minhashes([(one.title, "".join(one.lines)) for one in batch])
+    return [Features(*one[:3], minhash) for one, minhash in zip(batch, found, strict=True)]
+
+
+def _telling_words(lead: str) -> list[str]:
+    """Return the names that a document opens with, folded."""
     names: list[str] = []
     others: list[str] = []
     for language in languages.LANGUAGES:
         found = language.telling_words(lead)
         names, others = names + found[0], others + found[1]
     # A text may open with no name at all, and then its first words tell it from others.
-    words = [*names[:MOST_NAMES], *_FIGURE.findall(lead)[:MOST_NAMES], *others[:OTHER_WORDS]]
-    return fold(" ".join(dict.fromkeys(words)))
+    return fold(" ".join([*names[:MOST_NAMES], *others[:OTHER_WORDS]])).split()
+
+
+def _has_figures(text: str, lead: str) -> bool:
+    """Say whether a text has the first figures of a lead."""
+    return set(_figures(lead)[:MOST_NAMES]) <= set(_figures(text))
+
+
+def _figures(text: str) -> list[Decimal]:
+    return [Decimal(figure.replace(",", "")) for figure in _FIGURE.findall(text)]

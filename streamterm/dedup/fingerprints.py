@@ -23,7 +23,7 @@ class Fingerprints:
         """Look up those of the keys that have not been looked up yet."""
         if new := set(keys) - self._asked:
             self._asked |= new
-            stored = self._lookup(list(new))
+            stored = self._lookup(sorted(new))  # in order, SQLite reads each page once
             self.known.update(stored)
             self.relied_on += stored
 
@@ -36,8 +36,17 @@ class Fingerprints:
 
     def claim(self, key: bytes, owned: list[bytes], value: bytes = b"") -> bool:
         """Add the key to a document's `owned` ones, unless something had it before."""
-        if key in self.known:
-            return False
-        self.known[key] = self.claimed[key] = value
-        owned.append(key)
-        return True
+        return not self.claim_all((key,), owned, value)
+
+    def claim_all(
+        self, keys: Iterable[bytes], owned: list[bytes], value: bytes = b""
+    ) -> list[bytes]:
+        """Claim each key, and return those that something had before."""
+        known, claimed, taken = self.known, self.claimed, []
+        for key in keys:
+            if key in known:
+                taken.append(key)
+            else:
+                known[key] = claimed[key] = value
+                owned.append(key)
+        return taken

@@ -2,16 +2,17 @@
 
 import re
 from collections.abc import Collection, Iterable
+from itertools import pairwise
 from typing import Final
 
 from xxhash import xxh3_64_digest
 
 from streamterm.analysis.analyzer import Text
 from streamterm.analysis.clean import clean
-from streamterm.analysis.languages import SENTENCE_END
+from streamterm.analysis.languages import sentence_ends
 from streamterm.dedup.fingerprints import Fingerprints
 from streamterm.models.documents import Document
-from streamterm.store.document_blobs import Entry, Role, StoredDocument
+from streamterm.store.document_blobs import Entry, StoredDocument
 
 LINES_AT_EACH_END: Final = 32
 """Only so many of a document's lines are remembered."""
@@ -25,29 +26,32 @@ def passages(text: str, document: Document) -> list[str]:
     lines = [line for line in map(str.strip, text.split("\n")) if line]
     if not (lines and (document.source or document.url)):
         return lines
-    lines[:1] = filter(None, SENTENCE_END.split(lines[0], 1))
-    sentences = SENTENCE_END.split(lines.pop())
-    return [p.strip() for p in [*lines, "".join(sentences[:-2]), *sentences[-2:]] if p.strip()]
+    lines[:1] = _cut(lines[0], sentence_ends(lines[0])[:1])
+    lines[-1:] = _cut(lines[-1], sentence_ends(lines[-1])[-2:])
+    return lines
+
+
+def _cut(line: str, places: list[int]) -> list[str]:
+    pieces = (line[start:end].strip() for start, end in pairwise([0, *places, len(line)]))
+    return list(filter(None, pieces)) if places else [line]
 
 
 def line_keys(document: Document, domain: str, title: str, lines: list[str]) -> dict[str, bytes]:
     """Return the fingerprint of each line, and of each ending of the title, that may repeat."""
+    endings = _TITLE_BREAK.split(title)[1:]
+    if not (endings or lines):
+        return {}
     outlet = document.outlet
     if len(lines) < 2 and not (title and outlet):
         lines = []  # it is all that the document says, so it is not boilerplate
     ends = lines[:LINES_AT_EACH_END] + lines[LINES_AT_EACH_END:][-LINES_AT_EACH_END:]
     scope = f"{domain}\0{outlet}\0"
-    return {
-        line: xxh3_64_digest((scope + _timeless(line)).encode())
-        for line in _TITLE_BREAK.split(title)[1:] + ends
-    }
+    return {line: xxh3_64_digest((scope + _timeless(line)).encode()) for line in endings + ends}
 
 
 def claim_lines(keys: Iterable[bytes], entry: Entry, fingerprints: Fingerprints) -> None:
     """Claim the lines that are new, and note the others as matched."""
-    for key in dict.fromkeys(keys):
-        if not fingerprints.claim(key, entry.claimed):
-            entry.matched.append(key)
+    entry.matched.extend(fingerprints.claim_all(dict.fromkeys(keys), entry.claimed))
 
 
 def text_to_count(stored: StoredDocument, cleaned: tuple[str, list[str]] | None = None) -> Text:
@@ -56,7 +60,7 @@ def text_to_count(stored: StoredDocument, cleaned: tuple[str, list[str]] | None 
     if cleaned is None:
         title, text = clean(document.title, document.text)
         cleaned = title, passages(text, document)
-    (title, lines), is_copy = cleaned, bool(stored.role & Role.COPY)
+    (title, lines), is_copy = cleaned, stored.is_copy
     if repeated := _repeated(stored, title, lines):
         first, *endings = _TITLE_BREAK.split(title)
         title = " | ".join([first, *(ending for ending in endings if ending not in repeated)])

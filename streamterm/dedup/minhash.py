@@ -1,13 +1,14 @@
 """MinHash, by which a lightly edited copy of a text is known again."""
 
+from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import Final
+from typing import Final, NamedTuple
 
 import numpy as np
 from xxhash import xxh3_64_digest
 
 from streamterm.analysis import languages
-from streamterm.models.strings import Ints
+from streamterm.models.strings import Ints, Mask, offsets
 
 SHORTEST_STORY: Final = 60
 """In letters, a Chinese character being three. Shorter texts can be alike by chance."""
@@ -16,42 +17,86 @@ SHORT_BODY: Final = 240
 
 _MIXERS: Final = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xBF58476D1CE4E5B9)
 _BINS: Final = 128
-_BIN_STARTS: Final = np.arange(_BINS, dtype=np.uint32) << 25
+_EMPTY: Final = np.uint32(2**32 - 1)
+_SHINGLES_AT_ONCE: Final = 1 << 15
 _BANDS: Final = np.arange(18).reshape(6, 3) * 7
-_KEPT_BITS: Final = np.array([2, 1], np.uint32)
 _EVERY_OTHER_BIT: Final = int("01" * _BINS, 2)
 _CHANCE: Final = 1 / 4  # that two unrelated bins agree in the two bits that are kept
 
 
-def minhash(title: str, lines: list[str]) -> Ints | None:
-    """Return the least shingle hash in each of 128 ranges, or None for a short text."""
-    letters, size = _letters("".join(lines))
-    if size < SHORT_BODY:
-        letters, size = _letters("".join([title, *lines]))
-    if size < SHORTEST_STORY:
-        return None
-    # A shingle is four Chinese characters or twelve letters. Views read them all without copying.
-    width, length = (2, 8) if size > 1.5 * len(letters) else (1, 12)
-    data = letters.astype(f"<u{width}", copy=False).tobytes()
-    shingles = (len(data) - length) // width + 1
-    heads = np.ndarray(shingles, "<u8", data, 0, (width,))
-    tails = np.ndarray(shingles, "<u8", data, length - 8, (width,))
-    mixed = heads * _MIXERS[0]
-    mixed ^= mixed >> 29
-    mixed ^= tails
-    mixed *= _MIXERS[1]
-    mixed >>= 32
-    hashes = mixed.astype(np.uint32)
-    hashes.sort()
-    least: Ints = hashes.take(hashes.searchsorted(_BIN_STARTS), mode="wrap")
-    return least
+class MinHash(NamedTuple):
+    """What a text is compared by. Both are empty for one that is too short to be a copy."""
+
+    bands: Sequence[bytes] = ()
+    """Six keys. Similar texts very likely share one, and others hardly ever."""
+    signature: bytes = b""
+    """Two bits of each bin, which are enough to check a match that the bands suggest."""
 
 
-def _letters(text: str) -> tuple[Ints, int]:
-    """Without case, script, spaces or punctuation; and their size."""
-    folded = _letter_folding().take(np.frombuffer(text.encode("utf-16-le"), "<u2"))
-    letters = folded[folded != 0]
-    return letters, len(letters) + 2 * int(np.count_nonzero(languages.is_unspaced(letters)))
+def minhashes(texts: Sequence[tuple[str, str]]) -> list[MinHash]:
+    """Return the MinHash of each title and body. One call for many spreads numpy's overhead."""
+    letters, bounds, sizes = _letters([half for text in texts for half in text])
+    has_title = sizes[1::2] < SHORT_BODY
+    starts, ends = np.where(has_title, bounds[:-1:2], bounds[1::2]), bounds[2::2]
+    sizes = sizes[1::2] + has_title * sizes[::2]
+    is_unspaced = sizes > 1.5 * (ends - starts)
+    found = [MinHash()] * len(texts)
+    # A shingle is four Chinese characters of two bytes, or twelve letters of one.
+    for is_kind, width, length in ((is_unspaced, 2, 4), (~is_unspaced, 1, 12)):
+        if len(places := np.flatnonzero(is_kind & (sizes >= SHORTEST_STORY))):
+            units = letters.astype(f"<u{width}", copy=False)
+            least = _least_hashes(units, starts[places], ends[places] - length + 1, length)
+            for place, one in zip(places.tolist(), _summarised(least), strict=True):
+                found[place] = one
+    return found
+
+
+def _letters(texts: Sequence[str]) -> tuple[Ints, Ints, Ints]:
+    """Return all texts' letters with no case or script, the texts' bounds, and their sizes."""
+    encoded = [text.encode("utf-16-le") for text in texts]
+    folded = _letter_folding()[np.frombuffer(b"".join(encoded), "<u2")]
+    bounds = offsets(np.fromiter(map(len, encoded), np.int64, len(encoded)) // 2)
+    is_letter = folded != 0
+    counts, unspaced = (_sums(m, bounds) for m in (is_letter, languages.is_unspaced(folded)))
+    return folded[is_letter], offsets(counts), counts + 2 * unspaced
+
+
+def _sums(marked: Mask, bounds: Ints) -> Ints:
+    """Return how many places are marked between each two bounds."""
+    sums: Ints = np.add.reduceat(np.append(marked, False), bounds[:-1], dtype=np.int32)
+    return sums * (np.diff(bounds) > 0)
+
+
+def _least_hashes(units: Ints, starts: Ints, ends: Ints, length: int) -> Ints:
+    """Return, for the shingles that begin in each stretch, the least hash in each of 128 bins."""
+    # These views read every shingle's first and last eight bytes without copying them.
+    width, shingles = units.itemsize, len(units) - length + 1
+    heads = np.ndarray(shingles, "<u8", units, 0, (width,))
+    tails = np.ndarray(shingles, "<u8", units, length * width - 8, (width,))
+    # Shingles outside the stretches go to rows in between, which are then dropped.
+    edges = np.concatenate([[0], np.column_stack([starts, ends]).ravel(), [shingles]])
+    rows = np.arange(len(edges) - 1) * _BINS
+    least = np.full(len(rows) * _BINS, _EMPTY)
+    for first in range(0, shingles, _SHINGLES_AT_ONCE):
+        end = first + _SHINGLES_AT_ONCE
+        mixed = heads[first:end] * _MIXERS[0]
+        mixed ^= mixed >> 29
+        mixed ^= tails[first:end]
+        mixed *= _MIXERS[1]
+        bins = np.repeat(rows, np.diff(edges.clip(first, end))) + (mixed >> 57).view(np.int64)
+        np.minimum.at(least, bins, (mixed >> 32).astype(np.uint32))
+    # An empty bin takes the hash of the next that has one, going round at the end.
+    filled = np.minimum.accumulate(least.reshape(-1, _BINS)[1::2, ::-1], axis=1)[:, ::-1]
+    return np.where(filled == _EMPTY, filled[:, :1], filled)
+
+
+def _summarised(least: Ints) -> Iterator[MinHash]:
+    bands = np.ascontiguousarray(least[:, _BANDS], "<u4").view("V12").ravel().tolist()
+    keys = list(map(xxh3_64_digest, bands))
+    bits = (least.astype(np.uint8) & 3).reshape(len(least), -1, 4)
+    packed = bits[..., 0] << 6 | bits[..., 1] << 4 | bits[..., 2] << 2 | bits[..., 3]
+    by_text = (keys[first : first + len(_BANDS)] for first in range(0, len(keys), len(_BANDS)))
+    return map(MinHash, by_text, packed.view(f"V{_BINS // 4}").ravel().tolist())
 
 
 @cache
@@ -59,16 +104,6 @@ def _letter_folding() -> Ints:
     is_letter = np.fromiter(map(str.isalnum, map(chr, range(1 << 16))), np.bool_)
     folding: Ints = languages.character_folding() * is_letter
     return folding
-
-
-def bands(hashes: Ints) -> list[bytes]:
-    """Return six keys. Similar texts very likely share one, and others hardly ever."""
-    return list(map(xxh3_64_digest, hashes[_BANDS].astype("<u4").view("V12").ravel().tolist()))
-
-
-def signature(hashes: Ints) -> bytes:
-    """Return two bits of each bin, which are enough to check a match that `bands` suggests."""
-    return np.packbits(hashes[:, None] & _KEPT_BITS).tobytes()
 
 
 def similarity(one: bytes, other: bytes) -> float:

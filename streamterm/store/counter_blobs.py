@@ -74,7 +74,11 @@ def _pack(table: Table) -> tuple[bytes, tuple[int, bytes]]:
     lengths, overlaps = keys.ends - keys.starts, np.maximum(reached - keys.starts, 0)
     characters = keys.characters[ranges(keys.starts + overlaps, _fresh(lengths, overlaps))]
 
-    numbers = np.vstack([lengths, overlaps, table.counts.take(order, axis=1)], dtype=np.int64)
+    kind = np.min_scalar_type(
+        max(some.max(initial=0) for some in (lengths, overlaps, table.counts))
+    )
+    counts = table.counts.astype(kind).take(order, axis=1)
+    numbers = np.vstack([lengths.astype(kind), overlaps.astype(kind), counts])
     return text_of(characters).encode(ENCODING), to_planes(numbers)
 
 

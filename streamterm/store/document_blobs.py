@@ -53,6 +53,11 @@ class StoredDocument:
     role: int = 0
     entry: Entry = field(default_factory=lambda: Entry(0, [], [], [], b""))
 
+    @property
+    def is_copy(self) -> bool:
+        """Whether its story was already counted in its domain."""
+        return bool(self.role) and bool(self.role & Role.COPY)  # a flag's arithmetic is slow
+
 
 @dataclass(frozen=True)
 class Block:

@@ -124,3 +124,11 @@ def test_extract_by_characters_from_a_pipe(shell):
     text = "海上风电的成本在下降。我们的海上风电是新的。"
     (page,) = shell.json("extract", "-", "--analysis", "character", "--method", "flr", stdin=text)
     assert terms(page)[0] == "海上风电"
+
+
+def test_other_languages_are_skipped_and_said(quick):
+    quick.write("a.jsonl", note(1), {"domain": "ports", "text": "Паром снова опаздывает."})
+    said = quick("feed", "a.jsonl").stderr
+    assert "Counted 1 document; 1 skipped as neither Chinese nor English." in said
+    (status,) = quick.json("status")
+    assert (status["documents"], status["other_language"]) == (1, 1)

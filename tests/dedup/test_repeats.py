@@ -96,3 +96,25 @@ def test_a_document_counts_on_arrival_without_a_usable_time():
     assert (
         memory.tallies["on_arrival"] == 3 and len({part.hour for part in memory.store.index()}) <= 2
     )
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("据港务局网站消息，3月5日，", "记者5日从港务局获悉，"),
+        ("2024年3月5日，青岛港务局通报，", "3月5日，山东青岛港务局通报，"),
+        ("耗资1,200.0万元的", "耗资1200万元的"),
+    ],
+)
+def test_a_credit_or_a_fuller_date_does_not_hide_a_copy(one, other):
+    for first, second in ((one, other), (other, one)):
+        memory = Memory().add(first + CHINESE_WIRE, source="a")
+        assert memory.add(second + CHINESE_WIRE, source="b").tallies["copies"] == 1
+
+
+def test_a_batch_of_copies_takes_no_more_look_ups_than_one_copy(monkeypatch):
+    memory, calls = Memory().add(WIRE, source="first"), []
+    lookup = memory.store.lookup
+    monkeypatch.setattr(memory.store, "lookup", lambda keys: calls.append(1) or lookup(keys))
+    memory.add(*({"text": f"{WIRE} ({n})", "source": str(n), "day": n / 9} for n in range(18)))
+    assert memory.tallies["copies"] == 18 and len(calls) <= 3
