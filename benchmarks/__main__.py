@@ -1,7 +1,8 @@
 """Print every figure of docs/performance.md: python -m benchmarks CORPORA [NAME...]
 
-CORPORA is a folder with chinanews-2023, allsides-2019 and statutes-ca, each holding docs.jsonl.gz
-in streamterm's input format. Needs the `bench` extra, and what deploy/local.sh needs.
+CORPORA is a folder with chinanews-2023, allsides-2019, statutes-ca, newsnow-zh and rss-en, each
+holding docs.jsonl.gz in streamterm's input format. Needs the `bench` extra, and what
+deploy/local.sh needs.
 """
 
 import argparse
@@ -15,6 +16,7 @@ BENCHMARKS = {
     "counting": counting.chinese,
     "english": counting.english,
     "feed": counting.embedded_feed,
+    "short": counting.short_documents,
     "scoring": scoring.incremental,
     "ranksums": scoring.rank_sums,
     "queries": scoring.queries,

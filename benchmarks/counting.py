@@ -18,6 +18,7 @@ from streamterm.store.counter_blobs import decode_counters
 ROUNDS = 4
 """Slices of the corpus, each in turn with the baseline, so that both meet the same noise."""
 BATCH = 500
+SHORT = ("newsnow-zh", "rss-en")
 HINCRBY = "for i = 1, #ARGV, 2 do redis.call('HINCRBY', KEYS[1], ARGV[i], ARGV[i + 1]) end"
 
 
@@ -135,3 +136,31 @@ def embedded_feed(rig):
     report("  cores in use", f"{busy / seconds:.2f} of {os.cpu_count()}")
     size = (rig.folder / "feed.db").stat().st_size
     report("  SQLite bytes per document", f"{size / len(rig.records(CHINESE)):,.0f}")
+
+
+def command_cpu(rig, command, settings, *arguments):
+    """The CPU seconds of a real command: its own, its workers' and those of Redis."""
+
+    def work():
+        if rig.start(settings, *arguments, command=command).wait():
+            raise SystemExit(f"streamterm {arguments} failed")
+
+    before = sum(os.times()[2:4])
+    return rig.cpu(work) + sum(os.times()[2:4]) - before
+
+
+def short_documents(rig):
+    """Headlines and feed entries, through `feed` and `consume`, in turn with the release."""
+    commands = [None, rig.released] if rig.released else [None]
+    for corpus in SHORT:
+        path, feed, consume = rig.path(corpus), [], []
+        for place, command in enumerate(commands):
+            embedded = {"store": f"sqlite:///{rig.folder}/{corpus}-{place}.db"}
+            feed.append(command_cpu(rig, command, embedded, "feed", path))
+            settings = rig.fresh(kafka=True)
+            command_cpu(rig, command, settings, "feed", path)
+            consume.append(command_cpu(rig, command, settings, "consume", "--drain"))
+        for what, (ours, *theirs) in (("feed with its scoring", feed), ("consume", consume)):
+            report(f"{corpus}: {what}, CPU seconds", f"{ours:.1f}")
+            for seconds in theirs:
+                report("  times as fast as the release", f"{seconds / ours:.2f} ({seconds:.1f})")
