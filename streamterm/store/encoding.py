@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any, Final
 
 import msgpack
@@ -19,11 +20,16 @@ MAX_BLOB_BYTES: Final = 1 << 30
 def compress(value: object, level: int = 2) -> bytes:
     """Return a value as MessagePack, in a Zstandard frame with a checksum."""
     data = msgpack.packb(value)
-    # Four bytes are a Chinese word, which the lower levels would find too short to look for.
-    parameters = zstandard.ZstdCompressionParameters.from_level(
-        level, source_size=len(data), min_match=4, write_checksum=True
-    )
+    parameters = _parameters(level, 1 << len(data).bit_length())
     return zstandard.ZstdCompressor(compression_params=parameters).compress(data)
+
+
+@cache
+def _parameters(level: int, size: int) -> zstandard.ZstdCompressionParameters:
+    # Four bytes are a Chinese word, which the lower levels would find too short to look for.
+    return zstandard.ZstdCompressionParameters.from_level(
+        level, source_size=size, min_match=4, write_checksum=True
+    )
 
 
 def decompress(frame: bytes) -> Any:
