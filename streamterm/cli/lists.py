@@ -136,7 +136,7 @@ def explain(term: str, domains: tuple[str, ...], form: str, **query: Any) -> Non
     if form == "json":
         print_json(found.model_dump_json())
     else:
-        from streamterm.cli.reports import print_explanation
+        from streamterm.cli.explaining import print_explanation
 
         print_explanation(found, monitor.settings.timezone)
 
