@@ -84,6 +84,20 @@ class Strings:
         both = Strings.chain([self.packed(), others.packed()])[in_turn].separated(ord(separator))
         return Strings(both.characters, both.starts[0::2], both.ends[1::2])
 
+    def holding(self, pieces: Sequence[str]) -> Mask:
+        """Mark the strings that hold any of the pieces, none of which is empty."""
+        size = len(self.characters)
+        ends = np.full(size + 1, size + 1, np.int32)  # of the shortest piece that starts there
+        for piece in sorted(pieces, key=len, reverse=True):
+            places = np.flatnonzero(
+                self.characters[: max(0, size - len(piece) + 1)] == ord(piece[0])
+            )
+            for shift, character in enumerate(piece[1:], 1):
+                places = places[self.characters[places + shift] == ord(character)]
+            ends[places] = places + len(piece)
+        marked: Mask = np.minimum.accumulate(ends[::-1])[::-1][self.starts] <= self.ends
+        return marked
+
     def hashes(self) -> Hashes:
         """Return 64 bits for each string, from a polynomial whose running sums give any span's."""
         powers, inverses = _powers(len(self.characters) + 1)

@@ -41,6 +41,18 @@ class Layout(NamedTuple):
     columns: Sequence[Column]
     has_keys: bool = False
     """Whether it has each row's `key`, and the hash of its `term`."""
+    pieces: tuple[str, ...] = ()
+    """If there are any, a frame has only the totals, and the keys that hold one of these."""
+    besides: tuple[Column, ...] = ()
+    """Rows that count in these columns are kept whatever their keys hold."""
+
+    def wants(self, keys: Strings) -> Mask:
+        """Mark the keys that `pieces` lets in. Those of the totals are the shortest."""
+        return keys.holding(self.pieces) | (keys.ends - keys.starts <= 1)
+
+    def kept(self, is_wanted: Mask, counts: Ints) -> Ints:
+        """Return the places of the rows to keep, given what `wants` says of their keys."""
+        return np.flatnonzero(is_wanted | counts[list(self.besides)].any(axis=0))
 
     def empty(self) -> pl.DataFrame:
         """Return a frame with no rows."""
@@ -58,9 +70,9 @@ class Summary:
         _, self.hashes, self.terms, self.on_merit = summaries.decode_keys(blob)
         self._blob = reader.spool.put(blob)
 
-    def keys(self) -> pl.Series:
+    def keys(self) -> Strings:
         """Return the text of its keys."""
-        return series_of(summaries.decode_keys(self._blob.read()).strings)
+        return summaries.decode_keys(self._blob.read()).strings
 
     def lacks(self, hashes: Hashes) -> Mask:
         """Mark the keys that it did not keep. The counts of the others are exact."""
@@ -173,13 +185,18 @@ class Reader:
         Summaries may then leave out all but some `domains`.
         """
         tables: list[tuple[Table, int, int]] = []
-        rows, keys_of = 0, lru_cache(1)(Summary.keys)
+        rows, strings_of = 0, lru_cache(1)(Summary.keys)
+        keys_of = lru_cache(1)(lambda summary: series_of(strings_of(summary)))
+        wanted_of = lru_cache(1)(lambda summary: layout.wants(strings_of(summary)))
         for segment in sorted(signs, key=lambda segment: segment.part.hour):
             source, sign = sources[segment], signs[segment]
             if (summary := source.summary) and source.blob:
                 with self.blaming(segment.part):
                     decoded = list(summaries.decode_rows(source.blob.read(), domains))
                 for domain, places, counts in decoded:
+                    if layout.pieces:
+                        kept = layout.kept(wanted_of(summary)[places], counts)
+                        places, counts = places[kept], counts[:, kept]
                     numbers = np.full(len(places), self.number(domain), np.int32)
                     times = -sign if domain == summaries.ECHO else sign
                     frame, kept = _frame(
@@ -249,11 +266,14 @@ def _frame_of_tables(
 ) -> pl.DataFrame:
     """Each table comes with its domain's number and its sign."""
     keys = Strings.chain([table.keys for table, _, _ in tables])
-    counts: Ints = np.concatenate(
-        [table.counts for table, _, _ in tables], axis=1, dtype=np.int32, casting="unsafe"
-    )
+    counts: Ints = np.concatenate([table.counts for table, _, _ in tables], axis=1)
     sizes = [len(table.keys) for table, _, _ in tables]
     numbers, signs = np.repeat(np.array([t[1:] for t in tables], np.int32).T, sizes, axis=1)
+    if layout.pieces:
+        kept = layout.kept(layout.wants(keys), counts)
+        keys, counts = keys[kept].separated(ord(" ")), counts[:, kept]
+        numbers, signs = numbers[kept], signs[kept]
+    counts = counts.astype(np.int32)
     if layout.has_keys or max(layout.columns) >= Column.LN:
         keys, hashes, owners, counts, origins = rows_of(Table(keys, counts))
         numbers, signs = numbers[origins], signs[origins]

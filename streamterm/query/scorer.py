@@ -134,10 +134,15 @@ class Scorer:
             lists.append(self._list(domain, "rising", span, recent, entries, if_empty, caveat))
         return lists
 
-    def comparison(self, span: Span, method: Method, words: bool = False) -> Comparison:
-        """Return the domains that have documents in the span, or undated ones."""
+    def comparison(
+        self, span: Span, method: Method, words: bool = False, window: Window | None = None
+    ) -> Comparison:
+        """Return the domains that have documents in the span, or undated ones.
+
+        A `window` that has only some of the span's keys may stand in for the whole one.
+        """
         span = span._replace(undated=True)
-        window, snapshot = self.window("top", TOP_LAYOUT, span), self.view.snapshot
+        window, snapshot = window or self.window("top", TOP_LAYOUT, span), self.view.snapshot
         parts = _newest(snapshot.within(span)) if window.sum.summarised else snapshot.within(span)
         search = partial(self._for_top.search, parts, span)
         return Comparison(window, snapshot.domains, self.describer, method, words, search)
@@ -150,6 +155,11 @@ class Scorer:
         if purpose not in self._windows:
             self._windows[purpose] = Window(self.reader, layout, self._window_bytes, aliases)
         return self._windows[purpose].follow(self.sum_for(span, domains))
+
+    def passing_window(self, layout: Layout, span: Span, domains: Sequence[str] = ()) -> Window:
+        """Return the sums of a span for one question. The scorer does not keep them."""
+        window = Window(self.reader, layout, self._window_bytes, self.aliases)
+        return window.follow(self.sum_for(span, domains))
 
     def sum_for(self, span: Span, domains: Sequence[str] = ()) -> Sum:
         """Return the segments that add up to a span."""

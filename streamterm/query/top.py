@@ -47,7 +47,7 @@ class Comparison:
     ) -> None:
         """`search` finds each domain's needles in its documents."""
         self.window, self._describer, self._method, self._words = window, describer, method, words
-        self._search, self._is_edited = search, method == "blend" and not words
+        self.search, self._is_edited = search, method == "blend" and not words
         self.domains = [domain for domain in domains if window.totals(domain).documents]
         self.count = Column.WORDS if words else Column.COUNT
         self.documents = Column.WORD_DOCUMENTS if words else Column.DOCUMENTS
@@ -55,21 +55,16 @@ class Comparison:
         self._places = {domain: place for place, domain in enumerate(self.domains)}
 
     def best(
-        self, domains: Sequence[str], blocked: Hashes, limit: int, also: Hashes | None = None
+        self, domains: Sequence[str], blocked: Hashes, limit: int
     ) -> Iterator[tuple[str, Terms, Edited]]:
-        """Yield each domain, its rows, and its list.
-
-        The rows include those of `also`, and of blend's shortlist, for an explanation.
-        """
+        """Yield each domain, its rows, and its list."""
         wanted = limit + len(blocked)
         for first in range(0, len(domains), _DOMAINS_AT_ONCE):
             some = domains[first : first + _DOMAINS_AT_ONCE]
-            is_blend = self._method == "blend" or also is not None
+            is_blend = self._method == "blend"
             self.shortlists = self._shortlists(some, wanted) if is_blend else {}
             chosen = {domain: self._chosen(domain, wanted) for domain in some}
             asked = {domain: hashes for domain, (hashes, _) in chosen.items()}
-            if also is not None:
-                asked = {d: np.concatenate([asked[d], self.shortlists[d], also]) for d in some}
             if is_blend:
                 self._note_everywhere(np.concatenate(list(asked.values())))
             rows = self.window.terms(asked, self._describer if is_blend else None)
@@ -87,6 +82,11 @@ class Comparison:
                 lines = map(Line, hashes.tolist(), terms.shown(hashes), scores.tolist())
                 yield domain, terms, Edited(list(lines), {})
 
+    def rows(self, wanted: Mapping[str, Hashes]) -> Iterator[tuple[str, Terms]]:
+        """Yield each domain with all that `blend` needs to score its wanted terms."""
+        self._note_everywhere(np.concatenate(list(wanted.values())))
+        return self.window.terms(wanted, self._describer)
+
     def _edited(
         self, rows: Mapping[str, Terms], blocked: Hashes, limit: int
     ) -> Iterator[tuple[str, Terms, Edited]]:
@@ -103,7 +103,7 @@ class Comparison:
                 hashes, (candidates, scores) = self.shortlists[domain], scored[domain]
                 best = rows[domain].ranked(hashes[scores > 0], scores[scores > 0], wanted)
                 drafts[domain] = editing.draft(rows[domain], hashes, candidates, *best, aliases)
-            for domain, evidence in self._search({d: drafts[d].needles for d in todo}).items():
+            for domain, evidence in self.search({d: drafts[d].needles for d in todo}).items():
                 edited = editing.edit(drafts[domain], evidence, aliases, set(blocked.tolist()))
                 if len(edited.lines) >= limit or len(drafts[domain].scores) < wanted:
                     found[domain] = edited._replace(lines=edited.lines[:limit])

@@ -69,10 +69,13 @@ class View:
 
     def covered(self, span: Span) -> Span:
         """Return a span without any beginning whose documents have expired."""
+        edge = self.kept_since()
+        return span if edge is None else span._replace(start=min(max(span.start, edge), span.end))
+
+    def kept_since(self) -> float | None:
+        """Return the time before which documents have expired, if any have."""
         dated, edge = self.snapshot.dated, self._expired_until
-        if dated is None or edge is None:
-            return span
-        return span._replace(start=min(max(span.start, min(edge, dated.start)), span.end))
+        return None if dated is None or edge is None else min(edge, dated.start)
 
     @property
     def analyzer(self) -> "Analyzer":
