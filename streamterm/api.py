@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from streamterm.kafka.compacted import CompactedTopic
     from streamterm.models.alerts import Alert
     from streamterm.models.briefs import Brief, Watched
-    from streamterm.models.explanations import Copy, Example, Explanation, History, Match
+    from streamterm.models.explanations import Copy, Coverage, Example, Explanation, History, Match
     from streamterm.models.status import Status
     from streamterm.publishing.alerting import Interest
     from streamterm.publishing.publisher import Publisher
@@ -404,13 +404,53 @@ class Monitor:
         *domains: str,
         window: timedelta | str | None = TOP_WINDOW,
         at: date | str | None = None,
+        ranks: bool = True,
     ) -> "Explanation":
-        from streamterm.query.explain import explain
+        """Return the evidence for a term. It is quicker without its `ranks` against each domain."""
+        from streamterm.query.explain import Question, explain
 
-        window, at = as_window(window), as_moment(at)
-        domains = tuple(name for name in domains if name != OVERALL)
-        self.require_domains(domains)
-        return self._answer(lambda _: explain(self._scorer(), term, domains, window, at))
+        question = Question(
+            term, self._about(term, domains), as_window(window), as_moment(at), ranks
+        )
+        method = self.settings.method if "method" in self.settings.model_fields_set else None
+        published = partial(self._published, method=method, limit=self._checked(None, None))
+        return self._answer(lambda _: explain(self._scorer(), question, published))
+
+    def coverage(
+        self,
+        term: str,
+        *domains: str,
+        window: timedelta | str | None = None,
+        at: date | str | None = None,
+    ) -> "Coverage":
+        """Return the outlets that have used a phrase or its aliases, and its documents by day."""
+        from streamterm.query.coverage import coverage
+
+        names, window, at = self._about(term, domains), as_window(window), as_moment(at)
+        return self._answer(
+            lambda view: coverage(self._scorer(), term, view.reach(window, at), names)
+        )
+
+    def articles(
+        self,
+        term: str,
+        *domains: str,
+        window: timedelta | str | None = None,
+        at: date | str | None = None,
+        outlet: str | None = None,
+    ) -> "Iterator[Match]":
+        """Yield the documents that `coverage` counts, or those of one outlet, newest first."""
+        from streamterm.query.coverage import articles
+
+        names, view = self._about(term, domains), self._answer(copy)
+        return articles(view, term, view.reach(as_window(window), as_moment(at)), names, outlet)
+
+    def _about(self, term: str, domains: Sequence[str]) -> list[str]:
+        """Check a question about a term, and return the domains that it is limited to."""
+        if not term.strip():
+            raise ValueError("term must not be blank.")
+        named = [name for name in domains if name != OVERALL]
+        return self.require_domains(named) if named else []
 
     def histories(
         self, domain: str, terms: Sequence[str], at: date | str | None = None
