@@ -12,7 +12,7 @@ from streamterm.durations import RISING_WINDOW, TOP_WINDOW
 from streamterm.publishing import corrections
 from streamterm.publishing.upkeep import Upkeep
 from streamterm.query.counts import counts
-from streamterm.query.explain import explain
+from streamterm.query.explain import Question, explain
 from streamterm.query.scorer import Scorer
 from streamterm.query.search import search
 from streamterm.query.view import View
@@ -85,7 +85,7 @@ class Memory:
         return dict(view.answer(lambda: counts(self.scorer, domain, table, view.reach(None, None))))
 
     def explain(self, term, *domains, window=None):
-        return self.view.answer(lambda: explain(self.scorer, term, domains, window, None))
+        return self.view.answer(lambda: explain(self.scorer, Question(term, domains, window)))
 
     def search(self, phrase, *domains, source=None):
         self.view.refresh()

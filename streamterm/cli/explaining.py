@@ -9,57 +9,115 @@ from rich.text import Text
 
 from streamterm.cli.layout import moment, number, numbers, show, table_of, text, words
 from streamterm.cli.output import plural
-from streamterm.models.explanations import Explanation, Neighbour, Standing
+from streamterm.models.documents import OVERALL
+from streamterm.models.explanations import Explanation, Neighbour, Rise, Standing
 
+DOMAINS_SHOWN: Final = 10
 DOMAINS_IN_DETAIL: Final = 3
 OUTLETS_SHOWN: Final = 8
+LISTS_SHOWN: Final = 5
 _BARS: Final = "▁▂▃▄▅▆▇█"
 
 
 def print_explanation(found: Explanation, timezone: tzinfo) -> None:
-    blocks: list[RenderableType] = [text(found.term, "bold cyan")]
+    """Print what people ask first, and the formulas last."""
+    blocks = [
+        text(found.term, "bold cyan"),
+        *_documents(found, timezone),
+        *_past(found, timezone),
+        *_lists(found),
+        *_examples(found, timezone),
+    ]
+    if found.domains:
+        blocks += ["", _standings(found.domains[:DOMAINS_SHOWN])]
+        blocks += _more(found.domains, DOMAINS_SHOWN, "domain")
+    for standing in found.domains[:DOMAINS_IN_DETAIL]:
+        blocks += ["", text(f"In {standing.domain}", "bold"), *map(text, _details(standing))]
+    show(*blocks)
+
+
+def _documents(found: Explanation, timezone: tzinfo) -> Iterator[RenderableType]:
+    facts = plural(found.documents, "document")
+    if found.sources:
+        facts += f" from {plural(len(found.sources), 'outlet')}"
     if found.start and found.end:
-        blocks.append(
-            text(f"{moment(found.start, timezone)} to {moment(found.end, timezone)}", "dim")
-        )
-    if found.documents:
-        outlets = f" from {plural(len(found.sources), 'outlet')}" if found.sources else ""
-        blocks.append(text(f"In {plural(found.documents, 'document')}{outlets}"))
-    for outlet in found.sources[:OUTLETS_SHOWN]:
-        since = f", first at {moment(outlet.first, timezone)}" if outlet.first else ""
-        blocks.append(text(f"  {outlet.source}: {outlet.documents:,}{since}", "dim"))
-    if found.why:
-        blocks.append(text(f"Not listed. {found.why}", "yellow"))
+        facts += f", {moment(found.start, timezone)} to {moment(found.end, timezone)}"
+    yield text(facts)
     if len(found.spellings) > 1:
-        blocks.append(
-            text("Spelled " + ", ".join(f"{s} ({n})" for s, n in found.spellings.items()))
-        )
+        yield text("Spelled " + ", ".join(f"{s} ({n:,})" for s, n in found.spellings.items()))
+    if found.sources:
+        table = table_of(words("outlet"), words("first"), numbers("docs"))
+        for outlet in found.sources[:OUTLETS_SHOWN]:
+            first = moment(outlet.first, timezone) if outlet.first else "undated"
+            table.add_row(text(outlet.source), first, number(outlet.documents))
+        yield from ("", table, *_more(found.sources, OUTLETS_SHOWN, "outlet"))
+
+
+def _past(found: Explanation, timezone: tzinfo) -> Iterator[RenderableType]:
+    yield ""
+    edge = found.kept_since and moment(found.kept_since, timezone)
     if found.first_seen:
-        blocks.append(text(f"First seen {moment(found.first_seen, timezone)}"))
+        among = f", in the documents kept since {edge}" if edge else ""
+        yield text(f"First seen {moment(found.first_seen, timezone)}{among}")
+    elif edge and found.reason not in ("never seen", "not in this domain"):
+        yield text(f"It may be older than the documents that are kept, which begin {edge}.")
     if (history := found.history) and any(history.documents):
         step = "a day" if history.step_hours == 24 else f"in {history.step_hours // 24} days"
         since = moment(history.start, timezone)
         legend = f"  up to {plural(max(history.documents), 'document')} {step}, from {since}"
-        blocks.append(Text.assemble((sparkline(history.documents), "cyan"), legend))
-    if found.domains:
-        blocks += ["", _standings(found.domains)]
-    for standing in found.domains[:DOMAINS_IN_DETAIL]:
-        blocks += ["", text(f"In {standing.domain}", "bold"), *map(text, _details(standing))]
+        yield Text.assemble((_sparkline(history.documents), "cyan"), legend)
+
+
+def _lists(found: Explanation) -> Iterator[RenderableType]:
+    for rise in found.rising[:LISTS_SHOWN]:
+        yield text(f"Rising: {_rise(rise, found.term)}", "green")
+    yield from _more(found.rising, LISTS_SHOWN, "rising list")
+    listed = sorted((one.rank, one.domain) for one in found.domains if one.rank)
+    if listed:
+        places = (f"number {rank} in {domain}" for rank, domain in listed[:LISTS_SHOWN])
+        yield text(f"Top: {', '.join(places)}", "green")
+        yield from _more(listed, LISTS_SHOWN, "top list")
+    elif found.why:
+        yield text(f"Not listed. {found.why}", "yellow")
+    elif found.domains:
+        yield text(f"Not in a top list. {found.domains[0].why}")
+    if found.why_not_rising:
+        yield text(f"Not rising. {found.why_not_rising}")
+    if found.suggestions:
+        yield text(f"Did you mean {' or '.join(found.suggestions)}?")
+
+
+def _rise(rise: Rise, term: str) -> str:
+    where = "all domains" if rise.domain == OVERALL else rise.domain
+    story = "" if rise.term == term else f", under {rise.term}"
+    figures = f"{plural(rise.documents, 'document')} against {number(rise.expected, 1)} expected"
+    return f"number {rise.rank} in {where}{story}, with {figures}"
+
+
+def _examples(found: Explanation, timezone: tzinfo) -> Iterator[RenderableType]:
     for example in found.examples:
         time = moment(example.time, timezone) if example.time else None
         title = example.title if example.title != example.sentence else None
         origin = " · ".join(filter(None, (title, example.source, time, example.url)))
-        blocks += ["", text(example.sentence), *([text(f"  {origin}", "dim")] if origin else [])]
-    show(*blocks)
+        yield from ("", text(example.sentence))
+        if origin:
+            yield text(f"  {origin}", "dim")
+    if found.documents > len(found.examples):
+        yield from ("", text("`streamterm search` lists all its documents.", "italic"))
 
 
-def sparkline(values: Sequence[int]) -> str:
+def _more(every: Sequence[object], shown: int, noun: str) -> list[RenderableType]:
+    rest = len(every) - shown
+    return [text(f"and {plural(rest, f'more {noun}')}", "dim")] if rest > 0 else []
+
+
+def _sparkline(values: Sequence[int]) -> str:
     return "".join(_BARS[-(-value * (len(_BARS) - 1) // max(values))] for value in values)
 
 
 def _standings(standings: Sequence[Standing]) -> RenderableType:
     names = ("count", "docs", "copies", "blend", "rank sum", "FLR")
-    table = table_of(words("domain"), *map(numbers, names), words("rank"))
+    table = table_of(words("domain"), *map(numbers, names), words("top list"))
     for s in standings:
         figures = *map(number, (s.count, s.documents, s.copies, s.blend)), number(s.rank_sum, 3)
         table.add_row(text(s.domain), *figures, number(s.flr, 1), str(s.rank or s.reason))

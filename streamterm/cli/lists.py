@@ -119,8 +119,9 @@ def rising(domains: tuple[str, ...], limit: int | None, form: str, **query: Any)
 @domains_argument
 @window_option
 @at_option
+@click.option("--ranks", is_flag=True, help="Also show its rank against each other domain.")
 @format_option
-def explain(term: str, domains: tuple[str, ...], form: str, **query: Any) -> None:
+def explain(term: str, domains: tuple[str, ...], ranks: bool, form: str, **query: Any) -> None:
     """Show the evidence for a term, or why it is not listed.
 
     Any spelling of TERM will do. Put quotes around one of several words.
@@ -133,7 +134,7 @@ def explain(term: str, domains: tuple[str, ...], form: str, **query: Any) -> Non
     if not term.strip():
         raise click.UsageError("Name a term.")
     monitor = open_monitor()
-    found = monitor.explain(term, *domains, **query)
+    found = monitor.explain(term, *domains, ranks=ranks or form == "json", **query)
     if form == "json":
         print_json(found.model_dump_json())
     else:

@@ -1,5 +1,6 @@
 """What `explain`, `search` and `copies` say about a term or a document."""
 
+from datetime import date
 from typing import Literal
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict
@@ -8,6 +9,9 @@ from streamterm.models.updates import Headline
 
 Reason = Literal[
     "never seen",
+    "not in this window",
+    "not in this domain",
+    "not counted",
     "blocked",
     "piece",
     "other form",
@@ -57,8 +61,9 @@ class Standing(_Model):
     factors: dict[str, float]
     """What `blend` is the product of."""
     rank_sum: float | None
+    """Null with one domain. If ranks were not asked for, only a listed term has it."""
     ranks: dict[str, float]
-    """Its rank against each other domain, where the best is `candidates`."""
+    """Its rank against each other domain, where the best is `candidates`, if that was asked for."""
     candidates: int
     flr: float
     on_its_own: int
@@ -124,6 +129,36 @@ class Outlet(_Model):
     """The time of its earliest such document in the window."""
 
 
+class Rise(_Model):
+    """A line of a rising list that has the term, as its name or as one of its other terms."""
+
+    domain: str
+    """`*` is all domains as one."""
+    rank: int
+    term: str
+    """The story's name, which the figures are those of."""
+    documents: int
+    expected: float | None
+    sources: int | None
+    story: str | None
+
+
+class Coverage(_Model):
+    """Who used a term and when, from the documents that hold it or an alias, copies included."""
+
+    names: tuple[str, ...]
+    """The term and its aliases."""
+    start: AwareDatetime | None
+    end: AwareDatetime | None
+    documents: int
+    sources: tuple[Outlet, ...]
+    """The earliest first."""
+    days: dict[date, int]
+    """The documents of each day that has any."""
+    migrated: dict[date, int]
+    """The same for further documents, which were counted before their text was kept."""
+
+
 class Explanation(_Model):
     term: str
     """The commonest spelling, or what was asked for."""
@@ -131,16 +166,24 @@ class Explanation(_Model):
     start: AwareDatetime | None
     end: AwareDatetime | None
     documents: int
-    """The documents in the window that hold the term, as `search` finds them: copies too."""
+    """The documents in the window that hold the term, or an alias. Copies are included."""
     sources: tuple[Outlet, ...]
     """Their outlets, the earliest first."""
     domains: tuple[Standing, ...]
     """Those in which it occurs in the window, commonest first."""
+    rising: tuple[Rise, ...]
+    """Its places in the rising lists of the 24 hours up to `end`."""
+    why_not_rising: str | None
+    """Null if it is rising, or if it is not in the window."""
     reason: Reason | None
-    """Why no domain lists it. Null if one does."""
+    """Why it is in no top or rising list. Null if it is in one."""
     why: str | None
+    suggestions: tuple[str, ...]
+    """Near spellings of a term that was never seen."""
     first_seen: AwareDatetime | None
-    """The earliest stored hour that holds it."""
+    """The earliest hour that holds it. Null if it may well have been in documents that expired."""
+    kept_since: AwareDatetime | None
+    """Earlier documents have expired. Null if none has."""
     history: History | None
     """Null if no document has a time."""
     examples: tuple[Example, ...]

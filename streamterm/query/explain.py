@@ -1,270 +1,291 @@
-"""All that the store says about one term, and why a list leaves it out."""
+"""All that the store says about one term, and why the lists leave it out."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date, timedelta
+from difflib import get_close_matches
 from itertools import chain, islice, zip_longest
-from typing import Final
+from typing import Final, NamedTuple
 
-import numpy as np
 import polars as pl
 
-from streamterm.analysis.matching import Phrase
-from streamterm.analysis.terms import Terms, commonest_spelling
-from streamterm.models.counters import COUNTED, Column, words_of
-from streamterm.models.documents import OVERALL, host_of
-from streamterm.models.explanations import (
-    Example,
-    Explanation,
-    Neighbour,
-    Outlet,
-    Reason,
-    Standing,
-    WordProductivity,
-)
-from streamterm.models.parts import HOUR, UNDATED, Span, State, moment
-from streamterm.models.strings import Hashes, Ints, hashes_of
-from streamterm.query.editing import Edited
+from streamterm.analysis.terms import commonest_spelling
+from streamterm.durations import RISING_WINDOW, TOP_WINDOW
+from streamterm.models.counters import Column
+from streamterm.models.documents import OVERALL
+from streamterm.models.explanations import Example, Explanation, History, Reason, Rise
+from streamterm.models.parts import DAY, HOUR, UNDATED, Span, moment
+from streamterm.models.strings import hashes_of
+from streamterm.models.updates import TermList, Update
+from streamterm.query.coverage import Use, holding, names_of, outlets_of, whole_documents
+from streamterm.query.frames import Layout
 from streamterm.query.history import HISTORY, histories, migrated_holders
+from streamterm.query.lists import rising_lists, top_lists
 from streamterm.query.scorer import Scorer
-from streamterm.query.search import in_order, once_each
-from streamterm.query.top import Comparison
-from streamterm.scoring import blend
-from streamterm.scoring.tuning import FEWEST_DOCUMENTS
-from streamterm.scoring.wholeness import absorption, is_bound
+from streamterm.query.search import Found
+from streamterm.query.spans import BASELINE_WEEKS, WEEK
+from streamterm.query.standings import Standings
+from streamterm.scoring.tuning import FEWEST_DOCUMENTS, LEAST_RATIO
 from streamterm.store.document_blobs import Role
 
 EXAMPLES: Final = 6
-NEIGHBOURS: Final = 3
-LEAST_CONTRAST: Final = 2.0
-"""A term is common unless a domain uses it this many times as often as the others do."""
-_LEAST_FACTOR: Final = blend.contrast_of(np.array(LEAST_CONTRAST))
+SUGGESTIONS: Final = 3
+_LIKENESS: Final = 0.8
+"""A near spelling shares this much of a term, unless that would rule out one wrong character."""
+_DOMAINS_NAMED: Final = 3
+
+
+class Question(NamedTuple):
+    """What `explain` is asked. No domains means all."""
+
+    term: str
+    domains: Sequence[str] = ()
+    window: timedelta | None = TOP_WINDOW
+    at: date | None = None
+    ranks: bool = True
+    """Whether to rank the term against each other domain, which takes all their candidates."""
+
+
+class _Reading:
+    """What one pass over the documents that hold a term leaves behind."""
+
+    def __init__(self, found: Iterable[Found], window: Span, day: Span) -> None:
+        self._window, self._day = window, day
+        self.examples: dict[str, list[Example]] = defaultdict(list)
+        """It has a key for each domain that holds the term in the window."""
+        self.last_day = Counter[str]()
+        """Each domain's documents in the rising window."""
+        self.uses = list(map(Use.of, whole_documents(map(self._note, found))))
+
+    def _note(self, one: Found) -> Found:
+        self.last_day[one.part.domain] += self._day.has(one.time)
+        if self._window.has(one.time):
+            own = self.examples[one.part.domain]
+            if len(own) < EXAMPLES and not one.role & Role.COPY:
+                own.append(one.example())
+        return one
 
 
 def explain(
-    scorer: Scorer, term: str, domains: Sequence[str], window: timedelta | None, at: date | None
+    scorer: Scorer,
+    question: Question,
+    published: Callable[[list[str]], list[Update]] = lambda _: [],
 ) -> Explanation:
-    """Explain a term in those domains, or in all. Its counts are exact, also on busy days."""
-    view = scorer.view
-    span = view.span(window, at)._replace(undated=True)
-    comparison = scorer.comparison(span, view.settings.method)
-    asked = [domain for domain in comparison.domains if domain in domains or not domains]
-    key, counts = _find(scorer, comparison, term, asked)
-    hashed, spellings, standings = hashes_of([key]), Counter[str](), []
-    for domain, terms, edited in comparison.best(
-        list(counts), scorer.blocked(), view.settings.limit, hashed
-    ):
-        standings.append(_standing(scorer, comparison, domain, terms, edited, key, counts[domain]))
-        spellings.update(terms.spellings(hashed)[0] if terms.get(Column.COUNT, hashed) else {})
-    shown = commonest_spelling(+spellings) if +spellings else term
+    """Explain a term. `published` gives some domains' lists, or nothing if they are not current."""
+    view, (term, domains, window, at, ranks) = scorer.view, question
+    span, day = view.span(window, at)._replace(undated=True), view.span(RISING_WINDOW, at)
+    past = view.covered(view.span(window and max(window, HISTORY), at))
+    names = names_of(view, term)
+    standings = Standings(scorer, term, names, span, ranks=ranks)
+    names = names if names[1:] else (standings.spelling,)
 
-    phrase = Phrase(shown, view.analyzer)
-    documents, outlets, examples = _in_documents(scorer, phrase, span, domains)
-    documents += sum(
-        n
-        for part, n in migrated_holders(scorer, view.snapshot.within(span, domains), hashed)
-        if span.has(part.last)
-    )
-    first_seen = _first_hour(scorer, phrase, hashed, domains)
-    reason, why = _verdict(standings, documents, first_seen is not None)
-    history = view.span(window and max(window, HISTORY), at)
+    read = span._replace(start=min(span.start, day.start))
+    reading = _Reading(holding(view, names, read, domains), span, day)
+    uses = [use for use in reading.uses if span.has(use.time)]
+    documents = len(uses) + sum(n for _, n in migrated_holders(scorer, names[0], span, domains))
+    counts = standings.counts(domains or view.snapshot.domains, list(reading.examples))
+    lists = _Lists(scorer, question, published)
+    in_domains = standings.within(counts, lists.top)
+    spellings = +standings.spellings
+    shown = commonest_spelling(spellings) if spellings else term
+
+    history = _history(scorer, names, domains, past, is_counted=bool(counts))
+    rising, why_not_rising = _rising(standings, lists, reading, history, domains)
+    first = _first_time(scorer, names, domains, read, reading.uses, is_counted=bool(counts))
+    reason: Reason | None
+    if rising or any(standing.rank for standing in in_domains):
+        reason, why = None, None
+    elif in_domains:
+        main = next((one for one in in_domains if one.reason == "other form"), in_domains[0])
+        reason, why = main.reason, main.why
+    elif documents:
+        reason, why = "not counted", "It occurs, but not as a word or phrase that a list can have."
+    else:
+        reason, why = _absence(scorer, names, domains, span, first)
     start, end = view.covered(span).moments()
-    by_domain = [examples.pop(standing.domain, []) for standing in standings] + [*examples.values()]
+    edge = view.kept_since()
+    examples = [reading.examples.pop(one.domain, []) for one in in_domains]
+    in_turn = chain(*zip_longest(*examples, *reading.examples.values()))
     return Explanation(
         term=shown,
-        spellings=dict((+spellings).most_common()),
+        spellings=dict(spellings.most_common()),
         start=start,
         end=end,
         documents=documents,
-        sources=outlets,
-        domains=tuple(standings),
+        sources=outlets_of(uses),
+        domains=tuple(in_domains),
+        rising=rising,
+        why_not_rising=why_not_rising if documents and not rising and reason != "blocked" else None,
         reason=reason,
         why=why,
-        first_seen=None if first_seen is None else moment(first_seen * HOUR),
-        history=histories(
-            scorer, domains or [OVERALL], [shown], view.covered(history), exact=True
-        ).get(shown),
-        examples=tuple(islice(filter(None, chain(*zip_longest(*by_domain))), EXAMPLES)),
+        suggestions=_suggestions(scorer, standings.key, past) if reason == "never seen" else (),
+        first_seen=moment(first // HOUR * HOUR) if first and _is_new(scorer, first) else None,
+        kept_since=None if edge is None else moment(edge),
+        history=history,
+        examples=tuple(islice(filter(None, in_turn), EXAMPLES)),
     )
 
 
-def _find(
-    scorer: Scorer, comparison: Comparison, term: str, domains: Sequence[str]
-) -> tuple[str, dict[str, Ints]]:
-    """Return the term's key, and its counts in each domain that has it, the commonest first."""
-    window = comparison.window
-    # An acronym has a key of its own, but people type it in any case.
-    typed = [term, term.upper(), term.lower()]
-    keys = dict(zip(scorer.view.analyzer.keys(typed), typed, strict=True))
-    for key in filter(str.strip, keys):
-        (hashed,) = hashes_of([key]).tolist()
-        rows = window.by_domain(window.sums.where(pl.col("hash") == hashed), domains)
-        found = {}
-        for domain, own in rows.items():
-            dropped = scorer.tails.dropped(window.sum, domain, {hashed: keys[key]}, exact=True)
-            counts = (
-                own[:, 4 : 4 + COUNTED].to_numpy().sum(axis=0, dtype=np.int64) + dropped[hashed].all
-            )
-            if counts[Column.COUNT] or counts[Column.COPIES]:
-                found[domain] = counts
-        if found:
-            return key, dict(sorted(found.items(), key=lambda pair: -pair[1][Column.COUNT]))
-    return next(iter(keys)).strip() or "\n", {}
+class _Lists(NamedTuple):
+    """The lists that `top` and `rising` would print for the question."""
+
+    scorer: Scorer
+    question: Question
+    published: Callable[[list[str]], list[Update]]
+
+    def top(self, domains: list[str]) -> list[TermList]:
+        view, window, at = self.scorer.view, self.question.window, self.question.at
+        if (window, at) == (TOP_WINDOW, None) and (updates := self.published(domains)):
+            return [update.top for update in updates]
+        method, limit = view.settings.method, view.settings.limit
+        return top_lists(view, lambda: self.scorer, domains, window, at, method, limit)
+
+    def rising(self, domains: list[str]) -> list[TermList]:
+        view, at = self.scorer.view, self.question.at
+        if at is None and (updates := self.published(domains)):
+            return [update.rising for update in updates]
+        limit = view.settings.limit
+        return rising_lists(view, lambda: self.scorer, domains, RISING_WINDOW, at, limit)
 
 
-def _in_documents(
-    scorer: Scorer, phrase: Phrase, span: Span, domains: Sequence[str]
-) -> tuple[int, tuple[Outlet, ...], dict[str, list[Example]]]:
-    """Return the number of documents that hold a phrase, their outlets, and examples by domain."""
-    documents, outlets, firsts = 0, Counter[str](), dict[str, int]()
-    examples: dict[str, list[Example]] = {}
-    for one in once_each(in_order(scorer.view, span, domains, lambda: [phrase])):
-        own = examples.setdefault(one.part.domain, [])
-        if len(own) < EXAMPLES and not one.role & Role.COPY:
-            own.append(one.example())
-        if one.part.state != State.MIGRATED:
-            documents += 1
-            if outlet := one.block.sources[one.place] or host_of(one.block.urls[one.place]):
-                outlets[outlet] += 1
-                firsts[outlet] = one.time or firsts.get(outlet, UNDATED)  # they come newest first
-    order = sorted(outlets, key=lambda name: (firsts[name] == UNDATED, firsts[name], name))
-    found = (
-        Outlet(
-            source=name,
-            documents=outlets[name],
-            first=moment(firsts[name]) if firsts[name] else None,
+def _rising(
+    standings: Standings,
+    lists: _Lists,
+    reading: _Reading,
+    history: History | None,
+    domains: Sequence[str],
+) -> tuple[tuple[Rise, ...], str | None]:
+    """Return the term's lines in the rising lists, and what to say if there are none."""
+    if history is None:
+        return (), None
+    view = lists.scorer.view
+    day = view.span(RISING_WINDOW, lists.question.at)
+    lately = sum(day.has(use.time) for use in reading.uses)
+    held = {OVERALL: 0 if domains else lately} | dict(reading.last_day.most_common())
+    # The documents of migrated hours cannot be read, and may be enough.
+    if view.snapshot.migrated_until():
+        held = dict.fromkeys(domains or [OVERALL, *view.snapshot.domains], FEWEST_DOCUMENTS)
+    hopeful = [domain for domain, documents in held.items() if documents >= FEWEST_DOCUMENTS]
+    found = lists.rising(hopeful) if hopeful else []
+    rises = [
+        Rise(domain=one.domain, **entry.model_dump(include=set(Rise.model_fields)))
+        for one in found
+        if (
+            entry := standings.entry_in(one, lambda entry: [entry.term])
+            or standings.entry_in(one, lambda entry: [*entry.forms, *entry.related])
         )
-        for name in order
-    )
-    return documents, tuple(found), examples
-
-
-def _first_hour(scorer: Scorer, phrase: Phrase, term: Hashes, domains: Sequence[str]) -> int | None:
-    view = scorer.view
-    found = in_order(view, Span(), domains, lambda: [phrase], newest_first=False)
-    migrated = migrated_holders(scorer, view.snapshot.within(Span(), domains), term)
-    hours = [
-        *(one.part.hour for one in islice(found, 1)),
-        *(p.hour for p, _ in islice(migrated, 1)),
     ]
-    return min(hours, default=None)
+    figures = f"In {_joined(domains) or 'all domains'}, {lately:,} of the last 24 hours' documents"
+    figures += " holds it" if lately == 1 else " hold it"
+    days = [n for n, total in zip(history.documents, history.totals, strict=True) if total][:-1]
+    if not hopeful:
+        return (), f"{figures}. A story needs {FEWEST_DOCUMENTS} in one list."
+    if not days:
+        return tuple(rises), f"{figures}, and there is no earlier day to compare that with."
+    usual = sum(days) / len(days) * 24 / history.step_hours
+    verdict = ", but no story is listed under it" if lately > LEAST_RATIO * usual else ""
+    return tuple(rises), f"{figures}, against {usual:,.1f} on an average day{verdict}."
 
 
-def _verdict(
-    standings: list[Standing], documents: int, was_seen: bool
-) -> tuple[Reason | None, str | None]:
-    if any(standing.rank for standing in standings):
-        return None, None
-    if standings:
-        return standings[0].reason, standings[0].why
-    if documents:
-        return "never seen", "It occurs, but was not counted as a word or a candidate phrase."
-    if was_seen:
-        return "never seen", "It does not occur in this window. Try another, or all."
-    return "never seen", "It has never been counted as a word or a candidate phrase."
+def _history(
+    scorer: Scorer, names: Sequence[str], domains: Sequence[str], span: Span, *, is_counted: bool
+) -> History | None:
+    """Return the history from the counters, or from the documents if no one key has it."""
+    found = histories(scorer, domains or [OVERALL], names[:1], span, exact=True).get(names[0])
+    if found is None or (len(names) == 1 and (is_counted or any(found.documents))):
+        return found
+    start, step = found.start.timestamp(), found.step_hours * HOUR
+    documents = whole_documents(holding(scorer.view, names, span, domains))
+    steps = Counter((one.time - start) // step for one in documents if not one.role & Role.COPY)
+    counts = tuple(max(steps[place], own) for place, own in enumerate(found.documents))
+    return found.model_copy(update={"documents": counts})
 
 
-def _standing(
+def _first_time(
     scorer: Scorer,
-    comparison: Comparison,
-    domain: str,
-    terms: Terms,
-    edited: Edited,
-    key: str,
-    counts: Ints,
-) -> Standing:
-    term, documents = hashes_of([key]), counts[Column.DOCUMENTS]
-    is_ranked = bool(terms.get(Column.COUNT, term))
-    factors, container = _blend(comparison, domain, terms, term) if is_ranked else ({}, None)
-    (listed_as,) = scorer.aliases.group_of(term).tolist()
-    rank = next((n for n, line in enumerate(edited.lines, 1) if line.term == listed_as), None)
-    reason: Reason | None
-    if rank:
-        reason, why = None, None
-    elif term[0] in scorer.blocked():
-        reason, why = "blocked", "It is on the blocklist."
-    elif listed_as in edited.reasons:
-        reason, why = edited.reasons[listed_as]
-    elif container:
-        reason, why = "piece", f"It occurs mostly as a piece of {container}."
-    elif documents < FEWEST_DOCUMENTS or not is_ranked:
-        reason = "too rare"
-        why = f"It is too rare: in {documents} of {terms.totals.documents:,} documents."
-    elif _is_common(comparison, terms, term) or factors["contrast"] < _LEAST_FACTOR:
-        reason, why = "common", "Other domains, or general language, use it about as often."
-    else:
-        reason, why = "outranked", f"It is not among the best {scorer.view.settings.limit} terms."
-    ranks, candidates = comparison.ranks(domain, term)
-    alone, times = terms.on_their_own
-    on_its_own, flr = int(times[alone == term].sum()), float(terms.flr(term)[0])
-    words = terms.flr_words(term) or _words(scorer, key)
-    return Standing(
-        domain=domain,
-        count=counts[Column.COUNT],
-        documents=documents,
-        copies=counts[Column.COPIES],
-        rank=rank,
-        reason=reason,
-        why=why,
-        blend=float(np.prod(list(factors.values()))) if factors else 0,
-        factors=factors,
-        rank_sum=comparison.rank_sums({domain: term})[domain][0],
-        ranks=ranks,
-        candidates=candidates,
-        flr=flr,
-        on_its_own=on_its_own,
-        lr=flr / on_its_own
-        if on_its_own
-        else terms.lr(hashes_of(words), np.array([len(words)]))[0],
-        words=tuple(_productivity(comparison, domain, terms, words)),
+    names: Sequence[str],
+    domains: Sequence[str],
+    read: Span,
+    uses: Sequence[Use],
+    *,
+    is_counted: bool,
+) -> int | None:
+    """Return the time of the earliest document, given the `uses` in the span that has been read."""
+    known = [use.time for use in uses]
+    known += [part.first for part, _ in migrated_holders(scorer, names[0], Span(), domains)]
+    known = [time for time in known if time != UNDATED]
+    unread: Iterable[Span] = [Span(end=read.start), *([] if known else [Span(start=read.end)])]
+    if is_counted:
+        unread = (day for span in unread for day in _likely_days(scorer, names, span))
+    found = chain.from_iterable(
+        holding(scorer.view, names, span, domains, newest_first=False) for span in unread
     )
+    return min([*known, *(one.time for one in islice(found, 1))], default=None)
 
 
-def _is_common(comparison: Comparison, terms: Terms, term: Hashes) -> bool:
-    rate, count_elsewhere, words_elsewhere = comparison.rates(terms, term)
-    return bool(rate < LEAST_CONTRAST * count_elsewhere / words_elsewhere.clip(1))
+def _likely_days(scorer: Scorer, names: Sequence[str], span: Span) -> Iterator[Span]:
+    """Yield a span in pieces, without the busy days on which no name was counted."""
+    snapshot, hashes = scorer.view.snapshot, hashes_of(scorer.view.analyzer.keys(names))
+    start = span.start
+    for day, part in sorted(snapshot.summaries.items()):
+        is_whole = all(one.is_summarised for one in snapshot.days.get(day, ()))
+        if span.has(day * DAY) and is_whole and part not in scorer.reader.damaged:
+            yield Span(start, day * DAY)
+            summary = scorer.reader.summary(part)
+            is_absent = summary.lacks(hashes).all() and not summary.dropped(OVERALL, hashes).any()
+            start = (day + int(is_absent)) * DAY
+    yield Span(start, span.end)
 
 
-def _words(scorer: Scorer, key: str) -> list[str]:
-    tokens, _ = scorer.view.analyzer.tokenize([key])
-    return [key.rstrip() for key in tokens.folded.tolist()[:-1]]
+def _is_new(scorer: Scorer, first: int) -> bool:
+    """Say whether the term was absent for long enough after the edge of retention to be new."""
+    edge, dated = scorer.view.kept_since(), scorer.view.snapshot.dated
+    if edge is None or dated is None:
+        return True
+    return first - edge >= min(BASELINE_WEEKS * WEEK, (dated.end - edge) / 2)
 
 
-def _blend(
-    comparison: Comparison, domain: str, terms: Terms, term: Hashes
-) -> tuple[dict[str, float], str | None]:
-    """Return the factors of the term's score, and the longer term that hides it, if one does."""
-    hashes = np.union1d(comparison.shortlists[domain], term)
-    (place,) = hashes.searchsorted(term)
-    candidates, factors = comparison.blend(terms, hashes)
-    nearness, containers = absorption(candidates)
-    container = None
-    if nearness[place] >= 1:
-        container = terms.shown(hashes[containers[[place]]])[0]
-    elif is_bound(candidates)[place]:
-        container = "longer terms"
-    return {name: float(values[place]) for name, values in factors.items()}, container
+def _absence(
+    scorer: Scorer, names: Sequence[str], domains: Sequence[str], span: Span, first: int | None
+) -> tuple[Reason, str]:
+    """Say where a term is that is not in the window of those domains."""
+    view = scorer.view
+
+    def day_of(time: int) -> str:
+        return f"{moment(time).astimezone(view.settings.timezone):%Y-%m-%d}"
+
+    if first:
+        latest = next(holding(view, names, Span(end=span.start), domains), None)
+        when = f"last used on {day_of(latest.time)}" if latest else f"first used on {day_of(first)}"
+        where = f"In {_joined(domains)}, no" if domains else "No"
+        return "not in this window", f"{where} document of this window holds it. It was {when}."
+    others = [name for name in view.snapshot.domains if domains and name not in domains]
+    if others and (one := next(holding(view, names, Span(undated=True), others), None)):
+        when = "" if one.time == UNDATED else f" on {day_of(one.time)}"
+        why = f"No document in {_joined(domains)} holds it. It was used in {one.part.domain}{when}."
+        return "not in this domain", why
+    return "never seen", "No stored document holds it."
 
 
-def _productivity(
-    comparison: Comparison, domain: str, terms: Terms, words: list[str]
-) -> Iterator[WordProductivity]:
-    """Yield each word's LN and RN, with the neighbours that most of them come from."""
-    window = comparison.window
-    is_bigram = (pl.col("bigrams") > 0) & (pl.col("domain") == window.reader.number(domain))
-    rows = window.sums.where(is_bigram & pl.col("key").str.contains_any(words), "key", "bigrams")
-    pairs = [(words_of(key), count) for key, count in rows.iter_rows()]
+def _joined(domains: Sequence[str]) -> str:
+    more = len(domains) - _DOMAINS_NAMED
+    return ", ".join(domains[:_DOMAINS_NAMED]) + f" and {more} more" * (more > 0)
 
-    def commonest(word: str, side: int) -> tuple[Neighbour, ...]:
-        found = Counter[str]()
-        for pair, count in pairs:
-            if pair[1 - side] == word:
-                found[pair[side]] += count
-        best = sorted(found.items(), key=lambda one: (-one[1], one[0]))[:NEIGHBOURS]
-        return tuple(Neighbour(word=other, count=count) for other, count in best)
 
-    for word in words:
-        ln, rn = (terms.get(column, hashes_of([word]))[0] for column in (Column.LN, Column.RN))
-        yield WordProductivity(
-            word=word, ln=ln, rn=rn, left=commonest(word, 0), right=commonest(word, 1)
-        )
+def _suggestions(scorer: Scorer, key: str, span: Span) -> tuple[str, ...]:
+    """Return the terms that are spelled nearly so. One slip leaves one end of a key as it was."""
+    if (size := len(key)) < 3:
+        return ()
+    ends = key[: (size - 1) // 2], key[size // 2 + 1 :]
+    layout = Layout([Column.DOCUMENTS, Column.COUNT, Column.SPELLINGS], has_keys=True, pieces=ends)
+    window = scorer.passing_window(layout, span._replace(undated=True))
+    is_near = pl.col("key").str.len_chars().is_between(size - 2, size + 2) & (pl.col("count") > 0)
+    rows = window.sums.where(is_near, "key", "documents").group_by("key").sum()
+    documents = dict(rows.iter_rows())
+    likeness = min(_LIKENESS, (size - 1) / size)
+    close = get_close_matches(key, documents, SUGGESTIONS, likeness - 1e-9)
+    if not close:
+        return ()
+    hashes = hashes_of(sorted(close, key=lambda one: -documents[one]))
+    ((_, terms),) = window.terms({OVERALL: hashes})
+    return tuple(terms.shown(hashes))

@@ -38,28 +38,33 @@ def histories(
     own = [] if is_overall else domains
     for number in range(steps):
         total = scorer.sum_for(Span(start + number * step, start + (number + 1) * step), own)
+        # A summary is read again unless something holds it, and the next step needs one of these.
+        held = list(map(scorer.reader.summary, total.summarised))
         found.append(_documents(scorer, total, own, hashes))
-        for domain in (own or scorer.view.snapshot.domains) if exact and total.summarised else ():
+        is_short = exact and any(summary.lacks(hashes[1:]).any() for summary in held)
+        for domain in (own or scorer.view.snapshot.domains) if is_short else ():
             spelled = dict(zip(hashes[1:].tolist(), terms, strict=True))
-            dropped = scorer.tails.dropped(total, domain, spelled, exact=True)
+            dropped = scorer.tails.dropped(total, domain, spelled, exact=False)
             for place, counts in enumerate(map(dropped.__getitem__, hashes[1:].tolist()), 1):
                 found[-1][place] += (
                     counts.all[Column.DOCUMENTS] - is_overall * counts.echoes[Column.DOCUMENTS]
                 )
     totals, *by_term = np.transpose(found).tolist()
     return {
-        term: History(start=moment(start), step_hours=step // HOUR, documents=held, totals=totals)
-        for term, held in zip(terms, by_term, strict=True)
+        term: History(start=moment(start), step_hours=step // HOUR, documents=some, totals=totals)
+        for term, some in zip(terms, by_term, strict=True)
     }
 
 
 def migrated_holders(
-    scorer: Scorer, parts: Sequence[Part], term: Hashes
+    scorer: Scorer, term: str, span: Span, domains: Sequence[str]
 ) -> Iterator[tuple[Part, int]]:
     """Yield each migrated part that counts a term, with its documents and copies that hold it."""
-    for part in (part for part in parts if part.state == State.MIGRATED):
+    hashes = hashes_of(scorer.view.analyzer.keys([term]))
+    parts = scorer.view.snapshot.within(span, domains)
+    for part in (part for part in parts if part.state == State.MIGRATED and span.has(part.last)):
         total = sum_of_parts([part])
-        if held := sum(int(_documents(scorer, total, [], term, c)[0]) for c in _HOLDING):
+        if held := sum(int(_documents(scorer, total, [], hashes, c)[0]) for c in _HOLDING):
             yield part, held
 
 

@@ -107,7 +107,7 @@ def test_explain_takes_any_spelling(sample, spelling, term):
 
 
 def test_explain_shows_its_evidence(sample):
-    printed = sample("explain", "kestrel bridge").stdout
+    printed = sample("explain", "kestrel bridge", "--ranks").stdout
     for part in ("First seen 2025-03-17", "█", "against energy", "LN ", "https://example.org/"):
         assert part in printed
 
