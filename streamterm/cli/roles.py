@@ -6,6 +6,7 @@ import click
 
 from streamterm.cli import service
 from streamterm.cli.options import open_monitor, settings_flags
+from streamterm.cli.output import tell
 
 
 @settings_flags(
@@ -46,7 +47,7 @@ def score(once: bool) -> None:
         monitor.score(stop=stop, once=once)
 
 
-@settings_flags("store", "namespace", "timezone", "blocklist", "aliases")
+@settings_flags("store", "namespace", "timezone", "blocklist", "aliases", "watchlist")
 @click.command()
 @service.page_options
 @service.metrics_options
@@ -57,14 +58,22 @@ def serve(host: str, port: int, token: str | None) -> None:
     Example:
       streamterm serve --port 8000
     """
+    from streamterm.store.sqlite_file import Missing
     from streamterm.threads import run_together
 
     # The page reads the store alone, so that it needs no access to Kafka.
     monitor = open_monitor(kafka=None)
-    monitor.store()
+    try:
+        monitor.store()
+    except Missing as error:
+        tell(f"{error} The page will show it once it is there.")
+
+    def keep_health_true() -> None:
+        while not stop.is_set():
+            try:
+                deque(monitor.subscribe(stop=stop), 0)
+            except Missing:
+                stop.wait(1)
+
     with service.running(monitor) as stop:
-        run_together(
-            stop,
-            lambda: service.page(monitor, host, port, token, stop),
-            lambda: deque(monitor.subscribe(stop=stop), 0),  # keeps /health and /metrics true
-        )
+        run_together(stop, lambda: service.page(monitor, host, port, token, stop), keep_health_true)

@@ -60,7 +60,7 @@ def test_wrong_usage_is_one_line_and_status_2(quick, arguments, says):
 
 @pytest.mark.parametrize(
     "arguments",
-    ["top", "rising", "explain x", "counts x", "status", "watch", "serve", "score", "reset -y"],
+    ["top", "rising", "explain x", "counts x", "status", "watch", "score", "reset -y"],
 )
 def test_a_read_says_that_there_is_no_store_and_makes_none(quick, arguments):
     assert "There is no store" in quick.error(*arguments.split())
