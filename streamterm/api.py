@@ -449,8 +449,7 @@ class Monitor:
         """Check a question about a term, and return the domains that it is limited to."""
         if not term.strip():
             raise ValueError("term must not be blank.")
-        named = [name for name in domains if name != OVERALL]
-        return self.require_domains(named) if named else []
+        return self._named(domains)
 
     def histories(
         self, domain: str, terms: Sequence[str], at: date | str | None = None
