@@ -1,16 +1,25 @@
 """The API's parameters and their limits."""
 
 from datetime import date
-from typing import Annotated, Final, Self, get_origin
+from typing import Annotated, Final, Literal, Self, get_origin
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from starlette.datastructures import QueryParams
 from starlette.exceptions import HTTPException
+
+from streamterm.limits import MAX_URL
 
 MOST_TERMS: Final = 100
 MOST_DOMAINS: Final = 100
 
 Name = Annotated[str, Field(min_length=1, max_length=200)]
+Term = Annotated[Name, Field(pattern=r"\S")]
+Domains = Annotated[
+    list[Name],
+    Field(max_length=MOST_DOMAINS),
+    AfterValidator(lambda names: list(dict.fromkeys(names))),
+]
+Limit = Annotated[int, Field(ge=1, le=MOST_TERMS)]
 Day = Annotated[
     date,
     Field(ge=date(1970, 1, 2), le=date(2999, 12, 31)),
@@ -38,21 +47,43 @@ class Query(BaseModel):
                 mend = f"Choose from {', '.join(cls.model_fields)}"
             elif name == "at":
                 mend = "Write a day between 1970 and 2999 as YYYY-MM-DD"
+            elif first["type"] == "string_pattern_mismatch":
+                mend = "It must not be blank"
             else:
                 mend = first["msg"]
             raise HTTPException(400, f"Bad parameter {name!r}. {mend}.") from None
 
 
-class ListsQuery(Query):
-    domain: list[Name] = Field(default=[], max_length=MOST_DOMAINS)
-    limit: int = Field(default=20, ge=1, le=MOST_TERMS)
+class DomainsQuery(Query):
+    domain: Domains = []
+
+
+class ListsQuery(DomainsQuery):
+    limit: Limit = 20
+    moves: bool = False
 
 
 class HistoriesQuery(Query):
     domain: Name
-    term: list[Name] = Field(max_length=MOST_TERMS)
+    term: list[Term] = Field(max_length=MOST_TERMS)
 
 
-class ExplainQuery(Query):
-    term: Name
-    domain: list[Name] = Field(default=[], max_length=MOST_DOMAINS)
+class ExplainQuery(DomainsQuery):
+    term: Term
+    ranks: bool = True
+
+
+class CoverageQuery(DomainsQuery):
+    term: Term
+    window: Literal["24h", "7d", "30d", "all"] = "all"
+
+
+class ArticlesQuery(CoverageQuery):
+    outlet: str | None = Field(default=None, max_length=MAX_URL)
+    offset: int = Field(default=0, ge=0, le=10**9)
+    limit: Limit = 20
+
+
+class BriefQuery(DomainsQuery):
+    window: Literal["24h", "7d"] = "24h"
+    format: Literal["json", "html", "markdown", "csv"] = "json"

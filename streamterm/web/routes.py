@@ -1,10 +1,10 @@
 """The JSON API. Published lists are read at once; all else waits its turn."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from functools import partial
-from typing import Literal
+from itertools import islice
+from typing import Final, TypeVar
 
-import xxhash
 from pydantic_core import to_json
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
@@ -15,81 +15,99 @@ from starlette.routing import Route
 
 from streamterm.api import Monitor
 from streamterm.errors import StreamtermError, Unavailable
-from streamterm.models.documents import OVERALL
-from streamterm.models.updates import TermList, Update
+from streamterm.publishing import brief_layout
+from streamterm.web import queries
+from streamterm.web.board import Board, Kind
 from streamterm.web.guards import refusal
-from streamterm.web.queries import ExplainQuery, HistoriesQuery, ListsQuery
+from streamterm.web.queries import Query
 from streamterm.web.queueing import QueryQueue
 
-Kind = Literal["top", "rising"]
+Q = TypeVar("Q", bound=Query)
+
+_FILES: Final = {
+    "html": ("html", "text/html"),
+    "markdown": ("md", "text/markdown"),
+    "csv": ("csv", "text/csv"),
+}
 
 
 def json_api(monitor: Monitor) -> Starlette:
-    queue = QueryQueue()
+    """Return the app that answers under /api."""
+    queue, board = QueryQueue(), Board(monitor)
 
     def status(request: Request) -> Response:
-        updates = monitor.updates()
-        return _json(
-            {
-                "revision": xxhash.xxh3_64_hexdigest(to_json(updates)),
-                "timezone": monitor.settings.timezone.key,
-                "domains": sorted({update.domain for update in updates} - {OVERALL}),
-                "scored_at": max((update.scored_at for update in updates), default=None),
-                "end": max((u.rising.end for u in updates if u.rising.end), default=None),
-            }
-        )
-
-    async def span(request: Request) -> Response:
-        start, end = await queue.take(request, monitor.span) or (None, None)
-        return _json({"start": start, "end": end})
+        return _json(board.pulse())
 
     async def lists(kind: Kind, request: Request) -> Response:
-        query = ListsQuery.read(request.query_params)
+        query = queries.ListsQuery.read(request.query_params)
         if query.at is None:
-            return _json(_published(await run_in_threadpool(monitor.updates), kind, query))
-        return _json(await queue.take(request, partial(_computed, monitor, kind, query)))
-
-    async def histories(request: Request) -> Response:
-        query = HistoriesQuery.read(request.query_params)
-        compute = partial(monitor.histories, query.domain, query.term, at=query.at)
+            return _json(await run_in_threadpool(board.lists, kind, query.domain, query.limit))
+        score = monitor.top if kind == "top" else monitor.rising
+        compute = partial(score, *query.domain, at=query.at, limit=query.limit, moves=query.moves)
         return _json(await queue.take(request, compute))
 
-    async def explain(request: Request) -> Response:
-        query = ExplainQuery.read(request.query_params)
-        compute = partial(monitor.explain, query.term, *_once(query.domain), at=query.at)
-        return _json(await queue.take(request, compute))
+    def computed(path: str, kind: type[Q], compute: Callable[[Monitor, Q], object]) -> Route:
+        async def answer(request: Request) -> Response:
+            query = kind.read(request.query_params)
+            found = await queue.take(request, partial(compute, monitor, query))
+            return found if isinstance(found, Response) else _json(found)
+
+        return Route(path, answer)
 
     return Starlette(
         routes=[
             Route("/status", status),
-            Route("/span", span),
             Route("/top", partial(lists, "top")),
             Route("/rising", partial(lists, "rising")),
-            Route("/histories", histories),
-            Route("/explain", explain),
+            computed("/span", Query, _span),
+            computed("/histories", queries.HistoriesQuery, _histories),
+            computed("/explain", queries.ExplainQuery, _explain),
+            computed("/coverage", queries.CoverageQuery, _coverage),
+            computed("/articles", queries.ArticlesQuery, _articles),
+            computed("/watched", queries.DomainsQuery, _watched),
+            computed("/brief", queries.BriefQuery, _brief),
         ],
         exception_handlers={HTTPException: _failure, StreamtermError: _failure},
     )
 
 
-def _published(updates: Sequence[Update], kind: Kind, query: ListsQuery) -> list[TermList]:
-    lists = {update.domain: update.top if kind == "top" else update.rising for update in updates}
-    if kind == "top":
-        lists.pop(OVERALL, None)
-    names = _once(query.domain) or sorted(lists.keys() - {OVERALL})
-    for name in names:
-        if name not in lists:
-            raise StreamtermError(f"The domain {name!r} has no {kind} list. Choose another.")
-    return [lists[name].first(query.limit) for name in names]
+def _span(monitor: Monitor, _: Query) -> object:
+    start, end = monitor.span() or (None, None)
+    return {"start": start, "end": end}
 
 
-def _computed(monitor: Monitor, kind: Kind, query: ListsQuery) -> list[TermList]:
-    compute = monitor.top if kind == "top" else monitor.rising
-    return compute(*_once(query.domain), at=query.at, limit=query.limit)
+def _histories(monitor: Monitor, query: queries.HistoriesQuery) -> object:
+    return monitor.histories(query.domain, query.term, at=query.at)
 
 
-def _once(names: Sequence[str]) -> list[str]:
-    return list(dict.fromkeys(names))
+def _explain(monitor: Monitor, query: queries.ExplainQuery) -> object:
+    return monitor.explain(query.term, *query.domain, at=query.at, ranks=query.ranks)
+
+
+def _coverage(monitor: Monitor, query: queries.CoverageQuery) -> object:
+    return monitor.coverage(query.term, *query.domain, window=query.window, at=query.at)
+
+
+def _articles(monitor: Monitor, query: queries.ArticlesQuery) -> object:
+    found = monitor.articles(
+        query.term, *query.domain, window=query.window, at=query.at, outlet=query.outlet
+    )
+    return list(islice(found, query.offset, query.offset + query.limit))
+
+
+def _watched(monitor: Monitor, query: queries.DomainsQuery) -> object:
+    return monitor.watched(*query.domain, at=query.at)
+
+
+def _brief(monitor: Monitor, query: queries.BriefQuery) -> object:
+    brief = monitor.brief(*query.domain, window=query.window, at=query.at)
+    if query.format == "json":
+        return brief
+    write = brief_layout.to_html if query.format == "html" else brief_layout.to_markdown
+    is_table, (suffix, kind) = query.format == "csv", _FILES[query.format]
+    body = brief_layout.to_table(brief) if is_table else write(brief, monitor.settings.timezone)
+    saved = {"Content-Disposition": f'attachment; filename="brief.{suffix}"'}
+    return Response(body, headers=saved, media_type=kind)
 
 
 def _json(value: object) -> Response:

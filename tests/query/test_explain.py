@@ -59,7 +59,7 @@ def test_a_reason_names_its_domain(memory):
 
 
 def test_scores_are_those_of_the_list(memory):
-    for entry in memory.top("roads", limit=5).values():
+    for entry in memory.top("roads", window=None, limit=5).values():
         standing = memory.explain(entry.term, "roads").domains[0]
         assert (standing.rank, standing.count) == (entry.rank, entry.count)
         assert (standing.blend, standing.flr, standing.rank_sum) == pytest.approx(

@@ -20,17 +20,26 @@ export function forgetPastDays() {
 }
 
 /** Parameters that are null are left out, and arrays are repeated. */
+function addressOf(path, parameters) {
+  const pairs = Object.entries(parameters).flatMap(([name, values]) =>
+    [values ?? []].flat().map((value) => [name, value]));
+  return `api/${path}?${new URLSearchParams(pairs)}`;
+}
+
 export async function get(path, parameters = {}, signal = undefined) {
-  const query = new URLSearchParams(
-    Object.entries(parameters).flatMap(([name, values]) =>
-      [values ?? []].flat().map((value) => [name, value])),
-  );
   if (remembered.size > MOST_REMEMBERED) forgetPastDays();
-  const [url, memory] = [`api/${path}?${query}`, remembered];
+  const [url, memory] = [addressOf(path, parameters), remembered];
   if (memory.has(url)) return memory.get(url);
-  const answer = await request(url, signal);
+  const answer = await (await request(url, signal)).json();
   if (parameters.at) memory.set(url, answer);
   return answer;
+}
+
+/** Saves an answer as a file. A plain link could not send the token. */
+export async function download(path, parameters, name) {
+  const href = URL.createObjectURL(await (await request(addressOf(path, parameters))).blob());
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  URL.revokeObjectURL(href);
 }
 
 async function request(url, signal) {
@@ -41,7 +50,7 @@ async function request(url, signal) {
   } catch {
     throw new ApiError(0, "The server does not answer.");
   }
-  if (response.ok) return response.json();
+  if (response.ok) return response;
   const body = await response.json().catch(() => ({})); // a proxy's errors are not JSON
   throw new ApiError(response.status, body.error ?? `The server answered ${response.status}.`);
 }

@@ -2,11 +2,12 @@
 
 import { get, whenIdle } from "./api.js";
 import { h, svg } from "./dom.js";
-import { counted, dayBefore, dayName, number, period } from "./format.js";
+import { addDays, counted, datedName, daysBetween, number } from "./format.js";
 
 const FRESH_MS = 60_000;
 const MOST_KEPT = 5000;
 const TERMS_PER_QUERY = 50;
+const MOST_BARS = 60;
 const kept = new Map();
 
 /** Fills the `.spark` elements under `root`: at once from memory, and then from the server. */
@@ -17,7 +18,7 @@ export function drawSparklines(root, day, signal) {
     const history = kept.get(key(slot))?.history;
     if (history) slot.replaceChildren(sparkline(history));
   };
-  const slots = [...root.querySelectorAll(".spark")];
+  const slots = [...root.querySelectorAll(".spark[data-term]")];
   slots.forEach(draw);
   const due = slots.filter((slot) => !(kept.get(key(slot))?.time > Date.now() - FRESH_MS));
   for (const [domain, waiting] of Map.groupBy(due, (slot) => slot.dataset.domain)) {
@@ -36,7 +37,7 @@ export function drawSparklines(root, day, signal) {
   }
 }
 
-function sparkline({ documents }) {
+export function sparkline({ documents }) {
   const most = Math.max(1, ...documents);
   const points = documents.map((count, i) => `${i},${1 - count / most}`);
   const last = documents.length - 1;
@@ -46,37 +47,57 @@ function sparkline({ documents }) {
     svg("path", { d: `M${points[last]}h0.001` }));
 }
 
-/** A bar for each step. Pointing at one, or moving to it with the arrow keys, reads it out. */
-export function historyChart({ start, step_hours: hours, documents, totals }) {
-  const most = Math.max(1, ...documents);
-  const time = (step) => Date.parse(start) + step * hours * 3_600_000;
-  const label = (step) => dayName(dayBefore(time(step + 1)));
-  const last = documents.length - 1;
+/**
+ * A bar for each day from `first` to `last`, or for several if there are many. `days` maps days to
+ * documents. Pointing at a bar reads it out, and choosing one calls `goTo` with its busiest day.
+ */
+export function historyChart(days, first, last, current, goTo) {
+  const length = daysBetween(first, last) + 1;
+  const width = Math.ceil(length / MOST_BARS);
+  const steps = Array.from({ length: Math.ceil(length / width) }, (_, step) => {
+    const own = Array.from({ length: Math.min(width, length - step * width) },
+      (_, day) => addDays(first, step * width + day));
+    const of = (day) => days[day] ?? 0;
+    return {
+      own,
+      count: own.reduce((sum, day) => sum + of(day), 0),
+      busiest: own.reduce((best, day) => (of(day) > of(best) ? day : best)),
+    };
+  });
+  const most = Math.max(1, ...steps.map(({ count }) => count));
+  const ofCurrent = steps.findIndex(({ own }) => own.includes(current));
+  const home = ofCurrent >= 0 ? ofCurrent : steps.findLastIndex(({ count }) => count === most);
   const readout = h("figcaption", { "aria-live": "polite" });
-  let chosen = last;
+  let chosen = home;
 
   function choose(step) {
     bars[chosen].classList.remove("chosen");
-    chosen = Math.max(0, Math.min(last, step));
+    chosen = Math.max(0, Math.min(steps.length - 1, step));
     bars[chosen].classList.add("chosen");
+    const { own, count } = steps[chosen];
+    const when = [...new Set([own[0], own.at(-1)])].map(datedName).join(" – ");
     readout.replaceChildren(
-      h("b", {}, number(documents[chosen])),
-      ` of ${counted(totals[chosen], "document")} · ${period({ start: time(chosen), end: time(chosen + 1) })}`,
-    );
+      h("span", {}, h("b", {}, counted(count, "document")), ` · ${when}`),
+      h("span", {}, "Choose a bar to go to its day"));
   }
 
-  const bars = documents.map((count, step) => {
-    const bar = h("i", { "data-count": count && documents.length <= 16 ? number(count) : null });
-    bar.style.height = `${(100 * count) / most}%`;
-    return h("div", { onpointerenter: () => choose(step) }, bar);
+  const bars = steps.map(({ count, busiest }, step) => {
+    const isLabelled = count && (steps.length <= 16 || count === most);
+    const bar = h("i", { "data-count": isLabelled ? number(count) : null });
+    bar.style.height = count ? `max(2px, ${(100 * count) / most}%)` : "0";
+    return h("div", { "data-day": busiest, onpointerenter: () => choose(step), onclick: () => goTo(busiest) }, bar);
   });
-  const onkeydown = ({ key }) => choose(chosen + ({ ArrowLeft: -1, ArrowRight: 1 }[key] ?? 0));
-  choose(last);
+  function onkeydown({ key }) {
+    if (key === "Enter") goTo(steps[chosen].busiest);
+    else choose(chosen + ({ ArrowLeft: -1, ArrowRight: 1 }[key] ?? 0));
+  }
+  choose(home);
   return h("figure.chart", {},
     h("div.bars", {
-      tabindex: 0, role: "img", "aria-label": `Documents over time: ${documents.join(", ")}`,
-      onkeydown, onpointerleave: ({ pointerType }) => pointerType === "mouse" && choose(last),
+      tabindex: 0, role: "img", "data-key": "chart",
+      "aria-label": `Documents over time: ${steps.map(({ count }) => count).join(", ")}`,
+      onkeydown, onpointerleave: ({ pointerType }) => pointerType === "mouse" && choose(home),
     }, bars),
-    h("div.axis", {}, [0, last >> 1, last].map((step) => h("span", {}, label(step)))),
+    h("div.axis", {}, h("span", {}, datedName(first)), h("span", {}, datedName(last))),
     readout);
 }

@@ -53,6 +53,22 @@ export const webLink = (url, content) =>
 export const message = (title, ...body) =>
   h("div.message", {}, h("h2", {}, title), h("p.quiet", {}, body));
 
+/** Buttons of which one is chosen. `choices` maps each value to its label. */
+export const switches = (label, choices, chosen, choose) =>
+  h("div.switch", { role: "group", "aria-label": label },
+    Object.entries(choices).map(([value, name]) => h("button", {
+      "aria-pressed": String(value === chosen), "data-key": `${label} ${value}`, onclick: () => choose(value),
+    }, name)));
+
+const unfolded = new Set();
+
+/** Content that is folded away. Once opened, it stays open when it is drawn again. */
+export const fold = (key, summary, ...content) =>
+  h("details.fold", {
+    open: unfolded.has(key) && "",
+    ontoggle: ({ target }) => (target.open ? unfolded.add(key) : unfolded.delete(key)),
+  }, h("summary", { "data-key": key }, h("span", {}, summary)), content);
+
 export const failure = (error, retry) =>
   h("div.message", { role: "alert" },
     h("h2", {}, "This could not be loaded"),

@@ -15,6 +15,9 @@ export const rounded = (value) =>
 export const counted = (count, noun, plural = `${noun}s`) =>
   `${number(count)} ${count === 1 ? noun : plural}`;
 
+export const usually = ({ expected }) =>
+  expected === null ? "no usual level yet" : `usually ${expected < 1 ? "under 1" : number(Math.round(expected))}`;
+
 export const sentence = (text) => text[0].toUpperCase() + text.slice(1).replace(/\.?$/, ".");
 
 // Swedish dates are ISO 8601.
@@ -40,6 +43,8 @@ export const moment = (time, parts = {}) =>
   });
 
 export const fullMoment = (time) => moment(time, { year: "numeric" });
+
+export const datedName = (day) => dayName(day, { day: "numeric", month: "short", year: "numeric" });
 
 export function period({ start, end }) {
   if (!start) return "undated";

@@ -1,8 +1,8 @@
 // The two screens: all domains at a glance, and one domain's lists in full.
 
 import { get } from "./api.js";
-import { h, words } from "./dom.js";
-import { counted, fullDayName, number, period, sentence } from "./format.js";
+import { fold, h, words } from "./dom.js";
+import { counted, fullDayName, number, period, sentence, usually } from "./format.js";
 import { href } from "./route.js";
 
 const OVERALL = "*";
@@ -10,19 +10,20 @@ const STORIES_FEATURED = 6;
 const STORIES_LISTED = 30;
 const TERMS_AT_A_GLANCE = 5;
 const TERMS_IN_FULL = 100;
+const MOST_CARDS = 48;
 
 /** The strip of days asks in the same words as a screen, so a click on a day finds it remembered. */
 export const risingList = async (domain, at, signal) =>
-  (await get("rising", { domain, at, limit: TERMS_IN_FULL }, signal))[0];
+  (await get("rising", { domain, at, limit: TERMS_IN_FULL, moves: true }, signal))[0];
 
-/** Calls `show(content, risingLists)` as soon as there is something to show, and as more comes. */
-export async function loadScreen({ domain, day: at }, signal, show) {
+/** Calls `show(content, lists)` as soon as there is something to show, and as more comes. */
+export async function loadLists({ domain, day: at }, signal, show) {
   if (domain) {
     const [rising, [top]] = await Promise.all([
       risingList(domain, at, signal),
-      get("top", { domain, at, limit: TERMS_IN_FULL }, signal),
+      get("top", { domain, at, limit: TERMS_IN_FULL, moves: true }, signal),
     ]);
-    show(domainScreen(top, rising, at), [rising]);
+    show(domainScreen(top, rising, at), [rising, top]);
     return;
   }
   const overall = await risingList(OVERALL, at, signal);
@@ -30,13 +31,12 @@ export async function loadScreen({ domain, day: at }, signal, show) {
   if (at) show(overview(overall, null, null, at), [overall]);
   const risings = await get("rising", { at, limit: TERMS_AT_A_GLANCE }, signal);
   const tops = await get("top", { at, limit: TERMS_AT_A_GLANCE }, signal);
-  show(overview(overall, tops, risings, at), [overall, ...risings]);
+  show(overview(overall, tops, risings, at), [overall, ...risings, ...tops]);
 }
 
 function overview(overall, tops, risings, day) {
   const featured = overall.terms.slice(0, STORIES_FEATURED);
   const others = overall.terms.slice(STORIES_FEATURED, STORIES_LISTED);
-  const risingIn = new Map(risings?.map((list) => [list.domain, list]));
   return [
     title("All domains", day),
     h("section.rising", {},
@@ -47,12 +47,24 @@ function overview(overall, tops, risings, day) {
     h("section", {},
       h("header.heading", {}, h("h2", {}, "By domain")),
       tops
-        ? h("div.cards", {}, tops.toSorted(busiestFirst).map((top) => card(top, risingIn.get(top.domain))))
+        ? cards(tops, risings)
         : h("p.note", { role: "progressbar" }, "Scoring each domain for this day…")),
   ];
 }
 
-const busiestFirst = (a, b) => b.documents - a.documents;
+function cards(tops, risings) {
+  const risingIn = new Map(risings.map((list) => [list.domain, list]));
+  const busy = tops.filter((top) => top.documents).toSorted((a, b) => b.documents - a.documents);
+  const folded = (key, lists, summary) => lists.length > 0 &&
+    fold(key, summary(lists.length), h("p.chips", {}, lists.map(({ domain }) =>
+      h("a.chip", { href: href({ domain }), "data-key": `card ${domain}` }, words(domain)))));
+  return [
+    h("div.cards", {}, busy.slice(0, MOST_CARDS).map((top) => card(top, risingIn.get(top.domain)))),
+    folded("smaller cards", busy.slice(MOST_CARDS), (n) => counted(n, "smaller domain")),
+    folded("empty cards", tops.filter((top) => !top.documents),
+      (n) => `${counted(n, "domain")} with no documents in these seven days`),
+  ];
+}
 
 function story(list, entry) {
   const [headline] = entry.headlines;
@@ -60,8 +72,8 @@ function story(list, entry) {
     termLink("a.story", list, entry,
       h("div.lead", {},
         h("div", {},
-          h("h3", {}, words(entry.term), movement(list, entry)),
-          h("p.figures", {}, h("b", {}, counted(entry.documents, "document")), ` · ${usually(entry)}`)),
+          h("h3", {}, words(entry.term), forms(entry), movement(entry)),
+          figures(entry)),
         spark(list, entry)),
       headline && h("p.headline", {}, words(headline.title)),
       related(entry)));
@@ -72,7 +84,7 @@ function card(top, rising) {
     h(`div.${list.kind}`, {},
       h("h4", {}, name),
       note(list) ?? h("ol", {}, list.terms.map((entry) =>
-        h("li", {}, termLink("a.brief", list, entry, words(entry.term), spark(list, entry))))));
+        h("li", {}, termLink("a.glance", list, entry, words(entry.term), spark(list, entry))))));
   return h("article.card", {},
     h("a.head", { href: href({ domain: top.domain }), "data-key": `card ${top.domain}` },
       h("h3", {}, words(top.domain)),
@@ -100,23 +112,33 @@ function row(list, entry) {
   return termLink("a.row", list, entry,
     h("span.quiet", {}, entry.rank),
     h("div", {},
-      h("p.name", {}, words(entry.term), movement(list, entry)),
+      h("p.name", {}, words(entry.term), forms(entry), movement(entry)),
       headline && h("p.headline", {}, words(headline.title)),
       related(entry)),
     spark(list, entry),
     h("span.count", {}, number(entry.documents),
-      entry.expected !== null && h("small", {}, usually(entry))));
+      entry.expected !== null && h("small", {}, usually(entry)),
+      entry.sources > 0 && h("small", {}, counted(entry.sources, "outlet"))));
 }
 
-const title = (name, day) =>
+export const title = (name, day) =>
   h("h1", {}, name, h("span.quiet", {}, day ? fullDayName(day) : "Latest"));
 
 const heading = (name, list) =>
   h("header.heading", {},
     h("h2", {}, name),
-    h("p.quiet", {}, `${counted(list.documents, "document")} · ${period(list)}`));
+    h("p.quiet", {}, `${counted(list.documents, "document")} · ${period(list)}`),
+    list.approximate && list.terms.length > 0 && h("p.caveat", {}, sentence(list.note)));
 
-const note = (list) => (list.note ? h("p.note", {}, sentence(list.note)) : null);
+/** What stands in for an empty list. A blocklist can empty one that has no note. */
+const note = (list) => (list.terms.length ? null : h("p.note", {}, sentence(list.note ?? "nothing is listed")));
+
+export const forms = (entry) =>
+  entry.forms?.length > 0 && h("span.forms", {}, words(`also ${entry.forms.join(", ")}`));
+
+export const figures = (entry, more = null) =>
+  h("p.figures", {}, h("b", {}, counted(entry.documents, "document")),
+    entry.sources > 0 && ` · ${counted(entry.sources, "outlet")}`, ` · ${usually(entry)}`, more);
 
 const related = (entry) =>
   entry.related.length > 0 && h("p.related", {}, words(entry.related.join(" · ")));
@@ -124,23 +146,19 @@ const related = (entry) =>
 const spark = (list, entry) =>
   h("span.spark", { "data-domain": list.domain, "data-term": entry.term, "aria-hidden": "true" });
 
-export const usually = ({ expected }) =>
-  `usually ${expected < 1 ? "under 1" : number(Math.round(expected))}`;
-
 function termLink(selector, list, entry, ...content) {
   const within = list.domain === OVERALL ? null : list.domain;
   return h(selector, {
-    href: href({ term: entry.term, within }),
-    "data-key": `${list.kind} ${list.domain} ${entry.term}`,
+    href: href({ term: entry.term, within, story: entry.story }),
+    "data-key": `${list.kind} ${list.domain} ${entry.story ?? entry.term}`,
     "data-term-link": "",
   }, content);
 }
 
-function movement(list, { rank, previous_rank: before }) {
-  // A first or a computed list has nothing before it, and not every term in it is news.
-  if (list.terms.every((entry) => entry.previous_rank === null) || before === rank) return null;
-  if (before === null) return h("span.move.new", {}, "new");
-  const [direction, arrow] = before > rank ? ["up", "▲"] : ["down", "▼"];
-  return h(`span.move.${direction}`, { title: `Was number ${before}` },
-    `${arrow} ${Math.abs(before - rank)}`);
+function movement({ rank, move }) {
+  if (!move) return null;
+  if (move === "new") return h("span.move.new", { title: "Not in this list a day earlier" }, "new");
+  const [direction, arrow] = move > 0 ? ["up", "▲"] : ["down", "▼"];
+  return h(`span.move.${direction}`, { title: `Number ${rank + move} a day earlier` },
+    `${arrow} ${Math.abs(move)}`);
 }

@@ -1,71 +1,67 @@
 // Keeps the page in step with its address and with the server.
 
-import { forgetPastDays, get, hasToken, setToken, whenIdle } from "./api.js";
+import { forgetPastDays, get, hasToken, setToken } from "./api.js";
+import { loadBrief, loadWatched } from "./brief.js";
 import { drawSparklines } from "./charts.js";
-import { loadDays, setLead, showDays } from "./days.js";
-import { failure, h, message, placeholder, redraw, words } from "./dom.js";
+import { loadDays, outsideStore, showDays, storedDays } from "./days.js";
+import { failure, h, message, placeholder, redraw } from "./dom.js";
 import { fullMoment, setTimeZone } from "./format.js";
 import { onShortcut } from "./keys.js";
-import { loadScreen } from "./lists.js";
+import { loadLists } from "./lists.js";
+import { noteEmptyDomains, showMenus } from "./menus.js";
 import { go, href, route } from "./route.js";
-import { showStory, showTerm } from "./term.js";
+import { mendPanel, showStory, showTerm } from "./term.js";
 
 const POLL_MS = 2000;
 const PATIENCE_MS = 10_000;
 const STALE_MS = 3 * 3_600_000;
+const RECOUNT_MS = 20_000;
+const LOADERS = { brief: loadBrief, watched: loadWatched };
 const $ = (selector) => document.querySelector(selector);
 
 let status = null;
-let screen = { key: null, risingLists: [], failed: false, loading: new AbortController() };
-
-const screenKey = () => JSON.stringify([route().domain, route().day]);
+let screen = { key: null, lists: [], isDrawn: false, failed: false, loading: new AbortController() };
+/** The state of the store that the computed parts of the page are of, and when that was taken. */
+let computed = { of: null, at: 0, days: null };
 
 async function showScreen() {
-  const { domain, day } = route();
-  const isRefresh = screen.key === screenKey();
+  const { view, domain, day } = route();
   screen.loading.abort();
-  const loading = new AbortController();
-  screen = { key: screenKey(), risingLists: isRefresh ? screen.risingLists : [], failed: false, loading };
-  document.title = [domain, day, "streamterm"].filter(Boolean).join(" · ");
-  showDomains();
+  const { signal } = (screen.loading = new AbortController());
+  screen = { ...screen, ...(screen.key !== href() && { lists: [], isDrawn: false }), key: href(), failed: false };
+  document.title = [view, domain, day, "streamterm"].filter(Boolean).join(" · ");
+  showMenus(status);
   if (!status.domains.length) {
+    screen.isDrawn = false;
     return redraw($("main"), message("No lists yet",
       "They will appear here once documents are counted and scored. To try the sample, run ",
       h("code", {}, "streamterm feed --sample"), " on the same store."));
   }
-  if (!isRefresh) {
+  if (!screen.isDrawn) {
     redraw($("main"), placeholder(6));
     scrollTo(0, 0);
   }
-  try {
-    await loadScreen({ domain, day }, loading.signal, (content, risingLists) => {
-      screen.risingLists = risingLists;
-      redraw($("main"), content);
-      drawSparklines($("main"), day, loading.signal);
-      setLead(risingLists[0], day);
-      showStory(risingLists);
-    });
-  } catch (error) {
-    if (loading.signal.aborted) return;
-    screen.failed = error.status !== 400; // worth trying again without being asked
-    if (!screen.failed || !screen.risingLists.length) redraw($("main"), failure(error, showScreen));
+  function show(content, lists = []) {
+    if (signal.aborted) return;
+    Object.assign(screen, { lists, isDrawn: true });
+    redraw($("main"), content);
+    drawSparklines($("main"), day, signal);
+    showStory(lists);
+    const tops = lists.filter((list) => list.kind === "top");
+    if (domain || !tops.length) return;
+    noteEmptyDomains(tops);
+    showMenus(status);
   }
-}
-
-function showDomains() {
-  const link = (domain, name) => h("a", {
-    href: href({ domain }),
-    "data-key": `domain ${domain ?? "*"}`,
-    "aria-current": domain === route().domain && "page",
-  }, name);
-  redraw($("#domains"), status.domains.length > 0 && [
-    link(null, "All domains"),
-    status.domains.map((domain) => link(domain, words(domain))),
-    h("p.hints", {},
-      h("span", {}, h("kbd", {}, "["), h("kbd", {}, "]"), " days"),
-      h("span", {}, h("kbd", {}, "j"), h("kbd", {}, "k"), " terms"),
-      h("span", {}, `Times in ${status.timezone}`)),
-  ]);
+  try {
+    if (day) await computed.days;
+    const outside = outsideStore(day);
+    if (outside) show(outside);
+    else await (LOADERS[view] ?? loadLists)(route(), signal, show);
+  } catch (error) {
+    if (signal.aborted) return;
+    screen.failed = error.status !== 400; // worth trying again without being asked
+    if (!screen.failed || !screen.isDrawn) redraw($("main"), failure(error, showScreen));
+  }
 }
 
 function showState(state, notice = "") {
@@ -75,13 +71,26 @@ function showState(state, notice = "") {
   Object.assign($("#notice"), { textContent: notice, hidden: !notice });
 }
 
-function follow() {
+async function follow() {
   if (!status) return;
-  if (screen.key !== screenKey()) {
+  if (screen.key !== href()) {
     showScreen();
     showDays();
   }
-  showTerm(screen.risingLists);
+  await computed.days?.catch(() => {}); // a panel's range depends on the size of the store
+  showTerm(screen.lists, status);
+}
+
+/** Past days change with late documents. A live store changes all the time, so this is rationed. */
+function recompute() {
+  const of = status.revision + status.counted;
+  if (!status.domains.length || of === computed.of) return false;
+  if (computed.of && Date.now() - computed.at < RECOUNT_MS) return false;
+  forgetPastDays();
+  // The first state that a page sees is no change, so the next need not wait.
+  computed = { of, at: computed.days ? Date.now() : 0, days: loadDays() };
+  computed.days.catch(() => (computed.of = null));
+  return true;
 }
 
 function accept(next) {
@@ -93,12 +102,15 @@ function accept(next) {
   } else {
     showState(status.domains.length ? "Live" : "Waiting");
   }
-  const changed = status.revision !== before?.revision;
-  if (changed) forgetPastDays();
-  if (changed || screen.failed) whenIdle(loadDays);
-  if (!before) follow();
-  // A past day stays still while it is read.
-  else if (screen.failed || (changed && !(route().day && before.domains.length))) showScreen();
+  const isRecomputed = recompute();
+  if (!before) return follow();
+  // A brief and a day that has ended stay still while they are read.
+  const { view, day } = route();
+  const isStill = view === "brief" || (day && day < storedDays()?.last && !outsideStore(day));
+  const hasChanged = view || day ? isRecomputed : status.revision !== before.revision;
+  const isEmptiedOrFilled = !before.domains.length !== !status.domains.length;
+  if (screen.failed || isEmptiedOrFilled || (hasChanged && !isStill)) showScreen();
+  mendPanel();
 }
 
 async function poll() {
@@ -111,13 +123,9 @@ async function poll() {
       $("#unlock .error").hidden = !hasToken();
       return $("#unlock").showModal(); // polling resumes with the next token
     }
-    if (error.status === 400 && !status) {
-      showState("Waiting"); // such as for a store that nothing has made yet
-      redraw($("main"), message("No lists yet", error.message));
-    } else {
-      const kept = status ? " These lists may be out of date." : "";
-      showState("Disconnected", `${error.message}${kept} Trying again…`);
-    }
+    const kept = status ? " These lists may be out of date." : "";
+    showState("Disconnected", `${error.message}${kept} Trying again…`);
+    computed.of = null;
     screen.failed = true;
   }
   setTimeout(poll, POLL_MS);

@@ -1,126 +1,174 @@
 // The panel that gives one term's evidence.
 
 import { get } from "./api.js";
-import { historyChart } from "./charts.js";
+import { loadCoverage, origin, rangeSwitch, usualRange } from "./coverage.js";
 import { failure, h, marked, placeholder, redraw, webLink, words } from "./dom.js";
 import {
-  counted, fullDayName, fullMoment, moment, number, period, rounded, sentence,
+  counted, fullDayName, fullMoment, moment, number, period, rounded,
 } from "./format.js";
-import { usually } from "./lists.js";
-import { go, href, route } from "./route.js";
+import { figures } from "./lists.js";
+import { amend, go, goTo, href, route } from "./route.js";
 
 const panel = document.querySelector("#term");
-const storySlot = h("div");
+const [head, storySlot, rangeSlot, coverageSlot, listsSlot] =
+  ["header", "div", "header.heading", "div", "div"].map((tag) => h(tag));
+const failed = new Map();
 let loading = new AbortController();
+let shown = {};
 let opener = null;
+let screenBefore = null;
 let storyShown = false;
 
-panel.addEventListener("click", (event) => event.target === panel && panel.close());
+panel.append(h("div.sheet", {}, head, storySlot, h("section", {}, rangeSlot, coverageSlot), listsSlot));
+panel.addEventListener("click", (event) => {
+  if (event.target === panel) return panel.close();
+  const link = event.target.closest('a[href^="#"]');
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  goTo(link.getAttribute("href"));
+});
 panel.addEventListener("close", () => {
   if (panel.open) return; // the event comes late, and another term may be open by now
-  if (route().term) go({});
+  // The panel's entry leaves the history, so that Back does not open it again.
+  if (route().term && href() === screenBefore) history.back();
+  else if (route().term) go({});
   // The lists may have been redrawn since the link was followed.
   if (opener) document.querySelector(`[data-key="${CSS.escape(opener)}"]`)?.focus();
 });
 
 /** Opens, changes or closes the panel, to match the address. */
-export async function showTerm(risingLists) {
+export async function showTerm(lists, status) {
   const { term, within, day } = route();
+  const [before, range] = [shown, route().range ?? usualRange(status.documents)];
+  shown = { term, within, day };
   loading.abort();
-  if (!term) return panel.close();
+  failed.clear();
+  if (!term) {
+    screenBefore = href();
+    return panel.close();
+  }
   const { signal } = (loading = new AbortController());
-  const body = h("div", {}, placeholder(3));
-  storySlot.replaceChildren();
-  storyShown = false;
-  redraw(panel,
-    h("div.sheet", {},
-      h("header", {},
-        h("div", {},
-          h("h2", { id: "term-name" }, words(term)),
-          h("p.quiet", {},
-            within ? words(within) : "All domains",
-            ` · ${day ? fullDayName(day) : "Latest"}`,
-            within && [" · ", h("a.link", { href: href({ term }) }, "Show all domains")])),
-        h("button.button.icon", { "aria-label": "Close", onclick: () => panel.close() }, "✕")),
-      storySlot,
-      body));
-  showStory(risingLists);
+  const isSameTerm = before.term === term && before.within === within;
+  const isSameDay = isSameTerm && before.day === day;
+  redraw(head,
+    h("div", {},
+      h("h2", { id: "term-name" }, words(term)),
+      h("p.quiet", {},
+        within ? words(within) : "All domains",
+        ` · ${day ? fullDayName(day) : "Latest"}`,
+        within && [" · ", h("button.link", { onclick: () => amend({ within: null, story: null }) }, "Show all domains")])),
+    h("button.button.icon", { "aria-label": "Close", "data-key": "close", onclick: () => panel.close() }, "✕"));
+  redraw(rangeSlot, h("h3", {}, "Coverage"), rangeSwitch(range));
+  if (!isSameDay) {
+    [storySlot, listsSlot].forEach((slot) => slot.replaceChildren());
+    storyShown = false;
+  }
   if (!panel.open) {
     opener = document.activeElement.dataset.key;
     panel.showModal();
   }
-  panel.scrollTop = 0;
-  panel.querySelector("button").focus({ preventScroll: true });
-  try {
-    redraw(body, evidence(await get("explain", { term, domain: within, at: day }, signal)));
-  } catch (error) {
-    if (!signal.aborted) redraw(body, failure(error, () => showTerm(risingLists)));
+  if (!isSameTerm) {
+    redraw(coverageSlot, placeholder(3));
+    panel.scrollTop = 0;
+    head.querySelector(".icon").focus({ preventScroll: true });
   }
+  showStory(lists);
+  await attempt(coverageSlot, () => loadCoverage(range, signal, attempt));
+  if (!signal.aborted) await attempt(listsSlot, () => loadStandings(false, signal));
+}
+
+/** Fills `slot` with what `load` returns. What failed for want of a server is tried again later. */
+async function attempt(slot, load) {
+  const { signal } = loading;
+  const retry = () => attempt(slot, load);
+  failed.delete(slot);
+  slot.ariaBusy = "true";
+  const content = await load().catch((error) => {
+    if (error.status !== 400 && !signal.aborted) failed.set(slot, retry);
+    return failure(error, retry);
+  });
+  if (signal.aborted) return;
+  slot.ariaBusy = null;
+  redraw(slot, content);
+}
+
+/** To be called when the server answers. */
+export function mendPanel() {
+  for (const retry of [...failed.values()]) retry();
 }
 
 /** If the open term leads a rising story, shows its headlines. They then stay still to be read. */
-export function showStory(risingLists) {
-  const { term, within } = route();
-  const entry = risingLists
-    .find((list) => list.domain === (within ?? "*"))
-    ?.terms.find((candidate) => candidate.term === term);
-  if (!entry || storyShown) return;
+export function showStory(lists) {
+  const { term, within, story, day } = route();
+  const entries = lists.find((list) => list.kind === "rising" && list.domain === (within ?? "*"))?.terms;
+  // A bookmarked story may have been renamed since.
+  const entry = entries?.find((one) => one.term === term) ?? entries?.find((one) => story && one.story === story);
+  if (!term || !entry || storyShown) return;
   storyShown = true;
+  const first = h("p.first");
+  const others = [entry.term, ...entry.forms, ...entry.related].filter((other) => other !== term);
   redraw(storySlot,
-    section("Why it is rising", `${counted(entry.documents, "document")}, ${usually(entry)}`,
+    h("section", {},
+      h("header.heading", {}, h("h3", {}, `Rising, number ${entry.rank}`), figures(entry)),
       h("ul.documents.headlines", {}, entry.headlines.map((item) =>
-        h("li", {}, webLink(item.url, marked(item.title, [term])), origin(item)))),
-      entry.related.length > 0 && h("p.chips", {}, entry.related.map((other) =>
-        h("a.chip", { href: href({ term: other, within }) }, words(other))))));
+        h("li", {}, webLink(item.url, marked(item.title, [entry.term, ...entry.forms])), origin(item)))),
+      first,
+      others.length > 0 && h("p.chips", {}, others.map(chip))));
+  get("coverage", { term: entry.term, domain: within, window: "24h", at: day }).then(({ sources }) => {
+    const earliest = sources.filter((outlet) => outlet.first === sources[0].first);
+    if (earliest.length === sources.length) return;
+    redraw(first, "First in these 24 hours: ",
+      h("b", {}, words(earliest.map(({ source }) => source).join(", "))), `, ${moment(sources[0].first)}`);
+  }, () => first.remove());
 }
 
-function evidence(found) {
-  const spellings = Object.keys(found.spellings);
+const chip = (term) => h("a.chip", { href: href({ term, within: route().within }) }, words(term));
+
+async function loadStandings(ranks, signal) {
+  const { term, within, day } = route();
+  const found = await get("explain", { term, domain: within, at: day, ranks }, signal);
+  const places = (lines) => words(lines.join("; "));
+  const tops = found.domains.filter(({ rank }) => rank).toSorted((a, b) => a.rank - b.rank);
   const facts = [
+    found.rising.length > 0 && ["Rising", places(found.rising.map(({ rank, domain, term: story }) =>
+      `number ${rank} in ${domain === "*" ? "all domains" : domain}${story === found.term ? "" : `, under ${story}`}`))],
+    found.why_not_rising && ["Not rising", words(found.why_not_rising)],
+    tops.length > 0 && ["Top", places(tops.map(({ rank, domain }) => `number ${rank} in ${domain}`))],
+    found.why && ["Not listed", words(found.why)],
+    found.suggestions.length > 0 && ["Did you mean", h("p.chips", {}, found.suggestions.map(chip))],
     found.first_seen && ["First seen", fullMoment(found.first_seen)],
-    spellings.length > 1 && ["Spellings", words(tally(Object.entries(found.spellings)))],
+    found.kept_since && ["Kept since", `${fullMoment(found.kept_since)}. Earlier documents have expired.`],
+    Object.keys(found.spellings).length > 1 && ["Spellings", words(tally(Object.entries(found.spellings)))],
   ].filter(Boolean);
-  return [
-    found.why && h("p.why", {}, h("b", {}, "Not in a top list. "), sentence(found.why)),
-    found.history?.documents.some(Boolean) &&
-      section("History", "Documents that hold it", historyChart(found.history)),
-    facts.length > 0 && definitions(facts),
-    found.examples.length > 0 && section("In context", null,
-      h("ul.documents.examples", {}, found.examples.map((item) => example(item, [found.term, ...spellings])))),
-    found.domains.length > 0 && section("Counts and scores", period(found),
-      h("div.standings", {},
-        h("div.standing.labels", { "aria-hidden": "true" },
-          ["Domain", "Top rank", "Documents", "Uses"].map((label) => h("span", {}, label))),
-        found.domains.map(standing))),
-  ];
+  const askForRanks = () => attempt(listsSlot, () => loadStandings(true, signal));
+  return section("In the lists", period(found),
+    definitions(facts),
+    found.domains.length > 0 && h("div.standings", {},
+      h("div.standing.labels", { "aria-hidden": "true" },
+        ["Domain", "Top rank", "Documents", "Uses"].map((label) => h("span", {}, label))),
+      found.domains.map((one, place) => standing(one, ranks && place === 0)),
+      !ranks && h("button.link", { onclick: askForRanks }, "Rank it against each other domain")));
 }
 
-function example(item, spellings) {
-  const isTitle = item.sentence === item.title;
-  const text = marked(item.sentence, spellings);
-  return h("li", {},
-    isTitle ? webLink(item.url, text) : [h("p", {}, text), h("p.cited", {}, webLink(item.url, words(item.title)))],
-    origin(item));
-}
-
-function standing(found) {
+function standing(found, isOpen) {
   const scores = (values) =>
     words(Object.entries(values).map(([name, value]) => `${name}\u00a0${rounded(value)}`).join(" · "));
   const neighbours = (side, list) => list.length > 0 &&
     h("p.quiet", {}, `${side}: `, words(tally(list.map(({ word, count }) => [word, count]))));
-  return h("details", {},
+  return h("details", { open: isOpen && "" },
     h("summary.standing", {},
       h("span", {}, words(found.domain)),
       h("span", {}, found.rank ?? h("span.quiet", {}, found.reason)),
       h("span", {}, number(found.documents)),
       h("span", {}, number(found.count))),
     definitions([
-      found.why && ["Not listed", sentence(found.why)],
+      found.why && ["Not listed", words(found.why)],
       found.copies > 0 && ["Copies", `${number(found.copies)} more, not counted`],
       ["Blend", [h("b", {}, rounded(found.blend)), h("p.quiet", {}, scores(found.factors))]],
       found.rank_sum !== null && ["Rank sum", [
         h("b", {}, found.rank_sum.toFixed(4)),
-        h("p.quiet", {}, `Against each domain, where ${number(found.candidates)} is best: `, scores(found.ranks)),
+        found.candidates > 0 &&
+          h("p.quiet", {}, `Against each domain, where ${number(found.candidates)} is best: `, scores(found.ranks)),
       ]],
       ["FLR", [
         h("b", {}, rounded(found.flr)),
@@ -142,6 +190,3 @@ const definitions = (pairs) =>
   h("dl", {}, pairs.map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]));
 
 const tally = (pairs) => pairs.map(([name, count]) => `${name}\u00a0(${number(count)})`).join(", ");
-
-const origin = ({ domain, source, time }) =>
-  h("p.origin", {}, [domain, source, time && moment(time)].filter(Boolean).map((part) => words(part)));

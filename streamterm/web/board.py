@@ -1,0 +1,99 @@
+"""The published lists, as the page shows them. Nothing here scores, so nothing waits its turn."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel
+
+from streamterm.api import Monitor
+from streamterm.errors import StreamtermError
+from streamterm.models.documents import OVERALL
+from streamterm.models.parts import moment
+from streamterm.models.updates import TermList, Update
+from streamterm.phrase_lists import Wording
+from streamterm.publishing.muting import muted
+from streamterm.publishing.published import LISTS, Stamp, digest, read_stamp
+from streamterm.store.sqlite_file import Missing
+
+Kind = Literal["top", "rising"]
+
+
+class Pulse(BaseModel):
+    """What every open tab asks for, every few seconds."""
+
+    revision: str
+    """It changes with the lists, the blocklist, the aliases and the watchlist."""
+    counted: str = ""
+    """It changes with any day's documents, once they are scored."""
+    timezone: str
+    domains: list[str] = []
+    scored_at: datetime | None = None
+    end: datetime | None = None
+    documents: int = 0
+    """Those of the 24 hours up to `end`."""
+
+
+class Board:
+    """It reads the scorer's stamp, and then only the lists that are asked for."""
+
+    def __init__(self, monitor: Monitor) -> None:
+        self._monitor, self._settings = monitor, monitor.settings
+        self._wording = self._read_wording()
+        self._overall: tuple[str, TermList] | None = None
+
+    def pulse(self) -> Pulse:
+        """Return what says whether anything has changed. It reads one list at most."""
+        stamp, zone = self._stamp(), self._settings.timezone.key
+        if stamp is None or OVERALL not in stamp.digests:
+            return Pulse(revision="", timezone=zone)
+        # A reset withdraws lists and leaves the stamp, but it begins a new epoch.
+        facts = stamp.digests, self._monitor.store().head().epoch, self._current_wording()
+        revision, overall = digest(repr(facts).encode()), self._overall
+        if overall is None or overall[0] != revision:
+            overall = self._overall = revision, self._updates([OVERALL])[0].rising
+        return Pulse(
+            revision=revision,
+            counted=stamp.revision,
+            timezone=zone,
+            domains=sorted(stamp.digests.keys() - {OVERALL}),
+            scored_at=moment(stamp.at),
+            end=overall[1].end,
+            documents=overall[1].documents,
+        )
+
+    def lists(self, kind: Kind, domains: Sequence[str], limit: int) -> list[TermList]:
+        """Return those domains' lists, or all, without what this process's blocklist has."""
+        stamp = self._stamp()
+        known = set(stamp.digests if stamp else ()) - ({OVERALL} if kind == "top" else set())
+        if unknown := [name for name in domains if name not in known]:
+            raise StreamtermError(f"The domain {unknown[0]!r} has no {kind} list. Choose another.")
+        if stamp is None:
+            return []
+        updates, wording = (
+            self._updates(domains or sorted(known - {OVERALL})),
+            self._current_wording(),
+        )
+        if wording.blocklist and stamp.blocklist != wording.for_lists():
+            (updates,) = muted([updates], self._settings)
+        return [(one.top if kind == "top" else one.rising).first(limit) for one in updates]
+
+    def _stamp(self) -> Stamp | None:
+        try:
+            return read_stamp(self._monitor.store())
+        except Missing:
+            return None
+
+    def _updates(self, domains: Sequence[str]) -> list[Update]:
+        records = self._monitor.store().notes(LISTS, domains)
+        return [Update.model_validate_json(records[name]) for name in domains]
+
+    def _current_wording(self) -> Wording:
+        with suppress(StreamtermError):  # an editor that saves a file may take it away for a moment
+            self._wording = self._read_wording()
+        return self._wording
+
+    def _read_wording(self) -> Wording:
+        settings = self._settings
+        return Wording.read(settings.blocklist, settings.aliases, settings.watchlist)
