@@ -6,7 +6,9 @@ from tests.web.site import open_monitor, publish, sample, serving
 @pytest.fixture(scope="package")
 def monitor(tmp_path_factory):
     """The sample, scored. Tests only read it."""
-    with open_monitor(tmp_path_factory.mktemp("web")) as monitor:
+    folder = tmp_path_factory.mktemp("web")
+    (folder / "names.txt").write_text("Kestrel Bridge|青岚大桥\nZeppelin Works", encoding="utf-8")
+    with open_monitor(folder, watchlist=folder / "names.txt") as monitor:
         publish(monitor, sample())
         yield monitor
 

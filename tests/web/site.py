@@ -14,8 +14,8 @@ from streamterm import SAMPLE, Document, Monitor
 from streamterm.web import serve
 
 
-def open_monitor(folder, timezone="UTC"):
-    return Monitor(store=f"sqlite:///{folder}/terms.db", timezone=timezone)
+def open_monitor(folder, timezone="UTC", **settings):
+    return Monitor(store=f"sqlite:///{folder}/terms.db", timezone=timezone, **settings)
 
 
 def publish(monitor, documents):

@@ -4,7 +4,8 @@ from datetime import date
 
 import pytest
 
-from streamterm import Unavailable
+from streamterm import Monitor, Unavailable
+from streamterm.web.board import Board
 from streamterm.web.queueing import LONGEST_QUEUE
 from tests.web.site import publish, sample, serving
 
@@ -13,11 +14,12 @@ def dumped(models):
     return [model.model_dump(mode="json") for model in models]
 
 
-def test_status_follows_what_is_published(empty_monitor):
-    empty_monitor.store(create=True)
+def test_status_follows_what_is_published_from_before_there_is_a_store(empty_monitor):
     with serving(empty_monitor) as site:
         before = site.api("status")[1]
         assert (before["domains"], before["end"]) == ([], None)
+        assert site.api("top") == (200, [])
+        empty_monitor.store(create=True)
         assert site.api("span") == (200, {"start": None, "end": None})
         publish(empty_monitor, sample())
         after = site.api("status")[1]
@@ -34,6 +36,36 @@ def test_lists_are_the_published_ones_cut_short(site, monitor):
     for top in tops:
         assert top["terms"] == dumped(published[top["domain"]].top.terms[:3])
     assert site.api("rising", domain="*", limit=100)[1] == dumped([published["*"].rising])
+
+
+def test_status_reads_no_list_while_nothing_changes(site, monitor, monkeypatch):
+    site.api("status")
+    asked, notes = [], monitor.store().notes
+    monkeypatch.setattr(monitor.store(), "notes", lambda *a: asked.append(a) or notes(*a))
+    assert site.api("status")[0] == 200
+    assert asked == [("lists", [""])]
+
+
+def test_the_blocklist_applies_to_lists_that_were_published_without_it(monitor, tmp_path):
+    (blocklist := tmp_path / "blocked.txt").write_text("zeppelin")
+    with Monitor(store=monitor.settings.store, blocklist=blocklist) as reader:
+        board = Board(reader)
+
+        def names():
+            lists = [*board.lists("top", [], 100), *board.lists("rising", ["*"], 100)]
+            return [entry.term for found in lists for entry in found.terms]
+
+        before = board.pulse().revision
+        assert names().count("Kestrel Bridge") == 2
+        blocklist.write_text("kestrel bridges")
+        assert "Kestrel Bridge" not in names() and board.pulse().revision != before
+
+
+def test_pages_of_articles_add_up_to_the_coverage(site, monitor):
+    found = site.api("coverage", term="the")[1]
+    pages = [site.api("articles", term="the", offset=n, limit=30)[1] for n in (0, 30, 60)]
+    assert sum(pages, []) == dumped(monitor.search("the"))
+    assert sum(map(len, pages)) == found["documents"] == sum(found["days"].values()) > 30
 
 
 def test_a_past_day_is_computed(site, monitor):
@@ -63,6 +95,9 @@ def test_a_term_has_evidence_and_a_history(site):
         ("top", {"domain": "nowhere"}, "nowhere"),
         ("rising", {"domain": "nowhere", "at": "2025-03-12"}, "nowhere"),
         ("explain", {}, "term"),
+        ("explain", {"term": " \u3000"}, "blank"),
+        ("articles", {"term": "pump", "offset": -1}, "offset"),
+        ("coverage", {"term": "pump", "window": "1y"}, "window"),
         ("explain", {"term": "x" * 201}, "200"),
         ("histories", {"domain": "*", "term": ["x"] * 101}, "100"),
     ],
@@ -78,7 +113,7 @@ def test_a_store_that_is_down_is_a_503(site, monitor, monkeypatch):
     def down():
         raise Unavailable("The store is down.")
 
-    monkeypatch.setattr(monitor, "updates", down)
+    monkeypatch.setattr(monitor, "store", down)
     assert site.api("status") == (503, {"error": "The store is down."})
 
 

@@ -2,13 +2,13 @@
 
 import re
 import shutil
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from streamterm import Document
-from tests.servers import missing
+from streamterm import Document, Monitor
+from tests.servers import Server, missing
 from tests.web.site import open_monitor, publish, sample, serving
 
 expect.set_options(timeout=30_000)
@@ -46,24 +46,63 @@ def later(number, **fields):
     return Document(**{"id": f"later-{number}", "domain": "energy", "time": time} | fields)
 
 
-def test_two_clicks_reach_the_headlines_of_a_past_day(page, empty_monitor):
-    publish(empty_monitor, [*sample(), later(0, text="A quiet day on the grid.")])
-    with serving(empty_monitor) as site:
-        page.goto(site.url)
-        day = page.get_by_role("link", name="17 Mar")
-        expect(day).to_contain_text(BRIDGE)
-        day.click()
-        page.locator(".story", has_text=BRIDGE).first.click()
-        headline = page.locator(".headlines a").first
-        expect(headline).to_contain_text(BRIDGE)
-        expect(headline).to_have_attribute("href", re.compile("^https://example.org/fiction/"))
-        expect(page.locator(".bars")).to_be_visible()
+def test_two_clicks_reach_the_headlines_of_a_day_and_can_be_bookmarked(page, site):
+    page.goto(site.url)
+    day = page.get_by_role("link", name="17 Mar")
+    expect(day).to_contain_text(BRIDGE)
+    day.click()
+    page.locator(".story", has_text=BRIDGE).first.click()
+    headline = page.locator(".headlines a").first
+    expect(headline).to_contain_text(BRIDGE)
+    expect(headline).to_have_attribute("href", re.compile("^https://example.org/fiction/"))
+    expect(page.locator(".bars")).to_be_visible()
 
-        page.reload()
-        expect(headline).to_contain_text(BRIDGE)
-        page.go_back()
-        expect(page.locator("#term")).to_be_hidden()
-        expect(page.locator("h1")).to_contain_text("17 March 2025")
+    page.reload()
+    expect(headline).to_contain_text(BRIDGE)
+    page.go_back()
+    expect(page.locator("#term")).to_be_hidden()
+    expect(page.locator("h1")).to_contain_text("17 March 2025")
+
+    page.locator(".story").first.click()
+    page.get_by_role("button", name="7 days").click()
+    page.get_by_label("Close").click()
+    expect(page).to_have_url(f"{site.url}#day=2025-03-17")
+    page.go_back()
+    expect(page.locator("h1")).to_contain_text("Latest")
+    expect(page.locator("#term")).to_be_hidden()
+
+
+def test_a_panel_pages_through_all_articles_and_its_bars_lead_to_days(page, site, monitor):
+    found, every = monitor.coverage("the"), monitor.search("the")
+    page.goto(f"{site.url}#term=the")
+    titles = page.locator(".articles li > :first-child")
+    expect(titles).to_have_text([one.title for one in every[:10]])
+    page.get_by_role("button", name="Older").click()
+    expect(titles).to_have_text([one.title for one in every[10:20]])
+
+    first = page.locator("button.outlet").first
+    expect(first).to_contain_text(f"{found.sources[0].source}first")
+    first.click()
+    expect(page.locator(".articles h3")).to_contain_text(found.sources[0].source)
+
+    day = sorted(found.days)[3]
+    page.locator(f'.bars [data-day="{day}"]').click()
+    expect(page.locator("h1")).to_contain_text(f"{day.day} March 2025")
+    expect(titles.first).to_have_text(next(one.title for one in every if one.time.date() == day))
+
+
+def test_the_watched_names_and_the_brief_have_their_places(page, site):
+    page.goto(f"{site.url}#view=watched")
+    expect(page.locator(".item")).to_contain_text(re.compile("Kestrel Bridge.*青岚大桥.*spike"))
+    expect(page.locator(".chips")).to_contain_text("Zeppelin Works")
+    page.get_by_role("link", name="Brief").click()
+    expect(page.locator(".brief .item").first).to_contain_text(BRIDGE)
+    with page.expect_download() as saving:
+        page.get_by_role("button", name="Markdown").click()
+    assert saving.value.path().read_text("utf-8").startswith("# Brief for Monday, 17 March 2025")
+    page.emulate_media(media="print", color_scheme="dark")
+    expect(page.locator("nav:visible, button:visible")).to_have_count(0)
+    expect(page.locator("body")).to_have_css("color", "rgb(29, 32, 37)")
 
 
 def test_a_domain_shows_its_whole_lists_with_sparklines(page, site):
@@ -83,35 +122,67 @@ def test_the_keyboard_is_enough(page, site):
     expect(story).to_be_visible()
     page.keyboard.press("j")
     page.keyboard.press("Enter")
-    expect(panel.locator("details").first).to_contain_text("FLR")
+    expect(panel.locator(".standings details").first).to_contain_text("FLR")
     page.keyboard.press("Escape")
     expect(story).to_be_focused()
+    expect(page).not_to_have_url(re.compile("term="))
 
-    expect(page.locator("#timeline")).to_be_visible()
+    expect(page.locator("#days")).to_be_visible()
     page.keyboard.press("[")
     expect(page.locator("h1")).to_contain_text("16 March 2025")
-    page.keyboard.press("]")
+    page.keyboard.type("]]")
     expect(page.locator("h1")).to_contain_text("Latest")
 
     page.keyboard.press("/")
-    page.keyboard.type("zeppelin\n")
-    expect(panel).to_contain_text("Not in a top list")
+    page.keyboard.type("heet pump\n")
+    expect(panel.locator(".chip").first).to_have_text("heat pump")
 
 
 def test_the_page_goes_from_empty_to_stale_to_live(page, empty_monitor):
+    documents, newest = sample(), datetime.now(UTC) - timedelta(hours=6)
+    shift = newest - max(one.time for one in documents)
+    documents = [one.model_copy(update={"time": one.time + shift}) for one in documents]
+    documents.append(later(0, domain="attic", time=newest - timedelta(days=9), text="Old boxes."))
     with serving(empty_monitor) as site:
         page.goto(site.url)
         expect(page.locator("main")).to_contain_text("No lists yet")
-        publish(empty_monitor, sample())
+        publish(empty_monitor, documents)
         expect(page.locator("#state")).to_have_text("Stale")
-        expect(page.locator("#notice")).to_contain_text("17 Mar 2025, 19:00")
+        expect(page.locator("#notice")).to_contain_text(f"{newest + timedelta(hours=1):%H}:00")
+        expect(page.locator(".card")).to_have_count(4)
+        expect(page.locator("main .fold")).to_contain_text(re.compile("1 domain with no .*attic"))
 
+        then = newest - timedelta(days=3)
+        lead = page.locator(f'.day[data-key="{then.date()}"] .day-lead')
+        expect(lead).not_to_be_empty()
         focused = page.locator(".head", has_text="energy")
         focused.focus()
-        publish(empty_monitor, [Document(domain="harbour", text="The tide gauge is back.")])
+        titles = ["Marlow Viaduct shuts", "Why Marlow Viaduct cracked", "A day at Marlow Viaduct"]
+        late = [later(n, time=then, title=t, text="", source=t) for n, t in enumerate(titles, 1)]
+        publish(empty_monitor, [*late, Document(domain="harbour", text="The tide gauge is back.")])
         expect(page.locator("#state")).to_have_text("Live")
         expect(page.locator(".card", has_text="harbour")).to_be_visible()
         expect(focused).to_be_focused()
+        expect(lead).to_have_text("Marlow Viaduct")
+
+
+def test_a_panel_that_is_opened_while_redis_is_down_recovers(page, tmp_path):
+    redis = Server("redis", tmp_path / "redis").up()
+    try:
+        with Monitor(store=redis.address, timezone="UTC") as monitor, serving(monitor) as site:
+            publish(monitor, sample())
+            page.goto(site.url)
+            expect(page.locator(".card")).to_have_count(4)
+            redis.down()
+            expect(page.locator("#state")).to_have_text("Disconnected")
+            page.locator(".story").first.click()
+            expect(page.locator("#term").get_by_role("alert").first).to_contain_text("Redis at")
+            redis.up()
+            expect(page.locator(".articles li").first).to_contain_text(BRIDGE)
+            expect(page.locator(".standings")).to_be_visible()
+            expect(page.locator("#state")).to_have_text("Stale")
+    finally:
+        redis.down()
 
 
 def test_a_lost_server_is_reported_and_found_again(page, monitor):
@@ -161,14 +232,18 @@ def test_undated_documents_have_lists_but_no_days(page, empty_monitor):
     publish(empty_monitor, [item.model_copy(update={"time": "undated"}) for item in sample()])
     with serving(empty_monitor) as site:
         page.goto(site.url)
-        page.locator(".top .brief").first.click()
-        expect(page.locator("details").first).to_be_visible()
-        expect(page.locator("#timeline")).to_be_hidden()
+        page.locator(".top .glance").first.click()
+        expect(page.locator(".standings details").first).to_be_visible()
+        expect(page.locator(".articles li").first).to_be_visible()
+        expect(page.locator("#days")).to_be_hidden()
 
 
 def test_a_bad_address_says_what_is_wrong(page, site):
     page.goto(f"{site.url}#domain=nowhere&day=soon")
     expect(page.get_by_role("alert")).to_contain_text("nowhere")
+    page.goto(site.url)
+    page.get_by_label("Go to a day").fill("2024-01-05")
+    expect(page.locator("main")).to_contain_text(re.compile("nothing for 5 Jan 2024.* 17 Mar 2025"))
 
 
 def test_the_page_asks_for_the_token_once(page, monitor):
@@ -194,10 +269,12 @@ def test_the_theme_follows_the_system_until_it_is_switched(page, site):
     expect(page.locator("body")).to_have_css("background-color", "rgb(246, 245, 242)")
 
 
-@pytest.mark.parametrize("address", ["", "#domain=transport"])
-def test_nothing_overflows_a_phone(page, site, address):
-    page.set_viewport_size({"width": 340, "height": 700})
-    page.goto(site.url + address)
-    expect(page.locator(".day").first).to_be_visible()
-    expect(page.locator(".spark svg").first).to_be_visible()
-    assert page.evaluate("document.documentElement.scrollWidth") <= 340
+def test_nothing_overflows_a_phone(page, site):
+    page.set_viewport_size({"width": 320, "height": 700})
+    marks = {"": ".card", "domain=transport": "a.row", "view=brief": ".item", "term=the": ".outlet"}
+    for address, mark in marks.items():
+        page.goto(f"{site.url}#{address}")
+        expect(page.locator(".day").first).to_be_visible()
+        expect(page.locator(mark).first).to_be_visible()
+        boxes = page.locator("html, #days, .date, #term")
+        assert boxes.evaluate_all("all => all.every(box => box.scrollWidth <= box.clientWidth)")

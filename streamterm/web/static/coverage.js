@@ -33,7 +33,7 @@ export async function loadCoverage(range, signal, attempt) {
   for (const [own, count] of Object.entries(found.migrated)) days[own] = (days[own] ?? 0) + count;
   const held = Object.keys(days);
   if (!found.documents && !held.length) {
-    return h("p.note", {}, range === "all" ? "No stored document holds it." : [
+    return h("p.note", {}, range === "all" ? ["No stored document", within && [" in ", words(within)], " holds it."] : [
       "No document in this range holds it. ",
       h("button.link", { onclick: () => amend({ range: "all" }) }, "Look in all of them"),
     ]);

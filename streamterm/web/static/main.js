@@ -77,7 +77,8 @@ async function follow() {
     showScreen();
     showDays();
   }
-  await computed.days?.catch(() => {}); // a panel's range depends on the size of the store
+  // A panel's range depends on the size of the store.
+  if (route().term && !storedDays()) await computed.days?.catch(() => {});
   showTerm(screen.lists, status);
 }
 

@@ -34,6 +34,9 @@ export function showMenus(status) {
       h("span", {}, h("kbd", {}, "j"), h("kbd", {}, "k"), " terms"),
       h("span", {}, `Times in ${status.timezone}`)),
   ]);
+  const current = document.querySelector("#domains [aria-current]");
+  // On a narrow screen, the domains are one line that scrolls sideways.
+  if (chosen && current) current.parentElement.scrollLeft = current.offsetLeft - current.offsetWidth;
   // Only the first screen loads every domain's list by itself.
   if (canFold && !empty && (view || chosen)) {
     empty = new Set();

@@ -43,6 +43,7 @@ export async function showTerm(lists, status) {
   shown = { term, within, day };
   loading.abort();
   failed.clear();
+  listsSlot.ariaBusy = null;
   if (!term) {
     screenBefore = href();
     return panel.close();
@@ -74,7 +75,7 @@ export async function showTerm(lists, status) {
   }
   showStory(lists);
   await attempt(coverageSlot, () => loadCoverage(range, signal, attempt));
-  if (!signal.aborted) await attempt(listsSlot, () => loadStandings(false, signal));
+  if (!signal.aborted && !listsSlot.querySelector("dl")) await attempt(listsSlot, () => loadStandings(false));
 }
 
 /** Fills `slot` with what `load` returns. What failed for want of a server is tried again later. */
@@ -124,9 +125,9 @@ export function showStory(lists) {
 
 const chip = (term) => h("a.chip", { href: href({ term, within: route().within }) }, words(term));
 
-async function loadStandings(ranks, signal) {
+async function loadStandings(ranks) {
   const { term, within, day } = route();
-  const found = await get("explain", { term, domain: within, at: day, ranks }, signal);
+  const found = await get("explain", { term, domain: within, at: day, ranks }, loading.signal);
   const places = (lines) => words(lines.join("; "));
   const tops = found.domains.filter(({ rank }) => rank).toSorted((a, b) => a.rank - b.rank);
   const facts = [
@@ -140,7 +141,7 @@ async function loadStandings(ranks, signal) {
     found.kept_since && ["Kept since", `${fullMoment(found.kept_since)}. Earlier documents have expired.`],
     Object.keys(found.spellings).length > 1 && ["Spellings", words(tally(Object.entries(found.spellings)))],
   ].filter(Boolean);
-  const askForRanks = () => attempt(listsSlot, () => loadStandings(true, signal));
+  const askForRanks = () => attempt(listsSlot, () => loadStandings(true));
   return section("In the lists", period(found),
     definitions(facts),
     found.domains.length > 0 && h("div.standings", {},
