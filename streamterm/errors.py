@@ -9,6 +9,10 @@ class Unavailable(StreamtermError):
     """A server is down, busy or full. Long-running commands wait this out."""
 
 
+class NoStore(StreamtermError):
+    """Nothing has made the store or its namespace yet, or its name is mistyped."""
+
+
 class Damaged(StreamtermError):
     """Something in the store fails its checksum."""
 

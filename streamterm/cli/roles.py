@@ -7,6 +7,7 @@ import click
 from streamterm.cli import service
 from streamterm.cli.options import open_monitor, settings_flags
 from streamterm.cli.output import tell
+from streamterm.errors import NoStore
 
 
 @settings_flags(
@@ -58,21 +59,20 @@ def serve(host: str, port: int, token: str | None) -> None:
     Example:
       streamterm serve --port 8000
     """
-    from streamterm.store.sqlite_file import Missing
     from streamterm.threads import run_together
 
     # The page reads the store alone, so that it needs no access to Kafka.
     monitor = open_monitor(kafka=None)
     try:
         monitor.store()
-    except Missing as error:
+    except NoStore as error:
         tell(f"{error} The page will show it once it is there.")
 
     def keep_health_true() -> None:
         while not stop.is_set():
             try:
                 deque(monitor.subscribe(stop=stop), 0)
-            except Missing:
+            except NoStore:
                 stop.wait(1)
 
     with service.running(monitor) as stop:

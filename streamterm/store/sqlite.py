@@ -10,7 +10,7 @@ from functools import partial, wraps
 from pathlib import Path
 from typing import Any, AnyStr, Concatenate, Final, ParamSpec, TypeVar
 
-from streamterm.errors import StreamtermError
+from streamterm.errors import NoStore, StreamtermError
 from streamterm.models.parts import Part, State
 from streamterm.models.rules import Rules
 from streamterm.store import migration, sqlite_file
@@ -67,7 +67,7 @@ class SqliteStore:
         try:
             self.head()
         except sqlite_file.Missing as error:
-            raise StreamtermError(str(error)) from None  # a mistyped name is no outage
+            raise NoStore(str(error)) from None  # a mistyped name is no outage
 
     def check(self) -> None:
         """A file has no settings that could lose counts."""

@@ -74,6 +74,17 @@ def test_run_polls_a_feed_and_serves_the_page(quick):
     assert all(json.loads(line)["level"] for line in run.err)
 
 
+def test_serve_starts_before_the_first_feed(quick):
+    serve = quick.service("serve", "--port", "0")
+    page = serve.address("page")
+    assert get(f"{page}/api/top") == (200, "[]")
+    assert not list(quick.folder.iterdir())
+    quick.write("a.jsonl", note(1))
+    quick("feed", "a.jsonl")
+    assert "wind farm" in get(f"{page}/api/top")[1]
+    serve.stop()
+
+
 def test_run_serves_the_sample(shell):
     run = shell.service("run", "--sample", "--serve", "--port", "0", "--interval", "100ms")
     page = run.address("page")
