@@ -8,14 +8,13 @@ from typing import Literal
 from pydantic import BaseModel
 
 from streamterm.api import Monitor
-from streamterm.errors import StreamtermError
+from streamterm.errors import NoStore, StreamtermError
 from streamterm.models.documents import OVERALL
 from streamterm.models.parts import moment
 from streamterm.models.updates import TermList, Update
 from streamterm.phrase_lists import Wording
 from streamterm.publishing.muting import muted
 from streamterm.publishing.published import LISTS, Stamp, digest, read_stamp
-from streamterm.store.sqlite_file import Missing
 
 Kind = Literal["top", "rising"]
 
@@ -82,7 +81,7 @@ class Board:
     def _stamp(self) -> Stamp | None:
         try:
             return read_stamp(self._monitor.store())
-        except Missing:
+        except NoStore:
             return None
 
     def _updates(self, domains: Sequence[str]) -> list[Update]:

@@ -64,7 +64,7 @@ def test_the_blocklist_applies_to_lists_that_were_published_without_it(monitor, 
 def test_pages_of_articles_add_up_to_the_coverage(site, monitor):
     found = site.api("coverage", term="the")[1]
     pages = [site.api("articles", term="the", offset=n, limit=30)[1] for n in (0, 30, 60)]
-    assert sum(pages, []) == dumped(monitor.search("the"))
+    assert [one for page in pages for one in page] == dumped(monitor.search("the"))
     assert sum(map(len, pages)) == found["documents"] == sum(found["days"].values()) > 30
 
 

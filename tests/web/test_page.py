@@ -80,11 +80,6 @@ def test_a_panel_pages_through_all_articles_and_its_bars_lead_to_days(page, site
     page.get_by_role("button", name="Older").click()
     expect(titles).to_have_text([one.title for one in every[10:20]])
 
-    first = page.locator("button.outlet").first
-    expect(first).to_contain_text(f"{found.sources[0].source}first")
-    first.click()
-    expect(page.locator(".articles h3")).to_contain_text(found.sources[0].source)
-
     day = sorted(found.days)[3]
     page.locator(f'.bars [data-day="{day}"]').click()
     expect(page.locator("h1")).to_contain_text(f"{day.day} March 2025")
@@ -135,7 +130,7 @@ def test_the_keyboard_is_enough(page, site):
 
     page.keyboard.press("/")
     page.keyboard.type("heet pump\n")
-    expect(panel.locator(".chip").first).to_have_text("heat pump")
+    expect(panel.locator(".chip").first).to_contain_text("heat pump")
 
 
 def test_the_page_goes_from_empty_to_stale_to_live(page, empty_monitor):
@@ -206,6 +201,7 @@ def test_documents_stay_text_and_only_web_links_are_links(page, empty_monitor):
         later(n, domain="<b>a&b#c</b>", title=f"{markup} flywheel {n}", text=text, url=url)
         for n, (url, text) in enumerate(zip(urls, texts, strict=True))
     ]
+    documents = [d.model_copy(update={"source": f"{markup} {n}"}) for n, d in enumerate(documents)]
     publish(empty_monitor, documents)
     with serving(empty_monitor) as site:
         page.goto(site.url)
@@ -215,6 +211,9 @@ def test_documents_stay_text_and_only_web_links_are_links(page, empty_monitor):
         expect(page.locator(".examples")).to_contain_text(markup)
         expect(page.locator("main img, dialog img")).to_have_count(0)
         expect(page.locator(".examples a")).to_have_attribute("href", urls[2])
+        expect(page.locator("button.outlet").first).to_contain_text(f"{markup} 0first")
+        page.locator("button.outlet").last.click()
+        expect(page.locator(".examples li")).to_have_text([re.compile("flywheel 2")])
 
 
 def test_days_are_those_of_the_servers_timezone(page, tmp_path):

@@ -37,7 +37,7 @@ export async function loadBrief({ domain, day, period: window }, signal, show) {
     section("Top terms", brief.tops.map(({ domain: name, entered, left }) => h("p.line", {},
       h("b", {}, words(name)),
       Object.entries({ in: entered, out: left }).map(([side, terms]) => terms.length > 0 &&
-        [h("span.quiet", {}, ` ${side}: `), words(terms.join(", "))]))))));
+        [h("span.quiet", {}, ` · ${side}: `), words(terms.join(", "))]))))));
 }
 
 export async function loadWatched({ domain, day }, signal, show) {
