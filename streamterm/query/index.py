@@ -9,7 +9,6 @@ from typing import Final, NamedTuple
 from weakref import WeakValueDictionary
 
 import numpy as np
-from courlan import extract_domain
 from xxhash import xxh3_64_intdigest
 
 from streamterm.analysis.matching import Haystack, Needles, fold
@@ -279,6 +278,8 @@ def _describe(part: Part, block: Block) -> np.ndarray:
 @lru_cache(10_000)
 def _numbers_of(source: str | None, host: str) -> tuple[int, int]:
     """Return the numbers of a document's outlet and of its publisher."""
+    from courlan import extract_domain  # slow to import, and many queries never get here
+
     names = source or host, source or (host and extract_domain(f"https://{host}")) or host
     outlet, publisher = (xxh3_64_intdigest(n.encode(errors="replace")) if n else 0 for n in names)
     return outlet, publisher
