@@ -58,6 +58,7 @@ class Standing(_Model):
     why: str | None
     """The reason as a sentence."""
     blend: float
+    """Its score. If it is not listed, its wholeness may differ a little from what the list saw."""
     factors: dict[str, float]
     """What `blend` is the product of."""
     rank_sum: float | None

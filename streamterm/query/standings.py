@@ -117,9 +117,12 @@ class Standings:
         key, count = pl.col("key"), pl.col("count")
         is_relative = key.str.contains(self.key, literal=True) | key.is_in(_substrings(self.key))
         is_term = (pl.col("hash") == pl.col("term")) & (count > 0)
-        rows = self._window.sums.where(is_term & is_relative, "domain", "hash", "count", "key")
+        columns = "domain", "hash", "key", "count", "documents"
+        rows = self._window.sums.where(is_term & is_relative, *columns)
         own = count.filter(key == self.key).sum().over("domain")
-        rows = rows.filter(own > 0, count >= _LEAST_SHARE * own)
+        # A list looks only at likely terms. Here a rare one counts only if it may hide this one.
+        is_likely = (pl.col("documents") >= FEWEST_DOCUMENTS) & (count >= _LEAST_SHARE * own)
+        rows = rows.filter(own > 0, is_likely | (2 * count >= own))
         wanted = {
             domain: np.union1d(some["hash"].to_numpy(), self._term)
             for domain, some in self._window.by_domain(rows, domains).items()
@@ -196,7 +199,8 @@ class Standings:
         """If the term scores enough to be listed, ask the documents why it was struck out."""
         is_full = len(top.terms) >= self._scorer.view.settings.limit
         least = top.terms[-1].score if is_full else 0
-        if top.method != "blend" or scored.candidates is None or scored.score <= least:
+        # A longer term that the list did not look at can have halved the score here.
+        if top.method != "blend" or scored.candidates is None or 2 * scored.score <= least:
             return None
         aliases, best = self._scorer.aliases, (self._term, np.array([scored.score]))
         draft = editing.draft(scored.terms, scored.hashes, scored.candidates, *best, aliases)
