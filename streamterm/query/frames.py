@@ -187,27 +187,28 @@ class Reader:
         tables: list[tuple[Table, int, int]] = []
         rows, strings_of = 0, lru_cache(1)(Summary.keys)
         keys_of = lru_cache(1)(lambda summary: series_of(strings_of(summary)))
-        wanted_of = lru_cache(1)(lambda summary: layout.wants(strings_of(summary)))
+
+        @lru_cache(1)
+        def wanted_of(summary: Summary) -> Mask:
+            if terms is None:
+                return layout.wants(strings_of(summary))
+            return pl.Series(summary.terms).is_in(terms.implode()).to_numpy()
+
         for segment in sorted(signs, key=lambda segment: segment.part.hour):
             source, sign = sources[segment], signs[segment]
             if (summary := source.summary) and source.blob:
                 with self.blaming(segment.part):
                     decoded = list(summaries.decode_rows(source.blob.read(), domains))
-                for domain, places, counts in decoded:
-                    if layout.pieces:
-                        kept = layout.kept(wanted_of(summary)[places], counts)
-                        places, counts = places[kept], counts[:, kept]
-                    numbers = np.full(len(places), self.number(domain), np.int32)
-                    times = -sign if domain == summaries.ECHO else sign
-                    frame, kept = _frame(
-                        layout,
-                        numbers,
-                        summary.hashes[places],
-                        summary.terms[places],
-                        counts,
-                        times,
-                        terms,
-                    )
+                each: list[tuple[Ints, Ints, Ints]] = [
+                    (np.full(len(places), self.number(domain), np.int32), places, counts)
+                    for domain, places, counts in decoded
+                ]
+                if each and (layout.pieces or terms is not None):
+                    each = [_few_rows(each, wanted_of(summary), layout)]
+                for numbers, places, counts in each:
+                    times = np.where(numbers == ECHO, np.int32(-sign), np.int32(sign))
+                    hashes, owners = summary.hashes[places], summary.terms[places]
+                    frame, kept = _frame(layout, numbers, hashes, owners, counts, times, None)
                     yield (
                         frame.insert_column(3, keys_of(summary).gather(places[kept]))
                         if layout.has_keys
@@ -261,6 +262,18 @@ def series_of(keys: Strings) -> pl.Series:
     return pl.Series("key", [text]).str.split("\n").explode()
 
 
+def _few_rows(
+    domains: Sequence[tuple[Ints, Ints, Ints]], is_wanted: Mask, layout: Layout
+) -> tuple[Ints, Ints, Ints]:
+    """Join the wanted rows of a summary's domains, since a frame for each would cost far more."""
+    kept = [layout.kept(is_wanted[places], counts) for _, places, counts in domains]
+    numbers, places, counts = (
+        np.concatenate([field[..., own] for field, own in zip(fields, kept, strict=True)], axis=-1)
+        for fields in zip(*domains, strict=True)
+    )
+    return numbers, places, counts
+
+
 def _frame_of_tables(
     tables: Sequence[tuple[Table, int, int]], layout: Layout, terms: pl.Series | None
 ) -> pl.DataFrame:
@@ -289,7 +302,7 @@ def _frame(
     hashes: Hashes,
     owners: Hashes,
     counts: Ints,
-    signs: Ints | int,
+    signs: Ints,
     terms: pl.Series | None,
 ) -> tuple[pl.DataFrame, Ints]:
     """Return the rows that are wanted, without their keys, and the places that they had."""
@@ -299,7 +312,7 @@ def _frame(
     if terms is not None:
         is_wanted &= pl.Series(owners).is_in(terms.implode()).to_numpy()
     kept = np.flatnonzero(is_wanted)
-    signs = signs if isinstance(signs, int) else signs.take(kept)
+    signs = signs.take(kept)
     columns = {"domain": domains.take(kept), "hash": hashes.take(kept)}
     if layout.has_keys:
         columns["term"] = owners.take(kept)
