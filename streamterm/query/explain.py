@@ -89,9 +89,12 @@ def explain(
     spellings = +standings.spellings
     shown = commonest_spelling(spellings) if spellings else term
 
-    history = _history(scorer, names, domains, past, is_counted=bool(counts))
-    rising, why_not_rising = _rising(standings, lists, reading, history, domains)
     first = _first_time(scorer, names, domains, read, reading.uses, is_counted=bool(counts))
+    (name, *aliases), of = names, domains or [OVERALL]
+    history = histories(scorer, of, [name], past, exact=bool(counts)).get(name)
+    if history and first and (aliases or not counts):
+        history = _from_documents(history, holding(view, names, past, domains))
+    rising, why_not_rising = _rising(standings, lists, reading, history, domains)
     reason: Reason | None
     if rising or any(standing.rank for standing in in_domains):
         reason, why = None, None
@@ -187,18 +190,13 @@ def _rising(
     return tuple(rises), f"{figures}, against {usual:,.1f} on an average day{verdict}."
 
 
-def _history(
-    scorer: Scorer, names: Sequence[str], domains: Sequence[str], span: Span, *, is_counted: bool
-) -> History | None:
-    """Return the history from the counters, or from the documents if no one key has it."""
-    found = histories(scorer, domains or [OVERALL], names[:1], span, exact=True).get(names[0])
-    if found is None or (len(names) == 1 and (is_counted or any(found.documents))):
-        return found
-    start, step = found.start.timestamp(), found.step_hours * HOUR
-    documents = whole_documents(holding(scorer.view, names, span, domains))
-    steps = Counter((one.time - start) // step for one in documents if not one.role & Role.COPY)
-    counts = tuple(max(steps[place], own) for place, own in enumerate(found.documents))
-    return found.model_copy(update={"documents": counts})
+def _from_documents(counted: History, found: Iterable[Found]) -> History:
+    """Return the history of a term that no one key stands for. Migrated hours keep their counts."""
+    start, step = counted.start.timestamp(), counted.step_hours * HOUR
+    originals = (one for one in whole_documents(found) if not one.role & Role.COPY)
+    steps = Counter((one.time - start) // step for one in originals)
+    documents = tuple(max(steps[place], own) for place, own in enumerate(counted.documents))
+    return counted.model_copy(update={"documents": documents})
 
 
 def _first_time(
@@ -260,9 +258,13 @@ def _absence(
         where = f"In {_joined(domains)}, no" if domains else "No"
         return "not in this window", f"{where} document of this window holds it. It was {when}."
     others = [name for name in view.snapshot.domains if domains and name not in domains]
-    if others and (one := next(holding(view, names, Span(undated=True), others), None)):
-        when = "" if one.time == UNDATED else f" on {day_of(one.time)}"
-        why = f"No document in {_joined(domains)} holds it. It was used in {one.part.domain}{when}."
+    elsewhere = chain(
+        (one.part for one in holding(view, names, Span(undated=True), others)),
+        (part for part, _ in migrated_holders(scorer, names[0], Span(undated=True), others)),
+    )
+    if others and (part := next(elsewhere, None)):
+        when = "" if part.last == UNDATED else f" on {day_of(part.last)}"
+        why = f"No document in {_joined(domains)} holds it. It was used in {part.domain}{when}."
         return "not in this domain", why
     return "never seen", "No stored document holds it."
 
