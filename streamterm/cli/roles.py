@@ -7,8 +7,8 @@ import click
 
 from streamterm.cli import service
 from streamterm.cli.options import domain_option, open_monitor, settings_flags, strict_option
-from streamterm.cli.output import plural
-from streamterm.errors import StreamtermError
+from streamterm.cli.output import plural, tell
+from streamterm.errors import NoStore, StreamtermError
 
 
 @settings_flags(
@@ -73,7 +73,7 @@ def score(once: bool) -> None:
         monitor.score(stop=stop, once=once)
 
 
-@settings_flags("store", "namespace", "timezone", "blocklist", "aliases")
+@settings_flags("store", "namespace", "timezone", "blocklist", "aliases", "watchlist")
 @click.command()
 @service.page_options
 @service.metrics_options
@@ -88,10 +88,17 @@ def serve(host: str, port: int, token: str | None) -> None:
 
     # The page reads the store alone, so that it needs no access to Kafka.
     monitor = open_monitor(kafka=None)
-    monitor.store()
+    try:
+        monitor.store()
+    except NoStore as error:
+        tell(f"{error} The page will show it once it is there.")
+
+    def keep_health_true() -> None:
+        while not stop.is_set():
+            try:
+                deque(monitor.subscribe(stop=stop), 0)
+            except NoStore:
+                stop.wait(1)
+
     with service.running(monitor) as stop:
-        run_together(
-            stop,
-            lambda: service.page(monitor, host, port, token, stop),
-            lambda: deque(monitor.subscribe(stop=stop), 0),  # keeps /health and /metrics true
-        )
+        run_together(stop, lambda: service.page(monitor, host, port, token, stop), keep_health_true)

@@ -43,6 +43,18 @@ class Layout(NamedTuple):
     """Whether it has each row's `key`, and the hash of its `term`."""
     is_only_looked_up: bool = False
     """Whether its windows are only asked about given keys, and so need not add up the others."""
+    pieces: tuple[str, ...] = ()
+    """If there are any, a frame has only the totals, and the keys that hold one of these."""
+    besides: tuple[Column, ...] = ()
+    """Rows that count in these columns are kept whatever their keys hold."""
+
+    def wants(self, keys: Strings) -> Mask:
+        """Mark the keys that `pieces` lets in. Those of the totals are the shortest."""
+        return keys.holding(self.pieces) | (keys.ends - keys.starts <= 1)
+
+    def kept(self, is_wanted: Mask, counts: Ints) -> Ints:
+        """Return the places of the rows to keep, given what `wants` says of their keys."""
+        return np.flatnonzero(is_wanted | counts[list(self.besides)].any(axis=0))
 
     def empty(self) -> pl.DataFrame:
         """Return a frame with no rows."""
@@ -60,9 +72,9 @@ class Summary:
         _, self.hashes, self.terms, self.on_merit = summaries.decode_keys(blob)
         self._blob = reader.spool.put(blob)
 
-    def keys(self) -> pl.Series:
+    def keys(self) -> Strings:
         """Return the text of its keys."""
-        return series_of(summaries.decode_keys(self._blob.read()).strings)
+        return summaries.decode_keys(self._blob.read()).strings
 
     def lacks(self, hashes: Hashes) -> Mask:
         """Mark the keys that it did not keep. The counts of the others are exact."""
@@ -175,24 +187,30 @@ class Reader:
         Summaries may then leave out all but some `domains`.
         """
         tables: list[tuple[Table, int, int]] = []
-        rows, keys_of = 0, lru_cache(1)(Summary.keys)
+        rows, strings_of = 0, lru_cache(1)(Summary.keys)
+        keys_of = lru_cache(1)(lambda summary: series_of(strings_of(summary)))
+
+        @lru_cache(1)
+        def wanted_of(summary: Summary) -> Mask:
+            if terms is None:
+                return layout.wants(strings_of(summary))
+            return pl.Series(summary.terms).is_in(terms.implode()).to_numpy()
+
         for segment in sorted(signs, key=lambda segment: segment.part.hour):
             source, sign = sources[segment], signs[segment]
             if (summary := source.summary) and source.blob:
                 with self.blaming(segment.part):
                     decoded = list(summaries.decode_rows(source.blob.read(), domains))
-                for domain, places, counts in decoded:
-                    numbers = np.full(len(places), self.number(domain), np.int32)
-                    times = -sign if domain == summaries.ECHO else sign
-                    frame, kept = _frame(
-                        layout,
-                        numbers,
-                        summary.hashes[places],
-                        summary.terms[places],
-                        counts,
-                        times,
-                        terms,
-                    )
+                each: list[tuple[Ints, Ints, Ints]] = [
+                    (np.full(len(places), self.number(domain), np.int32), places, counts)
+                    for domain, places, counts in decoded
+                ]
+                if each and (layout.pieces or terms is not None):
+                    each = [_few_rows(each, wanted_of(summary), layout)]
+                for numbers, places, counts in each:
+                    times = np.where(numbers == ECHO, np.int32(-sign), np.int32(sign))
+                    hashes, owners = summary.hashes[places], summary.terms[places]
+                    frame, kept = _frame(layout, numbers, hashes, owners, counts, times, None)
                     yield (
                         frame.insert_column(3, keys_of(summary).gather(places[kept]))
                         if layout.has_keys
@@ -246,16 +264,31 @@ def series_of(keys: Strings) -> pl.Series:
     return pl.Series("key", [text]).str.split("\n").explode()
 
 
+def _few_rows(
+    domains: Sequence[tuple[Ints, Ints, Ints]], is_wanted: Mask, layout: Layout
+) -> tuple[Ints, Ints, Ints]:
+    """Join the wanted rows of a summary's domains, since a frame for each would cost far more."""
+    kept = [layout.kept(is_wanted[places], counts) for _, places, counts in domains]
+    numbers, places, counts = (
+        np.concatenate([field[..., own] for field, own in zip(fields, kept, strict=True)], axis=-1)
+        for fields in zip(*domains, strict=True)
+    )
+    return numbers, places, counts
+
+
 def _frame_of_tables(
     tables: Sequence[tuple[Table, int, int]], layout: Layout, terms: pl.Series | None
 ) -> pl.DataFrame:
     """Each table comes with its domain's number and its sign."""
     keys = Strings.chain([table.keys for table, _, _ in tables])
-    counts: Ints = np.concatenate(
-        [table.counts for table, _, _ in tables], axis=1, dtype=np.int32, casting="unsafe"
-    )
+    counts: Ints = np.concatenate([table.counts for table, _, _ in tables], axis=1)
     sizes = [len(table.keys) for table, _, _ in tables]
     numbers, signs = np.repeat(np.array([t[1:] for t in tables], np.int32).T, sizes, axis=1)
+    if layout.pieces:
+        kept = layout.kept(layout.wants(keys), counts)
+        keys, counts = keys[kept].separated(ord(" ")), counts[:, kept]
+        numbers, signs = numbers[kept], signs[kept]
+    counts = counts.astype(np.int32)
     if layout.has_keys or max(layout.columns) >= Column.LN:
         keys, hashes, owners, counts, origins = rows_of(Table(keys, counts))
         numbers, signs = numbers[origins], signs[origins]
@@ -271,7 +304,7 @@ def _frame(
     hashes: Hashes,
     owners: Hashes,
     counts: Ints,
-    signs: Ints | int,
+    signs: Ints,
     terms: pl.Series | None,
 ) -> tuple[pl.DataFrame, Ints]:
     """Return the rows that are wanted, without their keys, and the places that they had."""
@@ -281,7 +314,7 @@ def _frame(
     if terms is not None:
         is_wanted &= pl.Series(owners).is_in(terms.implode()).to_numpy()
     kept = np.flatnonzero(is_wanted)
-    signs = signs if isinstance(signs, int) else signs.take(kept)
+    signs = signs.take(kept)
     columns = {"domain": domains.take(kept), "hash": hashes.take(kept)}
     if layout.has_keys:
         columns["term"] = owners.take(kept)
