@@ -64,7 +64,9 @@ def text_to_count(stored: StoredDocument, cleaned: tuple[str, list[str]] | None 
     if repeated := _repeated(stored, title, lines):
         first, *endings = _TITLE_BREAK.split(title)
         title = " | ".join([first, *(ending for ending in endings if ending not in repeated)])
-        lines = lines if is_copy else [line for line in lines if line not in repeated]
+        # With no outlet named, a copy's lines all repeat its original's, and they are its reach.
+        if document.outlet or not is_copy:
+            lines = [line for line in lines if line not in repeated]
     return Text(title, "\n".join(lines), is_copy)
 
 

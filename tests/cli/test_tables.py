@@ -48,10 +48,10 @@ def test_json_keeps_its_value_but_holds_no_control_character(capsys):
 
 def test_movement(table):
     printed = table(
-        {"term": "up", "previous_rank": 4},
-        {"term": "down", "previous_rank": 1},
-        {"term": "still", "previous_rank": 3},
-        {"term": "fresh"},
+        {"term": "up", "move": 3},
+        {"term": "down", "move": -1},
+        {"term": "still", "move": 0},
+        {"term": "fresh", "move": "new"},
     )
     rows = [line.split()[:3] for line in printed.splitlines() if "1.50" in line]
     assert rows == [
@@ -67,7 +67,7 @@ def test_a_first_top_list_marks_nothing_as_new(table):
 
 
 def test_a_story_is_new_and_has_its_related_terms_under_it(table):
-    story = {"term": "bridge", "related": ["ship", "pier"], "expected": 0.2}
+    story = {"term": "bridge", "related": ["ship", "pier"], "expected": 0.2, "move": "new"}
     *_, row, related = table(story, kind="rising", method="rising").strip().splitlines()
     assert row.split() == ["1", "new", "bridge", "1.50", "3", "2", "0.2"]
     assert related.strip() == "ship, pier"

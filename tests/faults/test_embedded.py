@@ -54,10 +54,12 @@ def test_a_full_disk_is_a_clear_error_and_the_store_is_intact(shell):
         resource.setrlimit(resource.RLIMIT_FSIZE, (1_000_000, 1_000_000))
 
     sent = articles(1900)
+    shell.write("early.jsonl", *sent[:100])
+    shell("feed", "early.jsonl")
     shell.write("news.jsonl", *sent)
     feed = shell.start("feed", "news.jsonl", preexec_fn=small_disk)
     (message,) = feed.communicate(timeout=120)[1].splitlines()
     assert feed.returncode == 1 and "Check that the disk has room" in message
-    assert 0 < counted() < len(sent)
+    assert 100 <= counted() < len(sent)
     shell("feed", "news.jsonl")
     assert_exact(sent)

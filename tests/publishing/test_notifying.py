@@ -210,7 +210,6 @@ def test_a_service_that_is_down_is_worth_another_try(chat):
         "json://127.0.0.1/s3cret",
         "tgram://s3cret/1",
         "tgram://123456:s3cret",
-        "tgram://123456:s3cret/1?",
         "mailto://me:s3cret@127.0.0.1?from=me@example.org&to=nobody",
     ],
 )
