@@ -32,7 +32,7 @@ spec:
       terminationGracePeriodSeconds: 60
       containers:
         - name: consumer
-          image: streamterm:0.1.0
+          image: streamterm:0.2.0
           args: [consume, --metrics-host, 0.0.0.0, --metrics-port, "9100"]
           envFrom:
             - configMapRef: {name: streamterm}
@@ -72,7 +72,7 @@ spec:
       terminationGracePeriodSeconds: 60
       containers:
         - name: scorer
-          image: streamterm:0.1.0
+          image: streamterm:0.2.0
           args: [score, --metrics-host, 0.0.0.0, --metrics-port, "9100"]
           envFrom:
             - configMapRef: {name: streamterm}
@@ -112,7 +112,7 @@ spec:
       terminationGracePeriodSeconds: 60
       containers:
         - name: page
-          image: streamterm:0.1.0
+          image: streamterm:0.2.0
           args: [serve, --host, 0.0.0.0, --port, "8321", --metrics-host, 0.0.0.0, --metrics-port, "9100"]
           envFrom:
             - configMapRef: {name: streamterm}
