@@ -8,6 +8,8 @@ PARALLEL := --numprocesses $(WORKERS) --dist worksteal
 
 demo: .venv/installed
 	@$(BIN)/streamterm run --sample
+	@echo "To have that command in this shell: source $(BIN)/activate"
+	@echo "Then docs/tutorial.md takes you to a first alert in ten minutes."
 
 test: .venv/installed-dev
 	$(BIN)/pytest $(PARALLEL) --durations 15

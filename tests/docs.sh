@@ -3,6 +3,7 @@ set -Eeo pipefail
 trap 'echo "Failed: $BASH_COMMAND" >&2' ERR
 
 running=()
+awaited=
 
 # Starts a command, and returns once it has logged that it is at work, or has ended.
 begin() {
@@ -15,8 +16,19 @@ begin() {
   if kill -0 $! 2>/dev/null; then sleep 0.7; else wait $!; fi
 }
 
+# Marks the start of a block in the page's output. $2 is the last line that the page shows for it.
+block() {
+  heading=$1 awaited=$2
+  echo "$heading"
+}
+
+# Stops the commands that are running, once they have had time to print what the page shows.
 finish() {
-  local pid
+  local pid deadline=$((SECONDS + 60))
+  while [[ $awaited && ${running[*]} ]] && ((SECONDS < deadline)); do
+    grep -qF -- "$awaited" <(sed -n "/^$heading\$/,\$p" .output) && break
+    sleep 0.1
+  done
   for pid in "${running[@]}"; do
     kill -TERM "$pid" 2>/dev/null || true
     wait "$pid" || return

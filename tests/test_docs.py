@@ -3,11 +3,14 @@
 ```sh, ```python   are run, in order. A Python block is a program of its own.
 ```sh servers      is run with STREAMTERM_KAFKA, _STORE and _NAMESPACE set. So is ```python servers.
 ```sh norun        is not run, but its streamterm lines must parse. ```python norun must compile.
+```text output     is what the block before it must print, but for times that depend on the clock.
+                   A line of only … stands for any lines. A plain ```text is not compared.
 
 A command that runs until it is stopped gets SIGTERM a moment after it has started, and must exit
 with 0. If its line ends in &, it runs until the end of its block.
 """
 
+import json
 import os
 import re
 import shlex
@@ -16,6 +19,7 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
+from difflib import ndiff
 from itertools import dropwhile, groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -30,22 +34,28 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 FENCE = re.compile(r"^( *)```(\w*) *(.*)\n([\s\S]*?)^\1```", re.MULTILINE)
 # Servers that the test did not start, and that a developer may have running.
 FOREIGN = re.compile(r":9092\b|:6379\b|redis://localhost")
+CLOCK = re.compile(r"^\d\d:\d\d:\d\d(?= )|(?<=ended )[\d,]+(?= days ago)|(?<=last run ).* s(?=;)")
+HEADING = "=== block"
 
 
 class Block(NamedTuple):
     language: str
     marker: str
     code: str
+    shown: str | None = None
 
 
 def blocks_of(page):
     found = FENCE.findall(page.read_text(encoding="utf-8"))
     assert not {"bash", "shell", "console", "py"} & {fence[1] for fence in found}
-    blocks = [
-        Block(language, marker, re.sub(rf"(?m)^{indent}", "", code))
-        for indent, language, marker, code in found
-        if language in ("sh", "python")
-    ]
+    blocks = []
+    for indent, language, marker, indented in found:
+        code = re.sub(rf"(?m)^{indent}", "", indented)
+        if language in ("sh", "python"):
+            blocks.append(Block(language, marker, code))
+        elif marker == "output":
+            assert blocks[-1].marker != "norun" and blocks[-1].shown is None
+            blocks[-1] = blocks[-1]._replace(shown=code)
     assert {block.marker for block in blocks} <= {"", "servers", "norun"}
     return blocks
 
@@ -72,11 +82,13 @@ def parse(arguments):
         cli.commands[name].make_context(name, arguments[at + 1 :])
 
 
-def script_of(block, servers):
+def script_of(number, block, servers):
     if block.language == "python":
         code = f"python - <<'END_OF_BLOCK'\n{block.code}END_OF_BLOCK\n"
     else:
         code = re.sub(r"(?m)^streamterm (.*?) +&( +#.*)?$", r"begin \1", block.code) + "finish\n"
+    last_line = block.shown.splitlines()[-1].strip("…") if block.shown else ""
+    code = f"block '{HEADING} {number}' {shlex.quote(last_line)}\n{code}"
     if block.marker != "servers":
         return code
     variables = shlex.join(f"{name}={value}" for name, value in servers.items())
@@ -88,7 +100,8 @@ def run(blocks, shell, servers=None):
         shutil.copytree(ROOT / name, shell.folder / name)
     (shell.folder / ".venv").symlink_to(sys.prefix)
     assert not [block for block in blocks if FOREIGN.search(block.code)], "mark these norun"
-    script = (ROOT / "tests/docs.sh").read_text() + "".join(script_of(b, servers) for b in blocks)
+    script = (ROOT / "tests/docs.sh").read_text()
+    script += "".join(script_of(number, block, servers) for number, block in enumerate(blocks))
     log = shell.folder / ".output"
     # One page at a time, since examples listen on fixed ports.
     with exclusive("examples"), closed_port() as nowhere, log.open("w") as output:
@@ -110,6 +123,28 @@ def run(blocks, shell, servers=None):
             with suppress(ProcessLookupError):
                 os.killpg(page.pid, signal.SIGKILL)
     return page.returncode, log.read_text(encoding="utf-8", errors="replace")
+
+
+def comparable(output):
+    """The lines as a terminal would have them, without the times that depend on the clock."""
+    lines = [
+        f"00:00:00 {json.loads(line)['message']}" if line.startswith('{"time": "') else line
+        for line in output.strip("\n").splitlines()
+    ]
+    return [CLOCK.sub("CLOCK", line) for line in lines]
+
+
+def differences(blocks, output):
+    """A diff for each block that printed something other than the page shows."""
+    _, *outputs = re.split(rf"{HEADING} \d+\n", output)
+    for block, printed in zip(blocks, outputs, strict=True):
+        if block.shown is not None:
+            shown, real = comparable(block.shown), comparable(printed)
+            pattern = "".join(
+                "(.*\n)*" if line == "…" else f"{re.escape(line)}\n" for line in shown
+            )
+            if not re.fullmatch(pattern, "".join(f"{line}\n" for line in real)):
+                yield block.code + "\n".join(ndiff(shown, real))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -138,17 +173,40 @@ def test_every_example_runs(page, shell, namespace, request):
     status, output = run(blocks, shell, servers)
     assert status == 0, output[-3000:]
     assert "Traceback" not in output
+    wrong = "\n\n".join(differences(blocks, output))
+    assert not wrong, wrong
     if skipped:
         raise skipped
 
 
 @pytest.mark.parametrize(
-    "code", ["streamterm top | cat\ntrue\n", "streamterm watch\n", "streamterm serve &\n"]
+    "code", ["streamterm top | cat\ntrue\n", "streamterm watch\n", "streamterm watch &\n"]
 )
 def test_a_failing_example_is_noticed(code, shell):
     status, output = run([Block("sh", "", code)], shell)
     assert status != 0
     assert "There is no store" in output
+
+
+@pytest.mark.parametrize(
+    ("shown", "is_right"),
+    [
+        ("This window ended 3 days ago.\n7 documents\nDone.\n", True),
+        ("…\nDone.\n", True),
+        ("This window ended 3 days ago.\n8 documents\nDone.\n", False),
+        ("…\n7 documents\n", False),
+    ],
+)
+def test_shown_output_is_compared_with_the_real_one(shown, is_right, shell):
+    code = "echo This window ended 1,000 days ago.; echo 7 documents; echo Done. >&2\n"
+    blocks = [Block("sh", "", "echo Earlier.\n"), Block("sh", "", code, shown)]
+    status, output = run(blocks, shell)
+    assert (status, not any(differences(blocks, output))) == (0, is_right)
+
+
+def test_the_tutorial_shows_the_output_of_every_command_that_it_runs():
+    blocks = [block for block in blocks_of(ROOT / "docs/tutorial.md") if not block.marker]
+    assert blocks and all(block.shown for block in blocks)
 
 
 def test_commands_are_found_wherever_they_stand():

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 import click
 
 from streamterm.cli import service
+from streamterm.cli.demo import print_demo
 from streamterm.cli.inputs import Inputs
 from streamterm.cli.lists import GLANCE_ROWS, print_lists
 from streamterm.cli.options import (
@@ -129,6 +130,8 @@ def run(
     if not (polled or settings.kafka or with_page):
         with service.metrics(monitor):
             _feed(monitor, files, domain).check(strict=False)
+        if sample and not sources and form == "table":
+            return print_demo(monitor)
         rows = GLANCE_ROWS if form == "table" else None
         for pair in zip(monitor.top(limit=rows), monitor.rising(limit=rows), strict=True):
             print_lists(pair, form, settings.timezone)

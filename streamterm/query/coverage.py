@@ -23,7 +23,7 @@ class Use(NamedTuple):
 
     @classmethod
     def of(cls, found: Found) -> Self:
-        """The outlet is the document's source, or else its link's host, or else empty."""
+        """Return a found document's use. Its outlet is its source, its link's host, or empty."""
         block, place = found.block, found.place
         return cls(found.time, block.sources[place] or host_of(block.urls[place]))
 

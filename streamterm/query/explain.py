@@ -137,6 +137,7 @@ class _Lists(NamedTuple):
     published: Callable[[list[str]], list[Update]]
 
     def top(self, domains: list[str]) -> list[TermList]:
+        """Return those domains' top lists, which are computed unless they are published."""
         view, window, at = self.scorer.view, self.question.window, self.question.at
         if (window, at) == (TOP_WINDOW, None) and (updates := self.published(domains)):
             return [update.top for update in updates]
@@ -144,6 +145,7 @@ class _Lists(NamedTuple):
         return top_lists(view, lambda: self.scorer, domains, window, at, method, limit)
 
     def rising(self, domains: list[str]) -> list[TermList]:
+        """Return those domains' rising lists for the last 24 hours of the question's window."""
         view, at = self.scorer.view, self.question.at
         if at is None and (updates := self.published(domains)):
             return [update.rising for update in updates]

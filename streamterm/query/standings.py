@@ -45,6 +45,7 @@ class _Scored(NamedTuple):
 
     @property
     def score(self) -> float:
+        """The blend is the product of the factors, or 0 if there are none."""
         return float(np.prod(list(self.factors.values()))) if self.factors else 0
 
 
@@ -141,8 +142,10 @@ class Standings:
     def _standing(self, scored: _Scored, counts: Ints, top: TermList | None) -> Standing:
         domain, terms, term = scored.domain, scored.terms, self._term
         entry = self.entry_in(top, lambda entry: [entry.term]) if top else None
-        if entry and top and top.method == "blend" and scored.score and not entry.forms:
-            # The list may have weighed the term against fewer of the longer ones.
+        # A line with other forms has the best of their scores, which may not be this term's.
+        is_own_score = entry and (not entry.forms or entry.score < scored.score)
+        if entry and is_own_score and top and top.method == "blend" and scored.score:
+            # The list may have weighed the term against other longer ones than these.
             wholeness = scored.factors["wholeness"] * entry.score / scored.score
             scored = scored._replace(factors={**scored.factors, "wholeness": wholeness})
         reason, why = (None, None) if entry else self._reason(scored, counts, top)

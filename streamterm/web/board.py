@@ -20,7 +20,7 @@ Kind = Literal["top", "rising"]
 
 
 class Pulse(BaseModel):
-    """What every open tab asks for, every few seconds."""
+    """This is the answer to /api/status, which every open tab asks for every few seconds."""
 
     revision: str
     """It changes with the lists, the blocklist, the aliases and the watchlist."""
@@ -31,11 +31,11 @@ class Pulse(BaseModel):
     scored_at: datetime | None = None
     end: datetime | None = None
     documents: int = 0
-    """Those of the 24 hours up to `end`."""
+    """It counts the documents of the 24 hours up to `end`."""
 
 
 class Board:
-    """It reads the scorer's stamp, and then only the lists that are asked for."""
+    """A board reads the scorer's record of what is published, and then only the lists asked for."""
 
     def __init__(self, monitor: Monitor) -> None:
         self._monitor, self._settings = monitor, monitor.settings

@@ -19,10 +19,13 @@ _SAFETY_HEADERS: Final = {
 
 
 def refusal(status: int, message: str, headers: dict[str, str] | None = None) -> JSONResponse:
+    """Return a failure in the one shape that the API gives them all."""
     return JSONResponse({"error": message}, status, headers)
 
 
 def with_safety_headers(app: ASGIApp) -> ASGIApp:
+    """Wrap an app so that each answer tells the browser to run and load only the page's own."""
+
     async def wrapped(scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
@@ -35,7 +38,7 @@ def with_safety_headers(app: ASGIApp) -> ASGIApp:
 
 
 def admitting(app: ASGIApp, token: str | None) -> ASGIApp:
-    """`app`, for callers that have the token, if there is one, and are not other sites' pages."""
+    """Wrap an app to refuse other sites' pages, and callers without the token if there is one."""
 
     async def wrapped(scope: Scope, receive: Receive, send: Send) -> None:
         headers, answer = Headers(scope=scope), app

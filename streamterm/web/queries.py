@@ -28,12 +28,15 @@ Day = Annotated[
 
 
 class Query(BaseModel):
+    """Every query may name a day. An unknown parameter is refused, so that a typo is noticed."""
+
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     at: Day | None = None
 
     @classmethod
     def read(cls, given: QueryParams) -> Self:
+        """Return a request's parameters, or raise a 400 that names the first bad one."""
         lists = {
             name for name, field in cls.model_fields.items() if get_origin(field.annotation) is list
         }
@@ -55,35 +58,49 @@ class Query(BaseModel):
 
 
 class DomainsQuery(Query):
+    """A query may be limited to some domains. With none, it is about all."""
+
     domain: Domains = []
 
 
 class ListsQuery(DomainsQuery):
+    """These are the parameters of /api/top and /api/rising."""
+
     limit: Limit = 20
     moves: bool = False
 
 
 class HistoriesQuery(Query):
+    """These are the parameters of /api/histories, which draws the sparklines."""
+
     domain: Name
     term: list[Term] = Field(max_length=MOST_TERMS)
 
 
 class ExplainQuery(DomainsQuery):
+    """These are the parameters of /api/explain."""
+
     term: Term
     ranks: bool = True
 
 
 class CoverageQuery(DomainsQuery):
+    """These are the parameters of /api/coverage, whose windows are a panel's ranges."""
+
     term: Term
     window: Literal["24h", "7d", "30d", "all"] = "all"
 
 
 class ArticlesQuery(CoverageQuery):
+    """These are the parameters of /api/articles, which gives a coverage's documents by the page."""
+
     outlet: str | None = Field(default=None, max_length=MAX_URL)
     offset: int = Field(default=0, ge=0, le=10**9)
     limit: Limit = 20
 
 
 class BriefQuery(DomainsQuery):
+    """These are the parameters of /api/brief."""
+
     window: Literal["24h", "7d"] = "24h"
     format: Literal["json", "html", "markdown", "csv"] = "json"

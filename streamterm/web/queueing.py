@@ -14,13 +14,14 @@ T = TypeVar("T")
 
 
 class QueryQueue:
-    """Runs one query at a time, so that those waiting hold no thread and can still be dropped."""
+    """Queries run one at a time. Those that wait hold no thread, and can still be dropped."""
 
     def __init__(self) -> None:
         self._turn = asyncio.Lock()
         self._queued = 0
 
     async def take(self, request: Request, compute: Callable[[], T]) -> T:
+        """Wait for a turn, and return what `compute` does. Refuse if the queue is full."""
         if self._queued >= LONGEST_QUEUE:
             message = "Too many queries are waiting. Try again in a moment."
             raise HTTPException(429, message, {"Retry-After": "2"})

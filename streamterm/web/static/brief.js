@@ -69,7 +69,7 @@ function item(found) {
     h("div.lead", {},
       h("div", {},
         h("h3", {}, termLink(found), forms(found), found.spike && h("span.move.new", {}, "spike")),
-        figures(found, ` · ${number(found.before)} in the period before`)),
+        figures(found, `${number(found.before)} in the period before`)),
       found.history && h("span.spark", { "aria-hidden": "true" }, sparkline(found.history))),
     h("ul", {}, found.headlines.slice(0, HEADLINES_SHOWN).map(({ url, title: text, source }) =>
       h("li", {}, webLink(url, words(text)), source && h("span.origin", {}, " ", words(source))))),

@@ -102,7 +102,7 @@ function article(item, names) {
   const heading = item.title || item.sentence;
   return h("li", {},
     webLink(item.url, marked(heading, names)),
-    item.sentence !== heading && h("p.sentence", {}, marked(item.sentence, names)),
+    !heading.includes(item.sentence) && h("p.sentence", {}, marked(item.sentence, names)),
     origin(item));
 }
 

@@ -16,7 +16,7 @@ export const counted = (count, noun, plural = `${noun}s`) =>
   `${number(count)} ${count === 1 ? noun : plural}`;
 
 export const usually = ({ expected }) =>
-  expected === null ? "no usual level yet" : `usually ${expected < 1 ? "under 1" : number(Math.round(expected))}`;
+  expected === null ? "no usual level yet" : `usually ${expected < 1 ? "under\u00a01" : number(Math.round(expected))}`;
 
 export const sentence = (text) => text[0].toUpperCase() + text.slice(1).replace(/\.?$/, ".");
 

@@ -136,9 +136,11 @@ const note = (list) => (list.terms.length ? null : h("p.note", {}, sentence(list
 export const forms = (entry) =>
   entry.forms?.length > 0 && h("span.forms", {}, words(`also ${entry.forms.join(", ")}`));
 
+/** Each figure is a span of its own, so that a line breaks between figures and not inside one. */
 export const figures = (entry, more = null) =>
   h("p.figures", {}, h("b", {}, counted(entry.documents, "document")),
-    entry.sources > 0 && ` · ${counted(entry.sources, "outlet")}`, ` · ${usually(entry)}`, more);
+    [entry.sources > 0 && counted(entry.sources, "outlet"), usually(entry), more]
+      .filter(Boolean).map((figure) => ["\u00a0· ", h("span", {}, figure)]));
 
 const related = (entry) =>
   entry.related.length > 0 && h("p.related", {}, words(entry.related.join(" · ")));
