@@ -131,7 +131,8 @@ def run(
         with service.metrics(monitor):
             _feed(monitor, files, domain).check(strict=False)
         if sample and not sources and form == "table":
-            return print_demo(monitor)
+            print_demo(monitor)
+            return
         rows = GLANCE_ROWS if form == "table" else None
         for pair in zip(monitor.top(limit=rows), monitor.rising(limit=rows), strict=True):
             print_lists(pair, form, settings.timezone)

@@ -5,6 +5,7 @@ import pytest
 from streamterm.query.coverage import articles, coverage
 from streamterm.query.explain import Question, explain
 from tests.memory import START, Memory
+from tests.web.site import open_monitor, publish, sample
 
 WEEK = timedelta(days=7)
 STORY = [
@@ -123,3 +124,11 @@ def test_aliases_are_one_thing_and_days_are_the_zones(tmp_path):
         "A vote at the Port Trust.",
         "The Harbour Board met.",
     ]
+
+
+def test_the_samples_first_term_has_the_score_that_its_list_gave_it(tmp_path):
+    with open_monitor(tmp_path) as monitor:
+        publish(monitor, sample())
+        entry = monitor.top("transport")[0].terms[0]
+        (standing,) = monitor.explain(entry.term, "transport").domains
+    assert standing.blend == pytest.approx(entry.score)
