@@ -86,6 +86,15 @@ def test_a_panel_pages_through_all_articles_and_its_bars_lead_to_days(page, site
     expect(titles.first).to_have_text(next(one.title for one in every if one.time.date() == day))
 
 
+def test_a_sentence_that_is_part_of_the_title_is_not_shown_again(page, empty_monitor):
+    titled = later(1, title="The flywheel stops. Nobody knows why.", text="")
+    publish(empty_monitor, [titled, later(2, title="A quiet night", text="The flywheel is back.")])
+    with serving(empty_monitor) as site:
+        page.goto(f"{site.url}#term=flywheel")
+        expect(page.locator(".articles li")).to_have_count(2)
+        expect(page.locator(".articles .sentence")).to_have_text(["The flywheel is back."])
+
+
 def test_the_watched_names_and_the_brief_have_their_places(page, site):
     page.goto(f"{site.url}#view=watched")
     expect(page.locator(".item")).to_contain_text(re.compile("Kestrel Bridge.*青岚大桥.*spike"))
