@@ -40,9 +40,7 @@ def variants(c: Candidates, keys: Sequence[str], best: Ints) -> Iterator[tuple[i
         has_rival = documents < MOST * c.documents[list(set(names))].sum()
         if not has_rival and share >= SURNAME_SHARE and (is_best[full] or c.stands[full]):
             # The surname's figures are those of both, but an everyday word alone says too little.
-            is_clearer = share >= MOST or (
-                2 * share >= 1 and c.shapes["frequency"][surname] > EVERYDAY
-            )
+            is_clearer = share >= MOST or c.shapes["frequency"][surname] > EVERYDAY
             yield (surname, full) if is_clearer else (full, surname)
 
 
