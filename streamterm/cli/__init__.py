@@ -1,21 +1,12 @@
 """The command line: thin commands over `Monitor`."""
 
 import sys
-from typing import Final, NoReturn
+from collections import UserDict
+from importlib import import_module
+from typing import Any, Final, NoReturn
 
 import click
 
-from streamterm.cli import (
-    admin,
-    briefing,
-    corrections,
-    extracting,
-    feeding,
-    lists,
-    roles,
-    searching,
-    watching,
-)
 from streamterm.cli.logs import set_up_logs
 from streamterm.cli.options import settings_flags
 from streamterm.cli.output import tell
@@ -24,33 +15,45 @@ from streamterm.settings import BadSetting
 
 FAILED, WRONG_USAGE = 1, 2
 
-
+# Each command's name, and its module in this package, under its heading in the help.
 _SECTIONS: Final = {
-    "Everyday commands": [
-        feeding.run,
-        feeding.feed,
-        lists.top,
-        lists.rising,
-        briefing.brief,
-        searching.search,
-        lists.explain,
-        watching.watch,
-        roles.serve,
-    ],
-    "Looking closer": [admin.status, searching.copies, admin.counts, extracting.extract],
-    "Correcting the store": [corrections.forget, corrections.recount, corrections.reset],
-    "On Kafka": [roles.consume, roles.score],
+    "Everyday commands": {
+        "run": "feeding",
+        "feed": "feeding",
+        "top": "lists",
+        "rising": "lists",
+        "brief": "briefing",
+        "search": "searching",
+        "explain": "lists",
+        "watch": "watching",
+        "serve": "roles",
+    },
+    "Looking closer": {
+        "status": "admin",
+        "copies": "searching",
+        "counts": "admin",
+        "extract": "extracting",
+    },
+    "Correcting the store": dict.fromkeys(("forget", "recount", "reset"), "corrections"),
+    "On Kafka": {"consume": "roles", "score": "roles"},
 }
+
+
+class _Commands(UserDict[str, Any]):
+    """It holds each command's module by name, and imports that when the command is looked up."""
+
+    def __getitem__(self, name: str) -> Any:
+        return getattr(import_module(f"{__name__}.{self.data[name]}"), name)
 
 
 class _InSections(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, self.commands))
-        for heading, commands in _SECTIONS.items():
+        for heading, names in _SECTIONS.items():
             with formatter.section(heading):
                 room = formatter.width - width - 4
                 formatter.write_dl(
-                    [(f"{c.name:{width}}", c.get_short_help_str(room)) for c in commands]
+                    [(f"{n:{width}}", self.commands[n].get_short_help_str(room)) for n in names]
                 )
 
 
@@ -59,7 +62,7 @@ class _InSections(click.Group):
     "streamterm",
     cls=_InSections,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-    commands=[command for commands in _SECTIONS.values() for command in commands],
+    commands=_Commands(pair for section in _SECTIONS.values() for pair in section.items()),
 )
 @click.version_option(package_name="streamterm", message="%(package)s %(version)s")
 def cli() -> None:

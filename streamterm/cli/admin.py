@@ -6,7 +6,13 @@ from typing import Literal
 
 import click
 
-from streamterm.cli.options import format_option, open_monitor, settings_flags, window_option
+from streamterm.cli import lazy
+from streamterm.cli.options import (
+    format_option,
+    open_monitor,
+    settings_flags,
+    window_option,
+)
 from streamterm.cli.output import print_json
 
 
@@ -21,7 +27,7 @@ from streamterm.cli.output import print_json
     help="Content words, FLR's terms on their own, or the bigrams inside those.",
 )
 @window_option
-@format_option
+@format_option("table", "json")
 def counts(
     domain: str, table: Literal["words", "terms", "bigrams"], window: timedelta | None, form: str
 ) -> None:
@@ -36,14 +42,12 @@ def counts(
         for key, count in rows:
             print_json(json.dumps({"key": key, "count": count}, ensure_ascii=False))
     else:
-        from streamterm.cli.layout import print_counts
-
-        print_counts(f"{domain}: {table}", rows)
+        lazy.layout.print_counts(f"{domain}: {table}", rows)
 
 
 @settings_flags("store", "kafka", "namespace", "documents_topic", "timezone")
 @click.command()
-@format_option
+@format_option("table", "json")
 def status(form: str) -> None:
     """Show the domains, tallies, lag, sources and scorer.
 
@@ -55,6 +59,4 @@ def status(form: str) -> None:
     if form == "json":
         print_json(monitor.status().model_dump_json())
     else:
-        from streamterm.cli.reports import print_status
-
-        print_status(monitor.status(), monitor.settings.timezone)
+        lazy.reports.print_status(monitor.status(), monitor.settings.timezone)

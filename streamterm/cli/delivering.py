@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 
 import click
 
+from streamterm.cli import lazy
 from streamterm.errors import StreamtermError
 from streamterm.models.alerts import Alert
 from streamterm.publishing.chat import Style
 
 if TYPE_CHECKING:
     from streamterm.api import Monitor
-    from streamterm.publishing.delivery import Destination
     from streamterm.settings import Settings
 
 
@@ -81,35 +81,26 @@ def open_delivery(
     addresses: Addresses, monitor: "Monitor", domains: Sequence[str], stop: threading.Event
 ) -> Delivery:
     """Check the addresses, and return the way to send to them. Setting `stop` ends any wait."""
-    from streamterm.publishing.delivery import Courier, audience_of
-
     if addresses and any("://" in domain for domain in domains):  # a domain's name is logged
         raise click.UsageError("A URL stands where a domain should. Put --notify before each.")
     destinations = _destinations(addresses, monitor.settings)
     store = monitor.store(create=bool(monitor.settings.kafka))
-    courier = Courier(destinations, domains, store, stop)
-    return Delivery(courier.send, audience_of(destinations, domains))
+    courier = lazy.delivery.Courier(destinations, domains, store, stop)
+    return Delivery(courier.send, lazy.delivery.audience_of(destinations, domains))
 
 
-def _destinations(addresses: Addresses, settings: "Settings") -> list["Destination"]:
-    """Each kind's libraries are loaded only if it is used."""
+def _destinations(addresses: Addresses, settings: "Settings") -> list["lazy.delivery.Destination"]:
     found = []
     if addresses.webhook:
-        from streamterm.publishing.webhook import webhook_at
-
-        found.append(webhook_at(addresses.webhook, addresses.style))
+        found.append(lazy.webhook.webhook_at(addresses.webhook, addresses.style))
     if addresses.notify:
         if not find_spec("apprise"):
             raise StreamtermError(
                 "--notify needs Apprise, which is in the extra named notify. "
                 "In streamterm's clone, run: pip install '.[notify]'"
             )
-        from streamterm.publishing.notifying import recipients_of
-
         for number, url in enumerate(addresses.notify, 1):
-            found += recipients_of(url, number)
+            found += lazy.notifying.recipients_of(url, number)
     if addresses.topic:
-        from streamterm.publishing.alert_topic import topic_named
-
-        found.append(topic_named(addresses.topic, settings))
+        found.append(lazy.alert_topic.topic_named(addresses.topic, settings))
     return found

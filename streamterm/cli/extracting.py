@@ -6,8 +6,14 @@ from typing import Literal
 
 import click
 
+from streamterm.cli import lazy
 from streamterm.cli.inputs import Inputs
-from streamterm.cli.options import format_option, open_monitor, settings_flags, strict_option
+from streamterm.cli.options import (
+    format_option,
+    open_monitor,
+    settings_flags,
+    strict_option,
+)
 from streamterm.cli.output import print_json
 from streamterm.cli.values import Whole
 
@@ -29,7 +35,7 @@ from streamterm.cli.values import Whole
     help="Terms for each document.",
 )
 @strict_option
-@format_option
+@format_option("table", "json")
 def extract(
     sources: tuple[str, ...],
     method: Literal["blend", "flr"] | None,
@@ -53,8 +59,8 @@ def extract(
                 page = {"id": document.id, "terms": list(map(asdict, terms))}
                 print_json(json.dumps(page, ensure_ascii=False))
             else:
-                from streamterm.cli.layout import print_rows
-
                 heading = document.title or document.id or document.url or document.text
-                print_rows(heading[:80], ("term", "score", "count"), map(astuple, terms))
+                lazy.layout.print_rows(
+                    heading[:80], ("term", "score", "count"), map(astuple, terms)
+                )
     inputs.check(strict)

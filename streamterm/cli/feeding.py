@@ -6,14 +6,16 @@ from collections import Counter
 from collections.abc import Callable
 from datetime import date
 from functools import partial
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import click
 
-from streamterm.cli import service
+from streamterm.cli import lazy, service
 from streamterm.cli.inputs import Inputs
-from streamterm.cli.lists import GLANCE_ROWS, print_lists
+from streamterm.cli.lists import print_lists
 from streamterm.cli.options import (
+    GLANCE_ROWS,
     domain_option,
     format_option,
     open_monitor,
@@ -85,7 +87,7 @@ def feed(
 @click.option("--serve", "with_page", is_flag=True, help="Serve the page too.")
 @service.page_options
 @service.metrics_options
-@format_option
+@format_option("table", "json")
 def run(
     sources: tuple[str, ...],
     sample: bool,
@@ -106,11 +108,6 @@ def run(
       streamterm run --sample
       streamterm run https://example.org/energy.rss --domain energy --serve
     """
-    from tempfile import TemporaryDirectory
-
-    from streamterm.sources import live
-    from streamterm.threads import run_together
-
     monitor = open_monitor()
     if sample and not monitor.settings.kafka and "store" not in monitor.settings.model_fields_set:
         # Fiction stays out of the user's own counts.
@@ -118,6 +115,7 @@ def run(
         monitor = open_monitor(store=f"{SQLITE}{folder}/sample.db")
         tell("The sample is fiction, and is not kept. To explore it: streamterm feed --sample")
     settings = monitor.settings
+    live = lazy.sources.live
     files = [location for location in sources if not live(location)] + [str(SAMPLE)] * sample
     polled = [Source(location=location, domain=domain) for location in sources if live(location)]
     if not (files or polled):
@@ -146,7 +144,7 @@ def run(
             loops.append(partial(monitor.consume, stop=stop, domain=None if sources else domain))
         if with_page:
             loops.append(partial(service.page, monitor, host, port, token, stop))
-        run_together(stop, *loops)
+        lazy.threads.run_together(stop, *loops)
 
 
 def _feed(

@@ -2,34 +2,29 @@
 
 from collections.abc import Sequence
 from datetime import tzinfo
-from typing import TYPE_CHECKING, Any, Final, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
+from streamterm.cli import lazy
 from streamterm.cli.options import (
+    TABLE_ROWS,
+    at_option,
+    domains_argument,
     format_option,
     given_flags,
     open_monitor,
+    period_option,
     settings_flags,
     window_option,
 )
 from streamterm.cli.output import plural, print_json, tell, write
-from streamterm.cli.values import Moment, Whole, Window
+from streamterm.cli.values import Whole
 from streamterm.models.updates import Method, TermList
 
 if TYPE_CHECKING:
     from streamterm.api import Monitor
 
-TABLE_ROWS: Final = 20
-GLANCE_ROWS: Final = 10
-"""For commands that print both lists of every domain."""
-
-domains_argument = click.argument("domains", metavar="[DOMAIN]...", nargs=-1)
-at_option = click.option(
-    "--at",
-    type=Moment(),
-    help="The window's end. A date means the end of that day.  [default: the newest document]",
-)
 _limit = click.option(
     "--limit",
     type=Whole(1),
@@ -50,12 +45,12 @@ _limit = click.option(
 @window_option
 @at_option
 @_limit
-@click.option(
-    "--format",
-    "form",
-    type=click.Choice(["table", "json", "csv", "jieba", "tbx"], case_sensitive=False),
-    default="table",
-    show_default=True,
+@format_option(
+    "table",
+    "json",
+    "csv",
+    "jieba",
+    "tbx",
     help="json prints one object a line. The rest are files for Excel, jieba and translators.",
 )
 def top(domains: tuple[str, ...], limit: int | None, form: str, **query: Any) -> None:
@@ -78,23 +73,10 @@ def top(domains: tuple[str, ...], limit: int | None, form: str, **query: Any) ->
 @click.command()
 @domains_argument
 @click.option("--overall", is_flag=True, help="Take all domains as one, named *.")
-@click.option(
-    "--window",
-    type=Window(allow_all=False),
-    default="24h",
-    show_default=True,
-    help="The recent time, which is compared with the 14 days before it.",
-)
+@period_option("The recent time, which is compared with the 14 days before it.")
 @at_option
 @_limit
-@click.option(
-    "--format",
-    "form",
-    type=click.Choice(["table", "json", "csv"], case_sensitive=False),
-    default="table",
-    show_default=True,
-    help="json prints one object a line.",
-)
+@format_option("table", "json", "csv")
 def rising(domains: tuple[str, ...], limit: int | None, form: str, **query: Any) -> None:
     """Show the stories that are new in each domain.
 
@@ -106,9 +88,7 @@ def rising(domains: tuple[str, ...], limit: int | None, form: str, **query: Any)
     monitor = open_monitor()
     found = monitor.rising(*domains, limit=_rows(limit, form), moves=form == "table", **query)
     if form == "csv":
-        from streamterm.publishing.exports import stories_to_csv
-
-        write(stories_to_csv(found), end_line=False)
+        write(lazy.exports.stories_to_csv(found), end_line=False)
     else:
         print_lists(found, form, monitor.settings.timezone, latest=query["at"] is None)
 
@@ -120,7 +100,7 @@ def rising(domains: tuple[str, ...], limit: int | None, form: str, **query: Any)
 @window_option
 @at_option
 @click.option("--ranks", is_flag=True, help="Also show its rank against each other domain.")
-@format_option
+@format_option("table", "json")
 def explain(term: str, domains: tuple[str, ...], ranks: bool, form: str, **query: Any) -> None:
     """Show the evidence for a term, or why it is not listed.
 
@@ -138,21 +118,17 @@ def explain(term: str, domains: tuple[str, ...], ranks: bool, form: str, **query
     if form == "json":
         print_json(found.model_dump_json())
     else:
-        from streamterm.cli.explaining import print_explanation
-
-        print_explanation(found, monitor.settings.timezone)
+        lazy.explaining.print_explanation(found, monitor.settings.timezone)
 
 
 def _export(monitor: "Monitor", lists: list[TermList], form: str) -> bytes:
-    from streamterm.publishing import exports
-
     if form == "jieba":
         terms = {entry.term for found in lists for entry in found.terms}
-        if unfit := sum(not exports.fits_jieba(term) for term in terms):
+        if unfit := sum(not lazy.exports.fits_jieba(term) for term in terms):
             tell(f"Left out {plural(unfit, 'term')} with spaces or signs, where jieba cuts.")
-        return exports.to_jieba(lists)
+        return lazy.exports.to_jieba(lists)
     examples = {found.domain: monitor.examples(found) for found in lists}
-    return (exports.to_csv if form == "csv" else exports.to_tbx)(lists, examples)
+    return (lazy.exports.to_csv if form == "csv" else lazy.exports.to_tbx)(lists, examples)
 
 
 def print_lists(
@@ -167,9 +143,7 @@ def print_lists(
         if form == "json":
             print_json(found.model_dump_json())
         else:
-            from streamterm.cli.layout import print_list
-
-            print_list(found, timezone, latest=latest)
+            lazy.layout.print_list(found, timezone, latest=latest)
 
 
 def _rows(limit: int | None, form: str) -> int | None:

@@ -5,12 +5,18 @@ from typing import TYPE_CHECKING, Any, Final, TypeVar
 
 import click
 
-from streamterm.cli.values import Window
+from streamterm.cli import lazy
+from streamterm.cli.values import Moment, Window
 
 if TYPE_CHECKING:
     from streamterm.api import Monitor
 
 C = TypeVar("C", bound=click.Command)
+F = TypeVar("F", bound=Callable[..., Any])
+
+TABLE_ROWS: Final = 20
+GLANCE_ROWS: Final = 10
+"""For commands that print both lists of every domain."""
 
 _GIVEN: Final = "streamterm.settings"
 _SETTINGS: Final = {
@@ -80,18 +86,29 @@ def given_flags() -> dict[str, str]:
 
 def open_monitor(**overrides: Any) -> "Monitor":
     """A monitor with the user's settings, which is closed when the command ends."""
-    from streamterm.api import Monitor
-
-    return click.get_current_context().with_resource(Monitor(**given_flags() | overrides))
+    return click.get_current_context().with_resource(lazy.api.Monitor(**given_flags() | overrides))
 
 
-format_option = click.option(
-    "--format",
-    "form",
-    type=click.Choice(["table", "json"], case_sensitive=False),
-    default="table",
-    show_default=True,
-    help="json prints one object a line.",
+def format_option(*forms: str, help: str = "json prints one object a line.") -> Callable[[F], F]:
+    """Give a command --format, which it receives as `form`. The first of `forms` is the default."""
+    choice = click.Choice(forms, case_sensitive=False)
+    return click.option(
+        "--format", "form", type=choice, default=forms[0], show_default=True, help=help
+    )
+
+
+def period_option(help: str) -> Callable[[F], F]:
+    """Give a command a --window that is compared with the time before it, and so is never `all`."""
+    return click.option(
+        "--window", type=Window(allow_all=False), default="24h", show_default=True, help=help
+    )
+
+
+domains_argument = click.argument("domains", metavar="[DOMAIN]...", nargs=-1)
+at_option = click.option(
+    "--at",
+    type=Moment(),
+    help="The window's end. A date means the end of that day.  [default: the newest document]",
 )
 window_option = click.option(
     "--window", type=Window(), default="7d", show_default=True, help="Such as 30d, or all."

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import click
 
-from streamterm.cli import service
+from streamterm.cli import lazy, service
 from streamterm.cli.options import domain_option, open_monitor, settings_flags, strict_option
 from streamterm.cli.output import plural, tell
 from streamterm.errors import NoStore, StreamtermError
@@ -84,8 +84,6 @@ def serve(host: str, port: int, token: str | None) -> None:
     Example:
       streamterm serve --port 8000
     """
-    from streamterm.threads import run_together
-
     # The page reads the store alone, so that it needs no access to Kafka.
     monitor = open_monitor(kafka=None)
     try:
@@ -101,4 +99,6 @@ def serve(host: str, port: int, token: str | None) -> None:
                 stop.wait(1)
 
     with service.running(monitor) as stop:
-        run_together(stop, lambda: service.page(monitor, host, port, token, stop), keep_health_true)
+        lazy.threads.run_together(
+            stop, lambda: service.page(monitor, host, port, token, stop), keep_health_true
+        )

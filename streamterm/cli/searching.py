@@ -7,8 +7,16 @@ from typing import TYPE_CHECKING, Any
 import click
 from pydantic import BaseModel
 
-from streamterm.cli.lists import TABLE_ROWS, at_option, domains_argument
-from streamterm.cli.options import open_monitor, settings_flags
+from streamterm.cli import lazy
+from streamterm.cli.options import (
+    TABLE_ROWS,
+    F,
+    at_option,
+    domains_argument,
+    format_option,
+    open_monitor,
+    settings_flags,
+)
 from streamterm.cli.output import print_json, tell, write
 from streamterm.cli.values import Whole, Window
 from streamterm.models.explanations import Copy, Match
@@ -16,35 +24,27 @@ from streamterm.models.explanations import Copy, Match
 if TYPE_CHECKING:
     from streamterm.api import Monitor
 
-_window = click.option(
-    "--window", type=Window(), default="all", show_default=True, help="Such as 24h or 30d."
-)
-_source = click.option("--source", metavar="NAME", help="Only this source's, or this host's.")
-_limit = click.option(
-    "--limit",
-    type=Whole(1),
-    metavar="N",
-    help=f"Documents to show.  [default: {TABLE_ROWS} in a table, else all]",
-)
-_format = click.option(
-    "--format",
-    "form",
-    type=click.Choice(["table", "json", "csv"], case_sensitive=False),
-    default="table",
-    show_default=True,
-    help="json prints one object a line.",
-)
+
+def _document_options(command: F) -> F:
+    """Give a command the arguments that choose documents, and say how to show them."""
+    window = click.option(
+        "--window", type=Window(), default="all", show_default=True, help="Such as 24h or 30d."
+    )
+    source = click.option("--source", metavar="NAME", help="Only this source's, or this host's.")
+    limit = click.option(
+        "--limit",
+        type=Whole(1),
+        metavar="N",
+        help=f"Documents to show.  [default: {TABLE_ROWS} in a table, else all]",
+    )
+    command = format_option("table", "json", "csv")(command)
+    return domains_argument(window(at_option(source(limit(command)))))
 
 
 @settings_flags("store", "namespace", "timezone")
 @click.command()
 @click.argument("phrase")
-@domains_argument
-@_window
-@at_option
-@_source
-@_limit
-@_format
+@_document_options
 def search(
     phrase: str, domains: tuple[str, ...], limit: int | None, form: str, **query: Any
 ) -> None:
@@ -67,12 +67,7 @@ def search(
 
 @settings_flags("store", "namespace", "timezone")
 @click.command()
-@domains_argument
-@_window
-@at_option
-@_source
-@_limit
-@_format
+@_document_options
 def copies(domains: tuple[str, ...], limit: int | None, form: str, **query: Any) -> None:
     """Show the documents taken for copies, each with its original.
 
@@ -97,15 +92,13 @@ def _show(
     monitor: "Monitor", found: Iterable[Any], kind: type[BaseModel], limit: int | None, form: str
 ) -> None:
     if form == "table":
-        from streamterm.cli.reports import print_documents
-
         rows = limit or TABLE_ROWS
         some = list(islice(found, rows + 1))
-        print_documents(some[:rows], monitor.settings.timezone, has_more=len(some) > rows)
+        lazy.reports.print_documents(
+            some[:rows], monitor.settings.timezone, has_more=len(some) > rows
+        )
     elif form == "csv":
-        from streamterm.publishing.exports import csv_lines
-
-        for line in csv_lines(
+        for line in lazy.exports.csv_lines(
             kind.model_fields,
             (one.model_dump(mode="json").values() for one in islice(found, limit)),
         ):

@@ -1,20 +1,20 @@
 """What the long-running commands share: signals, metrics and the page."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
-from typing import TYPE_CHECKING, Any, Final, TypeVar
+from typing import TYPE_CHECKING, Any, Final
 
 import click
 
+from streamterm.cli import lazy
+from streamterm.cli.options import F
 from streamterm.cli.stopping import stop_on_signal
 from streamterm.cli.values import Whole
 
 if TYPE_CHECKING:
     from streamterm.api import Monitor
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 LOOPBACK: Final = "127.0.0.1"
 _PORT: Final = Whole(0, 65535)
@@ -52,9 +52,9 @@ def metrics(monitor: "Monitor") -> AbstractContextManager[None]:
     given = click.get_current_context().meta
     if given.get("metrics_port") is None:
         return nullcontext()
-    from streamterm.metrics import serving_metrics
-
-    return serving_metrics(monitor.health, given["metrics_host"], given["metrics_port"])
+    return lazy.metrics.serving_metrics(
+        monitor.health, given["metrics_host"], given["metrics_port"]
+    )
 
 
 @contextmanager
@@ -67,6 +67,4 @@ def running(monitor: "Monitor") -> Iterator[threading.Event]:
 def page(
     monitor: "Monitor", host: str, port: int, token: str | None, stop: threading.Event
 ) -> None:
-    from streamterm.web import serve
-
-    serve(monitor, host=host, port=port, token=token, stop=stop)
+    lazy.web.serve(monitor, host=host, port=port, token=token, stop=stop)

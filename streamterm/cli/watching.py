@@ -10,8 +10,14 @@ import click
 
 from streamterm.cli import output, service
 from streamterm.cli.delivering import Addresses, delivery_options, open_delivery
-from streamterm.cli.lists import GLANCE_ROWS, print_lists
-from streamterm.cli.options import format_option, open_monitor, settings_flags
+from streamterm.cli.lists import print_lists
+from streamterm.cli.options import (
+    GLANCE_ROWS,
+    domains_argument,
+    format_option,
+    open_monitor,
+    settings_flags,
+)
 from streamterm.cli.output import plural, print_json, printable, write
 from streamterm.cli.values import Days, Whole
 from streamterm.models.alerts import Alert
@@ -27,7 +33,7 @@ log = logging.getLogger(__name__)
     "store", "kafka", "namespace", "timezone", "alerts_per_day", "watchlist", "blocklist"
 )
 @click.command()
-@click.argument("domains", metavar="[DOMAIN]...", nargs=-1)
+@domains_argument
 @click.option("--overall", is_flag=True, help="Follow all domains as one, named *.")
 @click.option("--new", is_flag=True, help="Announce the news once, even across restarts.")
 @click.option(
@@ -44,7 +50,7 @@ log = logging.getLogger(__name__)
     help=f"Terms of each list to follow.  [default: {GLANCE_ROWS} in a table of updates, else all]",
 )
 @service.metrics_options
-@format_option
+@format_option("table", "json")
 def watch(
     domains: tuple[str, ...],
     overall: bool,

@@ -1,6 +1,7 @@
 """Files, feeds and pages → documents. Each format's library is loaded when it is first met."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import date, datetime
 from functools import partial
@@ -10,6 +11,7 @@ from typing import Literal
 from streamterm.errors import StreamtermError
 from streamterm.models.documents import Document, Rejection
 from streamterm.settings import Settings, Source
+from streamterm.sources import lazy
 from streamterm.sources.files import (
     Reader,
     dated,
@@ -25,6 +27,8 @@ from streamterm.sources.locations import as_configured, is_opml, is_url, names_a
 from streamterm.sources.notices import Notices
 from streamterm.sources.opml import expand
 from streamterm.sources.records import BadSource, Origin
+
+__all__ = ["Notices", "live", "read", "size"]
 
 
 def live(location: str) -> bool:
@@ -75,9 +79,7 @@ def read(
         records = (dated(record, moment) for record in records)
     for record in records:
         if source.full_text and isinstance(record, Document):
-            from streamterm.sources.remote import with_full_text
-
-            yield with_full_text(record, settings)
+            yield lazy.remote.with_full_text(record, settings)
         else:
             yield record
     if notices is None:
@@ -109,17 +111,13 @@ def _read(location: str, origin: Origin, read_one: Reader) -> Iterator[Document 
 
 
 def _read_url(location: str, origin: Origin) -> Iterator[Document | Rejection]:
-    from streamterm.sources.fetching import fetch
-    from streamterm.sources.remote import read_response
-
     if names_a_feed(location):
         origin = replace(origin, expects_records=True)
-    return read_response(fetch(location, allow_private=origin.settings.allow_private_links), origin)
+    response = lazy.fetching.fetch(location, allow_private=origin.settings.allow_private_links)
+    return lazy.remote.read_response(response, origin)
 
 
 def _read_subscriptions(location: str, origin: Origin) -> Iterator[Document | Rejection]:
-    from concurrent.futures import ThreadPoolExecutor
-
     def read_feed(source: Source) -> list[Document | Rejection]:
         feed = replace(
             origin, name=public_name(source.location), domain=source.domain, expects_records=True

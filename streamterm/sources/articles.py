@@ -9,9 +9,11 @@ from xxhash import xxh3_64_hexdigest
 
 from streamterm.limits import MAX_TITLE
 from streamterm.models.documents import Document, Rejection
+from streamterm.sources import lazy
 from streamterm.sources.fields import pick
 from streamterm.sources.markup import DeepMarkup, html_text, plain_text, without_colours
 from streamterm.sources.records import Origin
+from streamterm.sources.wrapping import join_soft_breaks, unwrap
 
 _FRONT_MATTER = re.compile(r"\A(---|\+\+\+)[ \t]*\n(.*?\n)\1[ \t]*\n", re.DOTALL)
 _FRONT_FIELD = re.compile(r"""^(\w+) ?[:=] *["']?(.*?)["']?$""", re.MULTILINE)
@@ -25,8 +27,6 @@ warnings.filterwarnings("ignore", "SOCKS support in urllib3")
 
 
 def read_text(text: str, origin: Origin) -> Document | Rejection:
-    from streamterm.sources.wrapping import unwrap
-
     try:
         text = plain_text(text).strip()
         return article({"text": unwrap(text)}, origin, text)
@@ -36,15 +36,11 @@ def read_text(text: str, origin: Origin) -> Document | Rejection:
 
 def read_markdown(text: str, origin: Origin) -> Document | Rejection:
     """Its prose, without code or links' addresses. Front matter gives a title, time and domain."""
-    from markdown_it import MarkdownIt
-
-    from streamterm.sources.wrapping import join_soft_breaks
-
     matter: dict[str, str] = {}
     if found := _FRONT_MATTER.match(text):
         matter, text = dict(_FRONT_FIELD.findall(found[2])), text[found.end() :]
     front, dating = pick(matter, origin.settings.fields), origin.dating
-    markdown = MarkdownIt().enable(["table", "strikethrough"])
+    markdown = lazy.markdown_it.MarkdownIt().enable(["table", "strikethrough"])
     markdown.add_render_rule("softbreak", lambda *_: _SOFT_BREAK)
     tokens = [token for token in markdown.parse(without_colours(text)) if token.type != "fence"]
     try:
@@ -66,12 +62,10 @@ def read_page(html: str, origin: Origin) -> Document | Rejection:
 
 def extract_page(html: str) -> dict[str, object]:
     """A page's main text, title, time and address; or nothing, if it has no text."""
-    import trafilatura
-
     html = _XML_DECLARATION.sub("", html)
     if not _PAGE_START.match(html):  # trafilatura takes a fragment for something other than HTML
         html = f"<html>{html}"
-    page = trafilatura.bare_extraction(
+    page = lazy.trafilatura.bare_extraction(
         html,
         include_comments=False,
         with_metadata=True,

@@ -14,14 +14,13 @@ from typing import IO, cast
 from streamterm.decoding import open_text
 from streamterm.limits import MAX_RECORD_BYTES, MAX_RESPONSE_BYTES
 from streamterm.models.documents import Document, Rejection
-from streamterm.sources.articles import read_markdown, read_page, read_text
+from streamterm.sources import lazy
 from streamterm.sources.dating import Dating, Survey
 from streamterm.sources.feeds import read_feed
 from streamterm.sources.json_files import read_json, read_json_lines
 from streamterm.sources.lines import whole
 from streamterm.sources.notices import Notices
 from streamterm.sources.records import BadSource, NotRecords, Origin
-from streamterm.sources.tables import has_header, read_csv, read_workbook
 from streamterm.sources.times import settled_format
 
 HEAD = 65536
@@ -88,13 +87,12 @@ def _read(file: IO[bytes], suffix: str, origin: Origin) -> Iterator[Document | R
         if magic in _OTHER_FORMATS:
             raise BadSource(_OTHER_FORMATS[magic])
         if magic == b"%PDF" or (suffix == ".pdf" and b"%PDF-" in _magic(file, 1024)):
-            from streamterm.sources.office import read_pdf
-
-            yield read_pdf(file, origin)
+            yield lazy.office.read_pdf(file, origin)
         elif magic == b"PK\x03\x04":
-            from streamterm.sources.office import is_word, read_word
-
-            yield from [read_word(file, origin)] if is_word(file) else read_workbook(file, origin)
+            if lazy.office.is_word(file):
+                yield lazy.office.read_word(file, origin)
+            else:
+                yield from lazy.tables.read_workbook(file, origin)
         elif suffix in _OFFICE:
             raise BadSource(f"it is named {suffix}, but is something else, or is damaged")
         else:
@@ -131,11 +129,11 @@ def _read_text(text: IO[str], suffix: str, origin: Origin) -> Iterator[Document 
     elif suffix in _FEEDS:
         raise BadSource("it is not an RSS or Atom feed")
     elif suffix in _PAGES or is_page:
-        yield read_page(_article(text, suffix, origin), origin)
+        yield lazy.articles.read_page(_article(text, suffix, origin), origin)
     elif suffix in _MARKDOWN:
-        yield read_markdown(_article(text, suffix, origin), origin)
+        yield lazy.articles.read_markdown(_article(text, suffix, origin), origin)
     elif suffix in TABLES:
-        yield from read_csv(text, head, origin)
+        yield from lazy.tables.read_csv(text, head, origin)
     elif assignment := _ASSIGNMENT.match(head):
         text.read(assignment.end())
         yield from read_json(text, origin)
@@ -145,10 +143,10 @@ def _read_text(text: IO[str], suffix: str, origin: Origin) -> Iterator[Document 
         yield from read_json_lines(text, origin)
     elif len(_BINARY.findall(head)) > len(head) / 50:
         raise BadSource("it is not text, a table, JSON, a feed or a page")
-    elif has_header(head, origin.settings.fields):  # Excel's "Unicode Text" is a .txt
-        yield from read_csv(text, head, origin)
+    elif lazy.tables.has_header(head, origin.settings.fields):  # Excel's "Unicode Text" is a .txt
+        yield from lazy.tables.read_csv(text, head, origin)
     else:
-        yield read_text(_article(text, suffix, origin), origin)
+        yield lazy.articles.read_text(_article(text, suffix, origin), origin)
 
 
 def _stray_text(head: str, suffix: str, origin: Origin) -> int:

@@ -17,6 +17,7 @@ from streamterm.durations import backoff
 from streamterm.errors import Unavailable
 from streamterm.models.documents import Document, Rejection
 from streamterm.settings import Settings, Source
+from streamterm.sources import lazy
 from streamterm.sources.files import files_in, read_member, read_new
 from streamterm.sources.growth import Bookmark
 from streamterm.sources.locations import (
@@ -210,28 +211,26 @@ class _Poller:
         state.failures += 1
 
     def _poll_url(self, state: SourceState) -> None:
-        from streamterm.sources.fetching import FetchError, fetch
-        from streamterm.sources.remote import read_response
-
         settings = self._origin.settings
         try:
-            response = fetch(
+            response = lazy.fetching.fetch(
                 self._source.location, state.validators, allow_private=settings.allow_private_links
             )
-        except FetchError as error:
+        except lazy.fetching.FetchError as error:
             if error.retry_after_seconds:
                 state.not_before = datetime.now(UTC) + timedelta(seconds=error.retry_after_seconds)
             raise
         if response.body is None:
             return
         try:
-            found = list(read_response(response, replace(self._origin, expects_records=True)))
+            origin = replace(self._origin, expects_records=True)
+            found = list(lazy.remote.read_response(response, origin))
             has_records = True
         except NotRecords:
             # A state that an earlier version saved shows it only by what it has seen.
             if self._is_feed or state.has_records or len(state.seen) > 1:
                 raise
-            found, has_records = list(read_response(response, self._origin)), False
+            found, has_records = list(lazy.remote.read_response(response, self._origin)), False
         records = {_mark(r): r for r in reversed(found)}
         seen = set(state.seen)
         self._send(record for mark, record in reversed(records.items()) if mark not in seen)
@@ -292,9 +291,7 @@ class _Poller:
         try:
             for record in records:
                 if isinstance(record, Document) and self._source.full_text:
-                    from streamterm.sources.remote import with_full_text
-
-                    batch.append(with_full_text(record, self._origin.settings))
+                    batch.append(lazy.remote.with_full_text(record, self._origin.settings))
                     self._flush(batch)  # at once, as the next may take a minute
                 elif isinstance(record, Document) or _mark(record) not in self._reported:
                     batch.append(record)

@@ -13,6 +13,7 @@ from typing import IO, Any
 from streamterm.decoding import damaged
 from streamterm.limits import MAX_RECORD_BYTES, MAX_WORKBOOK_BYTES, MB
 from streamterm.models.documents import Document, Rejection
+from streamterm.sources import lazy
 from streamterm.sources.fields import fold, list_names, meaning_of
 from streamterm.sources.lines import DAMAGED, bounded_lines
 from streamterm.sources.records import TOO_LARGE, BadSource, Origin
@@ -45,8 +46,7 @@ def read_csv(text: IO[str], head: str, origin: Origin) -> Iterator[Document | Re
 
 def read_workbook(file: IO[bytes], origin: Origin) -> Iterator[Document | Rejection]:
     """Every visible sheet that has a column of text."""
-    import openpyxl
-
+    load = lazy.openpyxl.load_workbook  # outside `try`, or a missing library would pass for damage
     refusals = []
     try:
         with zipfile.ZipFile(file) as archive:
@@ -57,7 +57,7 @@ def read_workbook(file: IO[bytes], origin: Origin) -> Iterator[Document | Reject
             if sum(member.file_size for member in archive.infolist()) > MAX_WORKBOOK_BYTES:
                 raise BadSource(f"it unpacks to over {MAX_WORKBOOK_BYTES // MB} MB: save it as CSV")
         with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
-            book = openpyxl.load_workbook(file, read_only=True, data_only=True)
+            book = load(file, read_only=True, data_only=True)
         with closing(book):
             sheets: list[Any] = [s for s in book.worksheets if s.sheet_state == "visible"]
             for sheet in sheets:

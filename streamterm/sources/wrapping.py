@@ -11,6 +11,8 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import Final
 
+from streamterm.sources import lazy
+
 _HAN: Final = "\u2e80-\u9fff\uff00-\uffef"
 _WIDE: Final = re.compile(f"[{_HAN}]")
 _WIDE_OR_QUOTE: Final = re.compile(f"[{_HAN}“”‘’—…]")
@@ -182,13 +184,11 @@ def _is_unspaced(end: str, start: str) -> bool:
 
 def _is_one_word(start: str, end: str, words: set[str]) -> bool:
     """Say whether a line's last hyphen only divides a word: in tur-bine, but not in long-term."""
-    from wordfreq import zipf_frequency
-
     if end[0].isupper() and not start.isupper():
         return False
     start, end = (unicodedata.normalize("NFKC", part).lower() for part in (start, end))
     if (start + end in words) != (f"{start}-{end}" in words):
         return start + end in words
-    whole, *parts = (zipf_frequency(word, "en") for word in (start + end, start, end))
+    whole, *parts = (lazy.wordfreq.zipf_frequency(word, "en") for word in (start + end, start, end))
     # Common words are also run together by mistake, so the whole must be common beside its parts.
     return min(parts) < 2 or whole > min(parts) - 2
