@@ -41,11 +41,12 @@ def open_text(file: IO[bytes], content_type: str = "") -> io.TextIOWrapper:
 
 
 def damaged(text: str) -> bool:
+    """Say whether a piece of text from `open_text` had bytes that could not be decoded."""
     return _DAMAGE in text
 
 
 def _evidence(file: IO[bytes]) -> bytes:
-    """The first lines that are not ASCII, however far into the file they are."""
+    """Return the first lines that are not ASCII, however far into the file they are."""
     head = file.read(_BLOCK)
     if b"\0" in head[:200] or head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return head  # UTF-16 cannot be cut at a newline's byte

@@ -1,4 +1,4 @@
-"""Lengths of time as users write them, such as 5s, 24h or 1h30m; and the ends of windows."""
+"""Reads lengths of time, such as 24h or 1h30m, and the ends of windows; and computes backoff."""
 
 import re
 from contextlib import suppress
@@ -26,7 +26,7 @@ def backoff(failures: int, first: timedelta, longest: timedelta) -> timedelta:
 
 
 def parse_duration(text: str) -> timedelta:
-    """Raises ValueError unless `text` is a positive length of time with its unit."""
+    """Return the positive length of time that a text such as 5s spells. Raises ValueError."""
     spelled = text.strip().lower()
     # A capital M may mean months, and a bare 30 days. Guessing wrong would expire users' counts.
     if "M" in text or not spelled or _TERM.sub("", spelled):

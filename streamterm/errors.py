@@ -1,4 +1,4 @@
-"""Failures that a user can act on. Each message is one line: the cause, then the mend."""
+"""These are failures that a user can act on. A message is one line: the cause, then the mend."""
 
 
 class StreamtermError(Exception):

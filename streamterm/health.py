@@ -1,4 +1,4 @@
-"""How a long-running process is doing, and how it waits out an outage."""
+"""Tracks how a long-running process is doing, and retries its work through an outage."""
 
 import logging
 import threading
@@ -24,7 +24,7 @@ LONGEST_PAUSE: Final = timedelta(seconds=10)
 
 @dataclass
 class Health:
-    """The loops write these, and the metrics server reads them."""
+    """This holds a process's figures. The loops write them, and the metrics server reads them."""
 
     tallies: Counter[str] = field(default_factory=Counter)
     lag: dict[Partition, int] = field(default_factory=dict)
@@ -36,6 +36,7 @@ class Health:
     outages: dict[str, str] = field(default_factory=dict)
 
     def problems(self) -> list[str]:
+        """Return a sentence for each outage and each stalled partition. A healthy one has none."""
         return [
             *self.outages.copy().values(),
             *(
@@ -54,6 +55,7 @@ class Retry:
         self._failures = 0
 
     def wait(self, error: Unavailable) -> None:
+        """Note an outage, and pause for longer after each failure in a row."""
         if self._work not in self._outages:
             log.warning("%s is waiting. %s", self._work, error)
         self._outages[self._work] = str(error)
@@ -61,6 +63,7 @@ class Retry:
         self._stop.wait(backoff(self._failures, FIRST_PAUSE, LONGEST_PAUSE).total_seconds())
 
     def recovered(self) -> None:
+        """Note that the work has succeeded, which ends any outage."""
         if self._outages.pop(self._work, None):
             log.info("%s has resumed.", self._work)
         self._failures = 0

@@ -1,4 +1,4 @@
-"""How large input may be. Anything past a limit is refused, with the limit in the reason."""
+"""Sets how large input may be. Anything past a limit is refused, with the limit in the reason."""
 
 from typing import Final
 

@@ -1,4 +1,4 @@
-"""Prometheus metrics and a health check, over HTTP."""
+"""Serves Prometheus metrics and a health check over HTTP."""
 
 import logging
 import socket
@@ -52,6 +52,8 @@ class _HealthCollector(Collector):
 
 @contextmanager
 def serving_metrics(health: Health, host: str, port: int) -> Iterator[None]:
+    """Serve /metrics and /health on a thread of their own, until the block ends."""
+
     class Handler(BaseHTTPRequestHandler):
         timeout = 10
 

@@ -1,4 +1,4 @@
-"""What reading feeds and posting alerts share of HTTP: proxies, passwords and Retry-After."""
+"""Handles proxies, passwords and Retry-After, both for reading feeds and for posting alerts."""
 
 from collections.abc import Mapping
 from typing import Final

@@ -1,4 +1,4 @@
-"""The files in which users list phrases: plain lists, or user dictionaries of jieba."""
+"""Reads the files in which users list phrases: plain lists, or user dictionaries of jieba."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -36,7 +36,7 @@ class _Line(NamedTuple):
 
     @property
     def is_surely_jieba(self) -> bool:
-        """Whether it cannot be a phrase. `Windows 11` and `plan b` can."""
+        """Say whether the line cannot be a phrase. `Windows 11` and `plan b` can."""
         if not (self.frequency or self.tag):
             return False
         if _CHINESE.search(self.word) and (" " not in self.word or _CHINESE.match(self.word[-1])):
@@ -45,7 +45,10 @@ class _Line(NamedTuple):
 
 
 class Wording(NamedTuple):
-    """What the user says about terms. It applies when scoring, so also to what is counted."""
+    """This is the user's blocklist, aliases and watchlist.
+
+    They apply when scoring, and so also to what has already been counted.
+    """
 
     blocklist: tuple[str, ...] = ()
     aliases: tuple[tuple[str, ...], ...] = ()

@@ -1,4 +1,4 @@
-"""Settings: flags, then STREAMTERM_* variables, then streamterm.toml."""
+"""Reads the settings from flags, then STREAMTERM_* variables, then streamterm.toml."""
 
 import json
 import os
@@ -65,7 +65,7 @@ Names = Annotated[str, Field(pattern=f"^{_NAME}(,{_NAME})*$")]
 
 
 class Source(BaseModel):
-    """A location that `run` reads again and again."""
+    """A source is a location that `run` reads again and again."""
 
     model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
 
@@ -76,7 +76,10 @@ class Source(BaseModel):
 
 
 class Settings(BaseSettings):
-    """Arguments, then variables, then the file. `load_settings` adds errors fit for users."""
+    """These are all the settings, taken from arguments, then variables, then the file.
+
+    Use `load_settings`, whose errors are fit for users.
+    """
 
     model_config = SettingsConfigDict(
         env_prefix=_PREFIX, env_ignore_empty=True, hide_input_in_errors=True
@@ -119,16 +122,20 @@ class Settings(BaseSettings):
 
     @property
     def documents_topics(self) -> list[str]:
-        """The topics that are counted. `feed` writes to the first."""
+        """Return the topics that are counted. `feed` writes to the first."""
         return self.documents_topic.split(",")
 
     def require_kafka(self) -> str:
+        """Return Kafka's bootstrap servers, or raise BadSetting if none is named."""
         if not self.kafka:
             raise BadSetting("This needs Kafka. Name it with --kafka or STREAMTERM_KAFKA.")
         return self.kafka
 
     def require_explicit_store(self) -> None:
-        """Consumers that each fell back to a file of their own would split the counts."""
+        """Raise BadSetting unless the user has named the store.
+
+        Consumers that each fell back to a file of their own would split the counts.
+        """
         if "store" not in self.model_fields_set:
             raise BadSetting(
                 "With Kafka, all consumers and the scorer must share one store. "
@@ -213,11 +220,12 @@ class Settings(BaseSettings):
         dotenv_settings: PydanticBaseSettingsSource,
         file_secret_settings: PydanticBaseSettingsSource,
     ) -> tuple[PydanticBaseSettingsSource, ...]:
+        """Tell pydantic where settings come from, the strongest first."""
         return init_settings, env_settings, _SettingsFile(settings_cls)
 
 
 def load_settings(**overrides: Any) -> Settings:
-    """The settings in force, with `overrides` on top. Raises BadSetting."""
+    """Return the settings in force, with `overrides` on top. Raises BadSetting."""
     _refuse_mistyped_variables()
     try:
         return Settings(**overrides)

@@ -1,4 +1,4 @@
-"""The Python API, which the command line and the page are thin layers over.
+"""This is the Python API, which the command line and the page are thin layers over.
 
 `Monitor` gets its methods from one class for each job. They share what `base.py` holds.
 """

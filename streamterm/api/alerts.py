@@ -1,4 +1,4 @@
-"""The monitor's methods that follow the lists as they are published, and raise alerts."""
+"""These methods of a monitor follow the lists as they are published, and raise alerts."""
 
 import logging
 import threading

@@ -1,4 +1,4 @@
-"""What all of a monitor's methods share: its settings, its store and the checks of arguments."""
+"""Holds what a monitor's methods share: its settings, its store and the checks of arguments."""
 
 import threading
 from collections.abc import Callable, Sequence

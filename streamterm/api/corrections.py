@@ -1,4 +1,4 @@
-"""The monitor's methods that take documents out of the store, or count them again."""
+"""These methods of a monitor take documents out of the store, or count them again."""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property

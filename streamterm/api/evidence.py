@@ -1,4 +1,4 @@
-"""The monitor's methods that show what is behind a term: its documents, outlets and history."""
+"""These methods of a monitor show what is behind a term: its documents, outlets and history."""
 
 from collections.abc import Iterator, Sequence
 from copy import copy

@@ -1,4 +1,4 @@
-"""The monitor's methods that take documents in, count them and publish their lists."""
+"""These methods of a monitor take documents in, count them and publish their lists."""
 
 import logging
 import threading
@@ -42,7 +42,7 @@ class FeedingMethods(MonitorBase):
         if self.settings.kafka:
             return intake.stream(records, stop)
         tallies: Counter[str] = Counter()
-        lazy.threads.run_together(
+        lazy.threads.run_in_threads(
             stop,
             lambda: tallies.update(intake.stream(records, stop)),
             lambda: self.score(stop=stop),

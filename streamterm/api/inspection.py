@@ -1,4 +1,4 @@
-"""The monitor's methods for a closer look at the store, its counters or a single document."""
+"""These methods of a monitor look closer at the store, its counters or a single document."""
 
 from datetime import datetime, timedelta
 from functools import cached_property

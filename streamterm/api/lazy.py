@@ -1,4 +1,4 @@
-"""The modules that the API imports on first use, as they load numpy, the taggers or Kafka."""
+"""The API imports these modules on first use, as they load numpy, the taggers or kafka-python."""
 
 # mypy: implicit-reexport
 # ruff: noqa: F401

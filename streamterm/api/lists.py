@@ -1,4 +1,4 @@
-"""The monitor's methods that return lists of terms: top, rising, the brief and the watchlist."""
+"""These methods of a monitor return lists of terms: top, rising, the brief and the watchlist."""
 
 from datetime import date, timedelta
 from functools import partial

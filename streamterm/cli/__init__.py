@@ -1,4 +1,4 @@
-"""The command line: thin commands over `Monitor`."""
+"""This is the command line, whose commands are thin layers over `Monitor`."""
 
 import sys
 from collections import UserDict

@@ -1,4 +1,4 @@
-"""The commands that look into a store: counts and status."""
+"""These commands look into a store: counts and status."""
 
 import json
 from datetime import timedelta

@@ -1,4 +1,4 @@
-"""The brief command."""
+"""The brief command writes what has changed in a period."""
 
 from datetime import date, timedelta
 
@@ -14,7 +14,7 @@ from streamterm.cli.options import (
     settings_flags,
 )
 from streamterm.cli.output import print_json, write
-from streamterm.cli.values import Whole
+from streamterm.cli.values import WholeNumber
 
 
 @settings_flags("store", "namespace", "timezone", "watchlist", "blocklist", "aliases")
@@ -23,7 +23,12 @@ from streamterm.cli.values import Whole
 @period_option("The period, which is compared with the one before it.")
 @at_option
 @click.option(
-    "--limit", type=Whole(1), default=10, show_default=True, metavar="N", help="Stories a period."
+    "--limit",
+    type=WholeNumber(1),
+    default=10,
+    show_default=True,
+    metavar="N",
+    help="Stories a period.",
 )
 @format_option(
     "markdown", "html", "csv", "json", help="html loads nothing, and can be sent as an e-mail."

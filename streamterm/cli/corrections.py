@@ -1,10 +1,10 @@
-"""The commands that change what is stored: forget, recount and reset."""
+"""These commands change what is stored: forget, recount and reset."""
 
 import click
 
 from streamterm.cli.options import open_monitor, settings_flags
 from streamterm.cli.output import plural, printable, tell
-from streamterm.cli.searching import say_reach
+from streamterm.cli.searching import warn_of_migrated
 
 _yes = click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 
@@ -41,7 +41,7 @@ def forget(undo: bool, yes: bool, **selection: tuple[str, ...]) -> None:
         _ask("Forget them?" if number > 1 else "Forget it?", yes)
         return True
 
-    say_reach(monitor, "forget")
+    warn_of_migrated(monitor, "forget")
     number = monitor.forget(**selection, confirm=confirm)
     tell(f"Forgot {plural(number, 'document')}." if number else "No stored document fits.")
 
@@ -59,7 +59,7 @@ def recount() -> None:
       streamterm recount --dictionary phrases.txt
     """
     monitor = open_monitor()
-    say_reach(monitor, "recount")
+    warn_of_migrated(monitor, "recount")
     tell(f"Counted {plural(monitor.recount(), 'document')} again.")
 
 

@@ -1,4 +1,4 @@
-"""The options that say where alerts go, and the one function that sends them there."""
+"""Defines the options that say where alerts go, and opens the way to send them there."""
 
 import threading
 from collections.abc import Callable, Sequence
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Addresses:
-    """Where the user wants alerts sent. It is false if that is nowhere."""
+    """This says where the user wants alerts sent. It is false if that is nowhere."""
 
     webhook: str | None = field(default=None, repr=False)
     style: Style = "json"
@@ -33,7 +33,7 @@ class Addresses:
 
 
 class Delivery(NamedTuple):
-    """How to send alerts, and to whom."""
+    """This says how to send alerts, and to whom."""
 
     send: Callable[[Alert], None]
     """After Unavailable, call it again with the same alert. Any other error is final."""

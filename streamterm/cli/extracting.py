@@ -1,4 +1,4 @@
-"""The extract command."""
+"""The extract command shows the terms of single documents."""
 
 import json
 from dataclasses import asdict, astuple
@@ -15,7 +15,7 @@ from streamterm.cli.options import (
     strict_option,
 )
 from streamterm.cli.output import print_json
-from streamterm.cli.values import Whole
+from streamterm.cli.values import WholeNumber
 
 
 @settings_flags("analysis", "tagger", "dictionary", "blocklist")
@@ -28,7 +28,7 @@ from streamterm.cli.values import Whole
 )
 @click.option(
     "--limit",
-    type=Whole(1),
+    type=WholeNumber(1),
     metavar="N",
     default=20,
     show_default=True,

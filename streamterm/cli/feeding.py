@@ -1,4 +1,4 @@
-"""The commands that take documents in: feed and run."""
+"""These commands take documents in: feed and run."""
 
 import os
 import threading
@@ -23,7 +23,7 @@ from streamterm.cli.options import (
     strict_option,
 )
 from streamterm.cli.output import plural, tell
-from streamterm.cli.stopping import stop_on_signal
+from streamterm.cli.signals import stop_on_signal
 from streamterm.cli.values import Moment
 from streamterm.sample import SAMPLE
 from streamterm.settings import SQLITE, Source
@@ -144,7 +144,7 @@ def run(
             loops.append(partial(monitor.consume, stop=stop, domain=None if sources else domain))
         if with_page:
             loops.append(partial(service.page, monitor, host, port, token, stop))
-        lazy.threads.run_together(stop, *loops)
+        lazy.threads.run_in_threads(stop, *loops)
 
 
 def _feed(
@@ -159,7 +159,7 @@ def _feed(
                 tallies = monitor.stream(inputs.records(), stop=stop)
         else:
             tallies = monitor.feed(inputs.records(), processes=_cores())
-    inputs.settle(tallies["rejected"])
+    inputs.count_refused(tallies["rejected"])
     if not inputs.gave_nothing:
         _report(tallies, monitor)
     inputs.tell_notices()

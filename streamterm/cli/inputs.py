@@ -1,4 +1,4 @@
-"""Reading the sources on a command line: progress, rejected records and the verdict."""
+"""Reads the sources on a command line, and reports progress, rejected records and failure."""
 
 import atexit
 import sys
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 class Inputs:
-    """The records of several sources. One that cannot be read does not cost the others theirs."""
+    """This reads several sources. One that cannot be read costs the others nothing."""
 
     def __init__(
         self,
@@ -52,6 +52,7 @@ class Inputs:
         self._exits.close()
 
     def records(self) -> Iterator[Document | Rejection]:
+        """Yield every source's records, and tell the user of each one that is rejected."""
         for location in self._locations:
             try:
                 for record in lazy.sources.read(
@@ -74,13 +75,14 @@ class Inputs:
 
     @property
     def gave_nothing(self) -> bool:
-        """Whether an error is all that there is to report."""
+        """Say whether an error is all that there is to report."""
         return bool(self._unreadable) and not (self.accepted or self.rejected)
 
     def documents(self) -> Iterator[Document]:
+        """Yield only the records that are documents."""
         return (record for record in self.records() if isinstance(record, Document))
 
-    def settle(self, rejected: int) -> None:
+    def count_refused(self, rejected: int) -> None:
         """Take the store's tally of rejects, which includes any past its limit of domains."""
         refused = max(0, rejected - self.rejected)
         self.accepted, self.rejected = self.accepted - refused, self.rejected + refused

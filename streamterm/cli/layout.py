@@ -1,4 +1,4 @@
-"""Results as tables for people. Import this late: rich is slow to load."""
+"""Prints results as tables for people. Reach it through `lazy`, since rich is slow to load."""
 
 import sys
 from collections.abc import Iterable, Sequence
@@ -36,7 +36,7 @@ def print_list(found: TermList, timezone: tzinfo, *, latest: bool = True) -> Non
 
 
 def print_rows(heading: str, names: Sequence[str], rows: Iterable[Sequence[str | float]]) -> None:
-    """A table of one column of text, then columns of numbers."""
+    """Print a table of one column of text, then columns of numbers."""
     table = table_of(words(names[0]), *map(numbers, names[1:]))
     for row in rows:
         table.add_row(*(text(cell) if isinstance(cell, str) else number(cell) for cell in row))
@@ -44,28 +44,34 @@ def print_rows(heading: str, names: Sequence[str], rows: Iterable[Sequence[str |
 
 
 def print_counts(heading: str, rows: Sequence[tuple[str, int]]) -> None:
-    """Plain lines, since a table of a million rows would take minutes to lay out."""
+    """Print counters as plain lines, since a table of a million rows would take minutes."""
     width = max((len(number(count)) for _, count in rows[:1]), default=0)
     show(text(heading, "bold cyan"))
     write("\n".join(f"{count:>{width},}  {printable(key)}" for key, count in rows) or "Nothing.")
 
 
 def text(content: str, style: str = "") -> Text:
-    """Everything from outside goes through here: rich reads markup in a str, but not in a Text."""
+    """Return text that is safe to show. All that comes from outside goes through here.
+
+    Rich reads markup in a str, but not in a Text.
+    """
     return Text(printable(content), style)
 
 
 def number(value: float | None, decimals: int = 2) -> str:
+    """Spell a number with commas between its thousands, or None as a dash."""
     if value is None:
         return "-"
     return f"{value:,}" if isinstance(value, int) else f"{value:,.{decimals}f}"
 
 
 def moment(time: datetime, timezone: tzinfo) -> str:
+    """Spell a time to the minute, in the user's zone."""
     return f"{time.astimezone(timezone):%Y-%m-%d %H:%M}"
 
 
 def show(*blocks: RenderableType) -> None:
+    """Print blocks one under another, with no spaces at the ends of lines."""
     console = Console(
         highlight=False,
         emoji=False,
@@ -136,14 +142,17 @@ def _story(entry: Entry) -> Text:
 
 
 def table_of(*columns: Column) -> Table:
+    """Return an empty table in the style that all commands share."""
     return Table(
         *columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0)
     )
 
 
 def words(name: str) -> Column:
+    """Return a column for text, which folds when it is long."""
     return Column(name, overflow="fold", max_width=_WIDEST_WORDS)
 
 
 def numbers(name: str) -> Column:
+    """Return a column for numbers, which are aligned to the right."""
     return Column(name, justify="right", no_wrap=True)

@@ -1,4 +1,4 @@
-"""The modules that commands import on first use, as only some options and formats need them."""
+"""Commands import these modules on first use, as only some options and formats need them."""
 
 # mypy: implicit-reexport
 # ruff: noqa: F401

@@ -1,4 +1,4 @@
-"""The commands that show lists: top, rising and explain."""
+"""These commands show lists and the evidence for them: top, rising and explain."""
 
 from collections.abc import Sequence
 from datetime import tzinfo
@@ -19,7 +19,7 @@ from streamterm.cli.options import (
     window_option,
 )
 from streamterm.cli.output import plural, print_json, tell, write
-from streamterm.cli.values import Whole
+from streamterm.cli.values import WholeNumber
 from streamterm.models.updates import Method, TermList
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 _limit = click.option(
     "--limit",
-    type=Whole(1),
+    type=WholeNumber(1),
     metavar="N",
     help=f"Terms in each list.  [default: {TABLE_ROWS} in a table, else as many as are published]",
 )
@@ -137,6 +137,7 @@ def print_lists(
     timezone: tzinfo,
     latest: bool = True,
 ) -> None:
+    """Print lists as tables or JSON. `latest` is false if the user chose the time."""
     if not lists:
         tell("Nothing has been counted yet. See `streamterm feed --help`.")
     for found in lists:
@@ -147,5 +148,5 @@ def print_lists(
 
 
 def _rows(limit: int | None, form: str) -> int | None:
-    """A --limit before the command is the setting, which the monitor applies."""
+    """Return the limit to ask for. One before the command is a setting, left to the monitor."""
     return limit or (TABLE_ROWS if form == "table" and "limit" not in given_flags() else None)

@@ -1,4 +1,4 @@
-"""Logs on standard error: plain lines for a person at a terminal, and JSON otherwise."""
+"""Writes logs to standard error: plain lines for a person at a terminal, and JSON otherwise."""
 
 import json
 import logging
@@ -11,6 +11,7 @@ _STANDARD_FIELDS = {*vars(logging.makeLogRecord({})), "message", "asctime"}
 
 
 def set_up_logs() -> None:
+    """Send streamterm's own logs to standard error, and silence those of libraries."""
     handler = _CurrentStderr()
     handler.setFormatter(_ForPeople() if sys.stderr.isatty() else _AsJson())
     # Only ours: libraries log each retry of an outage that we report once, and may quote URLs.

@@ -1,4 +1,4 @@
-"""Options that several commands share."""
+"""Defines the options that several commands share, and opens a monitor with them."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Final, TypeVar
@@ -80,12 +80,12 @@ def _remember(context: click.Context, flag: click.Parameter, value: str | None) 
 
 
 def given_flags() -> dict[str, str]:
-    """The settings on the command line, whether before the command or after it."""
+    """Return the settings on the command line, whether before the command or after it."""
     return dict(click.get_current_context().meta.get(_GIVEN, {}))
 
 
 def open_monitor(**overrides: Any) -> "Monitor":
-    """A monitor with the user's settings, which is closed when the command ends."""
+    """Return a monitor with the user's settings, which is closed when the command ends."""
     return click.get_current_context().with_resource(lazy.api.Monitor(**given_flags() | overrides))
 
 

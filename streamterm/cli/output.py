@@ -1,4 +1,4 @@
-"""Writing to the terminal, where users' text must stay text."""
+"""Writes to the terminal, where users' text must stay text."""
 
 import os
 import re
@@ -15,19 +15,19 @@ _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff
 
 
 def printable(text: str) -> str:
-    """`text` on one line, with whatever a terminal would obey spelled out, as in JSON."""
+    """Return `text` on one line, with whatever a terminal would obey spelled out, as in JSON."""
     return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def write(results: str | bytes, *, end_line: bool = True) -> None:
-    """Print and flush."""
+    """Print results on standard output, and flush it."""
     with writing():
         click.echo(results, nl=end_line)
 
 
 @contextmanager
 def writing() -> Iterator[None]:
-    """If the reader has left, as `head` does, the command ends quietly."""
+    """Turn a failure to write into a message, or end quietly if the reader has left."""
     try:
         yield
     except UnicodeEncodeError as error:
@@ -54,4 +54,5 @@ def tell(message: str) -> None:
 
 
 def plural(number: int, noun: str) -> str:
+    """Spell a number with its noun, such as `1 document` or `1,200 documents`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

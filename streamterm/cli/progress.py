@@ -1,4 +1,4 @@
-"""Progress on standard error, for a person at a terminal."""
+"""Shows a progress bar on standard error, for a person at a terminal."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -11,7 +11,7 @@ from streamterm.sources import size
 
 @contextmanager
 def reading_bar(locations: Sequence[str]) -> Iterator[Callable[[int], None]]:
-    """Yields a function to call with each number of bytes read."""
+    """Show a bar, and yield a function to call with each number of bytes read."""
     sizes = [size(location) for location in locations]
     total = None if None in sizes else sum(filter(None, sizes))
     with Progress(

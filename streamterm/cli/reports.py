@@ -1,4 +1,4 @@
-"""`status` and `search`, laid out for people. Import this late: rich is slow to load."""
+"""Lays out `status` and `search` for people. Reach it through `lazy`: rich is slow to load."""
 
 from collections.abc import Sequence
 from datetime import datetime, tzinfo
@@ -12,6 +12,7 @@ from streamterm.models.status import Status
 
 
 def print_status(status: Status, timezone: tzinfo) -> None:
+    """Print the tallies, then the domains, the latest rejections and the sources."""
     facts = {
         "documents": _of_which(
             status.documents,

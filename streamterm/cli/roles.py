@@ -1,4 +1,4 @@
-"""The commands that each play one role in a deployment: consume, score and serve."""
+"""These commands each play one role in a deployment: consume, score and serve."""
 
 from collections import Counter, deque
 from collections.abc import Mapping
@@ -99,6 +99,6 @@ def serve(host: str, port: int, token: str | None) -> None:
                 stop.wait(1)
 
     with service.running(monitor) as stop:
-        lazy.threads.run_together(
+        lazy.threads.run_in_threads(
             stop, lambda: service.page(monitor, host, port, token, stop), keep_health_true
         )

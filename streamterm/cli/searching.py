@@ -1,4 +1,4 @@
-"""The commands that show documents: search and copies."""
+"""These commands show documents: search and copies."""
 
 from collections.abc import Iterable
 from itertools import islice
@@ -18,7 +18,7 @@ from streamterm.cli.options import (
     settings_flags,
 )
 from streamterm.cli.output import print_json, tell, write
-from streamterm.cli.values import Whole, Window
+from streamterm.cli.values import WholeNumber, Window
 from streamterm.models.explanations import Copy, Match
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def _document_options(command: F) -> F:
     source = click.option("--source", metavar="NAME", help="Only this source's, or this host's.")
     limit = click.option(
         "--limit",
-        type=Whole(1),
+        type=WholeNumber(1),
         metavar="N",
         help=f"Documents to show.  [default: {TABLE_ROWS} in a table, else all]",
     )
@@ -61,7 +61,7 @@ def search(
         raise click.UsageError("Name a phrase.")
     monitor = open_monitor()
     found = monitor.matches(phrase, *domains, **query)
-    say_reach(monitor, "search")
+    warn_of_migrated(monitor, "search")
     _show(monitor, found, Match, limit, form)
 
 
@@ -79,8 +79,8 @@ def copies(domains: tuple[str, ...], limit: int | None, form: str, **query: Any)
     _show(monitor, monitor.copies(*domains, **query), Copy, limit, form)
 
 
-def say_reach(monitor: "Monitor", command: str) -> None:
-    """Say from when a command reaches, if the store has counts from before documents were kept."""
+def warn_of_migrated(monitor: "Monitor", command: str) -> None:
+    """Warn that a command cannot reach documents that were counted before their text was kept."""
     if until := monitor.migrated_until():
         tell(
             f"Some documents up to {until.astimezone(monitor.settings.timezone):%Y-%m-%d %H:%M} "

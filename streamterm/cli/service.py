@@ -1,4 +1,4 @@
-"""What the long-running commands share: signals, metrics and the page."""
+"""Gives the long-running commands what they share: signals, metrics and the page."""
 
 import threading
 from collections.abc import Iterator
@@ -10,18 +10,20 @@ import click
 
 from streamterm.cli import lazy
 from streamterm.cli.options import F
-from streamterm.cli.stopping import stop_on_signal
-from streamterm.cli.values import Whole
+from streamterm.cli.signals import stop_on_signal
+from streamterm.cli.values import WholeNumber
 
 if TYPE_CHECKING:
     from streamterm.api import Monitor
 
 LOOPBACK: Final = "127.0.0.1"
-_PORT: Final = Whole(0, 65535)
+_PORT: Final = WholeNumber(0, 65535)
 _host_option = partial(click.option, metavar="HOST", default=LOOPBACK, show_default=True)
 
 
 def metrics_options(command: F) -> F:
+    """Give a command --metrics-port and --metrics-host, which `metrics` reads."""
+
     def keep(context: click.Context, option: click.Parameter, value: object) -> None:
         context.meta[str(option.name)] = value
 
@@ -34,6 +36,7 @@ def metrics_options(command: F) -> F:
 
 
 def page_options(command: F) -> F:
+    """Give a command the page's --host, --port and --token."""
     host = _host_option("--host", help="The page's address.")
     port = click.option(
         "--port", type=_PORT, metavar="N", default=8321, help="The page's port.  [default: 8321]"
@@ -49,6 +52,7 @@ def page_options(command: F) -> F:
 
 
 def metrics(monitor: "Monitor") -> AbstractContextManager[None]:
+    """Return a context in which metrics are served, if the user asked for them."""
     given = click.get_current_context().meta
     if given.get("metrics_port") is None:
         return nullcontext()
@@ -59,7 +63,7 @@ def metrics(monitor: "Monitor") -> AbstractContextManager[None]:
 
 @contextmanager
 def running(monitor: "Monitor") -> Iterator[threading.Event]:
-    """Serves metrics if asked to, and yields the event that a signal sets."""
+    """Serve metrics if asked to, and yield the event that a signal sets."""
     with stop_on_signal() as stop, metrics(monitor):
         yield stop
 
@@ -67,4 +71,5 @@ def running(monitor: "Monitor") -> Iterator[threading.Event]:
 def page(
     monitor: "Monitor", host: str, port: int, token: str | None, stop: threading.Event
 ) -> None:
+    """Serve the page until `stop` is set."""
     lazy.web.serve(monitor, host=host, port=port, token=token, stop=stop)

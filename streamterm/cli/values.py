@@ -1,4 +1,4 @@
-"""Types of option values."""
+"""These types read the values of options, and say what to write when one is wrong."""
 
 from datetime import date, datetime, timedelta
 from typing import Any
@@ -8,8 +8,8 @@ import click
 from streamterm.durations import as_moment, parse_duration
 
 
-class Whole(click.ParamType[int]):
-    """A whole number within bounds. IntRange would print them in the help, as `[x>=1]`."""
+class WholeNumber(click.ParamType[int]):
+    """This reads a whole number within bounds. IntRange would print them in the help: `[x>=1]`."""
 
     name = "number"
 
@@ -18,6 +18,7 @@ class Whole(click.ParamType[int]):
         self._bounds = f"from {least} to {most}" if most else f"of {least} or more"
 
     def convert(self, value: Any, param: Any, ctx: Any) -> int:
+        """Return the number, or fail with the bounds."""
         try:
             return self._range.convert(value, param, ctx)
         except click.BadParameter:
@@ -25,7 +26,7 @@ class Whole(click.ParamType[int]):
 
 
 class Window(click.ParamType[timedelta | None]):
-    """A duration, or `all`, which becomes None."""
+    """This reads a duration, or `all`."""
 
     name = "window"
 
@@ -33,6 +34,7 @@ class Window(click.ParamType[timedelta | None]):
         self._allow_all = allow_all
 
     def convert(self, value: Any, param: Any, ctx: Any) -> timedelta | None:
+        """Return the duration, or None for `all`."""
         if self._allow_all and value.lower() == "all":
             return None
         try:
@@ -42,11 +44,12 @@ class Window(click.ParamType[timedelta | None]):
 
 
 class Days(click.ParamType[tuple[date, date]]):
-    """A first and a last day, with two dots between them, or one day."""
+    """This reads a first and a last day, with two dots between them, or one day."""
 
     name = "days"
 
     def convert(self, value: Any, param: Any, ctx: Any) -> tuple[date, date]:
+        """Return the first day and the last, which are the same if one was given."""
         days = [Moment().convert(day, param, ctx) for day in value.split("..", 1)]
         first, last = days[0], days[-1]
         if not (first and last) or any(isinstance(day, datetime) for day in days):
@@ -57,11 +60,12 @@ class Days(click.ParamType[tuple[date, date]]):
 
 
 class Moment(click.ParamType[date | None]):
-    """A date, or a date and a time."""
+    """This reads a date, or a date and a time."""
 
     name = "time"
 
     def convert(self, value: Any, param: Any, ctx: Any) -> date | None:
+        """Return a `date`, or a `datetime` if a time was given."""
         try:
             return as_moment(value)
         except ValueError as error:

@@ -1,4 +1,4 @@
-"""The watch command: every update, or each rising story once."""
+"""The watch command shows every update, or announces each rising story once."""
 
 import logging
 import threading
@@ -19,7 +19,7 @@ from streamterm.cli.options import (
     settings_flags,
 )
 from streamterm.cli.output import plural, print_json, printable, write
-from streamterm.cli.values import Days, Whole
+from streamterm.cli.values import Days, WholeNumber
 from streamterm.models.alerts import Alert
 from streamterm.models.documents import OVERALL
 
@@ -45,7 +45,7 @@ log = logging.getLogger(__name__)
 @delivery_options
 @click.option(
     "--limit",
-    type=Whole(1),
+    type=WholeNumber(1),
     metavar="N",
     help=f"Terms of each list to follow.  [default: {GLANCE_ROWS} in a table of updates, else all]",
 )

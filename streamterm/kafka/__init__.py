@@ -1,1 +1,1 @@
-"""Everything that speaks to Kafka, and the only importer of kafka-python."""
+"""This package speaks to Kafka, and is the only importer of kafka-python."""

@@ -1,4 +1,4 @@
-"""kafka-python's clients with the user's options, and their errors as ours."""
+"""Makes kafka-python's clients with the user's options, and turns their errors into ours."""
 
 import logging
 import ssl
@@ -38,7 +38,7 @@ _FIXED: Final = {
 
 
 def connect(kind: Any, settings: Settings, **own: Any) -> Any:
-    """A client of that kind, given those of the user's options that it knows."""
+    """Return a client of that kind, given those of the user's options that it knows."""
     servers = [server.strip() for server in settings.require_kafka().split(",")]
     for name in settings.kafka_options:
         if name in (*_FIXED, "group_id", "bootstrap_servers"):
@@ -47,7 +47,7 @@ def connect(kind: Any, settings: Settings, **own: Any) -> Any:
             raise BadSetting(f"Unknown setting kafka_options.{name}. Use kafka-python's names.")
     options = {**_DEFAULTS, **own, **settings.kafka_options, **_FIXED}
     known = {name: value for name, value in options.items() if name in kind.DEFAULT_CONFIG}
-    with translated(settings), _last_failure() as failure:
+    with translate_errors(settings), _last_failure() as failure:
         try:
             return kind(bootstrap_servers=servers, **known)
         except errors.KafkaTimeoutError:
@@ -60,7 +60,8 @@ def connect(kind: Any, settings: Settings, **own: Any) -> Any:
 
 
 @contextmanager
-def translated(settings: Settings) -> Iterator[None]:
+def translate_errors(settings: Settings) -> Iterator[None]:
+    """Raise Kafka's errors as Unavailable if a retry may help, and else as StreamtermError."""
     try:
         yield
     except errors.AuthorizationError as error:

@@ -1,4 +1,4 @@
-"""A compacted topic, read as the state that it holds: the lists, or the forgotten documents."""
+"""Reads a compacted topic as the state that it holds: the lists, or the forgotten documents."""
 
 from collections.abc import Mapping
 from contextlib import ExitStack, closing
@@ -6,7 +6,7 @@ from typing import Final
 
 from kafka import KafkaConsumer, TopicPartition, errors
 
-from streamterm.kafka.clients import WAIT_MS, connect, translated
+from streamterm.kafka.clients import WAIT_MS, connect, translate_errors
 from streamterm.kafka.sending import Message, Sender
 from streamterm.kafka.topics import MissingTopic, Topics
 from streamterm.kafka.unpacking import POLL_RECORDS, bound_memory
@@ -16,7 +16,10 @@ _POLL_MS: Final = 200
 
 
 class CompactedTopic:
-    """It is created if it is missing. Each read fetches only what has come since the last."""
+    """This reads and writes the last value of each key, in a topic that is created if missing.
+
+    Each read fetches only what has come since the last.
+    """
 
     def __init__(self, settings: Settings, name: str, *, publish: bool) -> None:
         self._settings, self._name = settings, name
@@ -41,7 +44,7 @@ class CompactedTopic:
 
     def last_changes(self) -> dict[str, bytes | None]:
         """Return each key's value, which is None if it was last deleted."""
-        with translated(self._settings):
+        with translate_errors(self._settings):
             while not self._has_caught_up():
                 try:
                     fetched = self._consumer.poll(_POLL_MS, POLL_RECORDS)

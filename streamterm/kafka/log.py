@@ -1,4 +1,4 @@
-"""The documents topics, as one member of the consumer group sees them."""
+"""Reads the documents topics as one member of the consumer group."""
 
 import json
 import logging
@@ -11,7 +11,7 @@ from kafka import ConsumerRebalanceListener, KafkaConsumer, TopicPartition, erro
 from kafka.structs import OffsetAndMetadata
 
 from streamterm.errors import StreamtermError
-from streamterm.kafka.clients import WAIT_MS, connect, translated
+from streamterm.kafka.clients import WAIT_MS, connect, translate_errors
 from streamterm.kafka.compacted import CompactedTopic
 from streamterm.kafka.sending import Message, Sender
 from streamterm.kafka.topics import Extent, MissingTopic, Topics
@@ -26,6 +26,8 @@ _POLL_MS: Final = 1000
 
 
 class Record(NamedTuple):
+    """A record is one message of a documents topic, as yet unparsed."""
+
     partition: Partition
     offset: int
     value: bytes | None
@@ -39,18 +41,24 @@ class Record(NamedTuple):
 
     @property
     def where(self) -> str:
-        """Its topic, partition and offset, between colons."""
+        """Return its topic, partition and offset, between colons."""
         return f"{self.partition}:{self.offset}"
 
 
 class Poll(NamedTuple):
+    """A poll is the records that one fetch gave, and where it left each partition."""
+
     records: list[Record]
     positions: dict[Partition, int]
     """Where each placed partition now is. That may be past its last record: offsets have holes."""
 
 
 class DocumentLog:
-    """A partition yields nothing until it is placed with `seek`. Kafka's offsets are never read."""
+    """This reads the partitions that the group assigns to it, from offsets that the caller gives.
+
+    A partition yields nothing until it is *placed* with `seek`. Kafka's own offsets are never read,
+    since the store has the true ones.
+    """
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
@@ -71,6 +79,7 @@ class DocumentLog:
             self.close = opened.pop_all().close
 
     def extents(self) -> dict[str, Extent]:
+        """Return the first and last offsets of each documents topic."""
         return {name: self._topics.extent(name) for name in self._settings.documents_topics}
 
     def forgotten_end(self) -> str:
@@ -100,16 +109,20 @@ class DocumentLog:
             return topic.end, marks
 
     def unplaced(self) -> list[Partition]:
+        """Return the assigned partitions that are waiting for a `seek`."""
         return [Partition(*p) for p in self._consumer.assignment() - self._assignment.placed]
 
     def seek(self, partition: Partition, offset: int) -> None:
+        """Place a partition at an offset, so that polls yield its records from there."""
         self._assignment.place(TopicPartition(*partition), offset)
 
     def unplace(self) -> None:
+        """Pause every partition until it is placed again."""
         self._assignment.on_partitions_assigned(self._consumer.assignment())
 
     def poll(self) -> Poll:
-        with translated(self._settings):
+        """Fetch records from the placed partitions, waiting up to a second for some."""
+        with translate_errors(self._settings):
             try:
                 fetched = self._consumer.poll(_POLL_MS, POLL_RECORDS)
                 positions = {
@@ -130,6 +143,7 @@ class DocumentLog:
         )
 
     def reject(self, rejected: Sequence[tuple[Record, str]]) -> None:
+        """Write records and their reasons to the rejected topic, and return once it has them."""
         self._topics.ensure_rejected()  # the producer would spin on a topic that has been deleted
         refused = self._rejected.send_what_fits([self._rejection(*pair) for pair in rejected])
         self._rejected.send(self._rejection(*rejected[place], quoted=0) for place in refused)

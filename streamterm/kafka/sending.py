@@ -1,4 +1,4 @@
-"""Writing records, and knowing that they arrived."""
+"""Writes records to Kafka, and waits until they have arrived."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Final, NamedTuple
@@ -6,7 +6,7 @@ from typing import Any, Final, NamedTuple
 from kafka import KafkaProducer, errors
 
 from streamterm.errors import StreamtermError
-from streamterm.kafka.clients import MAX_MESSAGE_BYTES, WAIT_MS, connect, translated
+from streamterm.kafka.clients import MAX_MESSAGE_BYTES, WAIT_MS, connect, translate_errors
 from streamterm.settings import Settings
 
 DOMAIN_HEADER: Final = "domain"
@@ -17,12 +17,16 @@ _TOO_LARGE: Final = (errors.MessageSizeTooLargeError, errors.RecordListTooLargeE
 
 
 class Message(NamedTuple):
+    """A message is one record to be sent. A value of None is a tombstone."""
+
     key: bytes | None
     value: bytes | None
     headers: tuple[tuple[str, bytes], ...] = ()
 
 
 class Sender:
+    """This is a producer for one topic, which finds out which records the broker refuses."""
+
     def __init__(self, settings: Settings, topic: str, compression: str | None = None) -> None:
         self._settings, self._topic, self._compression = settings, topic, compression
         self._producer = self._connect()
@@ -38,10 +42,11 @@ class Sender:
 
     def send_what_fits(self, messages: Sequence[Message]) -> list[int]:
         """Return once the broker has all but those that are too large, and give their places."""
-        with translated(self._settings):
+        with translate_errors(self._settings):
             return self._refused(messages, range(len(messages)))
 
     def close(self) -> None:
+        """Close the producer's connections."""
         self._producer.close(timeout=1)
 
     def _refused(self, messages: Sequence[Message], places: Sequence[int]) -> list[int]:

@@ -1,4 +1,4 @@
-"""Creating the topics, checking their settings, and asking about them."""
+"""Creates the topics, checks their settings, and asks for their offsets."""
 
 import logging
 from datetime import timedelta
@@ -8,7 +8,7 @@ from kafka import KafkaAdminClient, TopicPartition, errors
 from kafka.admin import ConfigResource, OffsetSpec
 
 from streamterm.errors import StreamtermError, Unavailable
-from streamterm.kafka.clients import MAX_MESSAGE_BYTES, WAIT_MS, connect, translated
+from streamterm.kafka.clients import MAX_MESSAGE_BYTES, WAIT_MS, connect, translate_errors
 from streamterm.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -18,11 +18,11 @@ _MILLISECOND: Final = timedelta(milliseconds=1)
 
 
 class MissingTopic(Unavailable):
-    pass
+    """Kafka has no such topic. Someone may yet create it, so this is waited out."""
 
 
 class Extent(NamedTuple):
-    """What a topic holds."""
+    """An extent is the range of offsets that each partition of a topic holds."""
 
     topic_id: str
     """Differs once the topic has been deleted and created again."""
@@ -32,16 +32,19 @@ class Extent(NamedTuple):
 
     @property
     def end(self) -> str:
-        """A name for where the topic ends. It is empty if the topic has never had a record."""
+        """Return a name for where the topic ends. It is empty if it has never had a record."""
         return f"{sum(self.ends.values())}@{self.topic_id}" if any(self.ends.values()) else ""
 
 
 class Topics:
+    """This is an admin client for streamterm's topics."""
+
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._admin = connect(KafkaAdminClient, settings, request_timeout_ms=WAIT_MS)
 
     def ensure_documents(self, name: str) -> None:
+        """Create a documents topic if it is missing, or warn if it could lose documents."""
         retention = self._settings.retention
         if "store" not in self._settings.model_fields_set and not retention:
             retention = timedelta(days=30)  # a producer knows no store, and its consumers use Redis
@@ -64,6 +67,7 @@ class Topics:
             )
 
     def ensure_compacted(self, name: str) -> None:
+        """Create a compacted topic if it is missing, or warn if it is not compacted."""
         # Only closed segments are compacted, and each new subscriber reads all that is left.
         found = self._ensure(name, 1, {"cleanup.policy": "compact"}, {"segment.ms": "600000"})
         if found.get("cleanup.policy", "compact") != "compact":
@@ -74,10 +78,12 @@ class Topics:
             )
 
     def ensure_rejected(self) -> None:
+        """Create the topic of rejected records if it is missing."""
         self._ensure(self._settings.rejected_topic, 1, {}, {})
 
     def extent(self, name: str) -> Extent:
-        with translated(self._settings):
+        """Return a topic's first and last offsets. Raises MissingTopic."""
+        with translate_errors(self._settings):
             (topic,) = self._admin.describe_topics([name])
             if topic["error_code"] == errors.UnknownTopicOrPartitionError.errno:
                 raise MissingTopic(f"Kafka has no topic {name}. Create it, or check namespace.")
@@ -91,6 +97,7 @@ class Topics:
         return Extent(topic["topic_id"] or "", starts, ends)
 
     def close(self) -> None:
+        """Close the client's connections."""
         self._admin.close()
 
     def _offsets(self, name: str, partitions: list[int], spec: int) -> dict[int, int]:
@@ -102,7 +109,7 @@ class Topics:
         self, name: str, partitions: int, needed: dict[str, str], preferred: dict[str, str]
     ) -> dict[str, str]:
         """Create the topic if it is absent. Returns its settings if it was not, and we may ask."""
-        with translated(self._settings):
+        with translate_errors(self._settings):
             (topic,) = self._admin.describe_topics([name])
             if topic["error_code"] == errors.TopicAuthorizationFailedError.errno:
                 raise StreamtermError(f"Kafka refused access to {name}. Grant it in an ACL.")

@@ -40,7 +40,7 @@ _CODECS: Final[dict[int, Callable[[bytes], Any]]] = {
 
 
 class Unreadable(bytes):
-    """The value that is given in place of a record's, if the record could not be read."""
+    """This is given in place of a record's value, if the record could not be read."""
 
     reason: str
 

@@ -1,1 +1,1 @@
-"""The shapes that the stages hand to one another, and that users see."""
+"""These are the shapes that the stages hand to one another, and that users see."""

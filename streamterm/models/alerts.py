@@ -1,22 +1,22 @@
-"""What `watch --new` announces."""
+"""Defines the alerts that `watch --new` announces."""
 
 from typing import Literal, Self
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict
+from pydantic import AwareDatetime, ConfigDict
 from xxhash import xxh3_64_hexdigest
 
 from streamterm.models.documents import OVERALL
-from streamterm.models.updates import Entry, Headline, TermList
+from streamterm.models.updates import Entry, Frozen, Headline, TermList
 
 Kind = Literal["new", "grown", "watched"]
 
 _VERBS = {"new": "is rising", "grown": "has grown", "watched": "is spiking"}
 
 
-class Alert(BaseModel):
-    """A story that has begun to rise or has grown far beyond its alert, or a name's spike."""
+class Alert(Frozen):
+    """An alert tells of a story that has begun to rise or has grown far, or of a name's spike."""
 
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True, defer_build=True)
+    model_config = ConfigDict(defer_build=True)
 
     version: Literal[1] = 1
     id: str
@@ -61,13 +61,13 @@ class Alert(BaseModel):
 
     @property
     def news(self) -> str:
-        """What has happened, as a heading."""
+        """Return what has happened, as a heading."""
         where = "overall" if self.domain == OVERALL else f"in {self.domain}"
         return f"{self.term} {_VERBS[self.kind]} {where}"
 
     @property
     def evidence(self) -> str:
-        """The rise in a few words."""
+        """Return the rise in a few words."""
         usual = "" if self.expected is None else f", against {self.expected:,.1f} expected"
         outlets = f", in {self.sources:,} outlets" if (self.sources or 0) > 1 else ""
         return f"{self.documents:,} document{'s' * (self.documents != 1)}{usual}{outlets}"

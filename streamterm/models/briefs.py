@@ -1,17 +1,17 @@
-"""The shapes of a brief, and of the watched names in it."""
+"""Defines a brief, and the stories and watched names in it."""
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict
+from pydantic import AwareDatetime, ConfigDict
 
 from streamterm.models.explanations import History
-from streamterm.models.updates import Headline
+from streamterm.models.updates import Frozen, Headline
 
 
-class _Model(BaseModel):
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True, defer_build=True)
+class _Model(Frozen):
+    model_config = ConfigDict(defer_build=True)
 
 
 class Item(_Model):
-    """A story or a name, as it stands in one period."""
+    """An item is a story or a name, as it stands in one period."""
 
     term: str
     documents: int
@@ -28,7 +28,7 @@ class Item(_Model):
 
 
 class Story(Item):
-    """A story of a brief. One that has faded has the headlines of the period before."""
+    """This is a story of a brief. One that has faded has the headlines of the period before."""
 
     domain: str
     """The domain that has most of its documents."""
@@ -37,7 +37,7 @@ class Story(Item):
 
 
 class Watched(Item):
-    """A name of the watchlist. Every mention matters here, so its figures include copies."""
+    """This is a name of the watchlist. Every mention matters, so its figures include copies."""
 
     forms: tuple[str, ...] = ()
     """Its other names, which count too."""
@@ -48,7 +48,7 @@ class Watched(Item):
 
 
 class TopChange(_Model):
-    """How the head of a domain's top list differs from that of one period earlier."""
+    """This says how the head of a domain's top list differs from that of one period earlier."""
 
     domain: str
     entered: tuple[str, ...]
@@ -56,7 +56,7 @@ class TopChange(_Model):
 
 
 class Brief(_Model):
-    """What has changed in the period [start, end), against the period before."""
+    """A brief says what has changed in the period [start, end), against the period before."""
 
     start: AwareDatetime | None
     """Null, like `end`, if no document has a time."""

@@ -1,4 +1,4 @@
-"""What is counted, and under which keys."""
+"""Defines what is counted, and under which keys."""
 
 from collections.abc import Sequence
 from enum import IntEnum
@@ -17,7 +17,7 @@ DETAIL: Final = "\t"
 
 
 class Column(IntEnum):
-    """What is counted. Parts name their columns, so a new one leaves old parts readable."""
+    """A column is one kind of count. Parts name theirs, so a new one leaves old parts readable."""
 
     DOCUMENTS = 0
     """Documents that hold the phrase."""
@@ -50,7 +50,7 @@ class Column(IntEnum):
 
     @property
     def label(self) -> str:
-        """The column's name in a blob or a frame."""
+        """Return the column's name in a blob or a frame."""
         return self.name.lower()
 
 
@@ -59,6 +59,8 @@ COUNTED: Final = Column.WORD_DOCUMENTS + 1
 
 
 class Table(NamedTuple):
+    """A table holds counters: a count for each key in each Column."""
+
     keys: Strings
     counts: Ints
     """Indexed by column, then like `keys`."""
@@ -80,5 +82,5 @@ def add_tables(tables: Sequence[Table]) -> Table:
 
 
 def words_of(key: str) -> list[str]:
-    """The words that FLR sees in a key of TERMS or BIGRAMS."""
+    """Return the words that FLR sees in a key of TERMS or BIGRAMS."""
     return [word.rpartition(DETAIL)[2] for word in key.split(" ")]

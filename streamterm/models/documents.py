@@ -1,4 +1,4 @@
-"""The input format."""
+"""Defines a document, which is the input format, and a record that fails to be one."""
 
 import re
 from collections.abc import Sequence
@@ -34,17 +34,17 @@ class Document(BaseModel):
 
     @property
     def domains(self) -> tuple[str, ...]:
-        """Its domains, whether it names one or several."""
+        """Return its domains, whether it names one or several."""
         return (self.domain,) if isinstance(self.domain, str) else self.domain
 
     @property
     def outlet(self) -> str:
-        """Who published it: its `source`, or else its link's host."""
+        """Return who published it: its `source`, or else its link's host."""
         return self.source or host_of(self.url)
 
 
 class Correction(Document):
-    """A table's or a file's last row, which has grown since it was read half written."""
+    """A correction is a file's last row, which has grown since it was read half written."""
 
     replaces: str
     """The `digest_of` the document that it was then. That one is taken out, and stays out."""
@@ -76,7 +76,7 @@ def _plain(name: str) -> str:
 
 @dataclass(frozen=True)
 class Rejection:
-    """A record that is not a document."""
+    """A rejection stands for a record that is not a document."""
 
     where: str
     """Such as `news.jsonl:12`."""

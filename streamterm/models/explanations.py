@@ -1,11 +1,11 @@
-"""What `explain`, `search` and `copies` say about a term or a document."""
+"""Defines what `explain`, `search` and `copies` say about a term or a document."""
 
 from datetime import date
 from typing import Literal
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict
+from pydantic import AwareDatetime
 
-from streamterm.models.updates import Headline
+from streamterm.models.updates import Frozen, Headline
 
 Reason = Literal[
     "never seen",
@@ -23,17 +23,15 @@ Reason = Literal[
 ]
 
 
-class _Model(BaseModel):
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+class Neighbour(Frozen):
+    """A neighbour is a word that stands beside another inside candidates, and how often it does."""
 
-
-class Neighbour(_Model):
     word: str
     count: int
 
 
-class WordProductivity(_Model):
-    """One of a term's words, as FLR sees it."""
+class WordProductivity(Frozen):
+    """This is one of a term's words, with the counts that FLR takes from it."""
 
     word: str
     ln: int
@@ -43,8 +41,8 @@ class WordProductivity(_Model):
     right: tuple[Neighbour, ...]
 
 
-class Standing(_Model):
-    """A term in one domain, over the window."""
+class Standing(Frozen):
+    """This holds a term's figures in one domain, over the window."""
 
     domain: str
     count: int
@@ -73,8 +71,8 @@ class Standing(_Model):
     words: tuple[WordProductivity, ...]
 
 
-class History(_Model):
-    """Documents that hold a term, in equal steps of time."""
+class History(Frozen):
+    """A history counts the documents that hold a term, in equal steps of time."""
 
     start: AwareDatetime
     step_hours: int
@@ -84,13 +82,13 @@ class History(_Model):
 
 
 class Example(Headline):
+    """An example is a sentence that uses a term, with the document that it is from."""
+
     domain: str
     sentence: str
 
 
-class Match(_Model):
-    """A document that `search` found."""
-
+class _Found(Frozen):
     id: str | None
     domain: str
     time: AwareDatetime | None
@@ -98,20 +96,19 @@ class Match(_Model):
     source: str | None
     url: str | None
     title: str
+
+
+class Match(_Found):
+    """A match is a document that `search` found."""
+
     sentence: str
     """The first that holds the phrase."""
     is_copy: bool
 
 
-class Copy(_Model):
-    """A document that was taken for a copy, and the one that counted in its place."""
+class Copy(_Found):
+    """This is a document that was taken for a copy, and the one that counted in its place."""
 
-    id: str | None
-    domain: str
-    time: AwareDatetime | None
-    source: str | None
-    url: str | None
-    title: str
     original_id: str | None = None
     """This and the next four are null if the original is no longer stored."""
     original_time: AwareDatetime | None = None
@@ -120,8 +117,8 @@ class Copy(_Model):
     original_title: str | None = None
 
 
-class Outlet(_Model):
-    """An outlet that has used a term."""
+class Outlet(Frozen):
+    """This is an outlet that has used a term."""
 
     source: str
     """The documents' `source`, or else their links' host."""
@@ -130,8 +127,8 @@ class Outlet(_Model):
     """The time of its earliest such document in the window."""
 
 
-class Rise(_Model):
-    """A line of a rising list that has the term, as its name or as one of its other terms."""
+class Rise(Frozen):
+    """This is a line of a rising list that has the term, as its name or among its others."""
 
     domain: str
     """`*` is all domains as one."""
@@ -144,8 +141,8 @@ class Rise(_Model):
     story: str | None
 
 
-class Coverage(_Model):
-    """Who used a term and when, from the documents that hold it or an alias, copies included."""
+class Coverage(Frozen):
+    """This says who used a term or an alias of it, and when. Copies are included."""
 
     names: tuple[str, ...]
     """The term and its aliases."""
@@ -160,7 +157,9 @@ class Coverage(_Model):
     """The same for further documents, which were counted before their text was kept."""
 
 
-class Explanation(_Model):
+class Explanation(Frozen):
+    """An explanation is the evidence for a term: its figures, its places in lists, and examples."""
+
     term: str
     """The commonest spelling, or what was asked for."""
     spellings: dict[str, int]

@@ -1,4 +1,4 @@
-"""Where some terms occur in the documents of one list's window."""
+"""Defines the arrays that say where some terms occur in the documents of one list's window."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from streamterm.models.strings import Floats, Hashes, Ints, Mask
 
 
 class Documents(NamedTuple):
-    """A window's documents, copies included, oldest first. Each field has an entry for each."""
+    """These are a window's documents and copies, oldest first. Each field has an entry for each."""
 
     keys: Hashes
     """A number that stands for the document in any list, and at any time."""
@@ -22,7 +22,10 @@ class Documents(NamedTuple):
 
 
 class Mentions(NamedTuple):
-    """Each field has an entry for each occurrence. They are sorted by term, then by document."""
+    """These are the occurrences of some terms, sorted by term and then by document.
+
+    Each field has an entry for each occurrence.
+    """
 
     terms: Ints
     """The term's place among those that were asked for."""

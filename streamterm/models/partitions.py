@@ -1,10 +1,10 @@
-"""The name of one partition of one Kafka topic."""
+"""Defines the name of one partition of one Kafka topic."""
 
 from typing import NamedTuple
 
 
 class Partition(NamedTuple):
-    """As text it is `news:3`, which is also the name of its offset in the store."""
+    """This names a partition. As text it is `news:3`, the name of its offset in the store."""
 
     topic: str
     number: int

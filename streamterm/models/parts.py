@@ -1,4 +1,4 @@
-"""The entries of a store's index, and the hours that they are filed under."""
+"""Defines the entries of a store's index, and the spans of time that they are chosen by."""
 
 import math
 from datetime import UTC, datetime, timedelta
@@ -18,7 +18,7 @@ LEDGER: Final = "ledger"
 
 
 class State(IntEnum):
-    """What a part holds. The parts of a busy day go through the first four states in turn."""
+    """A state says what a part holds. A busy day's parts go through the first four in turn."""
 
     COUNTED = 0
     """It has documents, their ledger and their counters."""
@@ -35,7 +35,7 @@ class State(IntEnum):
 
 
 class Part(NamedTuple):
-    """Some documents of one domain and one UTC hour. All such parts together are a *bucket*."""
+    """A part is some documents of one domain and one UTC hour. All such parts are a *bucket*."""
 
     id: str
     domain: str
@@ -62,17 +62,17 @@ class Part(NamedTuple):
 
     @property
     def day(self) -> int:
-        """Its UTC day, in days since the epoch."""
+        """Return its UTC day, in days since the epoch."""
         return self.hour // 24
 
     @property
     def is_summarised(self) -> bool:
-        """Whether its day's summary stands in for its counters."""
+        """Say whether its day's summary stands in for its counters."""
         return State.SUMMARISED <= self.state <= State.TRIMMED
 
     @property
     def bucket(self) -> str:
-        """Its bucket's name, for a message."""
+        """Return its bucket's name, for a message."""
         hour = "undated" if self.hour == UNDATED else f"{moment(self.hour * HOUR):%Y-%m-%d %H:00Z}"
         return f"{self.domain}, {hour}"
 
@@ -92,7 +92,7 @@ class Part(NamedTuple):
 
 
 class Span(NamedTuple):
-    """The times from `start` up to `end`, in seconds since the epoch."""
+    """A span is the times from `start` up to `end`, in seconds since the epoch."""
 
     start: float = -math.inf
     end: float = math.inf

@@ -1,4 +1,4 @@
-"""The rules that every process must follow when it writes to one store."""
+"""Defines the rules that every process must follow when it writes to one store."""
 
 from typing import Any, NamedTuple, Self
 
@@ -6,7 +6,7 @@ import msgpack
 
 
 class Removal(NamedTuple):
-    """Documents that are being taken out. Nothing else writes until they are."""
+    """A removal names documents that are being taken out. Nothing else writes until they are."""
 
     everything: bool = False
     domain: str | None = None
@@ -18,7 +18,7 @@ class Removal(NamedTuple):
 
 
 class Rules(NamedTuple):
-    """Changing these begins a new epoch, so no commit can follow old ones."""
+    """These say how a store counts. A change begins an epoch, so no commit follows old ones."""
 
     analysis: Any = None
     """This and `tagger` are as in the settings, or None until something is counted."""

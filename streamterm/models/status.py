@@ -1,4 +1,4 @@
-"""What `status` reports."""
+"""Defines what `status` reports."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict
 
 
 class ScorerRun(BaseModel):
-    """The scorer's last run."""
+    """This describes the scorer's last run."""
 
     at: AwareDatetime
     seconds: float
@@ -15,7 +15,7 @@ class ScorerRun(BaseModel):
 
 
 class LatestRejection(BaseModel):
-    """The last record that was rejected for some reason."""
+    """This is the last record that was rejected for some reason."""
 
     at: AwareDatetime
     where: str
@@ -24,7 +24,7 @@ class LatestRejection(BaseModel):
 
 
 class Status(BaseModel):
-    """What a store holds, and what became of the records that it does not."""
+    """A status says what a store holds, and what became of the records that it does not."""
 
     model_config = ConfigDict(frozen=True)
 

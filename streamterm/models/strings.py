@@ -1,4 +1,4 @@
-"""Many short strings as spans of one array of characters.
+"""Holds many short strings as spans of one array of characters.
 
 A document has about a thousand keys. Making a Python string of each, and looking it up in a dict,
 costs more than all the rest of counting, so keys stay in numpy until someone is to read them.
@@ -33,6 +33,7 @@ class Strings:
 
     @classmethod
     def of(cls, strings: Sequence[str]) -> Self:
+        """Lay Python strings end to end in one array."""
         bounds = offsets(np.fromiter(map(len, strings), np.int64, len(strings)))
         return cls(code_points("".join(strings)), bounds[:-1], bounds[1:])
 
@@ -54,17 +55,18 @@ class Strings:
         return Strings(self.characters, self.starts[places], self.ends[places])
 
     def tolist(self) -> list[str]:
+        """Return them as Python strings."""
         packed = self.packed()
         text, bounds = text_of(packed.characters), [0, *packed.ends.tolist()]
         return list(map(text.__getitem__, map(slice, bounds, bounds[1:])))
 
     def packed(self) -> "Strings":
-        """The same strings end to end, in an array of their own."""
+        """Return the same strings end to end, in an array of their own."""
         bounds = offsets(self.ends - self.starts)
         return Strings(self.characters[ranges(self.starts, bounds)], bounds[:-1], bounds[1:])
 
     def trimmed(self) -> "Strings":
-        """The same strings, without the characters that none of them uses."""
+        """Return the same strings, without the characters that none of them uses."""
         edges = np.bincount(self.starts, minlength=len(self.characters) + 1)
         edges -= np.bincount(self.ends, minlength=len(edges))
         is_used = edges.cumsum()[:-1] > 0
@@ -72,14 +74,14 @@ class Strings:
         return Strings(self.characters[is_used], places[self.starts], places[self.ends])
 
     def separated(self, separators: Ints | int) -> "Strings":
-        """Like `packed`, with one character after each string that is no part of it."""
+        """Pack the strings, with one character after each that is no part of it."""
         bounds = offsets(self.ends - self.starts + 1)
         characters = self.characters.take(ranges(self.starts, bounds), mode="clip")
         characters[bounds[1:] - 1] = separators
         return Strings(characters, bounds[:-1], bounds[1:] - 1)
 
     def followed_by(self, separator: str, others: "Strings") -> "Strings":
-        """Each string, the separator, and the one of `others` in the same place."""
+        """Join each string, the separator, and the one of `others` in the same place."""
         in_turn = np.arange(2 * len(self)).reshape(2, -1).T.ravel()
         both = Strings.chain([self.packed(), others.packed()])[in_turn].separated(ord(separator))
         return Strings(both.characters, both.starts[0::2], both.ends[1::2])
@@ -118,36 +120,44 @@ def hashes_of(strings: Sequence[str]) -> Hashes:
 
 
 def code_points(text: str) -> Ints:
+    """Return a text's characters as an array of numbers."""
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
 
 
 def text_of(characters: Ints) -> str:
+    """Return the text that an array of code points spells."""
     return characters.astype("<u4", copy=False).tobytes().decode("utf-32-le", "surrogatepass")
 
 
 def offsets(lengths: Ints | Mask) -> Ints:
-    """Where things of these lengths start when laid end to end, and where the last ends."""
+    """Return where things of these lengths start when laid end to end, and where the last ends.
+
+    Lengths [2, 3] give [0, 2, 5].
+    """
     bounds = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=bounds[1:])
     return bounds
 
 
 def ranges(starts: Ints, bounds: Ints) -> Ints:
-    """A run of numbers from each start, as long as the gaps between `bounds` say."""
+    """Return a run of numbers from each start, as long as the gaps between `bounds` say.
+
+    Starts [10, 20] and bounds [0, 2, 5] give [10, 11, 20, 21, 22].
+    """
     places = np.repeat(starts - bounds[:-1], bounds[1:] - bounds[:-1])
     places += np.arange(len(places))
     return places
 
 
 def distinct(numbers: Ints) -> Ints:
-    """In order. Several times as fast as np.unique, which hashes."""
+    """Return each number once, in order. It is several times as fast as np.unique, which hashes."""
     ordered = np.sort(numbers)
     found: Ints = ordered[np.diff(ordered, prepend=-1) != 0]
     return found
 
 
 def locate(ordered: Ints, wanted: Ints) -> tuple[Ints, Mask]:
-    """Where each wanted number is or would go, and whether it is there."""
+    """Return where each wanted number is or would go, and whether it is there."""
     places = ordered.searchsorted(wanted)
     if not len(ordered):
         return places, np.zeros(len(wanted), np.bool_)
@@ -155,7 +165,10 @@ def locate(ordered: Ints, wanted: Ints) -> tuple[Ints, Mask]:
 
 
 def group(hashes: Hashes) -> tuple[Ints, Ints]:
-    """The first place of each distinct hash, in no order; and for every place, which it has."""
+    """Return the first place of each distinct hash, in no order, and each place's group.
+
+    Hashes [7, 3, 7] give the places [1, 0] and the groups [1, 0, 1].
+    """
     order = hashes.argsort()
     ordered = hashes[order]
     is_first = np.ones(len(order), np.bool_)
@@ -166,7 +179,7 @@ def group(hashes: Hashes) -> tuple[Ints, Ints]:
 
 
 def with_room(array: NDArray[Any], size: int) -> NDArray[Any]:
-    """The array, or a copy with at least that many rows and some to spare."""
+    """Return the array, or a copy with at least that many rows and some to spare."""
     if len(array) >= size:
         return array
     grown = np.zeros((size * 3 // 2, *array.shape[1:]), array.dtype)
@@ -175,7 +188,7 @@ def with_room(array: NDArray[Any], size: int) -> NDArray[Any]:
 
 
 class Pool:
-    """Strings that are added to as time goes on."""
+    """A pool is a list of strings that can be added to."""
 
     def __init__(self) -> None:
         self._characters, self._bounds = np.zeros(1, np.uint32), np.zeros(1, np.int64)
@@ -188,6 +201,7 @@ class Pool:
         return Strings(self._characters, self._bounds[places], self._bounds[1:][places])
 
     def extend(self, strings: Strings) -> None:
+        """Add strings at the end."""
         new, first, used = strings.packed(), self._size + 1, self._bounds[self._size]
         self._size += len(new)
         self._characters = with_room(self._characters, used + len(new.characters))

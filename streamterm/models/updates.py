@@ -1,4 +1,4 @@
-"""The output format: term lists, and the update that carries a domain's two lists."""
+"""Defines the output format: term lists, and the update that carries a domain's two lists."""
 
 from typing import Literal
 
@@ -7,11 +7,13 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict
 Method = Literal["blend", "ranksum", "ranksum-frequency", "flr"]
 
 
-class _Model(BaseModel):
+class Frozen(BaseModel):
+    """This is the base of results: they cannot be changed, and their fields are documented."""
+
     model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
 
 
-class Headline(_Model):
+class Headline(Frozen):
     """A document that uses a term."""
 
     title: str
@@ -20,7 +22,7 @@ class Headline(_Model):
     time: AwareDatetime | None = None
 
 
-class Entry(_Model):
+class Entry(Frozen):
     """One line of a list."""
 
     rank: int
@@ -60,7 +62,7 @@ class Entry(_Model):
     """Rising lists: a few of the story's documents."""
 
 
-class TermList(_Model):
+class TermList(Frozen):
     """A domain's ranked terms over the window [start, end)."""
 
     domain: str
@@ -77,10 +79,11 @@ class TermList(_Model):
     """Whether rare terms of a busy day, or part of a migrated hour, are left out of the window."""
 
     def first(self, limit: int | None) -> "TermList":
+        """Return the list with only its first `limit` terms, or with all if that is None."""
         return self.model_copy(update={"terms": self.terms[:limit]})
 
 
-class Update(_Model):
+class Update(Frozen):
     """A record of the output topic. The last one for each domain is the whole state."""
 
     version: Literal[1] = 1

@@ -1,4 +1,4 @@
-"""Files, feeds and pages → documents. Each format's library is loaded when it is first met."""
+"""Reads files, feeds and pages as documents. A format's library is loaded when it is first met."""
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -32,12 +32,12 @@ __all__ = ["Notices", "live", "read", "size"]
 
 
 def live(location: str) -> bool:
-    """Whether `run` keeps polling it: a URL, or a list of them."""
+    """Say whether `run` keeps polling a location, as it does a URL or a list of them."""
     return is_url(location) or is_opml(location)
 
 
 def size(location: str) -> int | None:
-    """The bytes that `read` will report as progress, if they are known."""
+    """Return the bytes that `read` will report as progress, if they are known."""
     path = Path(location)
     if location == "-" or live(location):
         return None

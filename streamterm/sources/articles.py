@@ -1,4 +1,4 @@
-"""Files that hold one document each: text, Markdown and web pages."""
+"""Reads the files that hold one document each: text, Markdown and web pages."""
 
 import re
 import warnings
@@ -27,6 +27,7 @@ warnings.filterwarnings("ignore", "SOCKS support in urllib3")
 
 
 def read_text(text: str, origin: Origin) -> Document | Rejection:
+    """Return a text file's document, with lines that were wrapped joined again."""
     try:
         text = plain_text(text).strip()
         return article({"text": unwrap(text)}, origin, text)
@@ -35,7 +36,10 @@ def read_text(text: str, origin: Origin) -> Document | Rejection:
 
 
 def read_markdown(text: str, origin: Origin) -> Document | Rejection:
-    """Its prose, without code or links' addresses. Front matter gives a title, time and domain."""
+    """Return Markdown's prose, without code or links' addresses.
+
+    Front matter gives a title, a time and a domain.
+    """
     matter: dict[str, str] = {}
     if found := _FRONT_MATTER.match(text):
         matter, text = dict(_FRONT_FIELD.findall(found[2])), text[found.end() :]
@@ -54,6 +58,7 @@ def read_markdown(text: str, origin: Origin) -> Document | Rejection:
 
 
 def read_page(html: str, origin: Origin) -> Document | Rejection:
+    """Return a web page's main text as a document, or a rejection if it has none."""
     page = extract_page(html)
     if not page:
         return origin.rejection("no main text: the page may need JavaScript, or a login")
@@ -61,7 +66,7 @@ def read_page(html: str, origin: Origin) -> Document | Rejection:
 
 
 def extract_page(html: str) -> dict[str, object]:
-    """A page's main text, title, time and address; or nothing, if it has no text."""
+    """Return a page's main text, title, time and address; or nothing, if it has no text."""
     html = _XML_DECLARATION.sub("", html)
     if not _PAGE_START.match(html):  # trafilatura takes a fragment for something other than HTML
         html = f"<html>{html}"

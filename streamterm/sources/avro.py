@@ -1,4 +1,4 @@
-"""Avro's binary records, read into the values that JSON has."""
+"""Reads Avro's binary records into the values that JSON has."""
 
 import io
 import json
@@ -11,7 +11,7 @@ from streamterm.sources.records import BadRecord
 
 
 class AvroSchema:
-    """The schema that records were written with. Raises BadRecord if it cannot be used."""
+    """This is the schema that records were written with. Raises BadRecord if it cannot be used."""
 
     def __init__(self, text: str, referenced: Sequence[str] = ()) -> None:
         self._named: dict[str, Any] = {}

@@ -1,4 +1,4 @@
-"""A program that takes the text out of a PDF or a Word file, in a process of its own.
+"""This program takes the text out of a PDF or a Word file, in a process of its own.
 
 A small file of either kind can unpack without bound, and PDFium is native code that is not
 thread-safe. So this runs apart, under a cap on memory. It imports nothing of streamterm, in order
@@ -21,7 +21,7 @@ _WIDE = re.compile(r"[\u2e80-\u9fff\uff00-\uffef]")
 
 
 class Refusal(Exception):
-    """Its argument is a word for the cause, which `office.py` explains."""
+    """The file cannot be read. The argument is a word for the cause, which `office.py` explains."""
 
 
 def word_html(file: IO[bytes], longest: int) -> str:
@@ -131,6 +131,7 @@ def _lines(words: Iterable[_Piece]) -> list[list[_Piece]]:
 
 
 def main(kind: str, memory: int, longest: int) -> None:
+    """Convert standard input within `memory` bytes, and refuse over `longest` characters."""
     with suppress(ImportError, ValueError, OSError):  # not on Windows, or under a lower cap
         import resource
 

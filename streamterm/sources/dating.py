@@ -112,13 +112,14 @@ class Dating:
 
 
 class Survey(Dating):
-    """Only collects the times, as they are written."""
+    """This only collects a source's times as they are written, to tell their format."""
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         self.times: set[str] = set()
 
     def read(self, value: object, text: str = "") -> Time:
+        """Note how a time is written, and return no time."""
         if isinstance(value, str):
             self.times.add(_CLOCK.sub("", value[:MAX_TIME]))  # which leaves one a day
         return None

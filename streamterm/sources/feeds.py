@@ -1,4 +1,4 @@
-"""RSS, Atom and JSON Feed."""
+"""Reads RSS, Atom and JSON Feed."""
 
 import io
 import re
@@ -13,7 +13,7 @@ from xxhash import xxh3_64_hexdigest
 from streamterm.models.documents import Document, Rejection
 from streamterm.sources import lazy
 from streamterm.sources.dating import Dating
-from streamterm.sources.markup import DeepMarkup, html_text, plain_text, unless_mislabelled
+from streamterm.sources.markup import DeepMarkup, clean_plain_text, html_text, plain_text
 from streamterm.sources.records import BadSource, Origin
 from streamterm.sources.times import AmbiguousTime, Time
 
@@ -38,6 +38,7 @@ class _Entry:
 
 
 def read_feed(xml: str, origin: Origin) -> Iterator[Document | Rejection]:
+    """Yield the entries of an RSS or Atom feed. Raises BadSource."""
     if _LONG_ENTITY.search(xml):
         raise BadSource("it defines an XML entity of over 200 characters")
     # A stream, as feedparser would open a string that looks like a path or a URL.
@@ -56,12 +57,14 @@ def read_feed(xml: str, origin: Origin) -> Iterator[Document | Rejection]:
 
 
 def is_json_feed(value: Any) -> bool:
+    """Say whether a JSON value is a JSON Feed."""
     return (
         isinstance(value, dict) and "items" in value and "jsonfeed.org" in _text(value, "version")
     )
 
 
 def read_json_feed(feed: dict[str, Any], origin: Origin) -> Iterator[Document | Rejection]:
+    """Yield the items of a JSON Feed. Raises BadSource."""
     if not isinstance(feed["items"], list):
         raise BadSource("the feed's items are not a list")
     entries = [
@@ -71,7 +74,7 @@ def read_json_feed(feed: dict[str, Any], origin: Origin) -> Iterator[Document | 
             title=_text(item, "title"),
             body=_text(item, "content_text", "content_html", "summary"),
             times=(item.get("date_published"), item.get("date_modified")),
-            clean_title=unless_mislabelled,
+            clean_title=clean_plain_text,
             clean_body=html_text
             if item.get("content_html") and not item.get("content_text")
             else str,
@@ -97,8 +100,8 @@ def _xml_entry(entry: Any) -> _Entry:
         body=body.get("value", ""),
         # As written: feedparser's own reading drops some dates, and the PM or clock of others.
         times=[dict.get(entry, name) for name in ("published", "created", "updated")],
-        clean_title=plain_text if _is_html(entry.get("title_detail", {})) else unless_mislabelled,
-        clean_body=_from_html if _is_html(body) else unless_mislabelled,
+        clean_title=plain_text if _is_html(entry.get("title_detail", {})) else clean_plain_text,
+        clean_body=_from_html if _is_html(body) else clean_plain_text,
         outlet=_host(origin.get("href") or origin.get("link", "")) or origin.get("title", "")[:200],
     )
 
@@ -108,7 +111,7 @@ def _is_html(detail: Any) -> bool:
 
 
 def _from_html(markup: str) -> str:
-    return unless_mislabelled(html_text(markup))  # some feeds escape their HTML twice
+    return clean_plain_text(html_text(markup))  # some feeds escape their HTML twice
 
 
 def _documents(
@@ -191,7 +194,7 @@ def _time(entry: _Entry, dating: Dating) -> Time:
 
 
 def _boilerplate(entries: set[tuple[str, str]]) -> set[str]:
-    """The lines that most of a feed's entries share."""
+    """Return the lines that most of a feed's entries share."""
     counts = Counter(line for _, text in entries for line in set(text.splitlines()))
     return {line for line, count in counts.items() if count > max(2, len(entries) / 2) and line}
 

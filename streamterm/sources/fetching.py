@@ -1,4 +1,4 @@
-"""HTTP, within limits of time, size and address."""
+"""Fetches over HTTP, within limits of time, size and address."""
 
 import ipaddress
 import socket
@@ -27,7 +27,7 @@ _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 
 
 class FetchError(BadSource):
-    """The message never quotes the URL, which may hold a token."""
+    """A URL could not be fetched. The message never quotes it, since it may hold a token."""
 
     def __init__(
         self, reason: str, retry_after_seconds: float = 0, status: int = 0, body: bytes = b""
@@ -40,6 +40,8 @@ class FetchError(BadSource):
 
 @dataclass(frozen=True)
 class Response:
+    """A response is a server's whole answer, after any redirects."""
+
     body: bytes | None
     """None if it has not changed since the validators were given."""
     content_type: str
@@ -56,7 +58,11 @@ def fetch(
     supplied: bool = False,
     allow_private: bool = False,
 ) -> Response:
-    """A host that the user named may be private. One `supplied` by a feed or a redirect may not."""
+    """Return what a URL answers, conditionally if there are `validators`. Raises FetchError.
+
+    A host that the user named may be private. One `supplied` by a feed or a redirect may not,
+    unless `allow_private` is set.
+    """
     try:
         first = url = _web_url(location)
         for _ in range(_REDIRECTS + 1):
@@ -78,6 +84,7 @@ def fetch(
 
 
 def is_public(address: str) -> bool:
+    """Say whether an IP address is on the public internet, even if IPv6 wraps it."""
     ip = ipaddress.ip_address(address)
     if isinstance(ip, ipaddress.IPv6Address):
         inner = ipaddress.IPv4Address(int(ip) & 0xFFFFFFFF) if ip in _NAT64 else None
@@ -89,7 +96,7 @@ def is_public(address: str) -> bool:
 
 
 def public_address(host: str) -> str:
-    """An address of `host`, if all of them are public."""
+    """Return an address of `host`, or raise FetchError unless all of them are public."""
     found = socket.getaddrinfo(host.strip("[]"), None, type=socket.SOCK_STREAM)
     addresses = [str(entry[4][0]) for entry in found]
     if not all(map(is_public, addresses)):

@@ -1,4 +1,4 @@
-"""Which of a record's own names holds each field of a document."""
+"""Finds which of a record's own names holds each field of a document."""
 
 import re
 import unicodedata
@@ -39,7 +39,7 @@ _NOT_TEXT = re.compile(
 
 
 def pick(record: Mapping[str, Any], mapped: Mapping[str, str]) -> dict[str, Any]:
-    """The record's values by field. `category` stands for the weaker names of a domain."""
+    """Return the record's values by field. `category` stands for the weaker names of a domain."""
     values: dict[str, Any] = {}
     ranks: dict[str, int] = {}
     clock = None
@@ -83,17 +83,18 @@ def unnamed_text(record: Mapping[str, Any]) -> str | None:
 
 
 def meaning_of(name: str) -> tuple[str, int] | None:
-    """The field that a name plainly stands for, and its rank among that field's names."""
+    """Return the field that a name plainly stands for, and its rank among that field's names."""
     return _MEANINGS.get(name) or _MEANINGS.get(fold(name[:_LONGEST_NAME]))
 
 
 @lru_cache(maxsize=4096)
 def fold(name: str) -> str:
+    """Return a field's name without the case, width and separators in which sources differ."""
     return _FILLER.sub("", unicodedata.normalize("NFKC", name)).casefold()
 
 
 def list_names(names: Iterable[str]) -> str:
-    """Names for a one-line message."""
+    """Spell some names for a one-line message."""
     shown = [repr(name[:40])[1:-1] for name in names if name]
     return ", ".join(shown[:30]) + (", …" if len(shown) > 30 else "") or "nothing"
 
@@ -109,7 +110,7 @@ _ABSENT = object()
 
 
 def _follow(value: Any, path: str) -> Any:
-    """The value at a dotted path. A name may itself hold dots, as a column's does."""
+    """Return the value at a dotted path. A name may itself hold dots, as a column's does."""
     if isinstance(value, list):
         step, _, rest = path.partition(".")
         if not step.isdecimal():

@@ -1,4 +1,4 @@
-"""Files, folders and standard input."""
+"""Reads files, folders and standard input."""
 
 import io
 import os
@@ -19,7 +19,7 @@ from xxhash import xxh3_64_hexdigest
 from streamterm.limits import MAX_RECORD_BYTES
 from streamterm.models.documents import Document, Rejection, digest_of
 from streamterm.sources.formats import HEAD, SUFFIXES, TABLES, is_json_lines, read_stream, suffix_of
-from streamterm.sources.growth import Bookmark, ends_in_mid_line, read_on
+from streamterm.sources.growth import Bookmark, ends_in_mid_line, tail_file
 from streamterm.sources.json_files import read_json_lines
 from streamterm.sources.records import BadSource, Origin
 
@@ -30,7 +30,10 @@ _CLUTTER = re.compile(r"\.|~\$|__MACOSX$|(?i:thumbs\.db|desktop\.ini)$")
 
 
 def files_in(folder: Path) -> Iterator[tuple[Path, str | None]]:
-    """Each file, with the domain that its place gives it. A folder that cannot be listed too."""
+    """Yield each file, with the domain that its place gives it.
+
+    A folder that cannot be listed is yielded too.
+    """
     try:
         with os.scandir(folder) as listing:
             entries = sorted(listing, key=lambda entry: entry.name)
@@ -97,7 +100,7 @@ def read_file(
             if key in bookmarks or ends_in_mid_line(path, path.stat().st_size):
                 bookmark = bookmarks.setdefault(key, Bookmark())
                 read = partial(_read_start, path, origin, progress)
-                yield from read_on(path, read, bookmark, whole=True)
+                yield from tail_file(path, read, bookmark, whole=True)
                 if not ends_in_mid_line(path, bookmark.size):
                     del bookmarks[key]
                 return
@@ -113,7 +116,7 @@ def read_new(
         yield from read_file(path, origin)
         return
     with _as_bad_source():
-        yield from read_on(
+        yield from tail_file(
             path, partial(_read_start, path, origin, None), bookmark, patient=patient
         )
 
@@ -135,6 +138,7 @@ def _read_start(
 
 
 def read_standard_input(origin: Origin) -> Iterator[Document | Rejection]:
+    """Yield the records on standard input. Raises BadSource."""
     return _read_open(sys.stdin.buffer, "", origin, None)
 
 

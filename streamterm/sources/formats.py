@@ -1,4 +1,4 @@
-"""Telling a file's format, from its content and its suffix, and reading it."""
+"""Tells a file's format from its content and its suffix, and calls that format's reader."""
 
 import gzip
 import re
@@ -18,7 +18,7 @@ from streamterm.sources import lazy
 from streamterm.sources.dating import Dating, Survey
 from streamterm.sources.feeds import read_feed
 from streamterm.sources.json_files import read_json, read_json_lines
-from streamterm.sources.lines import whole
+from streamterm.sources.lines import read_whole
 from streamterm.sources.notices import Notices
 from streamterm.sources.records import BadSource, NotRecords, Origin
 from streamterm.sources.times import settled_format
@@ -51,11 +51,12 @@ _FEED_START = re.compile(r"<(?:rss\s+(?:version|xmlns)|(?:feed|rdf:RDF)\s+xml)")
 
 
 def suffix_of(name: str) -> str:
+    """Return a name's suffix in lower case, looking past a final .gz."""
     return PurePath(name.lower().removesuffix(".gz")).suffix
 
 
 def is_json_lines(head: str) -> bool:
-    """Whether a line is a whole object, and not one inside something larger."""
+    """Say whether a line is a whole object, and not one inside something larger."""
     start = head.lstrip("\ufeff \t\r\n")
     if re.match(r"<|\[\s*\{|\{\s*\n|\{.*\[\s*\n", start):
         return False
@@ -121,9 +122,9 @@ def _read_text(text: IO[str], suffix: str, origin: Origin) -> Iterator[Document 
     root = tag[1].lower() if tag else None
     is_page = root in ("html", "head") or start[:14].lower() == "<!doctype html"
     if root in ("rss", "feed", "rdf"):
-        yield from read_feed(whole(text, MAX_RESPONSE_BYTES), origin)
+        yield from read_feed(read_whole(text, MAX_RESPONSE_BYTES), origin)
     elif not is_page and (stray := _stray_text(head, suffix, origin)):
-        yield from read_feed(whole(text, MAX_RESPONSE_BYTES)[stray:], origin)
+        yield from read_feed(read_whole(text, MAX_RESPONSE_BYTES)[stray:], origin)
     elif root == "opml":
         raise BadSource("it is a list of feeds: save it as a file named *.opml, and give that")
     elif suffix in _FEEDS:
@@ -159,11 +160,11 @@ def _stray_text(head: str, suffix: str, origin: Origin) -> int:
 def _article(text: IO[str], suffix: str, origin: Origin) -> str:
     if origin.expects_records or suffix in _JSON | TABLES:
         raise NotRecords("it is a page or a message, where records were expected")
-    return whole(text, MAX_RECORD_BYTES)
+    return read_whole(text, MAX_RECORD_BYTES)
 
 
 def _spans_lines(start: str, suffix: str) -> bool:
-    """Whether it is JSON, but not one record to a line."""
+    """Say whether it is JSON, but not one record to a line."""
     if not _JSON_START.match(start) or is_json_lines(start):
         return False
     # In a file named for JSON Lines, a first line that is long or broken is only that.

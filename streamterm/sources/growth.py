@@ -1,4 +1,4 @@
-"""Reads on in a file that has grown: only its new rows, and a last row that was half written.
+"""Tails a file that has grown: it yields the new rows, and a last row that was half written.
 
 The file is parsed from its start each time, so this works alike for every format.
 """
@@ -23,7 +23,7 @@ _REJECTED: Final = "!"
 
 
 class Bookmark(BaseModel):
-    """How far a file has been read."""
+    """A bookmark says how far a file has been read."""
 
     size: int = 0
     digest: str = ""
@@ -39,8 +39,8 @@ class Bookmark(BaseModel):
     """Whether the last row was left for the next reading."""
 
 
-def mark_of(record: Record) -> str:
-    """Return a name for exactly this record."""
+def record_digest(record: Record) -> str:
+    """Return a digest of exactly this record. A bookmark keeps these as its *marks*."""
     if isinstance(record, Document):
         return digest_of(record)
     said = f"{record.where}\0{record.reason}"
@@ -55,7 +55,7 @@ def ends_in_mid_line(path: Path, size: int) -> bool:
     return bool(last) and path.suffix != ".gz" and not last.endswith((b"\n", b"\r"))
 
 
-def read_on(
+def tail_file(
     path: Path,
     read: Callable[[int], Iterable[Record]],
     bookmark: Bookmark,
@@ -152,7 +152,7 @@ class _Trail:
         self._count, self._digest, self._tail = 0, xxh3_64(), deque[str]()
 
     def add(self, record: Record) -> tuple[str, Record]:
-        self._tail.append(mark := mark_of(record))
+        self._tail.append(mark := record_digest(record))
         if len(self._tail) > _LONGEST_TAIL:
             self._settle()
         return mark, record

@@ -1,4 +1,4 @@
-"""JSON Lines, and JSON that spans lines: arrays, and objects that wrap them."""
+"""Reads JSON Lines, and JSON that spans lines: arrays, and objects that wrap them."""
 
 import json
 import re
@@ -27,6 +27,7 @@ _BETWEEN_RECORDS = re.compile(r"[\s,\[\]\ufeff\x1a]*")
 
 
 def read_json_lines(text: IO[str], origin: Origin) -> Iterator[Document | Rejection]:
+    """Yield the records on each line. A bad line is rejected, and costs the others nothing."""
     for number, line in enumerate(bounded_lines(text), 1):
         if line is None:
             yield origin.rejection(TOO_LARGE, number)
@@ -43,7 +44,7 @@ def read_json_lines(text: IO[str], origin: Origin) -> Iterator[Document | Reject
 
 
 def read_json(text: IO[str], origin: Origin) -> Iterator[Document | Rejection]:
-    """Holds one element at a time, so an array may be of any length."""
+    """Yield the records of a JSON file, holding one at a time, so an array may be of any length."""
     buffer, position, line, brackets = "", 0, 1, 0
     while True:
         between = _BETWEEN_RECORDS.match(buffer, position)

@@ -1,4 +1,4 @@
-"""The readers and libraries that are imported on first use, when a source needs them."""
+"""These readers and libraries are imported on first use, when a source needs them."""
 
 # mypy: implicit-reexport
 # ruff: noqa: F401

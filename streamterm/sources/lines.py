@@ -1,4 +1,4 @@
-"""Reading text within the limits."""
+"""Reads text within the limits of size."""
 
 from collections.abc import Iterator
 from typing import IO
@@ -10,7 +10,7 @@ DAMAGED = "not UTF-8, or not in the same encoding as the rest"
 
 
 def bounded_lines(text: IO[str]) -> Iterator[str | None]:
-    """Each line as it arrives, or None for one that is longer than a record may be."""
+    """Yield each line as it arrives, or None for one that is longer than a record may be."""
     while line := text.readline(MAX_RECORD_BYTES + 2):
         if len(line) <= MAX_RECORD_BYTES + 1:
             yield line
@@ -20,7 +20,8 @@ def bounded_lines(text: IO[str]) -> Iterator[str | None]:
             line = text.readline(MB)
 
 
-def whole(text: IO[str], limit: int) -> str:
+def read_whole(text: IO[str], limit: int) -> str:
+    """Return all of a text, or raise BadSource if it is longer than `limit`."""
     content = text.read(limit + 1)
     if len(content) > limit:
         raise BadSource(f"it is larger than {limit // MB} MB")

@@ -1,4 +1,4 @@
-"""What kind of place a location is, and how to name it without its secrets."""
+"""Tells what kind of place a location is, and names it without its secrets."""
 
 import re
 from pathlib import Path
@@ -15,6 +15,7 @@ _FEED = re.compile(
 
 
 def is_url(location: str) -> bool:
+    """Say whether a location is an http or https address."""
     return location.lower().startswith(("http://", "https://"))
 
 
@@ -24,15 +25,17 @@ def names_a_feed(url: str) -> bool:
 
 
 def is_opml(location: str) -> bool:
+    """Say whether a location is a local OPML file, which lists feeds."""
     return location.lower().endswith(".opml") and not is_url(location)
 
 
 def place_of(location: str) -> str:
+    """Return a URL as it is, or a path made absolute, so that locations can be compared."""
     return location if is_url(location) else str(Path(location).absolute())
 
 
 def as_configured(source: Source, settings: Settings) -> Source:
-    """A location named on the command line keeps what its [[sources]] entry says of it."""
+    """Give a location on the command line what its [[sources]] entry says of it."""
     if source in settings.sources:
         return source
     for entry in settings.sources:
@@ -42,7 +45,7 @@ def as_configured(source: Source, settings: Settings) -> Source:
 
 
 def public_name(location: str) -> str:
-    """A URL loses its credentials, its query and anything in its path that looks like a key."""
+    """Return a location without a URL's credentials, its query or any key in its path."""
     if not (parts := _PARTS.match(location)):
         return location
     host, slash, path = parts[2].partition("/")

@@ -1,4 +1,4 @@
-"""Text that may hold HTML, made plain."""
+"""Makes plain text of text that may hold HTML."""
 
 import html
 import re
@@ -25,11 +25,11 @@ _COLOUR = re.compile(r"\x1b\[[\d;]{0,30}[mK]")
 
 
 class DeepMarkup(ValueError):
-    """The parser's time grows with the depth, so there is a limit to it."""
+    """HTML is nested too deep. There is a limit, as the parser's time grows with the depth."""
 
 
 def plain_text(text: str) -> str:
-    """`text` without tags, entities or a terminal's colours. Other text is returned as it is."""
+    """Return `text` without tags, entities or a terminal's colours. Other text is unchanged."""
     text = without_colours(text)
     if "<" in text and _TAG.search(text):
         return html_text(text)
@@ -41,7 +41,7 @@ def without_colours(text: str) -> str:
     return _COLOUR.sub("", text) if "\x1b" in text else text
 
 
-def unless_mislabelled(text: str) -> str:
+def clean_plain_text(text: str) -> str:
     """Clean a text that is said to be plain. A lone `<table>` in it is then a word, and stays."""
     return plain_text(text) if _PAIRED.search(text) else _unescaped(text)
 
@@ -51,7 +51,7 @@ def _unescaped(text: str) -> str:
 
 
 def html_text(markup: str) -> str:
-    """The text of HTML, a line for each block."""
+    """Return the text of HTML, with a line for each block. Raises DeepMarkup."""
     parser = lazy.etree.HTMLParser(target=_Text(), encoding="utf-8", huge_tree=True)
     raw = b"<body>" + markup.encode(errors="replace")
     for start in range(0, len(raw), _CHUNK):  # an error in _Text surfaces only between feeds

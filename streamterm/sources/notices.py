@@ -1,4 +1,4 @@
-"""What a user should hear about documents that were read, but perhaps not as meant."""
+"""Gathers what a user should hear about documents that were read, but perhaps not as meant."""
 
 import logging
 import threading

@@ -1,4 +1,4 @@
-"""PDF and Word files, each of which is one document."""
+"""Reads PDF and Word files, each of which is one document."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""A feed reader's list of subscriptions."""
+"""Reads OPML, which is a feed reader's list of subscriptions."""
 
 import logging
 import re
@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 
 
 def expand(source: Source) -> list[Source]:
-    """An OPML file's feeds, or any other source by itself.
+    """Return an OPML file's feeds, or any other source by itself.
 
     A feed's domain is its outermost folder, else the source's domain, else its own title.
     """

@@ -23,7 +23,7 @@ _CHARACTERS: Final = str.maketrans(
 
 
 class Run(NamedTuple):
-    """A stretch of a line with no wide gap, measured in points. `level` grows downward."""
+    """A run is a stretch of a line with no wide gap, measured in points. `level` grows downward."""
 
     text: str
     left: float
@@ -33,6 +33,7 @@ class Run(NamedTuple):
 
     @property
     def width(self) -> float:
+        """Return its width in points."""
         return self.right - self.left
 
 

@@ -1,4 +1,4 @@
-"""Reading sources again and again, each on a thread of its own so that none holds up another."""
+"""Reads sources again and again, each on a thread of its own so that none holds up another."""
 
 import logging
 import threading
@@ -42,7 +42,7 @@ _REMEMBERED = 2000
 
 
 class SourceState(BaseModel):
-    """What `status` shows of a source, and what a restart needs."""
+    """This holds what `status` shows of a source, and what a restart needs."""
 
     name: str
     domain: str | None = None
@@ -112,6 +112,7 @@ def _digest(text: str) -> str:
 
 
 def _mark(record: Document | Rejection) -> str:
+    """Return the digest that `SourceState.seen` keeps. It is stored, so it must not change."""
     if isinstance(record, Rejection):
         return _digest(f"{record.where}\0{record.reason}")
     return _digest(record.model_dump_json())
@@ -172,7 +173,7 @@ class _Poller:
                 raise _Interrupted from error
 
     def _poll(self) -> timedelta:
-        """Returns the pause before the next."""
+        """Poll once, and return the pause before the next."""
         name = self._origin.name
         state = self._call(self._load, self._key) or SourceState(
             name=name, domain=self._source.domain
@@ -259,7 +260,7 @@ class _Poller:
         try:
             for path, folder in members.items():
                 if stamps[path] != self._stamps.get(path):
-                    bookmark = self._read_on(path, is_folder, folder, patient=not is_first)
+                    bookmark = self._tail(path, is_folder, folder, patient=not is_first)
                     self._stamps[path] = "" if bookmark.has_held else stamps[path]
         finally:
             names = set(map(_name, members))
@@ -269,7 +270,7 @@ class _Poller:
         if self._stamps == stamps:
             state.validators = validators
 
-    def _read_on(self, path: Path, is_member: bool, folder: str | None, patient: bool) -> Bookmark:
+    def _tail(self, path: Path, is_member: bool, folder: str | None, patient: bool) -> Bookmark:
         """Send what a file has gained. Its bookmark moves only once that is delivered."""
         name = _name(path)
         bookmark = self._bookmarks.get(name, Bookmark()).model_copy()

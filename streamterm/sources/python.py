@@ -1,4 +1,4 @@
-"""Documents from a program: mappings, `Document`s, or the rows of a pandas or Polars DataFrame."""
+"""Reads a program's documents: mappings, `Document`s, or a pandas or Polars DataFrame's rows."""
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping
@@ -20,10 +20,11 @@ _ROWS_AT_ONCE: Final = 1000
 
 
 class Frame(Protocol):
-    """A DataFrame of either library."""
+    """This stands for a DataFrame of either library."""
 
     @property
-    def columns(self) -> Any: ...
+    def columns(self) -> Any:
+        """Return the names of its columns."""
 
 
 def read_objects(

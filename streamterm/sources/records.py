@@ -1,4 +1,4 @@
-"""One record, from Kafka or a file, checked and made a document."""
+"""Checks one record, from Kafka or a file, and makes it a document."""
 
 import dataclasses
 import json
@@ -42,7 +42,7 @@ class NotRecords(BadSource):
 
 @dataclasses.dataclass(frozen=True)
 class Origin:
-    """Where records come from, and what they inherit from there."""
+    """An origin says where records come from, and what they inherit from there."""
 
     name: str
     """For messages, so it holds no secret."""
@@ -60,25 +60,27 @@ class Origin:
 
     @property
     def dating(self) -> Dating:
-        """What reads the times of these records."""
+        """Return what reads the times of these records."""
         return self.file_dating or Dating(self.settings, self.notices)
 
     def document(
         self, record: Any, place: object = None, *, canonical: bool = False
     ) -> Document | Rejection:
+        """Return a record's document, or its rejection. `place` is such as its line's number."""
         try:
             return to_document(record, self.settings, self.domain, canonical=canonical, origin=self)
         except BadRecord as error:
             return self.rejection(str(error), place)
 
     def rejection(self, reason: str, place: object = None) -> Rejection:
+        """Return the rejection of the record at that place in this source."""
         return Rejection(self.name if place is None else f"{self.name}:{place}", reason)
 
 
 def parse_record(
     raw: bytes, settings: Settings, domain: str | None = None, *, canonical: bool = False
 ) -> Document:
-    """The document in a JSON record, whose `domain` is the fallback. Raises only BadRecord.
+    """Return the document in a JSON record, with `domain` as the fallback. Raises only BadRecord.
 
     A `canonical` record is a Document's own JSON: it is checked, but not mapped or cleaned again.
     """
@@ -92,6 +94,7 @@ def parse_record(
 
 
 def parse_json(text: str) -> Any:
+    """Return the value that a text spells in JSON. Raises BadRecord with the reason."""
     if not text or text.isspace():
         raise BadRecord("empty")
     try:
@@ -114,7 +117,10 @@ def to_document(
     canonical: bool = False,
     origin: Origin | None = None,
 ) -> Document:
-    """The domain is the record's own, else `domain`, else its category, else its folder."""
+    """Check a record's fields, and return its document. Raises BadRecord.
+
+    The domain is the record's own, else `domain`, else its category, else its folder.
+    """
     if not isinstance(record, dict):
         raise BadRecord("not a JSON object")
     _check_depth(record)
@@ -206,7 +212,7 @@ def _check_depth(record: dict[str, Any]) -> None:
 
 
 def _writable(text: str) -> str:
-    """Without NULs, or the half of an emoji that is left when UTF-16 is cut short."""
+    """Return text without NULs, or the half of an emoji that is left when UTF-16 is cut short."""
     try:
         text.encode()  # several times as fast as the search
     except UnicodeEncodeError:

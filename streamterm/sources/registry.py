@@ -1,4 +1,4 @@
-"""Confluent's framing, in which a record names its schema in a registry.
+"""Reads Confluent's framing, in which a record names its schema in a registry.
 
 The name is a zero byte and an id of four bytes, before the payload. Or else it is in a header,
 where it may also be a one and a GUID.
@@ -33,7 +33,7 @@ class _Schema(NamedTuple):
 
 
 class Registry:
-    """No message quotes its `address`, which may hold a password."""
+    """This fetches and keeps schemas. No message quotes its address, which may hold a password."""
 
     def __init__(self, address: str | None) -> None:
         self._address = address

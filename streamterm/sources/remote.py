@@ -1,4 +1,4 @@
-"""What a URL answers, and the articles that a feed links to."""
+"""Reads what a URL answers, and the articles that a feed links to."""
 
 import io
 import logging
@@ -21,6 +21,7 @@ _SUFFIXES = {"text/html": ".html", "text/csv": ".csv", "text/markdown": ".md"}
 
 
 def read_response(response: Response, origin: Origin) -> Iterator[Document | Rejection]:
+    """Yield the records in a response, whose suffix or content type hints at the format."""
     if not (response.body and response.body.strip()):
         raise BadSource("the response is empty")
     suffix = suffix_of(origin.name)
@@ -34,7 +35,7 @@ def read_response(response: Response, origin: Origin) -> Iterator[Document | Rej
 
 
 def with_full_text(document: Document, settings: Settings) -> Document:
-    """The document with its linked article's text; or as it is, if that cannot be had."""
+    """Return the document with its linked article's text; or as it is, if that cannot be had."""
     if not document.url:
         return document
     try:

@@ -1,4 +1,4 @@
-"""Records of well-known services, whose fields are nested or do not mean what they say.
+"""Reads records of well-known services, whose fields are nested or do not mean what they say.
 
 Each reader returns the fields that it knows better than their names do, or None for a record that
 is not its service's. The author of a post is its source. A repost has the whole text of what it

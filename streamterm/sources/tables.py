@@ -1,4 +1,4 @@
-"""CSV, TSV and workbooks: a header somewhere near the top, then a record in each row."""
+"""Reads CSV, TSV and workbooks: a header somewhere near the top, then a record in each row."""
 
 import csv
 import re
@@ -30,12 +30,14 @@ csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
 
 
 def has_header(head: str, mapped: Mapping[str, str]) -> bool:
-    """Whether text of unknown format starts with a row of several known columns."""
+    """Say whether text of unknown format starts with a row of several known columns."""
     rows = chain.from_iterable(_sample(head, delimiter)[:1] for delimiter in _DELIMITERS)
     return any(_header_strength(row, mapped) > 1 for row in rows)
 
 
 def read_csv(text: IO[str], head: str, origin: Origin) -> Iterator[Document | Rejection]:
+    """Yield a record for each row. The delimiter is the one that best fits `head`, the start."""
+
     def fit(delimiter: str) -> tuple[int, int]:
         rows = _sample(head, delimiter)
         strengths = (_header_strength(row, origin.settings.fields) for row in rows)
@@ -45,7 +47,7 @@ def read_csv(text: IO[str], head: str, origin: Origin) -> Iterator[Document | Re
 
 
 def read_workbook(file: IO[bytes], origin: Origin) -> Iterator[Document | Rejection]:
-    """Every visible sheet that has a column of text."""
+    """Yield the rows of every visible sheet that has a column of text. Raises BadSource."""
     load = lazy.openpyxl.load_workbook  # outside `try`, or a missing library would pass for damage
     refusals = []
     try:

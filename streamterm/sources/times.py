@@ -1,4 +1,4 @@
-"""Times as people write them."""
+"""Parses times as people write them."""
 
 import re
 import unicodedata
@@ -40,7 +40,10 @@ class UnknownZone(ValueError):
 
 
 def parse_time(value: object, zone: tzinfo, time_format: str | None = None) -> Time:
-    """None for a missing time or a placeholder such as 1970. Raises ValueError with the reason."""
+    """Return a time, or None for a missing one or a placeholder such as 1970.
+
+    A time that cannot be read raises ValueError with the reason.
+    """
     if value is None:
         return None
     if isinstance(value, bool) or not isinstance(value, str | int | float | date):
@@ -146,7 +149,7 @@ def _from_words(text: str, zone: tzinfo, time_format: str | None) -> datetime:
 
 
 def _orders(text: str, time_format: str | None) -> list[str]:
-    """The orders that the day, month and year could be in."""
+    """Return the orders that the day, month and year could be in."""
     if _YEAR_FIRST.search(text):
         return ["ymd"]
     short = _SHORT_YEAR.search(text)

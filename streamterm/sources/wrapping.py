@@ -106,7 +106,7 @@ def columns_of(text: str) -> int:
 
 
 def running_heads(margins: Sequence[Iterable[tuple[str, object]]]) -> set[tuple[str, object]]:
-    """Take each page's outermost lines and their places, and return those that are furniture."""
+    """Take each page's outermost lines and their places, and return the headers and footers."""
     counts = Counter(k for margin in margins for k in {_pageless(*line) for line in margin})
     return {
         line

@@ -1,4 +1,4 @@
-"""The letters that stand for a time zone, such as EST."""
+"""Finds the time zone that letters such as EST stand for."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator

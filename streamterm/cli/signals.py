@@ -1,4 +1,4 @@
-"""Ending long work cleanly on SIGTERM or Ctrl-C."""
+"""Ends long work cleanly on SIGTERM or Ctrl-C."""
 
 import signal
 import threading
@@ -10,7 +10,7 @@ _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 @contextmanager
 def stop_on_signal() -> Iterator[threading.Event]:
-    """The first signal sets the event. A second ends the process at once, which is also safe."""
+    """Yield an event that the first signal sets. A second ends the process, which is also safe."""
     stop = threading.Event()
 
     def ask_to_stop(*_: object) -> None:
