@@ -1,0 +1,44 @@
+"""Outlets as evidence for a story."""
+
+import numpy as np
+import pytest
+
+from streamterm.scoring.outlets import Coverage, Outlets, evidence, is_house_word, is_one_outlets
+
+
+def outlets_of(*sizes):
+    return Outlets.of(np.repeat(np.arange(1, len(sizes) + 1, dtype=np.uint64) << 32, sizes))
+
+
+def coverage_of(*terms):
+    """Each term is given as the outlet of each document that holds it."""
+    owners = np.repeat(np.arange(len(terms)), [len(term) for term in terms])
+    return Coverage.of(owners, np.concatenate(terms))
+
+
+@pytest.mark.parametrize(
+    ("sizes", "are_many"), [((10, 10, 10), True), ((10, 10), False), ((90, 2, 2, 2, 2, 2), False)]
+)
+def test_outlets_are_many_if_there_are_several_and_none_has_nearly_all(sizes, are_many):
+    assert outlets_of(*sizes).are_many == are_many
+
+
+def test_documents_that_name_no_outlet_are_apart_but_do_not_make_many():
+    unnamed = Outlets.of(np.zeros(5, np.uint64))
+    assert (unnamed.sizes.tolist(), unnamed.are_many) == ([1] * 5, False)
+
+
+def test_among_many_outlets_breadth_counts_and_one_outlet_alone_does_not():
+    coverage = coverage_of([0, 1, 2, 3], [0, 0, 1, 1], [0, 0, 0, 0])
+    wide, narrow, alone = evidence(coverage, outlets_of(20, 20, 20, 20), 3)
+    assert wide > narrow > alone == 0
+
+
+def test_among_few_outlets_each_document_counts():
+    assert evidence(coverage_of([0, 1], [0, 0, 0]), outlets_of(20, 20), 2).tolist() == [2, 3]
+
+
+def test_a_house_word_needs_more_uses_than_chance_would_give_one_outlet():
+    outlets, coverage = outlets_of(50, 50, 50, 50), coverage_of([0] * 20, [0] * 2, [0, 1, 2] * 7)
+    assert is_one_outlets(coverage, outlets, 3).tolist() == [True, True, False]
+    assert is_house_word(coverage, outlets, 3).tolist() == [True, False, False]

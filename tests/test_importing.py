@@ -1,0 +1,57 @@
+"""Slow modules are imported on first use, and only by the commands that need them."""
+
+import ast
+import subprocess
+import sys
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+
+FORMATS = {"feedparser", "trafilatura", "openpyxl", "markdown_it", "fastavro", "chardet"}
+REPORT = (
+    "import atexit, sys; atexit.register(lambda: print(*sys.modules));"
+    "from streamterm.__main__ import main; main()"
+)
+
+
+def modules_of(shell, *arguments):
+    command = [sys.executable, "-c", REPORT, *arguments]
+    done = subprocess.run(command, cwd=shell.folder, env=shell.env, capture_output=True, check=True)
+    return set(done.stdout.splitlines()[-1].decode().split())
+
+
+@pytest.mark.parametrize("package", ["api", "cli", "sources"])
+def test_each_module_that_mypy_sees_is_the_one_that_is_loaded(package):
+    lazy = import_module(f"streamterm.{package}.lazy")
+    *_, branches = ast.parse(Path(lazy.__file__).read_text(encoding="utf-8")).body
+    assert branches.body
+    for line in branches.body:
+        for alias in line.names:
+            path = f"{line.module}.{alias.name}" if isinstance(line, ast.ImportFrom) else alias.name
+            assert getattr(lazy, alias.name).__name__ == path
+    assert not hasattr(lazy, "unlisted")
+
+
+def test_a_command_loads_no_other_commands_module(loaded):
+    modules = modules_of(loaded, "top")
+    assert "streamterm.cli.lists" in modules
+    assert not modules & {"streamterm.cli.feeding", "streamterm.cli.watching", "polars"}
+
+
+@pytest.mark.parametrize("command", [["status"], ["search", "bridge"], ["rising"]])
+def test_reading_loads_neither_kafka_nor_a_format(loaded, command):
+    assert not modules_of(loaded, *command, "--format", "json") & {"kafka", "redis", *FORMATS}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "libraries"),
+    [
+        ("a.jsonl", '{"text": "The wind farm is new."}', set()),
+        ("a.csv", "title,text\nWind,The wind farm is new.", set()),
+        ("a.md", "The *wind farm* is new.", {"markdown_it"}),
+    ],
+)
+def test_a_formats_library_is_loaded_only_for_that_format(shell, name, content, libraries):
+    shell.write(name, content)
+    assert modules_of(shell, "extract", name, "--format", "json") & FORMATS == libraries
