@@ -1,4 +1,4 @@
-"""Reading the sources on a command line: progress, rejected records and the verdict."""
+"""Reads the sources on a command line, and reports progress, rejected records and failure."""
 
 import atexit
 import sys
@@ -8,6 +8,7 @@ from datetime import date
 from io import TextIOWrapper
 from typing import TYPE_CHECKING, Literal, Self
 
+from streamterm.cli import lazy
 from streamterm.cli.output import plural, tell
 from streamterm.errors import StreamtermError
 from streamterm.models.documents import Document, Rejection
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 
 class Inputs:
-    """The records of several sources. One that cannot be read does not cost the others theirs."""
+    """This reads several sources. One that cannot be read costs the others nothing."""
 
     def __init__(
         self,
@@ -30,9 +31,7 @@ class Inputs:
         time: date | Literal["modified"] | None = None,
         bookmarks: "dict[str, Bookmark] | None" = None,
     ) -> None:
-        from streamterm.sources.notices import Notices
-
-        self._notices, self._time, self._bookmarks = Notices(), time, bookmarks
+        self._notices, self._time, self._bookmarks = lazy.sources.Notices(), time, bookmarks
         self._settings, self._locations, self._domain = settings, locations, domain
         # Results that scroll by on the same screen are progress enough, and would tear the bar.
         self._shows_bar = sys.stderr.isatty() and not (prints_results and sys.stdout.isatty())
@@ -46,20 +45,17 @@ class Inputs:
 
     def __enter__(self) -> Self:
         if self._shows_bar and "-" not in self._locations:
-            from streamterm.cli.progress import reading_bar
-
-            self._advance = self._exits.enter_context(reading_bar(self._locations))
+            self._advance = self._exits.enter_context(lazy.progress.reading_bar(self._locations))
         return self
 
     def __exit__(self, *_: object) -> None:
         self._exits.close()
 
     def records(self) -> Iterator[Document | Rejection]:
-        from streamterm.sources import read
-
+        """Yield every source's records, and tell the user of each one that is rejected."""
         for location in self._locations:
             try:
-                for record in read(
+                for record in lazy.sources.read(
                     location,
                     self._settings,
                     self._domain,
@@ -79,13 +75,14 @@ class Inputs:
 
     @property
     def gave_nothing(self) -> bool:
-        """Whether an error is all that there is to report."""
+        """Say whether an error is all that there is to report."""
         return bool(self._unreadable) and not (self.accepted or self.rejected)
 
     def documents(self) -> Iterator[Document]:
+        """Yield only the records that are documents."""
         return (record for record in self.records() if isinstance(record, Document))
 
-    def settle(self, rejected: int) -> None:
+    def count_refused(self, rejected: int) -> None:
         """Take the store's tally of rejects, which includes any past its limit of domains."""
         refused = max(0, rejected - self.rejected)
         self.accepted, self.rejected = self.accepted - refused, self.rejected + refused

@@ -1,4 +1,4 @@
-"""The watch command: every update, or each rising story once."""
+"""The watch command shows every update, or announces each rising story once."""
 
 import logging
 import threading
@@ -10,10 +10,16 @@ import click
 
 from streamterm.cli import output, service
 from streamterm.cli.delivering import Addresses, delivery_options, open_delivery
-from streamterm.cli.lists import GLANCE_ROWS, print_lists
-from streamterm.cli.options import format_option, open_monitor, settings_flags
+from streamterm.cli.lists import print_lists
+from streamterm.cli.options import (
+    GLANCE_ROWS,
+    domains_argument,
+    format_option,
+    open_monitor,
+    settings_flags,
+)
 from streamterm.cli.output import plural, print_json, printable, write
-from streamterm.cli.values import Days, Whole
+from streamterm.cli.values import Days, WholeNumber
 from streamterm.models.alerts import Alert
 from streamterm.models.documents import OVERALL
 
@@ -27,7 +33,7 @@ log = logging.getLogger(__name__)
     "store", "kafka", "namespace", "timezone", "alerts_per_day", "watchlist", "blocklist"
 )
 @click.command()
-@click.argument("domains", metavar="[DOMAIN]...", nargs=-1)
+@domains_argument
 @click.option("--overall", is_flag=True, help="Follow all domains as one, named *.")
 @click.option("--new", is_flag=True, help="Announce the news once, even across restarts.")
 @click.option(
@@ -39,12 +45,12 @@ log = logging.getLogger(__name__)
 @delivery_options
 @click.option(
     "--limit",
-    type=Whole(1),
+    type=WholeNumber(1),
     metavar="N",
     help=f"Terms of each list to follow.  [default: {GLANCE_ROWS} in a table of updates, else all]",
 )
 @service.metrics_options
-@format_option
+@format_option("table", "json")
 def watch(
     domains: tuple[str, ...],
     overall: bool,

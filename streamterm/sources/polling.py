@@ -1,4 +1,4 @@
-"""Reading sources again and again, each on a thread of its own so that none holds up another."""
+"""Reads sources again and again, each on a thread of its own so that none holds up another."""
 
 import logging
 import threading
@@ -17,6 +17,7 @@ from streamterm.durations import backoff
 from streamterm.errors import Unavailable
 from streamterm.models.documents import Document, Rejection
 from streamterm.settings import Settings, Source
+from streamterm.sources import lazy
 from streamterm.sources.files import files_in, read_member, read_new
 from streamterm.sources.growth import Bookmark
 from streamterm.sources.locations import (
@@ -41,7 +42,7 @@ _REMEMBERED = 2000
 
 
 class SourceState(BaseModel):
-    """What `status` shows of a source, and what a restart needs."""
+    """This holds what `status` shows of a source, and what a restart needs."""
 
     name: str
     domain: str | None = None
@@ -111,6 +112,7 @@ def _digest(text: str) -> str:
 
 
 def _mark(record: Document | Rejection) -> str:
+    """Return the digest that `SourceState.seen` keeps. It is stored, so it must not change."""
     if isinstance(record, Rejection):
         return _digest(f"{record.where}\0{record.reason}")
     return _digest(record.model_dump_json())
@@ -171,7 +173,7 @@ class _Poller:
                 raise _Interrupted from error
 
     def _poll(self) -> timedelta:
-        """Returns the pause before the next."""
+        """Poll once, and return the pause before the next."""
         name = self._origin.name
         state = self._call(self._load, self._key) or SourceState(
             name=name, domain=self._source.domain
@@ -210,28 +212,26 @@ class _Poller:
         state.failures += 1
 
     def _poll_url(self, state: SourceState) -> None:
-        from streamterm.sources.fetching import FetchError, fetch
-        from streamterm.sources.remote import read_response
-
         settings = self._origin.settings
         try:
-            response = fetch(
+            response = lazy.fetching.fetch(
                 self._source.location, state.validators, allow_private=settings.allow_private_links
             )
-        except FetchError as error:
+        except lazy.fetching.FetchError as error:
             if error.retry_after_seconds:
                 state.not_before = datetime.now(UTC) + timedelta(seconds=error.retry_after_seconds)
             raise
         if response.body is None:
             return
         try:
-            found = list(read_response(response, replace(self._origin, expects_records=True)))
+            origin = replace(self._origin, expects_records=True)
+            found = list(lazy.remote.read_response(response, origin))
             has_records = True
         except NotRecords:
             # A state that an earlier version saved shows it only by what it has seen.
             if self._is_feed or state.has_records or len(state.seen) > 1:
                 raise
-            found, has_records = list(read_response(response, self._origin)), False
+            found, has_records = list(lazy.remote.read_response(response, self._origin)), False
         records = {_mark(r): r for r in reversed(found)}
         seen = set(state.seen)
         self._send(record for mark, record in reversed(records.items()) if mark not in seen)
@@ -260,7 +260,7 @@ class _Poller:
         try:
             for path, folder in members.items():
                 if stamps[path] != self._stamps.get(path):
-                    bookmark = self._read_on(path, is_folder, folder, patient=not is_first)
+                    bookmark = self._tail(path, is_folder, folder, patient=not is_first)
                     self._stamps[path] = "" if bookmark.has_held else stamps[path]
         finally:
             names = set(map(_name, members))
@@ -270,7 +270,7 @@ class _Poller:
         if self._stamps == stamps:
             state.validators = validators
 
-    def _read_on(self, path: Path, is_member: bool, folder: str | None, patient: bool) -> Bookmark:
+    def _tail(self, path: Path, is_member: bool, folder: str | None, patient: bool) -> Bookmark:
         """Send what a file has gained. Its bookmark moves only once that is delivered."""
         name = _name(path)
         bookmark = self._bookmarks.get(name, Bookmark()).model_copy()
@@ -292,9 +292,7 @@ class _Poller:
         try:
             for record in records:
                 if isinstance(record, Document) and self._source.full_text:
-                    from streamterm.sources.remote import with_full_text
-
-                    batch.append(with_full_text(record, self._origin.settings))
+                    batch.append(lazy.remote.with_full_text(record, self._origin.settings))
                     self._flush(batch)  # at once, as the next may take a minute
                 elif isinstance(record, Document) or _mark(record) not in self._reported:
                     batch.append(record)

@@ -1,4 +1,4 @@
-"""Times as people write them."""
+"""Parses times as people write them."""
 
 import re
 import unicodedata
@@ -8,6 +8,7 @@ from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from typing import Literal
 
 from streamterm.limits import MAX_TIME
+from streamterm.sources import lazy
 from streamterm.sources.zones import zone_named
 
 Time = datetime | Literal["undated"] | None
@@ -39,7 +40,10 @@ class UnknownZone(ValueError):
 
 
 def parse_time(value: object, zone: tzinfo, time_format: str | None = None) -> Time:
-    """None for a missing time or a placeholder such as 1970. Raises ValueError with the reason."""
+    """Return a time, or None for a missing one or a placeholder such as 1970.
+
+    A time that cannot be read raises ValueError with the reason.
+    """
     if value is None:
         return None
     if isinstance(value, bool) or not isinstance(value, str | int | float | date):
@@ -112,8 +116,6 @@ def _from_number(number: float, zone: tzinfo) -> datetime:
 
 
 def _from_words(text: str, zone: tzinfo, time_format: str | None) -> datetime:
-    from dateutil import parser
-
     def zone_of(name: str | None, offset: int | None) -> tzinfo | None:
         if offset is not None:
             return timezone(timedelta(seconds=offset))
@@ -122,7 +124,7 @@ def _from_words(text: str, zone: tzinfo, time_format: str | None) -> datetime:
         raise UnknownZone(f"the zone {name} is unknown: write an offset, such as +0530")
 
     def reading(default: datetime, order: str) -> datetime:
-        return parser.parse(
+        return lazy.parser.parse(
             text,
             default=default,
             dayfirst=order == "dmy",
@@ -147,7 +149,7 @@ def _from_words(text: str, zone: tzinfo, time_format: str | None) -> datetime:
 
 
 def _orders(text: str, time_format: str | None) -> list[str]:
-    """The orders that the day, month and year could be in."""
+    """Return the orders that the day, month and year could be in."""
     if _YEAR_FIRST.search(text):
         return ["ymd"]
     short = _SHORT_YEAR.search(text)

@@ -81,6 +81,11 @@ def test_one_thing_takes_one_line(texts, shown, forms):
     assert {entry.term, *entry.forms} == {shown, *forms}
 
 
+def test_a_surname_that_is_an_everyday_word_is_shown_in_full():
+    found = listed(*said("Ida Brown"), *said("Brown", 2))
+    assert found["Ida Brown"].forms == ("Brown",)
+
+
 @pytest.mark.parametrize(
     "names",
     [("Ida Verrick", "Otto Verrick", "Verrick"), ("South Sudan", "Sudan"), ("tidal barrage", "TB")],
