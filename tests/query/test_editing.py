@@ -43,6 +43,8 @@ def articles(number, outlets=6, title="{}", text="{}"):
         "中烟草",
         "海南健康",
         "余澜舟",
+        "轻轨六号线",
+        "轻轨6号线",
     ],
 )
 def test_a_term_with_stop_words_or_odd_tags_is_listed_whole(phrase):

@@ -34,7 +34,8 @@ def find_names(tokens: Tokens) -> Iterator[Spans]:
     """Yield names that hold a number, or a word that the segmenter takes for no noun."""
     spaced = tokens.has(Trait.SPACED)
     is_serial = tokens.has(Trait.SERIAL) & ~ahead(tokens.has(Trait.MEASURE))
-    is_noun = tokens.tagged(Tag.NOUN) & tokens.has(Trait.CONTENT) & ~spaced
+    is_nominal = tokens.tagged(Tag.NOUN)
+    is_noun = is_nominal & tokens.has(Trait.CONTENT) & ~spaced
     is_piece = tokens.has(Trait.FRAGMENT) & ~tokens.has(
         Trait.MEASURE | Trait.POSITION | Trait.SPACED
     )
@@ -42,6 +43,7 @@ def find_names(tokens: Tokens) -> Iterator[Spans]:
     counting = tokens.has(Trait.COUNTING)
     is_proper, is_word = tokens.has(Trait.PROPER) & ~spaced, tokens.has(Trait.CONTENT) & ~spaced
     is_adjective = tokens.tagged(Tag.ADJECTIVE) & is_word
+    is_thing = is_word & ~tokens.tagged(Tag.VERB)
     is_namelike = tokens.has(Trait.NAMELIKE) & ~spaced
     # A word for a position follows a noun. Anywhere else it begins a name.
     is_prefix = tokens.has(Trait.POSITION) & ~np.roll(tokens.tagged(Tag.NOUN + Tag.NUMBER), 1)
@@ -57,5 +59,7 @@ def find_names(tokens: Tokens) -> Iterator[Spans]:
     starts = np.flatnonzero(
         is_lone & ahead(tokens.are("-") & ahead(is_serial))  # 运-20
         | is_lone & ahead(tokens.has(Trait.LINK) & ~spaced & ahead(is_lone))  # 鲜不腻
+        | is_thing & ahead(is_serial & ~spaced & ahead(is_piece & is_nominal))  # 航站二号楼
+        | is_thing & ahead(is_serial & ahead(is_noun & tokens.are("号")))  # 轻轨6号线
     )
     yield Spans(starts, starts + 3)

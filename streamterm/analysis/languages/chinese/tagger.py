@@ -76,8 +76,11 @@ def resolve(tags: Ints, traits: Ints, ends_line: Mask) -> Ints:
     amounts = guesses[tags[guesses - 1] == ord(Tag.NUMBER)]
     traits[guesses] &= ~Trait.MEASURE
     tags[amounts], traits[amounts] = ord(Tag.NUMBER), Trait.MEASURE
+    has_its_unit = traits & (Trait.SERIAL | Trait.SPACED) == Trait.SERIAL  # 三号
     numbers = np.flatnonzero(
-        (tags == ord(Tag.NUMBER)) & (traits & (Trait.FRAGMENT | Trait.COUNTING) == 0)
+        (tags == ord(Tag.NUMBER))
+        & (traits & (Trait.FRAGMENT | Trait.COUNTING) == 0)
+        & ~has_its_unit
     )
     beside = np.append(numbers + 1, numbers[traits[numbers - 1] & Trait.MEASURE != 0] - 1)
     units = beside[
