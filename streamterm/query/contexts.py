@@ -37,10 +37,9 @@ class Edges:
 
     def __init__(self, evidence: Evidence, mentions: Mentions, shown: Sequence[str]) -> None:
         self._evidence, self._mentions, self._shown = evidence, mentions, shown
-        self._neighbours = [
-            _usual(mentions.terms, side * languages.is_letter(side), len(shown))
-            for side in (mentions.before, mentions.after)
-        ]
+        before, after = (s * languages.is_letter(s) for s in (mentions.before, mentions.after))
+        before = np.where(_is_digit(mentions.before), ord("0"), before)  # all numbers are alike
+        self._neighbours = [_usual(mentions.terms, side, len(shown)) for side in (before, after)]
 
     def fixed(self) -> Ints:
         """Return at how many ends each term is beside one letter, other than a word of grammar."""

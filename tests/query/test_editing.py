@@ -61,6 +61,12 @@ def test_a_clipped_name_is_not_listed():
     assert not [term for term in found if term.endswith("李家")]
 
 
+@pytest.mark.parametrize(("text", "piece"), [("事故致{}人失联", "人"), ("{}吨级货船", "吨")])
+def test_a_term_does_not_begin_with_the_unit_of_a_number(text, piece):
+    found = listed(*(one for n in (2, 15, 7) for one in said(text.format(n))))
+    assert found and not [term for term in found if term.startswith(piece)]
+
+
 @pytest.mark.parametrize(
     ("texts", "shown", "forms"),
     [

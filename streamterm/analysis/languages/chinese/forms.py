@@ -80,8 +80,18 @@ def goes_on(before: str, term: str, after: str) -> tuple[bool, bool]:
     right, last = by_start.get(end) if after else "", by_end.get(end)
     # A term that begins with a stray character after a stop word has half of a set phrase.
     is_half = left in STOP_CHARACTERS and len(first or "") == 1
+    has_unit = (
+        before[-1:].isdigit() and has_chinese(term[0]) and _may_begin_with_a_unit(first or term[0])
+    )
     is_unfinished = bool(right) and last != term and rjieba.tag(last or " ")[0][1] == "a"
-    return is_half or _is_joined(left, first, -1), is_unfinished or _is_joined(right, last, 0)
+    starts_inside = is_half or has_unit or _is_joined(left, first, -1)
+    return starts_inside, is_unfinished or _is_joined(right, last, 0)
+
+
+def _may_begin_with_a_unit(word: str) -> bool:
+    import rjieba
+
+    return len(word) == 1 or not rjieba.has_word(word) or rjieba.tag(word[0])[0][1] in ("q", "m")
 
 
 def _is_joined(outer: str | None, inner: str | None, nearest: int) -> bool:
