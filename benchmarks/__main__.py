@@ -9,17 +9,19 @@ import argparse
 from functools import partial
 from pathlib import Path
 
-from benchmarks import counting, retention, scale, scoring
+from benchmarks import counting, growth, interfaces, retention, scale, scoring
 from benchmarks.rig import Rig
 
 BENCHMARKS = {
+    **{corpus: partial(interfaces.both_sizes, corpus=corpus) for corpus in interfaces.CORPORA},
     "counting": counting.chinese,
     "english": counting.english,
-    "feed": counting.embedded_feed,
-    "short": counting.short_documents,
+    "detection": counting.detection,
+    "record": growth.large_record,
+    "domains": growth.many_domains,
+    "search": growth.tenfold_search,
     "scoring": scoring.incremental,
     "ranksums": scoring.rank_sums,
-    "queries": scoring.queries,
     "retention": retention.past_retention,
     "2k": partial(scale.scale, per_day=2_000),
     "10k": partial(scale.scale, per_day=10_000),

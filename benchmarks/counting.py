@@ -1,9 +1,9 @@
 """What counting costs: processor time, memory, and how long Redis is blocked."""
 
 import logging
-import os
 from collections import Counter
-from itertools import groupby, pairwise
+from functools import partial
+from itertools import groupby, pairwise, starmap
 
 import jieba
 import jieba.posseg
@@ -13,12 +13,13 @@ import yake
 
 from benchmarks.rig import CHINESE, report, take, text_of
 from streamterm import Monitor
+from streamterm.analysis.clean import clean
+from streamterm.analysis.detection import is_other_language
 from streamterm.store.counter_blobs import decode_counters
 
 ROUNDS = 4
 """Slices of the corpus, each in turn with the baseline, so that both meet the same noise."""
 BATCH = 500
-SHORT = ("newsnow-zh", "rss-en")
 HINCRBY = "for i = 1, #ARGV, 2 do redis.call('HINCRBY', KEYS[1], ARGV[i], ARGV[i + 1]) end"
 
 
@@ -127,40 +128,15 @@ def english(rig):
     report("  times YAKE", f"{theirs / ours:.1f} ({1 / theirs:,.0f})")
 
 
-def embedded_feed(rig):
-    before = os.times()
-    seconds = rig.run({"store": f"sqlite:///{rig.folder}/feed.db"}, "feed", rig.path(CHINESE))
-    after = os.times()
-    busy = sum(after[2:4]) - sum(before[2:4])
-    report("embedded feed of the corpus, with its scoring", f"{seconds:.1f} s")
-    report("  cores in use", f"{busy / seconds:.2f} of {os.cpu_count()}")
-    size = (rig.folder / "feed.db").stat().st_size
-    report("  SQLite bytes per document", f"{size / len(rig.records(CHINESE)):,.0f}")
-
-
-def command_cpu(rig, command, settings, *arguments):
-    """The CPU seconds of a real command: its own, its workers' and those of Redis."""
-
-    def work():
-        if rig.start(settings, *arguments, command=command).wait():
-            raise SystemExit(f"streamterm {arguments} failed")
-
-    before = sum(os.times()[2:4])
-    return rig.cpu(work) + sum(os.times()[2:4]) - before
-
-
-def short_documents(rig):
-    """Headlines and feed entries, through `feed` and `consume`, in turn with the release."""
-    commands = [None, rig.released] if rig.released else [None]
-    for corpus in SHORT:
-        path, feed, consume = rig.path(corpus), [], []
-        for place, command in enumerate(commands):
-            embedded = {"store": f"sqlite:///{rig.folder}/{corpus}-{place}.db"}
-            feed.append(command_cpu(rig, command, embedded, "feed", path))
-            settings = rig.fresh(kafka=True)
-            command_cpu(rig, command, settings, "feed", path)
-            consume.append(command_cpu(rig, command, settings, "consume", "--drain"))
-        for what, (ours, *theirs) in (("feed with its scoring", feed), ("consume", consume)):
-            report(f"{corpus}: {what}, CPU seconds", f"{ours:.1f}")
-            for seconds in theirs:
-                report("  times as fast as the release", f"{seconds / ours:.2f} ({seconds:.1f})")
+def detection(rig):
+    """What telling other languages skips and costs. The first corpus pays for loading its words."""
+    for corpus in ("newsnow-zh", "rss-en"):
+        records = rig.records(corpus)
+        cleaned = [clean(record["title"], record.get("text", "")) for record in records]
+        with Monitor(**rig.fresh()) as monitor:
+            take(monitor, [{"domain": "warm", "text": "The dictionaries are loaded. 词典"}])
+            detecting = rig.cpu(partial(list, starmap(is_other_language, cleaned)))
+            counting = rig.cpu(partial(take, monitor, records))
+            skipped = monitor.store().tallies()["other_language"]
+        report(f"{corpus}: documents skipped", f"{skipped} of {len(records):,}")
+        report("  time added to counting", f"{detecting / (counting - detecting):.1%}")

@@ -12,16 +12,27 @@ from functools import cache
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import psutil
 import redis
 
 from streamterm import Monitor
+from streamterm.cli import WRONG_USAGE
 from streamterm.sources.records import to_document
 
-LOCAL = Path(__file__).parent.parent / "deploy/local.sh"
+HERE = Path(__file__).parent
+LOCAL = HERE.parent / "deploy/local.sh"
 CHINESE = "chinanews-2023"
 MB = 1e6
+OURS = [sys.executable, "-m", "streamterm"]
+
+
+class Cost(NamedTuple):
+    seconds: float
+    """Of CPU time."""
+    memory: float | None = None
+    """The peak of the largest process, in bytes."""
 
 
 class Rig(ExitStack):
@@ -30,6 +41,7 @@ class Rig(ExitStack):
         gc.set_threshold(100_000)  # as the command does, and for the baselines too
         self.corpora, self._namespaces = corpora.absolute(), count()
         self.released = released and [released.absolute()]
+        self.versions = [OURS, self.released] if released else [OURS]
         self.folder = Path(self.enter_context(TemporaryDirectory()))
         self.callback(subprocess.run, [LOCAL, "down", self.folder], check=True)
         exports = subprocess.check_output([LOCAL, "up", self.folder], text=True)
@@ -53,37 +65,62 @@ class Rig(ExitStack):
         usual = {"store": self.store, "namespace": namespace, "timezone": "Asia/Shanghai"}
         return usual | ({"kafka": self.kafka} if kafka else {}) | settings
 
-    def start(self, settings, *arguments, command=None):
+    def write(self, name, records):
+        """Return a new file of JSON lines."""
+        with (path := self.folder / f"{name}.jsonl").open("w") as file:
+            file.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+        return path
+
+    def start(self, settings, *arguments, command=None, stdout=subprocess.DEVNULL):
         """The real command, which is stopped when the run ends."""
+        inherited = {
+            name: value
+            for name, value in os.environ.items()
+            if not (name == "PYTHONPATH" and self._is_released(command))
+        }
         process = psutil.Popen(
-            [*(command or [sys.executable, "-m", "streamterm"]), *map(str, arguments)],
+            list(map(str, [*(command or OURS), *arguments])),
             cwd=self.folder,
-            env=os.environ | {f"STREAMTERM_{name.upper()}": v for name, v in settings.items()},
-            stdout=subprocess.DEVNULL,
+            env=inherited | {f"STREAMTERM_{name.upper()}": v for name, v in settings.items()},
+            stdout=stdout,
             stderr=self.log,
         )
         self.callback(stop, process)
         return process
 
-    def run(self, settings, *arguments):
-        """The seconds that the real command takes."""
-        began = time.perf_counter()
-        process = self.start(settings, *arguments)
-        process.communicate()
+    def output(self, settings, *arguments, command=None):
+        """Return what a command prints, or None if it does not know its arguments."""
+        process = self.start(settings, *arguments, command=command, stdout=subprocess.PIPE)
+        printed, _ = process.communicate()
+        if process.returncode == WRONG_USAGE and self._is_released(command):
+            return None
         if process.returncode:
-            raise SystemExit(f"streamterm {arguments} failed")
-        return time.perf_counter() - began
+            sys.exit(f"{arguments} failed: {Path(self.log.name).read_text()[-2000:]}")
+        return printed.decode()
+
+    def cost(self, settings, *arguments, command=None):
+        """Return what a command costs, with its workers and Redis, or None if there is none."""
+        measured = [sys.executable, "-I", HERE / "usage.py", *(command or OURS)]
+        before = self.redis_cpu()
+        if (printed := self.output(settings, *arguments, command=measured)) is None:
+            return None
+        seconds, memory = map(float, printed.split())
+        in_redis = self.redis_cpu() - before if settings["store"] == self.store else 0
+        return Cost(seconds + in_redis, memory)
 
     def cpu(self, work):
         """The CPU seconds that `work` takes, in this process and in Redis."""
-
-        def used():
-            server = self.redis.info("cpu")
-            return time.process_time() + server["used_cpu_sys"] + server["used_cpu_user"]
-
-        before = used()
+        before = time.process_time() + self.redis_cpu()
         work()
-        return used() - before
+        return time.process_time() + self.redis_cpu() - before
+
+    def _is_released(self, command):
+        folders = {Path(word).parent for word in command or ()}
+        return bool(self.released) and self.released[0].parent in folders
+
+    def redis_cpu(self):
+        server = self.redis.info("cpu")
+        return server["used_cpu_sys"] + server["used_cpu_user"]
 
     def redis_memory(self):
         return self.redis.info("memory")["used_memory"]
@@ -106,3 +143,14 @@ def stop(process):
 
 def report(what, figure):
     print(f"  {what:66}{figure}", flush=True)
+
+
+def compare(what, ours, theirs=None):
+    """Print one cost, and beside it the release's and the ratio of their times."""
+
+    def shown(cost):
+        memory = f"{cost.memory / MB:,.0f} MB" if cost.memory else ""
+        return f"{cost.seconds:8.3f} s {memory:>8}"
+
+    ratio = theirs and ours.seconds and f"{theirs.seconds / ours.seconds:7.1f} times as fast"
+    report(what, f"{shown(ours)} | {shown(theirs)} {ratio or ''}" if theirs else shown(ours))

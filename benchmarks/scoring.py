@@ -1,9 +1,6 @@
-"""What scoring and asking cost."""
+"""What scoring costs."""
 
-import subprocess
-import sys
 import time
-from datetime import date
 
 import numpy as np
 from scipy.stats import rankdata
@@ -29,7 +26,7 @@ def incremental(rig):
             with Monitor(**settings) as restarted:
                 cold.append(rig.cpu(lambda: restarted.score(once=True)))
         idle = rig.cpu(lambda: [monitor.score(once=True) for _ in range(10)]) / 10
-        rig.run(settings, "score", "--once")
+        rig.cost(settings, "score", "--once")
         new_process = read_stamp(monitor.store()).seconds
     more, cold = np.median(more), np.median(cold)
     report("a cold scoring, with the dictionaries already loaded", f"{cold:.2f} s")
@@ -76,41 +73,3 @@ def rank_sums(rig):
     report("rank sums on statutes-ca", f"{seconds[1]:.2f} s")
     report("  times dense rankdata", f"{seconds[0] / seconds[1]:.1f}")
     report("  domains with the same list and scores", f"{same} of {len(domains)}")
-
-
-def queries(rig):
-    settings = rig.fresh()
-    with Monitor(**settings) as monitor:
-        monitor.add(rig.records(CHINESE))
-        domains = monitor.status().domains
-        largest, day = max(domains, key=domains.get), monitor.span()[0].date().toordinal() + 30
-        term = monitor.top(largest)[0].terms[0].term
-
-    def bare_start():
-        began = time.perf_counter()
-        subprocess.run([sys.executable, "-c", "import pydantic, redis"], check=True)
-        return time.perf_counter() - began
-
-    times = [
-        (bare_start(), rig.run(settings, "top", largest), rig.run(settings, "top", "--format=json"))
-        for _ in range(15)
-    ]
-    bare, table, as_json = np.min(times, axis=0)
-    report("top, a published table", f"{table:.2f} s")
-    report("  over importing pydantic and redis", f"{table / bare:.2f}")
-    report("  the same for every domain's list as JSON", f"{as_json / bare:.2f}")
-    at = date.fromordinal(day)
-    for query in [
-        ("top", largest, "--at", at),
-        ("top", largest, "--window", "all"),
-        ("rising", "--overall", "--at", at),
-        ("explain", term),
-    ]:
-        report(" ".join(map(str, query)), f"{rig.run(settings, *query):.1f} s")
-    with Monitor(**settings) as monitor:
-        times = []
-        for at in map(date.fromordinal, range(day, day + 8)):
-            began = time.perf_counter()
-            monitor.top(at=at), monitor.rising(at=at)
-            times.append(time.perf_counter() - began)
-    report("a step of one day in a running process, all lists", f"{np.median(times):.1f} s")
