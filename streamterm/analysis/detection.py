@@ -11,7 +11,7 @@ from itertools import islice
 from math import log10
 from typing import Final
 
-from streamterm.analysis.languages import UNSPACED_LETTERS
+from streamterm.analysis.languages import UNSPACED_LETTERS, frequency_bands
 from streamterm.analysis.languages.english.tagger import is_ordinary
 
 SAMPLE_CHARACTERS: Final = 300
@@ -85,10 +85,9 @@ def _has_foreign_words(text: str) -> bool:
 @cache
 def _frequencies() -> tuple[dict[str, float], dict[str, dict[str, float]]]:
     """Return how far above rare each word is in English, and in each language that uses it much."""
-    import wordfreq
 
     def levels(code: str, most: int | None) -> dict[str, float]:
-        bands = wordfreq.read_cBpack(wordfreq.available_languages("small")[code])
+        bands = frequency_bands(code, "small")
         rated = ((word, -n / 100 - log10(_RARE)) for n, band in enumerate(bands) for word in band)
         return dict(islice(rated, most))
 

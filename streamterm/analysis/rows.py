@@ -37,7 +37,7 @@ def rows_of(table: Table) -> Rows:
     lefts, rights = words_of_bigrams(keys[bigrams])
     every = Strings.chain([keys, lefts, rights])
     size, pairs = len(keys), len(bigrams)
-    extended = np.zeros((len(Column), len(every)), np.int32)
+    extended = np.zeros((len(Column), len(every)), counts.dtype)
     extended[:COUNTED, :size] = counts
     extended[Column.RN, size : size + pairs] = counts[Column.BIGRAMS, bigrams]
     extended[Column.LN, size + pairs :] = counts[Column.BIGRAMS, bigrams]
@@ -49,7 +49,7 @@ def rows_of(table: Table) -> Rows:
         ends = _next(spelled.characters == ord(DETAIL), spelled.starts)
         terms[spellings] = Strings(spelled.characters, spelled.starts, ends).packed().hashes()
     segmented = np.flatnonzero(counts[Column.TERMS] | counts[Column.BIGRAMS])
-    terms[segmented] = joined_keys(keys[segmented].packed()).hashes()
+    terms[segmented] = joined_keys(keys[segmented]).hashes()
     return Rows(every, hashes, terms, extended, np.concatenate([np.arange(size), bigrams, bigrams]))
 
 
@@ -71,11 +71,11 @@ def _next(marked: Mask, places: Ints) -> Ints:
 
 
 def joined_keys(keys: Strings) -> Strings:
-    """Of packed keys with spaces between all words: the terms' keys, which have fewer."""
-    before = np.roll(keys.characters, 1)
-    is_added = (keys.characters == ord(" ")) & (
-        languages.is_unspaced(before) | (before == ord("·"))
-    )
-    kept = ~is_added & (keys.characters != ord(DETAIL))
+    """Given keys with spaces between all words, return the terms' own keys, which have fewer."""
+    characters = keys.characters
+    spaces = np.flatnonzero(characters == ord(" "))
+    before = characters[spaces - 1]
+    kept = characters != ord(DETAIL)
+    kept[spaces[languages.is_unspaced(before) | (before == ord("·"))]] = False
     places = offsets(kept)
-    return Strings(keys.characters[kept], places[keys.starts], places[keys.ends])
+    return Strings(characters.compress(kept), places[keys.starts], places[keys.ends])

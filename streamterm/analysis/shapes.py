@@ -1,6 +1,7 @@
 """What the language says about a term, whatever its counts are."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, Final
 
 import numpy as np
@@ -92,10 +93,12 @@ def _shapes(keys: Sequence[str], analyzer: Analyzer) -> tuple[NDArray[Any], list
     shapes["has_name"] = spans.holding(tokens.has(Trait.PROPER) & ~latin) > 0
     shapes["starts_vaguely"] = tokens.has(Trait.VAGUE)[first]
     shapes["has_verb"] = (length > 1) & (spans.holding(verb & ~lone) > 0)
-    by_key = [words[start:end] for start, end in zip(*map(list, spans), strict=True)]
+    by_key = [words[start:end] for start, end in zip(*(s.tolist() for s in spans), strict=True)]
     shapes["is_noise"] = list(map(_is_noise, keys, by_key))
     shapes["starts_with_verb"] = (length > 1) & (verb & ~lone)[first]
-    shapes["frequency"] = list(map(_general_frequency, by_key))
+    frequencies = languages.word_frequencies([word for own in by_key for word in own]).tolist()
+    bounds = pairwise(offsets(length).tolist())
+    shapes["frequency"] = [_general_frequency(frequencies[start:end]) for start, end in bounds]
     return shapes, by_key
 
 
@@ -127,8 +130,8 @@ def containment(keys: Strings) -> tuple[Ints, Ints]:
     return pieces[pieces >= 0], key_of[firsts[pieces >= 0]]
 
 
-def _general_frequency(words: list[str]) -> float:
-    frequencies = [*map(languages.word_frequency, words)] or [languages.UNLISTED_FREQUENCY]
+def _general_frequency(of_words: list[float]) -> float:
+    frequencies = of_words or [languages.UNLISTED_FREQUENCY]
     estimate = frequencies[0]
     for frequency in frequencies[1:]:
         estimate *= frequency * ASSOCIATION

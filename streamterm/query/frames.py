@@ -12,7 +12,7 @@ from weakref import WeakValueDictionary
 import numpy as np
 import polars as pl
 
-from streamterm.analysis.rows import rows_of
+from streamterm.analysis.rows import joined_keys, rows_of
 from streamterm.counting.parts import Texts, count_texts
 from streamterm.errors import Damaged
 from streamterm.models.counters import Column, Table
@@ -23,7 +23,13 @@ from streamterm.query.segments import Segment
 from streamterm.query.view import View
 from streamterm.store import summaries
 from streamterm.store.bloom import Filter
-from streamterm.store.counter_blobs import COUNTS, decode_counters
+from streamterm.store.counter_blobs import (
+    COUNTS,
+    Packed,
+    decode_counters,
+    join_tables,
+    open_counters,
+)
 from streamterm.store.snapshot import Outdated, read_blobs, read_stored, report_loss
 from streamterm.store.spool import Spool, Spooled
 
@@ -32,7 +38,7 @@ log = logging.getLogger(__name__)
 ECHO: Final = 0
 """The domain of documents that count in several. Its rows are negative, so all add up to ALL."""
 ALL: Final = 1
-_ROWS_AT_ONCE: Final = 200_000
+_ROWS_AT_ONCE: Final = 100_000
 
 
 class Layout(NamedTuple):
@@ -47,6 +53,8 @@ class Layout(NamedTuple):
     """If there are any, a frame has only the totals, and the keys that hold one of these."""
     besides: tuple[Column, ...] = ()
     """Rows that count in these columns are kept whatever their keys hold."""
+    is_by_term: bool = False
+    """Whether a row that segments a term has that term's hash, and so is summed with it."""
 
     def wants(self, keys: Strings) -> Mask:
         """Mark the keys that `pieces` lets in. Those of the totals are the shortest."""
@@ -107,6 +115,35 @@ class Source:
 
     blob: Spooled | None
     summary: Summary | None
+
+
+class Batch(NamedTuple):
+    """The rows of some tables, not summed. Each field has an entry for each row."""
+
+    domains: Ints
+    signs: Ints
+    hashes: Hashes
+    terms: Hashes
+    counts: Ints
+    """Indexed by column, then by row."""
+    keys: Strings
+
+    @classmethod
+    def chain(cls, batches: Sequence["Batch"]) -> "Batch":
+        """Put batches end to end."""
+        *arrays, keys = zip(*batches, strict=True)
+        return cls._make([*(np.concatenate(some, axis=-1) for some in arrays), Strings.chain(keys)])
+
+    def of_terms(self, terms: pl.Series) -> "Batch":
+        """Return the rows that belong to some terms."""
+        kept = np.flatnonzero(pl.Series(self.terms).is_in(terms.implode()).to_numpy())
+        *arrays, keys = self
+        return self._make([*(np.take(a, kept, axis=-1) for a in arrays), keys[kept].packed()])
+
+    def frame(self, layout: Layout) -> pl.DataFrame:
+        """Return the rows that count in a layout's columns."""
+        frame, kept = _frame(layout, self.domains, self.hashes, self.terms, self.counts, self.signs)
+        return frame.insert_column(3, series_of(self.keys[kept])) if layout.has_keys else frame
 
 
 class Reader:
@@ -186,8 +223,7 @@ class Reader:
 
         Summaries may then leave out all but some `domains`.
         """
-        tables: list[tuple[Table, int, int]] = []
-        rows, strings_of = 0, lru_cache(1)(Summary.keys)
+        strings_of = lru_cache(1)(Summary.keys)
         keys_of = lru_cache(1)(lambda summary: series_of(strings_of(summary)))
 
         @lru_cache(1)
@@ -210,26 +246,59 @@ class Reader:
                 for numbers, places, counts in each:
                     times = np.where(numbers == ECHO, np.int32(-sign), np.int32(sign))
                     hashes, owners = summary.hashes[places], summary.terms[places]
-                    frame, kept = _frame(layout, numbers, hashes, owners, counts, times, None)
+                    frame, kept = _frame(layout, numbers, hashes, owners, counts, times)
                     yield (
                         frame.insert_column(3, keys_of(summary).gather(places[kept]))
                         if layout.has_keys
                         else frame
                     )
-                continue
-            for name, table in self._tables(segment, source).items():
-                own = (self.number(segment.part.domain), sign) if name == COUNTS else (ECHO, -sign)
-                tables.append((table, *own))
-                rows += len(table.keys)
-            if rows >= _ROWS_AT_ONCE:
-                yield _frame_of_tables(tables, layout, terms)
-                tables, rows = [], 0
-        if tables:
-            yield _frame_of_tables(tables, layout, terms)
+        of_parts = {
+            segment: sign for segment, sign in signs.items() if not sources[segment].summary
+        }
+        for batch in self.batches(of_parts, sources, layout):
+            yield (batch if terms is None else batch.of_terms(terms)).frame(layout)
 
-    def _tables(self, segment: Segment, source: Source) -> dict[str, Table]:
+    def batches(
+        self, signs: Mapping[Segment, int], sources: Mapping[Segment, Source], layout: Layout
+    ) -> Iterator[Batch]:
+        """Yield the rows of segments that are no summaries, a bounded number at a time."""
+        opened: dict[Segment, dict[str, Packed]] = {}
+        rows = 0
+        for number, segment in enumerate(sorted(signs, key=lambda one: one.part.hour), 1):
+            opened[segment] = self._tables(segment, sources[segment])
+            rows += sum(table.numbers.shape[1] for table in opened[segment].values())
+            if rows >= _ROWS_AT_ONCE or (rows and number == len(signs)):
+                try:
+                    yield self._batch(opened, signs, layout)
+                except Damaged:  # only reading the blobs one by one shows which it is
+                    mended = {one: self._tables(one, sources[one], alone=True) for one in opened}
+                    yield from [self._batch(mended, signs, layout)] if any(mended.values()) else []
+                opened, rows = {}, 0
+
+    def _batch(
+        self,
+        opened: Mapping[Segment, dict[str, Packed]],
+        signs: Mapping[Segment, int],
+        layout: Layout,
+    ) -> Batch:
+        tables = [table for own in opened.values() for table in own.values()]
+        labels = [
+            (self.number(segment.part.domain), signs[segment])
+            if name == COUNTS
+            else (ECHO, -signs[segment])
+            for segment, own in opened.items()
+            for name in own
+        ]
+        sizes = [table.numbers.shape[1] for table in tables]
+        return _batch_of(
+            join_tables(tables), np.repeat(np.array(labels, np.int32).T, sizes, axis=1), layout
+        )
+
+    def _tables(self, segment: Segment, source: Source, alone: bool = False) -> dict[str, Packed]:
         try:
-            return decode_counters(source.blob.read()) if source.blob else {}
+            if source.blob and alone:
+                decode_counters(source.blob.read())
+            return open_counters(source.blob.read()) if source.blob else {}
         except Damaged:
             self._note_damage(segment.part)
             blob = self._from_documents(segment)
@@ -276,26 +345,21 @@ def _few_rows(
     return numbers, places, counts
 
 
-def _frame_of_tables(
-    tables: Sequence[tuple[Table, int, int]], layout: Layout, terms: pl.Series | None
-) -> pl.DataFrame:
-    """Each table comes with its domain's number and its sign."""
-    keys = Strings.chain([table.keys for table, _, _ in tables])
-    counts: Ints = np.concatenate([table.counts for table, _, _ in tables], axis=1)
-    sizes = [len(table.keys) for table, _, _ in tables]
-    numbers, signs = np.repeat(np.array([t[1:] for t in tables], np.int32).T, sizes, axis=1)
+def _batch_of(table: Table, labels: Ints, layout: Layout) -> Batch:
+    """`labels` has the number of each row's domain, and then each row's sign."""
+    keys, counts = table
     if layout.pieces:
         kept = layout.kept(layout.wants(keys), counts)
-        keys, counts = keys[kept].separated(ord(" ")), counts[:, kept]
-        numbers, signs = numbers[kept], signs[kept]
-    counts = counts.astype(np.int32)
+        keys, counts, labels = keys[kept].separated(ord(" ")), counts[:, kept], labels[:, kept]
     if layout.has_keys or max(layout.columns) >= Column.LN:
-        keys, hashes, owners, counts, origins = rows_of(Table(keys, counts))
-        numbers, signs = numbers[origins], signs[origins]
+        keys, hashes, terms, counts, origins = rows_of(Table(keys, counts))
+        labels = labels.take(origins, axis=1)
     else:
-        hashes = owners = keys.hashes()
-    frame, kept = _frame(layout, numbers, hashes, owners, counts, signs, terms)
-    return frame.insert_column(3, series_of(keys[kept])) if layout.has_keys else frame
+        hashes = terms = keys.hashes()
+        if layout.is_by_term:
+            segmented = np.flatnonzero(counts[Column.TERMS])
+            hashes[segmented] = joined_keys(keys[segmented]).hashes()
+    return Batch(labels[0], labels[1], hashes, terms, counts, keys)
 
 
 def _frame(
@@ -305,20 +369,15 @@ def _frame(
     owners: Hashes,
     counts: Ints,
     signs: Ints,
-    terms: pl.Series | None,
 ) -> tuple[pl.DataFrame, Ints]:
     """Return the rows that are wanted, without their keys, and the places that they had."""
-    is_wanted = np.zeros(len(hashes), np.bool_)
-    for column in layout.columns:
-        is_wanted |= counts[column] != 0
-    if terms is not None:
-        is_wanted &= pl.Series(owners).is_in(terms.implode()).to_numpy()
-    kept = np.flatnonzero(is_wanted)
+    kept = np.flatnonzero(counts[list(layout.columns)].any(axis=0))
     signs = signs.take(kept)
     columns = {"domain": domains.take(kept), "hash": hashes.take(kept)}
     if layout.has_keys:
         columns["term"] = owners.take(kept)
-    columns |= {column.label: counts[column].take(kept) * signs for column in layout.columns}
+    for column in layout.columns:
+        columns[column.label] = counts[column].take(kept).astype(np.int32) * signs
     if {Column.COPIES, Column.DOCUMENTS} <= {*layout.columns}:
         # Overall, a story that another domain had first is one more copy.
         echoes = -columns[Column.DOCUMENTS.label]

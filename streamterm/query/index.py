@@ -1,7 +1,7 @@
 """Keeps a window's documents ready to be searched for the few terms that may be listed."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain
@@ -194,8 +194,11 @@ class Index:
         for part in (part for part in wanted if part.id in self._searched):
             self._searched[part.id].prepared.part = part  # its state may have moved on
             by_domain[part.domain].append(self._searched[part.id])
+        # Thousands of domains may have only the overall needles, and then share one automaton.
+        needles_of = lru_cache(1)(_needles_of)
         for domain, some in by_domain.items():
-            some[:] = _search(some, own.get(domain, frozenset()) | own.get(OVERALL, frozenset()))
+            spellings = own.get(domain, frozenset()) | own.get(OVERALL, frozenset())
+            some[:] = _search(some, spellings, needles_of)
             self._searched |= {one.prepared.part.id: one for one in some}
         if OVERALL in own:
             by_domain[OVERALL] = [one for some in by_domain.values() for one in some]
@@ -209,7 +212,15 @@ def needles_for(spellings: Iterable[str]) -> list[str]:
     return sorted(set(spellings if is_acronym else map(fold, spellings)))
 
 
-def _search(parts: Sequence[_Searched], wanted: frozenset[str]) -> Iterator[_Searched]:
+def _needles_of(spellings: frozenset[str]) -> tuple[Needles, Hashes]:
+    return Needles(ordered := list(spellings)), hashes_of(ordered)
+
+
+def _search(
+    parts: Sequence[_Searched],
+    wanted: frozenset[str],
+    needles_of: Callable[[frozenset[str]], tuple[Needles, Hashes]],
+) -> Iterator[_Searched]:
     """Yield each part with the hits of the wanted spellings, and perhaps of some earlier ones."""
     alike: dict[frozenset[str], list[_Searched]] = defaultdict(list)
     for one in parts:
@@ -222,10 +233,10 @@ def _search(parts: Sequence[_Searched], wanted: frozenset[str]) -> Iterator[_Sea
                 _Searched(prepared, searched, hits[locate(hashes, hits["spelling"])[1]])
                 for prepared, _, hits in some
             ]
-        if not (new := list(wanted - searched)):
+        if not (new := wanted - searched):
             yield from some
             continue
-        needles, hashes, searched = Needles(new), hashes_of(new), searched | wanted
+        (needles, hashes), searched = needles_of(new), searched | wanted
         sizes = np.cumsum([one.prepared.part.characters for one in some]) // _CHARACTERS_AT_ONCE
         for batch in np.split(np.arange(len(some)), np.flatnonzero(np.diff(sizes)) + 1):
             own = [some[place] for place in batch.tolist()]

@@ -29,7 +29,7 @@ from streamterm.query.top import LAYOUT as TOP_LAYOUT
 from streamterm.query.top import Comparison
 from streamterm.query.view import View
 from streamterm.query.watchlist import Watchlist
-from streamterm.query.windows import Window
+from streamterm.query.windows import LeanWindow, Window
 from streamterm.scoring.tuning import GENERAL_DOCUMENTS, LATEST_WINDOWS
 
 BUSY_EVIDENCE: Final = 1000
@@ -38,6 +38,8 @@ SCORER_BYTES: Final = 300 * MB
 """A window of the scoring loop keeps so much of its sums in memory, and the rest on disk."""
 READER_BYTES: Final = 30 * MB
 """The same for a process that only answers queries."""
+LEAN_SCORINGS: Final = 2
+"""A command scores a window, and the one a day earlier. Only more repay a whole window's sums."""
 
 
 class Scorer:
@@ -48,6 +50,8 @@ class Scorer:
 
     def __init__(self, view: View, window_bytes: int = READER_BYTES) -> None:
         self.view, self._window_bytes = view, window_bytes
+        self.lean_scorings = LEAN_SCORINGS
+        """So many more top lists may use a lean window. A loop that scores on and on wants none."""
         self.reader = Reader(view)
         self.tails = Tails(self.reader)
         self._windows: dict[Hashable, Window] = {}
@@ -138,7 +142,7 @@ class Scorer:
         A `window` that has only some of the span's keys may stand in for the whole one.
         """
         span = span._replace(undated=True)
-        window, snapshot = window or self.window("top", TOP_LAYOUT, span), self.view.snapshot
+        window, snapshot = window or self._top_window(span, words), self.view.snapshot
         parts = _newest(snapshot.within(span)) if window.sum.summarised else snapshot.within(span)
         search = partial(self._for_top.search, parts, span)
         return Comparison(window, snapshot.domains, self.describer, method, words, search)
@@ -166,6 +170,19 @@ class Scorer:
         blocklist = self.view.wording.blocklist
         hashes = hashes_of(self.view.analyzer.keys(blocklist) if blocklist else [])
         return np.union1d(hashes, self.aliases.group_of(hashes))
+
+    def _top_window(self, span: Span, words: bool) -> Window:
+        """Return the sums for a top list: lean ones at first, and whole ones from then on."""
+        aliases, total = self.aliases, self.sum_for(span)
+        self.lean_scorings -= 1
+        if self.lean_scorings < 0 or total.summarised:
+            self._windows = {
+                k: w for k, w in self._windows.items() if not isinstance(w, LeanWindow)
+            }
+            return self.window("top", TOP_LAYOUT, span)
+        if (purpose := ("lean", words)) not in self._windows:
+            self._windows[purpose] = LeanWindow(self.reader, self._window_bytes, aliases, words)
+        return self._windows[purpose].follow(total)
 
     def _completed(
         self, comparison: Comparison, domain: str, hashes: Hashes, entries: list[Entry]

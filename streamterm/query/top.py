@@ -14,15 +14,14 @@ from streamterm.models.strings import Floats, Hashes, Ints, Mask, locate
 from streamterm.models.updates import Entry, Method
 from streamterm.query import editing
 from streamterm.query.editing import Edited, Line
-from streamterm.query.frames import ALL, Layout
+from streamterm.query.frames import ALL
 from streamterm.query.index import Evidence
-from streamterm.query.windows import Window
+from streamterm.query.windows import WHOLE, Window
 from streamterm.scoring import blend
 from streamterm.scoring.rank_sums import Postings, RankSums
 from streamterm.scoring.wholeness import Candidates
-from streamterm.store.sums import summed
 
-LAYOUT: Final = Layout(list(Column), has_keys=True)
+LAYOUT: Final = WHOLE
 SHORTLIST: Final = 2000
 """Blend looks closely at this many candidates, or at six times a long list's length."""
 COMMONEST: Final = 5
@@ -254,8 +253,7 @@ class Comparison:
     def _papers_candidates(self) -> dict[str, tuple[Hashes, Ints]]:
         """Each domain's candidates as the papers define them, sorted, and their frequencies."""
         label = (Column.WORDS if self._words else Column.TERMS).label
-        rows = self.window.sums.where(pl.col(label) > 0, "domain", "term", label)
-        return self._arrays(summed([rows.rename({"term": "hash"})]), "hash", label)
+        return self._arrays(self.window.by_term(label), "hash", label)
 
     def _arrays(self, rows: pl.DataFrame, key: str, value: str) -> dict[str, tuple[Hashes, Ints]]:
         split = self.window.by_domain(rows.sort(key), self.domains).items()

@@ -1,21 +1,22 @@
 """A window: the sums of the counters of a span of time, kept up to date as both change."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Final
 
 import numpy as np
 import polars as pl
 
-from streamterm.analysis.shapes import Describer
+from streamterm.analysis.shapes import WORDS_KEPT, Describer
 from streamterm.analysis.terms import Terms, Totals
 from streamterm.models.counters import TOTAL, UNSPACED_TOTAL, Column, words_of
 from streamterm.models.documents import OVERALL
 from streamterm.models.strings import Hashes, Ints, hashes_of
 from streamterm.query.aliases import Aliases
-from streamterm.query.frames import ALL, Layout, Reader, Source
+from streamterm.query.frames import ALL, Batch, Layout, Reader, Source
 from streamterm.query.segments import Segment, Sum
-from streamterm.store.sums import Sums, shards_for, summed
+from streamterm.store.sums import ROWS_AT_ONCE, Sums, shards_for, summed
 
 _TOTALS: Final = hashes_of([TOTAL, UNSPACED_TOTAL])
 _TOTAL_COLUMNS: Final = {
@@ -25,6 +26,11 @@ _TOTAL_COLUMNS: Final = {
 """Which field of Totals each column of TOTAL gives, and of the other."""
 _IS_TOTAL: Final = pl.col("hash").is_in(pl.Series(_TOTALS).implode())
 _TERMS_AT_ONCE: Final = 100_000
+_CHARACTERS_HELD: Final = 5_000_000
+"""A lean window holds the rows of so much text, about 200 MB, and reads the rest again."""
+
+WHOLE: Final = Layout(list(Column), has_keys=True)
+"""It has all that is counted."""
 
 
 class Window:
@@ -75,6 +81,13 @@ class Window:
             found += [overall(rows).filter(count >= least) for rows in pieces]
         return self.by_domain(pl.concat(found), domains)
 
+    def by_term(self, label: str) -> pl.DataFrame:
+        """Return one column's sums for each domain and term, however the term was segmented."""
+        if self._layout.is_by_term:
+            return self.sums.where(pl.col(label) > 0, "domain", "hash", label)
+        rows = self.sums.where(pl.col(label) > 0, "domain", "term", label)
+        return summed([rows.rename({"term": "hash"})])
+
     def look_up(self, columns: Sequence[Column], wanted: Mapping[str, Hashes]) -> dict[str, Ints]:
         """Return the counts of each domain's wanted keys, added up over those columns."""
         asked, labels = self._frame_of(wanted, "hash"), [column.label for column in columns]
@@ -107,20 +120,23 @@ class Window:
         self, wanted: Mapping[str, Hashes], describer: Describer | None
     ) -> Iterator[tuple[str, Terms]]:
         own = self._rows(self._frame_of(wanted, "term"), "term")
-        words = {}
-        for domain, rows in self.by_domain(own, list(wanted)).items():
-            segmented = rows.filter(pl.col("terms") > 0 if "terms" in rows.columns else False)[
-                "key"
-            ]
-            words[domain] = hashes_of([word for key in segmented for word in words_of(key)])
-            if describer:
-                keys = rows.filter(pl.col("hash") == pl.col("term"))["key"].to_list()
-                words[domain] = np.append(words[domain], describer.describe(keys)["words"])
-        every = pl.concat([own, self._rows(self._frame_of(words, "hash"), "hash")])
+        # All domains at once, since there may be thousands.
+        segmented = own.filter(pl.col("terms") > 0 if "terms" in own.columns else False)
+        split = list(map(words_of, segmented["key"].to_list()))
+        words = hashes_of([word for some in split for word in some])
+        domains = segmented["domain"].to_numpy().repeat(list(map(len, split)))
+        if describer:
+            whole = own.filter(pl.col("hash") == pl.col("term"))
+            described = describer.describe(whole["key"].to_list())["words"]
+            words = np.append(words, described)
+            domains = np.append(domains, whole["domain"].to_numpy().repeat(WORDS_KEPT))
+        asked = pl.DataFrame({"domain": domains, "hash": words}).unique()
+        every = pl.concat([own, self._rows(asked, "hash")])
         every = every.unique(["domain", "hash"]).sort("hash")
         for domain, rows in self.by_domain(every, list(wanted)).items():
             counts = np.zeros((len(Column), len(rows)), np.int32)
-            counts[list(self._layout.columns)] = rows[:, 4:].to_numpy(order="fortran").T
+            columns = [Column[label.upper()] for label in rows.columns[4:]]
+            counts[columns] = rows[:, 4:].to_numpy(order="fortran").T
             hashes, terms = rows["hash"].to_numpy(), rows["term"].to_numpy()
             yield domain, Terms(hashes, terms, rows["key"].to_list(), counts, self.totals(domain))
 
@@ -149,6 +165,50 @@ class Window:
     def _clear(self) -> None:
         self.sums.clear()
         self.sum, self._sources, self._totals = Sum(), {}, Counter()
+
+
+class LeanWindow(Window):
+    """It answers as a WHOLE window does, but sums only the counts that choose candidates.
+
+    It reads the rest from the segments, for the few terms that are asked about. So it is far
+    quicker to fill, and slower to ask again and again. It takes no summaries, and has no
+    overall sums.
+    """
+
+    def __init__(self, reader: Reader, memory_bytes: int, aliases: Aliases, words: bool) -> None:
+        """With `words`, the candidates are lemmatised words."""
+        of_phrases = [Column.DOCUMENTS, Column.COUNT, Column.TERMS, Column.LISTED]
+        of_words = [Column.WORDS, Column.WORD_DOCUMENTS] * words
+        layout = Layout(of_phrases + of_words, is_by_term=True)
+        super().__init__(reader, layout, memory_bytes, aliases)
+        self._held: dict[frozenset[Segment], list[Batch]] = {}
+
+    def _rows(self, asked: pl.DataFrame, by: str, *columns: str) -> pl.DataFrame:
+        terms = pl.concat([asked[by], pl.Series(by, self.aliases.replaced)])
+        found, some = WHOLE.empty(), []
+        for batch in chain(self._batches(set(asked["domain"])), [None]):
+            some += [batch.of_terms(terms)] if batch else []
+            if some and (not batch or sum(len(one.keys) for one in some) > ROWS_AT_ONCE):
+                rows = self.aliases.added_to(Batch.chain(some).frame(WHOLE).filter(~_IS_TOTAL))
+                found, some = summed([found, rows.join(asked, ["domain", by], "semi")]), []
+        return found.select(columns or pl.all())
+
+    def _batches(self, numbers: set[int]) -> Iterator[Batch]:
+        """Yield some domains' rows. They are held by day, which the next window may share."""
+        days: dict[int, set[Segment]] = defaultdict(set)
+        domains = {self.reader.domains[number] for number in numbers}
+        for segment in self.sum.segments:
+            if segment.part.domain in domains:
+                days[segment.part.day].add(segment)
+        wanted, characters = list(map(frozenset, days.values())), 0
+        self._held = {day: self._held[day] for day in wanted if day in self._held}
+        for day in wanted:
+            batches = self.reader.batches(dict.fromkeys(day, 1), self._sources, WHOLE)
+            characters += sum(segment.cost for segment in day)
+            if characters > _CHARACTERS_HELD:
+                yield from self._held.pop(day, batches)
+            else:
+                yield from self._held.get(day) or self._held.setdefault(day, list(batches))
 
 
 def overall(rows: pl.DataFrame) -> pl.DataFrame:

@@ -29,6 +29,14 @@ class Excerpt(NamedTuple):
     source: str
 
 
+class Packed(NamedTuple):
+    """A table whose keys have not been located in its text yet."""
+
+    text: str
+    numbers: Ints
+    """Each key's length, its overlap with those before it, and then the columns."""
+
+
 def merge_counters(blobs: Sequence[bytes]) -> bytes:
     """Return the blob of the sums of several."""
     decoded = list(map(decode_counters, blobs))
@@ -47,15 +55,34 @@ def encode_counters(tables: Mapping[str, Table]) -> bytes:
 
 def decode_counters(blob: bytes) -> dict[str, Table]:
     """Return a blob's tables, by their names. Raises Damaged."""
+    return {name: join_tables([table]) for name, table in open_counters(blob).items()}
+
+
+def open_counters(blob: bytes) -> dict[str, Packed]:
+    """Return a blob's tables, checked and decompressed, for `join_tables`. Raises Damaged."""
     with checking():
         (_, keys), (columns, numbers) = map(decompress, msgpack.unpackb(blob))
         tables = {
-            name: _unpack(text, columns, *rest)
+            name: _open(text, columns, *rest)
             for (name, text), rest in zip(keys.items(), numbers, strict=True)
         }
     if COUNTS not in tables:
         raise Damaged
     return tables
+
+
+def join_tables(tables: Sequence[Packed]) -> Table:
+    """Return the tables' rows end to end, not summed. One call for many spreads numpy's overhead.
+
+    Raises Damaged.
+    """
+    numbers = np.concatenate([table.numbers for table in tables], axis=1)
+    lengths, overlaps = numbers[:2].astype(np.int64)
+    reached, characters = _fresh(lengths, overlaps), code_points("".join(t.text for t in tables))
+    starts = reached[:-1] - overlaps
+    if reached[-1] != len(characters) or min(a.min() for a in (starts, lengths, overlaps)) < 0:
+        raise Damaged
+    return Table(Strings(characters, starts, starts + lengths), numbers[2:])
 
 
 def decode_excerpts(blob: bytes) -> list[Excerpt]:
@@ -97,17 +124,14 @@ def from_planes(width: int, data: bytes, rows: int) -> Ints:
     return numbers
 
 
-def _unpack(text: bytes, columns: str, width: int, data: bytes) -> Table:
-    names = columns.split()
-    numbers = from_planes(width, data, 2 + len(names))
-    lengths, overlaps = numbers[:2].astype(np.int64)
-    reached, characters = _fresh(lengths, overlaps), code_points(text.decode(ENCODING))
-    starts = reached[:-1] - overlaps
-    if reached[-1] != len(characters) or min(starts.min(), lengths.min(), overlaps.min()) < 0:
+def _open(text: bytes, columns: str, width: int, data: bytes) -> Packed:
+    numbers = from_planes(width, data, 3 + columns.count(" "))
+    if not numbers.size:
         raise Damaged
-    counts = np.zeros((COUNTED, len(starts)), numbers.dtype)
-    counts[[Column[name.upper()] for name in names]] = numbers[2:]
-    return Table(Strings(characters, starts, starts + lengths), counts)
+    if columns != _COLUMNS:
+        stored, numbers = numbers, np.zeros((2 + COUNTED, numbers.shape[1]), numbers.dtype)
+        numbers[[0, 1, *(2 + Column[name.upper()] for name in columns.split())]] = stored
+    return Packed(text.decode(ENCODING), numbers)
 
 
 def _fresh(lengths: Ints, overlaps: Ints) -> Ints:

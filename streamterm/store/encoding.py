@@ -1,8 +1,9 @@
 """How blobs are packed. Each has a checksum, and nothing is unpickled."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import lru_cache
 from typing import Any, Final
 
 import msgpack
@@ -17,26 +18,36 @@ MAX_BLOB_BYTES: Final = 1 << 30
 """The limit of a blob's size once it is decompressed."""
 
 
+class _Contexts(threading.local):
+    """Making a context takes longer than a small blob does, and threads cannot share one."""
+
+    def __init__(self) -> None:
+        self.decompressor = zstandard.ZstdDecompressor()
+        self.compressor = lru_cache(16)(_compressor)
+
+
+def _compressor(level: int, size: int) -> zstandard.ZstdCompressor:
+    # Four bytes are a Chinese word, which the lower levels would find too short to look for.
+    parameters = zstandard.ZstdCompressionParameters.from_level(
+        level, source_size=size, min_match=4, write_checksum=True
+    )
+    return zstandard.ZstdCompressor(compression_params=parameters)
+
+
+_contexts: Final = _Contexts()
+
+
 def compress(value: object, level: int = 2) -> bytes:
     """Return a value as MessagePack, in a Zstandard frame with a checksum."""
     data = msgpack.packb(value)
-    parameters = _parameters(level, 1 << len(data).bit_length())
-    return zstandard.ZstdCompressor(compression_params=parameters).compress(data)
-
-
-@cache
-def _parameters(level: int, size: int) -> zstandard.ZstdCompressionParameters:
-    # Four bytes are a Chinese word, which the lower levels would find too short to look for.
-    return zstandard.ZstdCompressionParameters.from_level(
-        level, source_size=size, min_match=4, write_checksum=True
-    )
+    return _contexts.compressor(level, 1 << len(data).bit_length()).compress(data)
 
 
 def decompress(frame: bytes) -> Any:
     """Undo `compress`. A frame that claims to be huge is refused unread."""
     if not 0 <= zstandard.frame_content_size(frame) <= MAX_BLOB_BYTES:
         raise Damaged
-    return msgpack.unpackb(zstandard.decompress(frame))
+    return msgpack.unpackb(_contexts.decompressor.decompress(frame))
 
 
 def seal(value: object) -> bytes:

@@ -7,9 +7,9 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial, wraps
-from operator import itemgetter
+from itertools import chain
 from pathlib import Path
-from typing import Any, AnyStr, Concatenate, Final, ParamSpec, TypeVar
+from typing import Any, Concatenate, Final, ParamSpec, TypeVar
 
 from streamterm.errors import NoStore, StreamtermError
 from streamterm.models.parts import Part, State
@@ -51,6 +51,11 @@ def _transaction(
     return decorate
 
 
+def _blobs(values: Iterable[bytes]) -> list[bytearray]:
+    """sqlite3 looks for an adapter for each `bytes` that it binds, which takes longer than this."""
+    return list(map(bytearray, values))
+
+
 class SqliteStore:
     """Every method is one transaction. `Store` describes them."""
 
@@ -82,12 +87,15 @@ class SqliteStore:
         head = self._head()
         if refusal := self._refusal(change, head):
             return refusal
+        if not self._claim(change):
+            self._connection.rollback()
+            return Outcome.FINGERPRINTS_DIFFER
         self._run_many("DELETE FROM $catalog WHERE id = ?", [[p.id] for p in change.removed])
         self._run_many("DELETE FROM $blobs WHERE key = ?", zip(change.dead_blobs()))
-        self._run_many("DELETE FROM $fingerprints WHERE key = ?", zip(sorted(change.released)))
+        released = sorted(key for key in change.released if key not in change.claimed)
+        self._run_many("DELETE FROM $fingerprints WHERE key = ?", zip(released))
         self._add([part for part, _ in change.added], change.blobs())
-        fingerprints = sorted({**change.claimed, **change.overwritten}.items(), key=itemgetter(0))
-        self._run_many("REPLACE INTO $fingerprints VALUES (?, ?)", fingerprints)
+        self._write_fingerprints("REPLACE", change.overwritten)
         if change.added or change.removed:
             arrivals = max(head.arrivals, change.arrivals)
             self._put("meta", {"revision": new_token(), "arrivals": arrivals})
@@ -260,9 +268,24 @@ class SqliteStore:
         removed = {part.id: part.encode() for part in change.removed}
         if self._select("SELECT id, entry FROM $catalog WHERE id", list(removed)) != removed:
             return Outcome.PARTS_DIFFER
-        if self._lookup(sorted([*change.claimed, *change.present])).keys() != set(change.present):
-            return Outcome.FINGERPRINTS_DIFFER
         return None
+
+    def _claim(self, change: Change) -> bool:
+        """Add a change's fingerprints, and say whether all were as it expected."""
+        present = sorted(set(change.present))
+        if len(self._lookup(present)) < len(present):
+            return False
+        return self._write_fingerprints("INSERT OR IGNORE", change.claimed) == len(change.claimed)
+
+    def _write_fingerprints(self, verb: str, values: Mapping[bytes, bytes]) -> int:
+        """Write many in each statement and in order, which is twice as fast. Returns how many."""
+        keys, written = sorted(values), 0
+        for first in range(0, len(keys), _KEYS_AT_ONCE // 2):
+            some = keys[first : first + _KEYS_AT_ONCE // 2]
+            row = _blobs(chain.from_iterable(zip(some, map(values.__getitem__, some), strict=True)))
+            places = ",".join(["(?,?)"] * len(some))
+            written += self._run(f"{verb} INTO $fingerprints VALUES {places}", *row).rowcount
+        return written
 
     def _add(self, parts: Sequence[Part], blobs: Mapping[str, bytes]) -> None:
         rows = [(p.id, None if p.state == State.SUMMARY else p.domain, p.encode()) for p in parts]
@@ -270,10 +293,10 @@ class SqliteStore:
         self._run_many("REPLACE INTO $blobs VALUES (?, ?)", blobs.items())
 
     def _lookup(self, keys: Sequence[bytes]) -> dict[bytes, bytes]:
-        return self._select("SELECT key, value FROM $fingerprints WHERE key", keys)
+        return self._select("SELECT key, value FROM $fingerprints WHERE key", _blobs(keys))
 
-    def _select(self, query: str, keys: Sequence[AnyStr], *values: str) -> dict[AnyStr, bytes]:
-        found: dict[AnyStr, bytes] = {}
+    def _select(self, query: str, keys: Sequence[object], *values: str) -> dict[Any, bytes]:
+        found: dict[Any, bytes] = {}
         for first in range(0, len(keys), _KEYS_AT_ONCE):
             some = keys[first : first + _KEYS_AT_ONCE]
             found.update(self._run(f"{query} IN ({','.join('?' * len(some))})", *values, *some))

@@ -10,27 +10,33 @@ from contextlib import ExitStack
 from itertools import chain
 from typing import IO, Final
 
+import numpy as np
 import polars as pl
 
+from streamterm.models.strings import group
 from streamterm.store.spool import scratch_space
 
 ROWS_AT_ONCE: Final = 400_000
-"""Polars sums this many rows three times as fast, row for row, as it does ten times as many."""
+"""So many rows are summed at a time. They fit the processor's cache, which makes that quicker."""
 MOST_SHARDS: Final = 128
-_LABELS: Final = ("term", "key")
+FEW_SHARDS: Final = 16
+"""A lazy table of no more shards is searched a few times sooner than it could be summed."""
+_LABELS: Final = ("domain", "hash", "term", "key")
 
 
 def summed(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
     """Return one row for each domain and hash, without those that add up to nothing."""
     rows = pl.concat(frames)
-    counts = pl.exclude("domain", "hash", *_LABELS)
-    labels = pl.col([name for name in _LABELS if name in rows.columns])
     # One key is faster than two. Neighbouring hashes are no likelier than equal ones.
-    groups = rows.lazy().group_by(row=pl.col("hash") + pl.col("domain").cast(pl.UInt16))
-    sums = groups.agg(pl.col("domain", "hash").first(), labels.first(), counts.sum()).drop("row")
-    return (
-        sums.filter(pl.any_horizontal(counts != 0)).select(rows.columns).collect(engine="in-memory")
-    )
+    firsts, groups = group(rows["hash"].to_numpy() + rows["domain"].to_numpy().astype(np.uint16))
+    sums, is_kept = {}, np.zeros(len(firsts), np.bool_)
+    for name in (name for name in rows.columns if name not in _LABELS):
+        counts = rows[name].to_numpy()
+        np.add.at(total := np.zeros(len(firsts), counts.dtype), groups, counts)
+        sums[name], is_kept = total, is_kept | (total != 0)
+    if not is_kept.all():
+        firsts, sums = firsts[is_kept], {name: total[is_kept] for name, total in sums.items()}
+    return pl.DataFrame({c: sums[c] if c in sums else rows[c].gather(firsts) for c in rows.columns})
 
 
 def shards_for(characters: int) -> int:
@@ -52,7 +58,7 @@ def _through_files(frames: Iterable[pl.DataFrame], shards: int) -> Iterator[pl.D
     with scratch_space(), ExitStack() as opened:
         files = [opened.enter_context(tempfile.TemporaryFile()) for _ in range(shards)]
         sizes: list[list[int]] = [[] for _ in files]
-        for frame in _at_least(frames):
+        for frame in at_least(frames):
             marked = frame.with_columns(shard=(pl.col("hash") % shards).cast(pl.UInt8))
             for (shard,), rows in marked.partition_by(
                 "shard", as_dict=True, include_key=False
@@ -61,7 +67,7 @@ def _through_files(frames: Iterable[pl.DataFrame], shards: int) -> Iterator[pl.D
         for file, runs in zip(files, sizes, strict=True):
             file.seek(0)
             total: list[pl.DataFrame] = []
-            for frame in _at_least(pl.read_ipc_stream(file.read(size)) for size in runs):
+            for frame in at_least(pl.read_ipc_stream(file.read(size)) for size in runs):
                 total.append(frame)
                 if sum(map(len, total)) > 2 * len(total[0]) + ROWS_AT_ONCE:
                     total = [summed(total)]
@@ -69,7 +75,7 @@ def _through_files(frames: Iterable[pl.DataFrame], shards: int) -> Iterator[pl.D
             yield from [summed(total)] if total else []
 
 
-def _at_least(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+def at_least(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
     """Join small frames, since each costs a call to Polars for every shard."""
     some: list[pl.DataFrame] = []
     rows = 0
@@ -106,11 +112,15 @@ class Sums:
 
     def add(self, frames: Iterable[pl.DataFrame], shards: int) -> None:
         """Add rows. Those with negative counts take away. `shards` suits all that it then holds."""
-        frames = _at_least(frames)
+        frames = at_least(frames)
+        if self._lazy and shards <= FEW_SHARDS and not (self._memory or self._files):
+            self._keep(frames)
         for frame in frames:
             pending = len(frame) + len(self._changed if self._lazy else self._moved)
-            if not (self._memory or self._files) or pending > ROWS_AT_ONCE:
-                self._rebuild(chain([frame], frames), shards)
+            if not (self._memory or self._files) or pending > ROWS_AT_ONCE * (1 + self._lazy):
+                self._keep(
+                    sharded_sums(chain(self.pieces(pl.lit(True)), [frame], frames), shards)[1]
+                )
             elif self._lazy:
                 self._changed = pl.concat([self._changed, frame], rechunk=True)
             else:
@@ -132,17 +142,17 @@ class Sums:
         is_current = ~pl.col("hash").is_in(self._moved.implode())
         stored = chain((frame.lazy() for frame in self._memory), map(_scan, self._files))
         found = (rows.filter(condition).select(wanted).collect() for rows in stored)
-        for rows in _at_least(found):
+        for rows in at_least(found):
             yield (rows.filter(is_current) if len(self._moved) else rows).select(
                 columns or pl.all()
             )
         yield self._changed.filter(condition).select(columns or pl.all())
 
-    def _rebuild(self, more: Iterable[pl.DataFrame], shards: int) -> None:
-        _, sums = sharded_sums(chain(self.pieces(pl.lit(True)), more), shards)
+    def _keep(self, sums: Iterable[pl.DataFrame]) -> None:
+        """Put these rows in place of all others."""
         memory, size = [], 0
         files: list[IO[bytes]] = []
-        for number, frame in enumerate(_at_least(sums)):
+        for number, frame in enumerate(at_least(sums)):
             if not number:
                 self.clear()  # all has been read by now
             if (size := size + int(frame.estimated_size())) <= self._memory_bytes:

@@ -5,12 +5,15 @@ some words are *spaced*, as in English, and that others are *unspaced*, so that 
 segmenter's guess.
 """
 
+import gzip
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from itertools import chain
-from typing import Final
+from importlib.metadata import distribution
+from itertools import chain, islice
+from typing import Final, Literal
 
+import msgpack
 import numpy as np
 
 from streamterm.analysis.languages.chinese import CHINESE, script
@@ -20,7 +23,7 @@ from streamterm.analysis.languages.english import ENGLISH
 from streamterm.analysis.languages.english import tagger as english
 from streamterm.analysis.languages.interface import Language, Segmenter
 from streamterm.analysis.words import Word
-from streamterm.models.strings import Ints, Mask, code_points
+from streamterm.models.strings import Floats, Hashes, Ints, Mask, code_points, hashes_of, locate
 from streamterm.settings import Analysis, Tagger
 
 LANGUAGES: Final = (CHINESE, ENGLISH)
@@ -96,10 +99,17 @@ def _letters(in_terms: bool) -> Mask:
     return marks
 
 
-def word_frequency(word: str) -> float:
-    """Return how often a folded word occurs, per word of general language."""
-    code = ENGLISH.code if word < "\u3000" else CHINESE.code
-    return _frequencies(code).get(word.lower(), UNLISTED_FREQUENCY)
+def word_frequencies(words: Sequence[str]) -> Floats:
+    """Return how often each folded word occurs, per word of general language."""
+    found = np.full(len(words), UNLISTED_FREQUENCY)
+    hashes = hashes_of(list(map(str.lower, words)))
+    is_spaced = np.array([word < "\u3000" for word in words], np.bool_)
+    for language, is_its in ((ENGLISH, is_spaced), (CHINESE, ~is_spaced)):
+        if len(own := np.flatnonzero(is_its)):
+            listed, frequencies = _frequencies(language.code)
+            places, is_listed = locate(listed, hashes[own])
+            found[own[is_listed]] = frequencies[places[is_listed]]
+    return found
 
 
 def splits_words(text: str, start: int, end: int) -> bool:
@@ -120,8 +130,20 @@ def character_folding() -> Ints:
     return np.where(letters == ord(" "), np.arange(1 << 16), letters).astype(np.uint16)
 
 
-@cache
-def _frequencies(code: str) -> dict[str, float]:
-    import wordfreq
+def frequency_bands(code: str, size: Literal["small", "large"]) -> Iterator[list[str]]:
+    """Yield wordfreq's words of a language. Those of band n occur 10 ** (-n / 100) of the time."""
+    # Read as a file, because importing wordfreq would take longer than reading it does.
+    path = distribution("wordfreq").locate_file(f"wordfreq/data/{size}_{code}.msgpack.gz")
+    with gzip.open(str(path)) as file:
+        unpacker = msgpack.Unpacker(file)
+        unpacker.read_array_header()
+        yield from islice(unpacker, 1, None)  # the first is a header
 
-    return wordfreq.get_frequency_dict(code, "large")
+
+@cache
+def _frequencies(code: str) -> tuple[Hashes, Floats]:
+    """Return the hashes of a language's words, sorted, and their frequencies."""
+    bands = list(map(hashes_of, frequency_bands(code, "large")))
+    levels = [10 ** (-number / 100) for number in range(len(bands))]
+    order = (hashes := np.concatenate(bands)).argsort()
+    return hashes[order], np.repeat(levels, list(map(len, bands)))[order]
