@@ -11,26 +11,21 @@ from streamterm.models.documents import Document, Rejection
 Chunk: TypeAlias = list[Document | Rejection]
 
 CHUNK_RECORDS: Final = 4000
+"""A commit to SQLite rewrites most pages of its index of fingerprints, so few commits are best."""
 CHUNK_CHARACTERS: Final = 1_500_000
-SHORT_DOCUMENT: Final = 600
-"""Most of the work on one of fewer characters is on its fingerprints, and not on its words."""
 PATIENCE_SECONDS: Final = 0.5
 _READ_AHEAD: Final = 100
 
 
-def chunks(records: Iterable[Document | Rejection | None], stretch: int = 1) -> Iterator[Chunk]:
-    """Yield the records in lists of bounded size. A None ends the current one, even if empty.
-
-    A chunk takes `stretch` times as many short documents as it otherwise would.
-    """
+def chunks(records: Iterable[Document | Rejection | None]) -> Iterator[Chunk]:
+    """A None ends the current chunk, even an empty one."""
     chunk: Chunk = []
-    size, most_records, most_size = 0, stretch * CHUNK_RECORDS, stretch * CHUNK_CHARACTERS
+    size = 0
     for record in records:
         if record is not None:
             chunk.append(record)
-            own = size_of(record)
-            size += own if own < SHORT_DOCUMENT else stretch * own
-        if record is None or len(chunk) >= most_records or size >= most_size:
+            size += size_of(record)
+        if record is None or len(chunk) >= CHUNK_RECORDS or size >= CHUNK_CHARACTERS:
             yield chunk
             chunk, size = [], 0
     if chunk:

@@ -13,7 +13,7 @@ from itertools import chain, islice
 from typing import Final, NamedTuple
 
 from streamterm.counting.batches import Arrival, Plan
-from streamterm.counting.chunks import SHORT_DOCUMENT, Chunk, size_of
+from streamterm.counting.chunks import Chunk, size_of
 from streamterm.counting.committer import TOO_MANY_DOMAINS, Committer
 from streamterm.counting.parts import Texts, count_texts
 from streamterm.counting.removal import when_free
@@ -26,6 +26,8 @@ log = logging.getLogger(__name__)
 
 FEW_CHUNKS: Final = 3
 """Fewer are counted sooner than workers could start."""
+SHORT_DOCUMENT: Final = 600
+"""Most of the work on one of fewer characters is this process's, so workers do not repay theirs."""
 
 
 class _Pending(NamedTuple):
@@ -40,7 +42,6 @@ def add_chunks(chunks: Iterable[Chunk], committer: Committer, processes: int = 1
         rest = iter(chunks)
         first = list(islice(rest, FEW_CHUNKS))
         sizes = [size_of(record) for chunk in first for record in chunk]
-        # Short documents are mostly this process's work, so workers would not repay theirs.
         is_heavy = len(first) == FEW_CHUNKS and sum(sizes) >= SHORT_DOCUMENT * len(sizes)
         chunks, processes = chain(first, rest), processes if is_heavy else 1
     pending: deque[_Pending] = deque()

@@ -12,15 +12,13 @@ from streamterm.counting.rejections import note_rejections
 from streamterm.errors import Unavailable
 from streamterm.health import Health, Retry
 from streamterm.models.documents import Document, Rejection
-from streamterm.settings import SQLITE, Settings, Source
+from streamterm.settings import Settings, Source
 from streamterm.sources.growth import Bookmark
 from streamterm.store.protocol import SOURCES, Store
 
 log = logging.getLogger(__name__)
 
 _REJECTIONS_NOTED = 1000
-_SQLITE_STRETCH = 4
-"""A commit to SQLite rewrites most pages of its index of fingerprints, so few commits are best."""
 _BOOKMARKS = "bookmarks"
 """The kind of note that holds one for a table that `feed` has read."""
 
@@ -32,8 +30,6 @@ class Intake:
         self._store, self._settings, self._health = store, settings, health
         self._lock = threading.Lock()
         self._take: Callable[[Iterable[Chunk], int], Counter[str]]
-        is_file = settings.store.startswith(SQLITE) and not settings.kafka
-        self._stretch = _SQLITE_STRETCH if is_file else 1
         if settings.kafka:
             from streamterm.counting.producer import Producer
 
@@ -52,7 +48,7 @@ class Intake:
         rejections: deque[Rejection] = deque(maxlen=_REJECTIONS_NOTED)
 
         def watched() -> Iterator[Chunk]:
-            for chunk in chunks(records, self._stretch):
+            for chunk in chunks(records):
                 rejections.extend(one for one in chunk if isinstance(one, Rejection))
                 yield chunk
 
