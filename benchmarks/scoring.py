@@ -1,10 +1,13 @@
 """What scoring costs."""
 
 import time
+from functools import partial
 
 import numpy as np
+from scipy.sparse import csc_array
 from scipy.stats import rankdata
 
+from benchmarks.growth import DOMAINS, spread
 from benchmarks.rig import CHINESE, report, take
 from streamterm import Monitor
 from streamterm.publishing.published import read_stamp
@@ -37,16 +40,14 @@ def incremental(rig):
 
 
 def dense_rank_sums(terms, frequencies):
-    _, columns = np.unique(np.concatenate(terms), return_inverse=True)
-    columns = np.split(columns, np.cumsum(list(map(len, terms))))
-    weights = np.zeros((len(terms), max(own.max(initial=0) for own in columns) + 1))
-    for row, own, counts in zip(weights, columns, frequencies, strict=False):
-        row[own] = counts
-    weights *= np.log(len(terms) / (weights > 0).sum(axis=0))
-    weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1e-300)
-    for domain, own in enumerate(columns[:-1]):
-        differences = np.delete(weights[domain, own] - weights[:, own], domain, axis=0)
-        ranks = rankdata(np.rint(differences * 2**44), axis=1)
+    """The paper's method as it stands, with one domain's columns made dense at a time."""
+    _, columns, holders = np.unique(np.concatenate(terms), False, True, True)
+    rows = np.repeat(np.arange(len(terms)), list(map(len, terms)))
+    raw = np.concatenate(frequencies) * np.log(len(terms) / holders)[columns]
+    weights = csc_array((raw / np.bincount(rows, raw).clip(1e-300)[rows], (rows, columns)))
+    for domain, own in enumerate(np.split(columns, np.cumsum(list(map(len, terms)))[:-1])):
+        held = weights[:, own].toarray()
+        ranks = rankdata(np.rint(np.delete(held[domain] - held, domain, axis=0) * 2**44), axis=1)
         yield terms[domain], ranks.sum(axis=0) / ((len(terms) - 1) * len(own))
 
 
@@ -56,20 +57,22 @@ def sparse_rank_sums(terms, frequencies):
 
 
 def rank_sums(rig):
-    with Monitor(**rig.fresh()) as monitor:
-        take(monitor, rig.records("statutes-ca"))
-        comparison = monitor._answer(
-            lambda view: monitor._scorer().comparison(view.span(None), "ranksum")
+    """Every published top list has rank sums, so each scoring pays for them."""
+    for domains in DOMAINS:
+        with Monitor(**rig.fresh()) as monitor:
+            take(monitor, spread(rig.records(CHINESE)[-2000:], domains))
+            scoring = rig.cpu(partial(monitor.top, window=None))
+            comparison = monitor._scorer().comparison(monitor._view.span(None), "ranksum")
+            candidates = list(zip(*comparison._papers_candidates.values(), strict=True))
+        seconds, lists = [], []
+        for method in (dense_rank_sums, sparse_rank_sums):
+            began = time.process_time()
+            best = [(t, s, np.lexsort((t, -s))[:LIST]) for t, s in method(*candidates)]
+            seconds.append(time.process_time() - began)
+            lists.append([(t[order].tolist(), s[order].tolist()) for t, s, order in best])
+        same = sum(dense == sparse for dense, sparse in zip(*lists, strict=True))
+        report(f"{domains:,} domains: scoring their top lists", f"{scoring:.2f} s")
+        report(
+            "  rank sums alone, and by dense rankdata", f"{seconds[1]:.2f} s, {seconds[0]:.2f} s"
         )
-        domains = comparison._papers_candidates.values()
-        candidates = list(zip(*domains, strict=True))
-    seconds, lists = [], []
-    for method in (dense_rank_sums, sparse_rank_sums):
-        began = time.process_time()
-        best = [(terms, s, np.lexsort((terms, -s))[:LIST]) for terms, s in method(*candidates)]
-        seconds.append(time.process_time() - began)
-        lists.append([(terms[order].tolist(), s[order].tolist()) for terms, s, order in best])
-    same = sum(dense == sparse for dense, sparse in zip(*lists, strict=True))
-    report("rank sums on statutes-ca", f"{seconds[1]:.2f} s")
-    report("  times dense rankdata", f"{seconds[0] / seconds[1]:.1f}")
-    report("  domains with the same list and scores", f"{same} of {len(domains)}")
+        report("  domains with the same list and scores", f"{same} of {len(lists[0])}")

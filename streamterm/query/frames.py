@@ -269,30 +269,34 @@ class Reader:
             rows += sum(table.numbers.shape[1] for table in opened[segment].values())
             if rows >= _ROWS_AT_ONCE or (rows and number == len(signs)):
                 try:
-                    yield self._batch(opened, signs, layout)
+                    yield from self._batches(opened, signs, layout)
                 except Damaged:  # only reading the blobs one by one shows which it is
-                    mended = {one: self._tables(one, sources[one], alone=True) for one in opened}
-                    yield from [self._batch(mended, signs, layout)] if any(mended.values()) else []
+                    opened = {one: self._tables(one, sources[one], alone=True) for one in opened}
+                    yield from self._batches(opened, signs, layout)
                 opened, rows = {}, 0
 
-    def _batch(
+    def _batches(
         self,
         opened: Mapping[Segment, dict[str, Packed]],
         signs: Mapping[Segment, int],
         layout: Layout,
-    ) -> Batch:
-        tables = [table for own in opened.values() for table in own.values()]
-        labels = [
-            (self.number(segment.part.domain), signs[segment])
-            if name == COUNTS
-            else (ECHO, -signs[segment])
-            for segment, own in opened.items()
+    ) -> Iterator[Batch]:
+        if not (tables := [table for own in opened.values() for table in own.values()]):
+            return
+        each = [
+            (self.number(one.part.domain), signs[one]) if name == COUNTS else (ECHO, -signs[one])
+            for one, own in opened.items()
             for name in own
         ]
-        sizes = [table.numbers.shape[1] for table in tables]
-        return _batch_of(
-            join_tables(tables), np.repeat(np.array(labels, np.int32).T, sizes, axis=1), layout
-        )
+        labels = np.repeat(np.array(each, np.int32).T, [t.numbers.shape[1] for t in tables], axis=1)
+        keys, counts = join_tables(tables)
+        # One part may have millions of rows. Its keys are in the order of their characters.
+        for first in range(0, len(keys), 2 * _ROWS_AT_ONCE):
+            some = slice(first, first + 2 * _ROWS_AT_ONCE)
+            starts, ends = keys.starts[some], keys.ends[some]
+            start = starts.min()
+            own_keys = Strings(keys.characters[start : ends.max()], starts - start, ends - start)
+            yield _batch_of(Table(own_keys, counts[:, some]), labels[:, some], layout)
 
     def _tables(self, segment: Segment, source: Source, alone: bool = False) -> dict[str, Packed]:
         try:

@@ -1,9 +1,10 @@
 """Finds the documents that hold a phrase, and the sentences in which they use it."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
-from itertools import groupby
+from functools import lru_cache, partial
+from itertools import accumulate, groupby
 from typing import Final, NamedTuple
 
 from streamterm.analysis.clean import normalize
@@ -20,6 +21,8 @@ from streamterm.store.snapshot import Outdated, Snapshot
 
 LONGEST_SENTENCE: Final = 600
 """Of a longer one, so many characters around the phrase are shown."""
+_CHARACTERS_AT_ONCE: Final = 100_000
+"""Most parts are small, so several are searched as one text."""
 _FIRST_CHARACTERS: Final = 200_000
 _MOST_CHARACTERS: Final = 8_000_000
 
@@ -97,25 +100,37 @@ class Finder:
 
     def within(self, part: Part, block: Block) -> Iterator[Found]:
         """Yield each of a part's documents with each phrase that it holds."""
-        anchors, places = self._needles.find(Haystack.of(block.texts()))
+        return self.among([(part, block)])
+
+    def among(self, blocks: Sequence[tuple[Part, Block]]) -> Iterator[Found]:
+        """Yield what `within` does for several parts, which are searched as one text."""
+        every = [text for _, block in blocks for text in block.texts()]
+        firsts = list(accumulate((len(block.titles) for _, block in blocks), initial=0))
+        anchors, places = self._needles.find(Haystack.of(every))
         suspects: dict[int, dict[Phrase, set[int]]] = defaultdict(dict)
         for anchor, place in zip(anchors.tolist(), places.tolist(), strict=True):
             suspects[place >> 1].setdefault(self._owners[anchor], set()).add(place & 1)
-        for place, by_phrase in suspects.items():
-            texts = [normalize(block.titles[place]), normalize(block.body(place))]
-            folded = list(map(fold, texts))
+        prepared = lru_cache(2)(lambda text: (normal := normalize(text), fold(normal)))
+        for document, by_phrase in suspects.items():
+            number = bisect_right(firsts, document) - 1
+            (part, block), place = blocks[number], document - firsts[number]
             for phrase, halves in by_phrase.items():
                 for half in sorted(halves, reverse=True):
-                    if span := next(phrase.find(texts[half], folded[half]), None):
-                        yield Found(phrase, part, block, place, texts[half], span)
+                    text, folded = prepared(every[2 * document + half])
+                    if span := next(phrase.find(text, folded), None):
+                        yield Found(phrase, part, block, place, text, span)
                         break
 
 
 def find(store: Store, parts: Sequence[Part], phrases: Sequence[Phrase]) -> Iterator[Found]:
     """Yield each of the parts' documents with each phrase that it holds. Raises Outdated."""
-    finder = Finder(phrases)
+    finder, blocks, size = Finder(phrases), [], 0
     for part, block in read_texts(store, parts):
-        yield from finder.within(part, block)
+        blocks.append((part, block))
+        if (size := size + len(block.text)) >= _CHARACTERS_AT_ONCE:
+            yield from finder.among(blocks)
+            blocks, size = [], 0
+    yield from finder.among(blocks)
 
 
 def in_order(

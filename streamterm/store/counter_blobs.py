@@ -120,7 +120,7 @@ def from_planes(width: int, data: bytes, rows: int) -> Ints:
     planes = np.frombuffer(data, np.uint8).reshape(width, rows, -1)
     numbers: Ints = planes[0].astype(f"u{width:d}")
     for place in range(1, width):
-        numbers |= planes[place].astype(numbers.dtype) << 8 * place
+        numbers |= np.left_shift(planes[place], 8 * place, dtype=numbers.dtype)
     return numbers
 
 

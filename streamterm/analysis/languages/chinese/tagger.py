@@ -3,9 +3,9 @@
 import logging
 import re
 from collections.abc import Callable, Iterable
-from functools import partial
+from functools import cache, partial
 from itertools import accumulate
-from typing import Final, NamedTuple
+from typing import Any, Final, NamedTuple
 
 import numpy as np
 
@@ -89,19 +89,22 @@ def resolve(tags: Ints, traits: Ints, ends_line: Mask) -> Ints:
 
 
 def _rjieba(words: list[str]) -> _Engine:
-    import rjieba
+    @cache
+    def engine() -> Any:  # its dictionary is slow to load, and English text never needs it
+        import rjieba
 
-    engine = rjieba.Jieba() if words else rjieba
-    for word in words:
-        engine.add_word(word, None, "nz")
+        found = rjieba.Jieba() if words else rjieba
+        for word in words:
+            found.add_word(word, None, "nz")
+        return found
 
     # rjieba's tags do not depend on context, so cutting and tagging each word once is the same
     # as tagging the text, in 60% of the time.
     def tag_of(word: str) -> str:
-        tagged = engine.tag(word)
+        tagged = engine().tag(word)
         return tagged[0][1] if len(tagged) == 1 else "n"
 
-    return _Engine(engine.cut, tag_of, engine.has_word)
+    return _Engine(lambda text: engine().cut(text), tag_of, lambda word: engine().has_word(word))
 
 
 def _jieba(words: list[str]) -> _Engine:

@@ -33,14 +33,17 @@ _RULES: Final = [
         # (Photo: Someone/Agency)
         r"\((?:[^()\n]{0,60}\b(?:Photo|Images?|Reporting by)\b[^()\n]{0,120}"
         r"|[A-Z][\w.'-]{1,20} [A-Z][\w .'-]{1,30}/[A-Z][\w /-]{1,40})\)",
-        r"\n[^\n]{0,160}(?:contributed (?:to this (?:report|story|article)|reporting)"
-        r"|[Aa]ll [Rr]ights [Rr]eserved)[^\n]{0,80}(?=\n)",
     )
 ]
+# Trying this on every line would take as long as all the others do.
+_LAST_CREDIT: Final = re.compile(
+    r"\n[^\n]{0,160}(?:contributed (?:to this (?:report|story|article)|reporting)"
+    r"|[Aa]ll [Rr]ights [Rr]eserved)[^\n]{0,80}(?=\n)"
+)
 
 
 def strip_boilerplate(text: str) -> str:
     """Put a line break in place of each piece of boilerplate. The text starts and ends with one."""
     for rule in _RULES:
         text = rule.sub("\n", text)
-    return text
+    return _LAST_CREDIT.sub("\n", text) if "contributed " in text or "eserved" in text else text

@@ -32,8 +32,9 @@ _WORD: Final = rf"""
       )*
       (?:(?<=[A-Za-z])(?:\+\+|[+\#](?![{LETTERS}])))?  # Notepad++, F#
 """
-# Tokens take their spaces with them, so that they tile the text.
-TOKEN: Final = re.compile(rf"[ ]?(?:{_WORD})[ ]?|(?s:.)", re.VERBOSE)
+# Tokens take their spaces with them, so that they tile the text. Most are a plain word and a space,
+# which the first choice finds twice as quickly as the second would.
+TOKEN: Final = re.compile(rf"[A-Za-z]++[ ]|[ ]?(?:{_WORD})[ ]?|(?s:.)", re.VERBOSE)
 starts_word: Final = re.compile(f"[{LETTERS}]").match
 
 # Tags that `resolve` replaces, or that only it looks at.
