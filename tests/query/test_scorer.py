@@ -1,4 +1,5 @@
-from datetime import timedelta
+import json
+from datetime import date, timedelta
 
 import polars as pl
 import pytest
@@ -7,6 +8,8 @@ from hypothesis import strategies as st
 
 from streamterm import Monitor
 from streamterm.models.parts import UNDATED
+from streamterm import SAMPLE
+from streamterm.query import frames, windows
 from streamterm.query.scorer import Scorer
 from streamterm.store import compaction, sums
 from tests.memory import START, Memory
@@ -84,6 +87,22 @@ def test_sums_on_disk_give_the_lists_of_sums_in_memory(monkeypatch):
             memory.everything()
     assert memory.everything() == plain
     assert memory.scorer._windows["top"].sums._files
+
+
+@pytest.mark.parametrize("held", [0, 10**6])
+@pytest.mark.parametrize("options", [{}, {"words": True}, {"method": "flr"}, {"method": "ranksum"}])
+def test_lean_sums_give_the_lists_of_whole_ones(monkeypatch, tmp_path, held, options):
+    monkeypatch.setattr(windows, "_CHARACTERS_HELD", held)
+    monkeypatch.setattr(windows, "ROWS_AT_ONCE", 300)
+    monkeypatch.setattr(frames, "_ROWS_AT_ONCE", 100)
+    (aliases := tmp_path / "aliases.txt").write_text("Kestrel Bridge | heat pump")
+    whole = Memory(aliases=aliases).add(*map(json.loads, SAMPLE.read_text().splitlines()))
+    whole.scorer.lean_scorings, lean = 0, whole.restarted()
+    for at in (None, date(2025, 3, 14)):
+        expected = whole.top_lists(at=at, **options)
+        assert lean.top_lists(at=at, **options) == expected
+        assert all(one.terms for one in expected)
+    assert "top" in whole.scorer._windows.keys() - lean.scorer._windows.keys()
 
 
 def test_windows_end_with_the_newest_hour_of_any_domain():
