@@ -1,27 +1,29 @@
-"""What the long-running commands share: signals, metrics and the page."""
+"""Gives the long-running commands what they share: signals, metrics and the page."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
-from typing import TYPE_CHECKING, Any, Final, TypeVar
+from typing import TYPE_CHECKING, Any, Final
 
 import click
 
-from streamterm.cli.stopping import stop_on_signal
-from streamterm.cli.values import Whole
+from streamterm.cli import lazy
+from streamterm.cli.options import F
+from streamterm.cli.signals import stop_on_signal
+from streamterm.cli.values import WholeNumber
 
 if TYPE_CHECKING:
     from streamterm.api import Monitor
 
-F = TypeVar("F", bound=Callable[..., Any])
-
 LOOPBACK: Final = "127.0.0.1"
-_PORT: Final = Whole(0, 65535)
+_PORT: Final = WholeNumber(0, 65535)
 _host_option = partial(click.option, metavar="HOST", default=LOOPBACK, show_default=True)
 
 
 def metrics_options(command: F) -> F:
+    """Give a command --metrics-port and --metrics-host, which `metrics` reads."""
+
     def keep(context: click.Context, option: click.Parameter, value: object) -> None:
         context.meta[str(option.name)] = value
 
@@ -34,6 +36,7 @@ def metrics_options(command: F) -> F:
 
 
 def page_options(command: F) -> F:
+    """Give a command the page's --host, --port and --token."""
     host = _host_option("--host", help="The page's address.")
     port = click.option(
         "--port", type=_PORT, metavar="N", default=8321, help="The page's port.  [default: 8321]"
@@ -49,17 +52,18 @@ def page_options(command: F) -> F:
 
 
 def metrics(monitor: "Monitor") -> AbstractContextManager[None]:
+    """Return a context in which metrics are served, if the user asked for them."""
     given = click.get_current_context().meta
     if given.get("metrics_port") is None:
         return nullcontext()
-    from streamterm.metrics import serving_metrics
-
-    return serving_metrics(monitor.health, given["metrics_host"], given["metrics_port"])
+    return lazy.metrics.serving_metrics(
+        monitor.health, given["metrics_host"], given["metrics_port"]
+    )
 
 
 @contextmanager
 def running(monitor: "Monitor") -> Iterator[threading.Event]:
-    """Serves metrics if asked to, and yields the event that a signal sets."""
+    """Serve metrics if asked to, and yield the event that a signal sets."""
     with stop_on_signal() as stop, metrics(monitor):
         yield stop
 
@@ -67,6 +71,5 @@ def running(monitor: "Monitor") -> Iterator[threading.Event]:
 def page(
     monitor: "Monitor", host: str, port: int, token: str | None, stop: threading.Event
 ) -> None:
-    from streamterm.web import serve
-
-    serve(monitor, host=host, port=port, token=token, stop=stop)
+    """Serve the page until `stop` is set."""
+    lazy.web.serve(monitor, host=host, port=port, token=token, stop=stop)

@@ -1,4 +1,4 @@
-"""Files that hold one document each: text, Markdown and web pages."""
+"""Reads the files that hold one document each: text, Markdown and web pages."""
 
 import re
 import warnings
@@ -9,9 +9,11 @@ from xxhash import xxh3_64_hexdigest
 
 from streamterm.limits import MAX_TITLE
 from streamterm.models.documents import Document, Rejection
+from streamterm.sources import lazy
 from streamterm.sources.fields import pick
 from streamterm.sources.markup import DeepMarkup, html_text, plain_text, without_colours
 from streamterm.sources.records import Origin
+from streamterm.sources.wrapping import join_soft_breaks, unwrap
 
 _FRONT_MATTER = re.compile(r"\A(---|\+\+\+)[ \t]*\n(.*?\n)\1[ \t]*\n", re.DOTALL)
 _FRONT_FIELD = re.compile(r"""^(\w+) ?[:=] *["']?(.*?)["']?$""", re.MULTILINE)
@@ -25,8 +27,7 @@ warnings.filterwarnings("ignore", "SOCKS support in urllib3")
 
 
 def read_text(text: str, origin: Origin) -> Document | Rejection:
-    from streamterm.sources.wrapping import unwrap
-
+    """Return a text file's document, with lines that were wrapped joined again."""
     try:
         text = plain_text(text).strip()
         return article({"text": unwrap(text)}, origin, text)
@@ -35,16 +36,15 @@ def read_text(text: str, origin: Origin) -> Document | Rejection:
 
 
 def read_markdown(text: str, origin: Origin) -> Document | Rejection:
-    """Its prose, without code or links' addresses. Front matter gives a title, time and domain."""
-    from markdown_it import MarkdownIt
+    """Return Markdown's prose, without code or links' addresses.
 
-    from streamterm.sources.wrapping import join_soft_breaks
-
+    Front matter gives a title, a time and a domain.
+    """
     matter: dict[str, str] = {}
     if found := _FRONT_MATTER.match(text):
         matter, text = dict(_FRONT_FIELD.findall(found[2])), text[found.end() :]
     front, dating = pick(matter, origin.settings.fields), origin.dating
-    markdown = MarkdownIt().enable(["table", "strikethrough"])
+    markdown = lazy.markdown_it.MarkdownIt().enable(["table", "strikethrough"])
     markdown.add_render_rule("softbreak", lambda *_: _SOFT_BREAK)
     tokens = [token for token in markdown.parse(without_colours(text)) if token.type != "fence"]
     try:
@@ -58,6 +58,7 @@ def read_markdown(text: str, origin: Origin) -> Document | Rejection:
 
 
 def read_page(html: str, origin: Origin) -> Document | Rejection:
+    """Return a web page's main text as a document, or a rejection if it has none."""
     page = extract_page(html)
     if not page:
         return origin.rejection("no main text: the page may need JavaScript, or a login")
@@ -65,13 +66,11 @@ def read_page(html: str, origin: Origin) -> Document | Rejection:
 
 
 def extract_page(html: str) -> dict[str, object]:
-    """A page's main text, title, time and address; or nothing, if it has no text."""
-    import trafilatura
-
+    """Return a page's main text, title, time and address; or nothing, if it has no text."""
     html = _XML_DECLARATION.sub("", html)
     if not _PAGE_START.match(html):  # trafilatura takes a fragment for something other than HTML
         html = f"<html>{html}"
-    page = trafilatura.bare_extraction(
+    page = lazy.trafilatura.bare_extraction(
         html,
         include_comments=False,
         with_metadata=True,

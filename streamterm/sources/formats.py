@@ -1,4 +1,4 @@
-"""Telling a file's format, from its content and its suffix, and reading it."""
+"""Tells a file's format from its content and its suffix, and calls that format's reader."""
 
 import gzip
 import re
@@ -14,14 +14,13 @@ from typing import IO, cast
 from streamterm.decoding import open_text
 from streamterm.limits import MAX_RECORD_BYTES, MAX_RESPONSE_BYTES
 from streamterm.models.documents import Document, Rejection
-from streamterm.sources.articles import read_markdown, read_page, read_text
+from streamterm.sources import lazy
 from streamterm.sources.dating import Dating, Survey
 from streamterm.sources.feeds import read_feed
 from streamterm.sources.json_files import read_json, read_json_lines
-from streamterm.sources.lines import whole
+from streamterm.sources.lines import read_whole
 from streamterm.sources.notices import Notices
 from streamterm.sources.records import BadSource, NotRecords, Origin
-from streamterm.sources.tables import has_header, read_csv, read_workbook
 from streamterm.sources.times import settled_format
 
 HEAD = 65536
@@ -52,11 +51,12 @@ _FEED_START = re.compile(r"<(?:rss\s+(?:version|xmlns)|(?:feed|rdf:RDF)\s+xml)")
 
 
 def suffix_of(name: str) -> str:
+    """Return a name's suffix in lower case, looking past a final .gz."""
     return PurePath(name.lower().removesuffix(".gz")).suffix
 
 
 def is_json_lines(head: str) -> bool:
-    """Whether a line is a whole object, and not one inside something larger."""
+    """Say whether a line is a whole object, and not one inside something larger."""
     start = head.lstrip("\ufeff \t\r\n")
     if re.match(r"<|\[\s*\{|\{\s*\n|\{.*\[\s*\n", start):
         return False
@@ -88,13 +88,12 @@ def _read(file: IO[bytes], suffix: str, origin: Origin) -> Iterator[Document | R
         if magic in _OTHER_FORMATS:
             raise BadSource(_OTHER_FORMATS[magic])
         if magic == b"%PDF" or (suffix == ".pdf" and b"%PDF-" in _magic(file, 1024)):
-            from streamterm.sources.office import read_pdf
-
-            yield read_pdf(file, origin)
+            yield lazy.office.read_pdf(file, origin)
         elif magic == b"PK\x03\x04":
-            from streamterm.sources.office import is_word, read_word
-
-            yield from [read_word(file, origin)] if is_word(file) else read_workbook(file, origin)
+            if lazy.office.is_word(file):
+                yield lazy.office.read_word(file, origin)
+            else:
+                yield from lazy.tables.read_workbook(file, origin)
         elif suffix in _OFFICE:
             raise BadSource(f"it is named {suffix}, but is something else, or is damaged")
         else:
@@ -123,19 +122,19 @@ def _read_text(text: IO[str], suffix: str, origin: Origin) -> Iterator[Document 
     root = tag[1].lower() if tag else None
     is_page = root in ("html", "head") or start[:14].lower() == "<!doctype html"
     if root in ("rss", "feed", "rdf"):
-        yield from read_feed(whole(text, MAX_RESPONSE_BYTES), origin)
+        yield from read_feed(read_whole(text, MAX_RESPONSE_BYTES), origin)
     elif not is_page and (stray := _stray_text(head, suffix, origin)):
-        yield from read_feed(whole(text, MAX_RESPONSE_BYTES)[stray:], origin)
+        yield from read_feed(read_whole(text, MAX_RESPONSE_BYTES)[stray:], origin)
     elif root == "opml":
         raise BadSource("it is a list of feeds: save it as a file named *.opml, and give that")
     elif suffix in _FEEDS:
         raise BadSource("it is not an RSS or Atom feed")
     elif suffix in _PAGES or is_page:
-        yield read_page(_article(text, suffix, origin), origin)
+        yield lazy.articles.read_page(_article(text, suffix, origin), origin)
     elif suffix in _MARKDOWN:
-        yield read_markdown(_article(text, suffix, origin), origin)
+        yield lazy.articles.read_markdown(_article(text, suffix, origin), origin)
     elif suffix in TABLES:
-        yield from read_csv(text, head, origin)
+        yield from lazy.tables.read_csv(text, head, origin)
     elif assignment := _ASSIGNMENT.match(head):
         text.read(assignment.end())
         yield from read_json(text, origin)
@@ -145,10 +144,10 @@ def _read_text(text: IO[str], suffix: str, origin: Origin) -> Iterator[Document 
         yield from read_json_lines(text, origin)
     elif len(_BINARY.findall(head)) > len(head) / 50:
         raise BadSource("it is not text, a table, JSON, a feed or a page")
-    elif has_header(head, origin.settings.fields):  # Excel's "Unicode Text" is a .txt
-        yield from read_csv(text, head, origin)
+    elif lazy.tables.has_header(head, origin.settings.fields):  # Excel's "Unicode Text" is a .txt
+        yield from lazy.tables.read_csv(text, head, origin)
     else:
-        yield read_text(_article(text, suffix, origin), origin)
+        yield lazy.articles.read_text(_article(text, suffix, origin), origin)
 
 
 def _stray_text(head: str, suffix: str, origin: Origin) -> int:
@@ -161,11 +160,11 @@ def _stray_text(head: str, suffix: str, origin: Origin) -> int:
 def _article(text: IO[str], suffix: str, origin: Origin) -> str:
     if origin.expects_records or suffix in _JSON | TABLES:
         raise NotRecords("it is a page or a message, where records were expected")
-    return whole(text, MAX_RECORD_BYTES)
+    return read_whole(text, MAX_RECORD_BYTES)
 
 
 def _spans_lines(start: str, suffix: str) -> bool:
-    """Whether it is JSON, but not one record to a line."""
+    """Say whether it is JSON, but not one record to a line."""
     if not _JSON_START.match(start) or is_json_lines(start):
         return False
     # In a file named for JSON Lines, a first line that is long or broken is only that.
