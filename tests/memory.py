@@ -29,7 +29,7 @@ class Memory:
         self.store = store or SqliteStore(Path(":memory:"), "test", create=True)
         self.tallies, self._ids = Counter(), count()
         self.view = View(self.store, self.settings)
-        self.scorer = Scorer(self.view)
+        self.scorer = Scorer(self.view, lean_scorings=2)  # so that tests meet both kinds of window
 
     def add(self, *records, **shared):
         """Each record is a text or a dict. `day` counts from START."""

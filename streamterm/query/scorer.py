@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from functools import partial
 from itertools import groupby
+from math import inf
 from operator import attrgetter
 from typing import Final, Literal
 
@@ -38,8 +39,6 @@ SCORER_BYTES: Final = 300 * MB
 """A window of the scoring loop keeps so much of its sums in memory, and the rest on disk."""
 READER_BYTES: Final = 30 * MB
 """The same for a process that only answers queries."""
-LEAN_SCORINGS: Final = 2
-"""A command scores a window, and the one a day earlier. Only more repay a whole window's sums."""
 
 
 class Scorer:
@@ -48,10 +47,12 @@ class Scorer:
     Methods raise Outdated if the store has changed under the view, which `View.answer` mends.
     """
 
-    def __init__(self, view: View, window_bytes: int = READER_BYTES) -> None:
+    def __init__(
+        self, view: View, window_bytes: int = READER_BYTES, lean_scorings: float = inf
+    ) -> None:
         self.view, self._window_bytes = view, window_bytes
-        self.lean_scorings = LEAN_SCORINGS
-        """So many more top lists may use a lean window. A loop that scores on and on wants none."""
+        self.lean_scorings = lean_scorings
+        """So many more top lists may use a lean window. Whole sums repay only small changes."""
         self.reader = Reader(view)
         self.tails = Tails(self.reader)
         self._windows: dict[Hashable, Window] = {}

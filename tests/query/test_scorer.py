@@ -80,7 +80,7 @@ def test_sums_on_disk_give_the_lists_of_sums_in_memory(monkeypatch):
     monkeypatch.setattr(sums, "ROWS_AT_ONCE", 300)
     monkeypatch.setattr(sums, "MOST_SHARDS", 4)
     memory = Memory()
-    memory.scorer = Scorer(memory.view, window_bytes=0)
+    memory.scorer = Scorer(memory.view, window_bytes=0, lean_scorings=2)
     for number, batch in enumerate(batches):
         memory.add(*batch)
         if number % 4 == 0 or number > 26:
