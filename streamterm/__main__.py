@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 from typing import NoReturn
 
 
@@ -11,6 +12,8 @@ def main() -> NoReturn:
     # the way out, would be a fifth of a short command's time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    # numpy's threads would spin while they wait, and the few matrices here are too small for them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from streamterm import cli
 
     cli.main()

@@ -54,7 +54,8 @@ class Publisher:
         self._store, self._topic, self._settings = store, topic, settings
         self._health, self._clock = health, clock
         self._view, self._lease = View(store, settings), Lease(store, "scorer")
-        self._scorer = Scorer(self._view, SCORER_BYTES)
+        # Scoring once takes two windows: the newest, and the one a day earlier.
+        self._scorer = Scorer(self._view, SCORER_BYTES, lean_scorings=2)
         self._upkeep = Upkeep(self._scorer, self._lease.keep)
         self._scored = "", ""
         """The revision and the wording that `_lists` are of."""
@@ -66,6 +67,7 @@ class Publisher:
         self._seconds = 0.0
 
     def run(self, stop: threading.Event) -> None:
+        self._scorer.lean_scorings = 0
         retry, was_active = Retry("Scoring", self._health, stop), None
         interval, next_scoring = self._settings.interval.total_seconds(), 0.0
         with suppress(Unavailable):  # raised only by an outage that outlasts `stop`
