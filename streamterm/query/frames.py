@@ -32,6 +32,7 @@ from streamterm.store.counter_blobs import (
 )
 from streamterm.store.snapshot import Outdated, read_blobs, read_stored, report_loss
 from streamterm.store.spool import Spool, Spooled
+from streamterm.store.sums import summed
 
 log = logging.getLogger(__name__)
 
@@ -134,16 +135,20 @@ class Batch(NamedTuple):
         *arrays, keys = zip(*batches, strict=True)
         return cls._make([*(np.concatenate(some, axis=-1) for some in arrays), Strings.chain(keys)])
 
-    def of_terms(self, terms: pl.Series) -> "Batch":
-        """Return the rows that belong to some terms."""
-        kept = np.flatnonzero(pl.Series(self.terms).is_in(terms.implode()).to_numpy())
-        *arrays, keys = self
+    def where(self, is_wanted: Mask) -> "Batch":
+        """Return some of the rows."""
+        (*arrays, keys), kept = self, np.flatnonzero(is_wanted)
         return self._make([*(np.take(a, kept, axis=-1) for a in arrays), keys[kept].packed()])
 
-    def frame(self, layout: Layout) -> pl.DataFrame:
-        """Return the rows that count in a layout's columns."""
+    def frame(self, layout: Layout, *, is_summed: bool = False) -> pl.DataFrame:
+        """Return the rows that count in a layout's columns. Summing them leaves fewer keys."""
         frame, kept = _frame(layout, self.domains, self.hashes, self.terms, self.counts, self.signs)
-        return frame.insert_column(3, series_of(self.keys[kept])) if layout.has_keys else frame
+        if layout.has_keys:
+            frame.insert_column(3, pl.Series("key", kept))
+        frame = summed([frame]) if is_summed else frame
+        if layout.has_keys:
+            frame.replace_column(3, series_of(self.keys[frame["key"].to_numpy()]))
+        return frame
 
 
 class Reader:
@@ -256,7 +261,9 @@ class Reader:
             segment: sign for segment, sign in signs.items() if not sources[segment].summary
         }
         for batch in self.batches(of_parts, sources, layout):
-            yield (batch if terms is None else batch.of_terms(terms)).frame(layout)
+            if terms is not None:
+                batch = batch.where(pl.Series(batch.terms).is_in(terms.implode()).to_numpy())
+            yield batch.frame(layout)
 
     def batches(
         self, signs: Mapping[Segment, int], sources: Mapping[Segment, Source], layout: Layout

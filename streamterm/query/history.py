@@ -20,6 +20,9 @@ from streamterm.query.segments import Sum, sum_of_parts
 HISTORY: Final = timedelta(days=15)
 HISTORY_STEPS: Final = 60
 """There are at most so many. A step is one day, or several."""
+_ROWS_HELD: Final = 4_000_000
+"""So many rows of quiet days stay in memory, which is 64 MB."""
+_DAYS_HELD: Final = 500
 
 
 def histories(
@@ -80,11 +83,20 @@ def _documents(
 ) -> Ints:
     """Return the keys' counts in those domains or, with none, in all as one."""
     reader, layout = scorer.reader, Layout([column])
-    sources = reader.fetch(total.segments)
-    frames = reader.frames(
-        total.segments, sources, layout, terms=pl.Series(hashes), domains=domains
-    )
-    rows = pl.concat([layout.empty(), *frames])
+    terms, segments, held = pl.Series(hashes), frozenset(total.segments), scorer.days_read
+    if total.summarised or sum(segment.cost for segment in segments) > _ROWS_HELD // 3:
+        sources = reader.fetch(segments)
+        frames = reader.frames(total.segments, sources, layout, terms=terms, domains=domains)
+        rows = pl.concat([layout.empty(), *frames])
+    else:
+        # The page asks for other terms of the same days again and again.
+        if (day := held.pop((segments, column), None)) is None:
+            frames = reader.frames(total.segments, reader.fetch(segments), layout)
+            day = pl.concat([layout.empty(), *frames])
+        held[segments, column] = day
+        while sum(map(len, held.values())) > _ROWS_HELD or len(held) > _DAYS_HELD:
+            del held[next(iter(held))]
+        rows = day.filter(pl.col("hash").is_in(terms.implode()))
     if domains:
         rows = rows.filter(pl.col("domain").is_in(list(map(reader.number, domains))))
     sums = dict(rows.group_by("hash").agg(pl.col(column.label).sum()).iter_rows())

@@ -9,6 +9,7 @@ from operator import attrgetter
 from typing import Final, Literal
 
 import numpy as np
+import polars as pl
 
 from streamterm.analysis.analyzer import Analyzer
 from streamterm.analysis.shapes import Describer
@@ -56,6 +57,8 @@ class Scorer:
         self.reader = Reader(view)
         self.tails = Tails(self.reader)
         self._windows: dict[Hashable, Window] = {}
+        self.days_read: dict[Hashable, pl.DataFrame] = {}
+        """The counts that histories have read, the most lately used last."""
         library = Library(view.store, self.reader.spool)
         self._for_top, self._for_rising = Index(library), Index(library)
         self.story_ids, self.watchlist = StoryIds(view.store), Watchlist(view)

@@ -26,6 +26,7 @@ _TOTAL_COLUMNS: Final = {
 """Which field of Totals each column of TOTAL gives, and of the other."""
 _IS_TOTAL: Final = pl.col("hash").is_in(pl.Series(_TOTALS).implode())
 _TERMS_AT_ONCE: Final = 100_000
+_SIEVE: Final = (1 << 22) - 1
 _CHARACTERS_HELD: Final = 5_000_000
 """A lean window holds the rows of so much text, about 200 MB, and reads the rest again."""
 
@@ -184,13 +185,24 @@ class LeanWindow(Window):
         self._held: dict[frozenset[Segment], list[Batch]] = {}
 
     def _rows(self, asked: pl.DataFrame, by: str, *columns: str) -> pl.DataFrame:
-        terms = pl.concat([asked[by], pl.Series(by, self.aliases.replaced)])
+        # A sieve by the low bits lets through what is asked for, and few other rows.
+        numbers, sieve = (
+            asked["domain"].to_numpy().astype(np.uint16),
+            np.zeros(_SIEVE + 1, np.bool_),
+        )
+        sieve[asked[by].to_numpy() + numbers & _SIEVE] = True
+        sieve[np.add.outer(self.aliases.replaced, np.unique(numbers)) & _SIEVE] = True
         found, some = WHOLE.empty(), []
-        for batch in chain(self._batches(set(asked["domain"])), [None]):
-            some += [batch.of_terms(terms)] if batch else []
+        for batch in chain(self._batches(set(asked["domain"].unique())), [None]):
+            if batch:
+                own = (batch.terms if by == "term" else batch.hashes) + batch.domains.astype(
+                    np.uint16
+                )
+                some.append(batch.where(sieve.take((own & _SIEVE).view(np.int64))))
             if some and (not batch or sum(len(one.keys) for one in some) > ROWS_AT_ONCE):
-                rows = self.aliases.added_to(Batch.chain(some).frame(WHOLE).filter(~_IS_TOTAL))
-                found, some = summed([found, rows.join(asked, ["domain", by], "semi")]), []
+                rows = Batch.chain(some).frame(WHOLE, is_summed=True).filter(~_IS_TOTAL)
+                rows = self.aliases.added_to(rows).join(asked, ["domain", by], "semi")
+                found, some = summed([found, rows]), []
         return found.select(columns or pl.all())
 
     def _batches(self, numbers: set[int]) -> Iterator[Batch]:

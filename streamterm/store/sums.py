@@ -117,7 +117,7 @@ class Sums:
             self._keep(frames)
         for frame in frames:
             pending = len(frame) + len(self._changed if self._lazy else self._moved)
-            if not (self._memory or self._files) or pending > ROWS_AT_ONCE * (1 + self._lazy):
+            if not (self._memory or self._files) or pending > ROWS_AT_ONCE * (3 if self._lazy else 1):
                 self._keep(
                     sharded_sums(chain(self.pieces(pl.lit(True)), [frame], frames), shards)[1]
                 )

@@ -6,9 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from streamterm import Monitor
+from streamterm import SAMPLE, Monitor
 from streamterm.models.parts import UNDATED
-from streamterm import SAMPLE
 from streamterm.query import frames, windows
 from streamterm.query.scorer import Scorer
 from streamterm.store import compaction, sums
