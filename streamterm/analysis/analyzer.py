@@ -56,6 +56,8 @@ class _Hits(NamedTuple):
 
 
 class Analyzer:
+    """Turns texts into counters, and phrases into the keys that those are kept under."""
+
     def __init__(
         self, analysis: Analysis = "word", tagger: Tagger = "rjieba", dictionary: Sequence[str] = ()
     ) -> None:
@@ -65,14 +67,14 @@ class Analyzer:
         self._dictionary = Dictionary(self.keys(dictionary))
 
     def tokenize(self, phrases: Sequence[str]) -> tuple[Tokens, Spans]:
-        """The tokens of normalised phrases, and the span of each phrase."""
+        """Return the tokens of normalised phrases, and the span of each phrase."""
         tokens = self._tokenizer.tokenize("".join([phrase + "\n" for phrase in phrases]))
         ends = np.cumsum([len(phrase) + 1 for phrase in phrases], dtype=np.int64)
         bounds = tokens.offsets.searchsorted(np.concatenate([[0], ends]))
         return tokens, Spans(bounds[:-1], bounds[1:] - 1)
 
     def keys(self, phrases: Sequence[str]) -> list[str]:
-        """The key under which every spelling of each phrase is counted."""
+        """Return the key under which every spelling of each phrase is counted."""
         tokens, spans = self.tokenize(list(map(as_phrase, phrases)))
         return tokens.keys(*spans).tolist()
 
@@ -107,8 +109,8 @@ class Analyzer:
         pieces = _pieces(text.body)
         tables = self._count_all([[text._replace(body=piece, title="")] for piece in pieces])
         (total,) = self._count([[text._replace(body="")]])
-        while some := list(map(_narrowed, islice(tables, 10))):
-            total = _narrowed(add_tables([_narrowed(total), *some]))
+        while some := list(islice(tables, 10)):
+            total = _narrowed(add_tables([total, *some]))
         once = [*_ONCE_PER_DOCUMENT, Column.COPIES]
         total.counts[once] = total.counts[once].clip(max=1)
         return total
@@ -133,16 +135,18 @@ class Analyzer:
         table, rows, row_groups = _rows(keys, group_of[documents])
 
         is_copy = np.array([text.is_copy for text in texts])
-        counts = np.zeros((COUNTED, len(table)), np.int64)
+        counts = np.zeros((COUNTED, len(table)), np.int32)
         for column, places in columns.items():
             hit_rows, hit_documents = rows[places], documents[places]
             if column in _ONCE_PER_DOCUMENT:
                 pairs = distinct(hit_documents << 32 | hit_rows)
                 hit_rows, hit_documents = pairs & 0xFFFFFFFF, pairs >> 32
-            in_copy = is_copy[hit_documents]
-            counts[column] = np.bincount(hit_rows[~in_copy], minlength=len(table))
-            if column == Column.DOCUMENTS:
-                counts[Column.COPIES] = np.bincount(hit_rows[in_copy], minlength=len(table))
+            if is_copy.any():
+                in_copy = is_copy[hit_documents]
+                if column == Column.DOCUMENTS:
+                    counts[Column.COPIES] = np.bincount(hit_rows[in_copy], minlength=len(table))
+                hit_rows = hit_rows[~in_copy]
+            counts[column] = np.bincount(hit_rows, minlength=len(table))
 
         of_totals = rows[: 2 * len(texts)].reshape(-1, 2).T
         for total, words in zip(of_totals, _words(tokens, half_of >> 1), strict=True):

@@ -32,7 +32,7 @@ _LINKED: Final = re.compile(b"J?NN?oJ?NN?(?!N)|N(?:DN)+")
 
 
 def grammar_terms(tokens: Tokens) -> Spans:
-    """FLR's candidates: the longest runs that fit the paper's grammar."""
+    """Return FLR's candidates, which are the longest runs that fit the paper's grammar."""
     runs = _runs_of(tokens.tagged(_NOMINAL + Tag.PARTICLE + Tag.AND))
     nouns = runs.holding(tokens.tagged(Tag.NOUN))
     is_plain = nouns == runs.ends - runs.starts  # most are, and need no matching
@@ -41,7 +41,7 @@ def grammar_terms(tokens: Tokens) -> Spans:
 
 
 def compounds(tokens: Tokens, terms: Spans) -> Spans:
-    """The grammar's terms, cut at their particles and conjunctions."""
+    """Return the grammar's terms, cut at their particles and conjunctions."""
     inside = covered(tokens, terms) & ~tokens.tagged(Tag.PARTICLE + Tag.AND)
     starts, ends = inside & ~np.roll(inside, 1), inside & ~np.roll(inside, -1)
     starts[terms.starts], ends[terms.ends - 1] = True, True
@@ -49,7 +49,7 @@ def compounds(tokens: Tokens, terms: Spans) -> Spans:
 
 
 def covered(tokens: Tokens, spans: Spans) -> Mask:
-    """The tokens inside spans that do not overlap."""
+    """Mark the tokens that lie inside the spans, which must not overlap."""
     change = np.zeros(len(tokens.tags) + 1, np.int8)
     change[spans.starts] += 1
     change[spans.ends] -= 1
@@ -57,7 +57,7 @@ def covered(tokens: Tokens, spans: Spans) -> Mask:
 
 
 def quoted(tokens: Tokens) -> Spans:
-    """Short Chinese phrases in quotation or title marks, which is how new names are introduced."""
+    """Return the short Chinese phrases in quotation or title marks, which introduce new names."""
     marks = np.flatnonzero(tokens.tagged(Tag.OPEN + Tag.CLOSE + Tag.BREAK))
     tags = tokens.tags[marks]
     is_pair = (tags[:-1] == ord(Tag.OPEN)) & (tags[1:] == ord(Tag.CLOSE))
@@ -68,7 +68,7 @@ def quoted(tokens: Tokens) -> Spans:
 
 
 def tags(tokens: Tokens) -> Spans:
-    """Hashtags, mentions and cashtags. Their signs show where they begin and end, as quotes do."""
+    """Return the hashtags, mentions and cashtags. Their signs show where they begin and end."""
     found = chain.from_iterable(find_tags(text_of(tokens.text)))
     starts, ends = np.fromiter(found, np.int64).reshape(-1, 2).T
     spans = Spans(tokens.offsets.searchsorted(starts), tokens.offsets.searchsorted(ends))
@@ -77,7 +77,7 @@ def tags(tokens: Tokens) -> Spans:
 
 
 def loose(tokens: Tokens) -> Spans:
-    """Content words, and short runs that may be terms although the grammar misses them."""
+    """Return content words, and short runs that may be terms although the grammar misses them."""
     words = np.flatnonzero(tokens.has(Trait.CONTENT))
     links = Tag.OF + Tag.DOT
     runs = _runs_of(tokens.tagged(Tag.NOUN + Tag.MODIFIER + links))
@@ -90,7 +90,7 @@ def loose(tokens: Tokens) -> Spans:
 
 
 def stand_free(tokens: Tokens, spans: Spans) -> Mask:
-    """The spans that no neighbour could extend, and that in English end in a noun."""
+    """Mark the spans that no neighbour could extend, and that in English end in a noun."""
     binds = tokens.tagged(_NOMINAL) | tokens.has(Trait.FRAGMENT) & ~tokens.has(Trait.POSITION)
     is_serial = tokens.has(Trait.SERIAL) & ~np.roll(tokens.has(Trait.MEASURE), -1)
     continues = binds & ~tokens.tagged(Tag.MODIFIER + Tag.ADJECTIVE) | is_serial

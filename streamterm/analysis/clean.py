@@ -22,7 +22,7 @@ _REPLACEMENTS: Final = str.maketrans(
 
 
 def clean(title: str, text: str) -> tuple[str, str]:
-    """The title on one line, and the text without boilerplate or a repeat of the title."""
+    """Return the title on one line, and the text without boilerplate or a repeat of the title."""
     title = " ".join(_words_only(title).split())
     if not text:
         return title, ""

@@ -14,12 +14,15 @@ _MAX_TOKENS = 255
 
 
 class Dictionary:
+    """Holds the keys of the user's phrases, so that they can be found among tokens."""
+
     def __init__(self, keys: Iterable[str]) -> None:
         self._keys = frozenset(keys)
         # By character, since the segmenter may cut a phrase otherwise in each sentence.
         self._prefixes = frozenset(prefix for key in self._keys for prefix in accumulate(key + " "))
 
     def find(self, tokens: Tokens) -> Spans:
+        """Return every run of tokens that is one of the user's phrases."""
         found = []
         keys = tokens.folded.tolist() if self._keys else []
         for start in [place for place, key in enumerate(keys) if key in self._prefixes]:

@@ -17,11 +17,11 @@ class Numbering:
         return len(self.strings)
 
     def find(self, strings: Strings) -> Ints:
-        """Each string's number, or -1."""
+        """Return each string's number, or -1 if it has none."""
         return self._slots[self._probe(strings.hashes())]
 
     def add(self, strings: Strings) -> Ints:
-        """Each string's number. New ones get the next, in the order that they come."""
+        """Return each string's number. New ones get the next, in the order that they come."""
         hashes = strings.hashes()
         numbers = self._slots[self._probe(hashes)]
         if len(missing := np.flatnonzero(numbers < 0)):

@@ -33,6 +33,7 @@ class Lexicon:
         """Of each word: its characters, tag and traits."""
 
     def words(self, tokens: Strings) -> Ints:
+        """Return the numbers of the words that the tokens are made of, learning any new ones."""
         known = len(self.tokens)
         numbers = self.tokens.add(tokens)
         if len(self.tokens) > known:
@@ -56,11 +57,14 @@ class Lexicon:
 
 
 class Tokenizer:
+    """Cuts text into words and tags them. Several threads may share one."""
+
     def __init__(self, segmenter: Segmenter) -> None:
         self._segmenter, self._lexicon = segmenter, Lexicon(segmenter)
         self._lock = threading.Lock()
 
     def tokenize(self, text: str) -> Tokens:
+        """Return the tokens of a normalised text that ends in a line break."""
         with self._lock:
             return self._tokenize(text)
 

@@ -23,26 +23,31 @@ class Tokens:
     lemmas: Pool
 
     def has(self, trait: int) -> Mask:
+        """Mark the tokens that have any of those bits of `Trait`."""
         found: Mask = self.traits & trait != 0
         return found
 
     def tagged(self, tags: str) -> Mask:
+        """Mark the tokens that have any of those letters of `Tag`."""
         return among(self.tags, tags)
 
     def are(self, mark: str) -> Mask:
+        """Mark the tokens that begin with that character."""
         found: Mask = self.text[self.offsets[:-1]] == ord(mark)
         return found
 
     def characters(self, starts: Ints, ends: Ints) -> Ints:
+        """Return the length of each run of tokens, in characters."""
         return self.offsets[ends] - self.offsets[starts]
 
     def keys(self, starts: Ints, ends: Ints) -> Strings:
-        """The key of each run of tokens."""
+        """Return the key of each run of tokens."""
         first, last = self.folded.starts[starts], ends - 1
         end = self.folded.ends[last] - (self.traits[last] & Trait.SPACED != 0)
         return Strings(self.folded.characters, first, np.where(ends > starts, end, first))
 
     def spellings(self, starts: Ints, ends: Ints) -> Strings:
+        """Return each run of tokens as it is written, without the spaces around it."""
         first, end = self.offsets[starts], self.offsets[ends]
         space = ord(" ")
         first = first + (self.text[first] == space)

@@ -68,6 +68,8 @@ class Trait:
 
 
 class Word(NamedTuple):
+    """All that is known about one word, whatever its neighbours are."""
+
     key: str
     """Folded for case and plural. A Latin word's ends in a space, so that keys just concatenate."""
     lemma: str
@@ -76,6 +78,7 @@ class Word(NamedTuple):
 
 
 def among(tags: Ints, wanted: str) -> Mask:
+    """Mark the tags, given as bytes, that are among the wanted letters."""
     found: Mask = np.frombuffer(tags.tobytes().translate(_marks(wanted)), np.bool_)
     return found
 

@@ -18,7 +18,7 @@ _READ_AHEAD: Final = 100
 
 
 def chunks(records: Iterable[Document | Rejection | None]) -> Iterator[Chunk]:
-    """A None ends the current chunk, even an empty one."""
+    """Yield the records in lists of bounded size. A None ends the current one, even if empty."""
     chunk: Chunk = []
     size = 0
     for record in records:
@@ -42,7 +42,7 @@ def size_of(record: Document | Rejection) -> int:
 def with_pauses(
     records: Iterable[Document | Rejection], stop: threading.Event
 ) -> Iterator[Document | Rejection | None]:
-    """The records, and a None now and then, so that a slow stream's are not held back."""
+    """Yield the records, and a None now and then, so that a slow stream's are not held back."""
     waiting: queue.Queue[Document | Rejection | BaseException] = queue.Queue(_READ_AHEAD)
 
     def read() -> None:

@@ -69,6 +69,7 @@ class Consumer:
                 return
 
     def run(self, stop: threading.Event, drain: bool = False) -> None:
+        """Count until `stop` is set, and wait out outages. With `drain`, end when all is read."""
         retry = Retry("Counting", self._health, stop)
         while not stop.is_set():
             try:

@@ -24,7 +24,7 @@ _BOOKMARKS = "bookmarks"
 
 
 class Intake:
-    """Thread-safe."""
+    """Takes documents in, for a Monitor. Several threads may share one."""
 
     def __init__(self, store: Callable[[], Store], settings: Settings, health: Health) -> None:
         self._store, self._settings, self._health = store, settings, health
@@ -44,7 +44,7 @@ class Intake:
             self.close = lambda: None
 
     def take(self, records: Iterable[Document | Rejection], processes: int = 1) -> Counter[str]:
-        """Returns the tallies once every document is durable."""
+        """Count or send the records, and return the tallies once every document is durable."""
         rejections: deque[Rejection] = deque(maxlen=_REJECTIONS_NOTED)
 
         def watched() -> Iterator[Chunk]:

@@ -14,11 +14,12 @@ _TOPICS: Final = "topics"
 
 
 def mark(extent: "Extent", offset: int) -> str:
+    """Return an offset as the store keeps it, together with the id of its topic."""
     return f"{offset}@{extent.topic_id}"
 
 
 def resume_at(stored: str | None, extent: "Extent", partition: int) -> tuple[int, str | None]:
-    """Where to read from, and why that is not the stored offset, if there is one."""
+    """Return where to read from, and any reason why that is not the stored offset."""
     start = extent.starts[partition]
     if stored is None:
         return start, None

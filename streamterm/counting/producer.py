@@ -19,6 +19,8 @@ log = logging.getLogger(__name__)
 
 
 class Producer:
+    """Sends documents to the topic that consumers count from."""
+
     def __init__(self, settings: Settings) -> None:
         self._topic, self._mapped = settings.documents_topics[0], settings.fields.get("domain")
         with closing(Topics(settings)) as topics:

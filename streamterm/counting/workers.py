@@ -18,6 +18,8 @@ Result = TypeVar("Result")
 
 
 class Workers:
+    """Runs pure functions in a pool of processes, or in this one."""
+
     def __init__(self, processes: int) -> None:
         """One process means this one."""
         self._ahead = processes + 1
@@ -29,7 +31,10 @@ class Workers:
     def map(
         self, work: Callable[[Given], Result], jobs: Iterable[tuple[Kept, Given]]
     ) -> Iterator[tuple[Kept, Result]]:
-        """Only the second of each pair travels. Reads just far enough ahead to keep all busy."""
+        """Yield the first of each pair with the result of working on the second, in order.
+
+        Only the second travels to a worker. It reads just far enough ahead to keep all busy.
+        """
         if self._pool is None:
             yield from ((kept, work(given)) for kept, given in jobs)
             return
@@ -47,6 +52,7 @@ class Workers:
             ) from None
 
     def close(self) -> None:
+        """End the workers, and drop the jobs that have not begun."""
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
 

@@ -138,7 +138,7 @@ class Batch(NamedTuple):
     def where(self, is_wanted: Mask) -> "Batch":
         """Return some of the rows."""
         (*arrays, keys), kept = self, np.flatnonzero(is_wanted)
-        return self._make([*(np.take(a, kept, axis=-1) for a in arrays), keys[kept].packed()])
+        return Batch._make([*(np.take(a, kept, axis=-1) for a in arrays), keys[kept].packed()])
 
     def frame(self, layout: Layout, *, is_summed: bool = False) -> pl.DataFrame:
         """Return the rows that count in a layout's columns. Summing them leaves fewer keys."""

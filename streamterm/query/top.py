@@ -144,7 +144,10 @@ class Comparison:
         }
 
     def rank_sums(self, wanted: Mapping[str, Hashes]) -> dict[str, Sequence[float | None]]:
-        """A term that is not one of the paper's candidates is ranked as if it had joined them."""
+        """Return the rank sum of each domain's wanted terms.
+
+        A term that is not one of the paper's candidates is ranked as if it had joined them.
+        """
         if len(self.domains) < 2 or not wanted:
             return {domain: [None] * len(hashes) for domain, hashes in wanted.items()}
         found: dict[str, Sequence[float | None]] = {}

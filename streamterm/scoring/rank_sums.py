@@ -37,6 +37,7 @@ class Postings:
         self._domains = np.repeat(np.arange(len(terms)), list(map(len, terms)))[order]
 
     def of(self, terms: Ints) -> Held:
+        """Return the domains that hold each of those terms, and its values there."""
         terms = terms.astype(self._terms.dtype)
         firsts = self._terms.searchsorted(terms)
         holders = self._terms.searchsorted(terms, "right") - firsts
@@ -74,7 +75,7 @@ class RankSums:
         self._last: tuple[int, _Field] | None = None
 
     def best(self, domain: int, wanted: int) -> tuple[Ints, Floats]:
-        """Candidates that include the best `wanted`, and their scores."""
+        """Return some candidates that include the best `wanted`, and their scores."""
         terms = self._terms[domain]
         if wanted >= len(terms):
             return terms, self.scores(domain, terms)
@@ -87,18 +88,18 @@ class RankSums:
         return np.append(likely, rivals), np.append(scores, self.scores(domain, rivals))
 
     def scores(self, domain: int, terms: Ints) -> Floats:
-        """Of candidates of the domain's, in (0, 1]."""
+        """Return the scores, above 0 and up to 1, of some of the domain's candidates."""
         weights = self._weights[domain][self._terms[domain].searchsorted(terms)]
         doubled = self._field(domain).summed(weights, self._postings.of(terms))
         return self._normalized(doubled, domain)
 
     def guest_scores(self, domain: int, frequencies: Held) -> Floats:
-        """What each of some other terms would score if it joined the candidates, in (0, 1]."""
+        """Return what each of some other terms would score if it joined the candidates."""
         doubled = self._field(domain).summed(*self._weigh(domain, frequencies))
         return self._normalized(doubled + self._others, domain, guests=1)
 
     def ranks(self, domain: int, term: Ints, as_guest: Held | None = None) -> Floats:
-        """One term's rank against each other domain."""
+        """Return one term's rank against each other domain."""
         held = self._weigh(domain, as_guest)[1] if as_guest else self._postings.of(term)
         weights = np.bincount(held.domains, held.values, self._others + 1)
         others = np.delete(np.arange(len(weights)), domain)

@@ -76,7 +76,7 @@ class SqliteStore:
             raise NoStore(str(error)) from None  # a mistyped name is no outage
 
     def check(self) -> None:
-        """A file has no settings that could lose counts."""
+        """Do nothing, since a file has no settings that could lose counts."""
 
     @_transaction(write=False)
     def head(self) -> Head:

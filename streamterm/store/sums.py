@@ -58,7 +58,7 @@ def _through_files(frames: Iterable[pl.DataFrame], shards: int) -> Iterator[pl.D
     with scratch_space(), ExitStack() as opened:
         files = [opened.enter_context(tempfile.TemporaryFile()) for _ in range(shards)]
         sizes: list[list[int]] = [[] for _ in files]
-        for frame in at_least(frames):
+        for frame in _at_least(frames):
             marked = frame.with_columns(shard=(pl.col("hash") % shards).cast(pl.UInt8))
             for (shard,), rows in marked.partition_by(
                 "shard", as_dict=True, include_key=False
@@ -67,7 +67,7 @@ def _through_files(frames: Iterable[pl.DataFrame], shards: int) -> Iterator[pl.D
         for file, runs in zip(files, sizes, strict=True):
             file.seek(0)
             total: list[pl.DataFrame] = []
-            for frame in at_least(pl.read_ipc_stream(file.read(size)) for size in runs):
+            for frame in _at_least(pl.read_ipc_stream(file.read(size)) for size in runs):
                 total.append(frame)
                 if sum(map(len, total)) > 2 * len(total[0]) + ROWS_AT_ONCE:
                     total = [summed(total)]
@@ -75,7 +75,7 @@ def _through_files(frames: Iterable[pl.DataFrame], shards: int) -> Iterator[pl.D
             yield from [summed(total)] if total else []
 
 
-def at_least(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+def _at_least(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
     """Join small frames, since each costs a call to Polars for every shard."""
     some: list[pl.DataFrame] = []
     rows = 0
@@ -112,15 +112,14 @@ class Sums:
 
     def add(self, frames: Iterable[pl.DataFrame], shards: int) -> None:
         """Add rows. Those with negative counts take away. `shards` suits all that it then holds."""
-        frames = at_least(frames)
+        frames, room = _at_least(frames), ROWS_AT_ONCE * (3 if self._lazy else 1)
         if self._lazy and shards <= FEW_SHARDS and not (self._memory or self._files):
             self._keep(frames)
         for frame in frames:
             pending = len(frame) + len(self._changed if self._lazy else self._moved)
-            if not (self._memory or self._files) or pending > ROWS_AT_ONCE * (3 if self._lazy else 1):
-                self._keep(
-                    sharded_sums(chain(self.pieces(pl.lit(True)), [frame], frames), shards)[1]
-                )
+            if not (self._memory or self._files) or pending > room:
+                every = chain(self.pieces(pl.lit(True)), [frame], frames)
+                self._keep(sharded_sums(every, shards)[1])
             elif self._lazy:
                 self._changed = pl.concat([self._changed, frame], rechunk=True)
             else:
@@ -142,7 +141,7 @@ class Sums:
         is_current = ~pl.col("hash").is_in(self._moved.implode())
         stored = chain((frame.lazy() for frame in self._memory), map(_scan, self._files))
         found = (rows.filter(condition).select(wanted).collect() for rows in stored)
-        for rows in at_least(found):
+        for rows in _at_least(found):
             yield (rows.filter(is_current) if len(self._moved) else rows).select(
                 columns or pl.all()
             )
@@ -152,7 +151,7 @@ class Sums:
         """Put these rows in place of all others."""
         memory, size = [], 0
         files: list[IO[bytes]] = []
-        for number, frame in enumerate(at_least(sums)):
+        for number, frame in enumerate(_at_least(sums)):
             if not number:
                 self.clear()  # all has been read by now
             if (size := size + int(frame.estimated_size())) <= self._memory_bytes:

@@ -17,7 +17,10 @@ TITLES: Final = frozenset(
 
 
 def form_of(spelling: str) -> Form:
-    """A headline's verb is often taken for a noun, since so many English words are both."""
+    """Say how a spelling reads as a name.
+
+    A headline's verb is often taken for a noun, since so many English words are both.
+    """
     first, *others = words = spelling.split()
     is_verb = [word.endswith("s") and tagger.may_be_verb(word.lower()) for word in others]
     if any(verb and word.islower() for verb, word in zip(is_verb[:-1], others, strict=False)):

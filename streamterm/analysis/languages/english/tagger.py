@@ -96,7 +96,7 @@ _RESOLVED: Final = bytes.maketrans(b"SnsvGE", b"NNNVVV")
 
 @lru_cache(20_000)  # a word soon comes again, with other spaces around it
 def describe(token: str) -> Word:
-    """`token` starts with a letter or a digit."""
+    """Return the key, lemma, tag and traits of a token that starts with a letter or a digit."""
     if len(token) > MAX_WORD_LENGTH:
         return Word("", "", Tag.BREAK)
     lower = token.lower().replace("’", "'")
@@ -139,7 +139,7 @@ def describe(token: str) -> Word:
 
 
 def without_shouting(text: str) -> str:
-    """The text, with ordinary words in lower case where they only pass for acronyms."""
+    """Return the text, with ordinary words in lower case where they only pass for acronyms."""
     return _CAPITALS.sub(_calm, text)
 
 
@@ -264,6 +264,7 @@ def _can_be_verb(lemma: str) -> bool:
     return _lexicon().get(stem + "ed") in ("VBD", "VBN") and stem + "ing" in _lexicon()
 
 
+@lru_cache(100)  # describing a word asks for its lemma several times
 def _lemma(lower: str) -> str:
     import simplemma
 
