@@ -14,7 +14,7 @@ import yake
 from benchmarks.rig import CHINESE, report, take, text_of
 from streamterm import Monitor
 from streamterm.analysis.clean import clean
-from streamterm.analysis.detection import is_other_language
+from streamterm.analysis.detection import _frequencies, is_other_language
 from streamterm.store.counter_blobs import decode_counters
 
 ROUNDS = 4
@@ -129,14 +129,15 @@ def english(rig):
 
 
 def detection(rig):
-    """What telling other languages skips and costs. The first corpus pays for loading its words."""
+    """What telling other languages skips and costs. The cost includes loading its words."""
     for corpus in ("newsnow-zh", "rss-en"):
         records = rig.records(corpus)
         cleaned = [clean(record["title"], record.get("text", "")) for record in records]
         with Monitor(**rig.fresh()) as monitor:
             take(monitor, [{"domain": "warm", "text": "The dictionaries are loaded. 词典"}])
+            _frequencies.cache_clear()
             detecting = rig.cpu(partial(list, starmap(is_other_language, cleaned)))
             counting = rig.cpu(partial(take, monitor, records))
-            skipped = monitor.store().tallies()["other_language"]
+            skipped = monitor.store().tallies().get("other_language", 0)
         report(f"{corpus}: documents skipped", f"{skipped} of {len(records):,}")
         report("  time added to counting", f"{detecting / (counting - detecting):.1%}")

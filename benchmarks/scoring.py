@@ -10,10 +10,15 @@ from scipy.stats import rankdata
 from benchmarks.growth import DOMAINS, spread
 from benchmarks.rig import CHINESE, report, take
 from streamterm import Monitor
-from streamterm.publishing.published import read_stamp
 from streamterm.scoring.rank_sums import RankSums
 
 LIST = 100
+
+
+def score(monitor):
+    """Take one step of the scoring loop, and leave the lease to the next scorer."""
+    monitor._publisher.step()
+    monitor._publisher._resign()
 
 
 def incremental(rig):
@@ -21,21 +26,16 @@ def incremental(rig):
     step = len(records) // 100
     with Monitor(**settings) as monitor:
         take(monitor, records[: -5 * step])
-        monitor.score(once=True)
+        score(monitor)
         more, cold = [], []
         for first in range(-5 * step, 0, step):
             take(monitor, records[first:][:step])
-            more.append(rig.cpu(lambda: monitor.score(once=True)))
+            more.append(rig.cpu(partial(score, monitor)))
             with Monitor(**settings) as restarted:
-                cold.append(rig.cpu(lambda: restarted.score(once=True)))
-        idle = rig.cpu(lambda: [monitor.score(once=True) for _ in range(10)]) / 10
-        rig.cost(settings, "score", "--once")
-        new_process = read_stamp(monitor.store()).seconds
-    more, cold = np.median(more), np.median(cold)
-    report("a cold scoring, with the dictionaries already loaded", f"{cold:.2f} s")
-    report("a cold scoring in a new process", f"{new_process:.2f} s")
-    report("a scoring after 1% more documents", f"{more:.2f} s")
-    report("  over those two", f"{more / cold:.2f}, {more / new_process:.2f}")
+                cold.append(rig.cpu(partial(score, restarted)))
+        idle = rig.cpu(lambda: [score(monitor) for _ in range(10)]) / 10
+    report("a cold scoring, with the dictionaries already loaded", f"{np.median(cold):.2f} s")
+    report("a scoring after 1% more documents", f"{np.median(more):.2f} s")
     report("a scoring with nothing new", f"{idle * 1000:.1f} ms")
 
 

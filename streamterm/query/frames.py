@@ -40,6 +40,7 @@ ECHO: Final = 0
 """The domain of documents that count in several. Its rows are negative, so all add up to ALL."""
 ALL: Final = 1
 _ROWS_AT_ONCE: Final = 100_000
+"""A batch has about so many, or fewer if keys are long, so that it fits the processor's cache."""
 
 
 class Layout(NamedTuple):
@@ -273,7 +274,7 @@ class Reader:
         rows = 0
         for number, segment in enumerate(sorted(signs, key=lambda one: one.part.hour), 1):
             opened[segment] = self._tables(segment, sources[segment])
-            rows += sum(table.numbers.shape[1] for table in opened[segment].values())
+            rows += sum(max(t.numbers.shape[1], len(t.text) // 3) for t in opened[segment].values())
             if rows >= _ROWS_AT_ONCE or (rows and number == len(signs)):
                 try:
                     yield from self._batches(opened, signs, layout)
