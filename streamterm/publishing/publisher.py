@@ -67,7 +67,6 @@ class Publisher:
         self._seconds = 0.0
 
     def run(self, stop: threading.Event) -> None:
-        self._scorer.lean_scorings = 0
         retry, was_active = Retry("Scoring", self._health, stop), None
         interval, next_scoring = self._settings.interval.total_seconds(), 0.0
         with suppress(Unavailable):  # raised only by an outage that outlasts `stop`
@@ -115,6 +114,7 @@ class Publisher:
 
     def step(self) -> bool:
         """One scoring, if this is the active scorer."""
+        self._scorer.lean_scorings = 0
         started, interval = self._clock(), self._settings.interval.total_seconds()
         if self._hold_lease():
             self._tend_and_score(started)
