@@ -29,17 +29,16 @@ def many_domains(rig):
 
 def tenfold_search(rig):
     """Searches of a corpus, and of ten times the corpus, each time over earlier days."""
-    for corpus in (CHINESE, "rss-en"):
-        records, stores, costs = rig.records(corpus), embedded(rig, f"search-{corpus}")[:1], []
-        first, last = (datetime.fromisoformat(records[n]["time"]) for n in (0, -1))
-        length = timedelta((last - first).days + 3)
-        for laps in (range(1), range(1, LAPS)):
-            more = (_earlier(record, lap * length) for lap in laps for record in records)
-            rig.cost(stores[0], "feed", rig.write("laps", more))
-            facts, note = facts_of(stores[0], records), f", {corpus} times {laps.stop}"
-            commands = ("search {rare}", "search {term}")
-            costs.append([in_turn(rig, stores, one, facts, 3, note).seconds for one in commands])
-        report("  growth", ", ".join(f"{b / a:.1f}" for a, b in zip(*costs, strict=True)))
+    records, stores, costs = rig.records(CHINESE), embedded(rig, "search")[:1], []
+    first, last = (datetime.fromisoformat(records[n]["time"]) for n in (0, -1))
+    length = timedelta((last - first).days + 3)
+    for laps in (range(1), range(1, LAPS)):
+        more = (_earlier(record, lap * length) for lap in laps for record in records)
+        rig.cost(stores[0], "feed", rig.write("laps", more))
+        facts, note = facts_of(stores[0], records), f", {laps.stop * len(records):,} documents"
+        commands = ("search {rare}", "search {term}")
+        costs.append([in_turn(rig, stores, one, facts, 3, note).seconds for one in commands])
+    report("  growth", ", ".join(f"{b / a:.1f}" for a, b in zip(*costs, strict=True)))
 
 
 def _earlier(record, shift):
