@@ -1,7 +1,7 @@
 """Makes a part, with its three blobs, out of documents that deduplication has decided about."""
 
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple, Self
 
@@ -82,8 +82,14 @@ def new_part(
     return part, blobs
 
 
-def rebuilt(old: Part, stored: Sequence[StoredDocument], rules: Rules) -> tuple[Part, Blobs]:
-    """Return the part that takes another's place. It keeps its state, and its age for retention."""
-    counters = count_texts(rules, [Texts.of(stored)])[0] if COUNTERS in old.blobs else None
-    part, blobs = new_part(stored, counters, old.written_at, rules.generation)
-    return part._replace(state=old.state), blobs
+def rebuilt(
+    parts: Mapping[Part, Sequence[StoredDocument]], rules: Rules
+) -> list[tuple[Part, Blobs]]:
+    """Return the parts that take the others' places. Each keeps its state, and its age."""
+    counted = {old: Texts.of(stored) for old, stored in parts.items() if COUNTERS in old.blobs}
+    counters = dict(zip(counted, count_texts(rules, list(counted.values())), strict=True))
+    found = []
+    for old, stored in parts.items():
+        part, blobs = new_part(stored, counters.get(old), old.written_at, rules.generation)
+        found.append((part._replace(state=old.state), blobs))
+    return found

@@ -1,6 +1,8 @@
 """Counts stored documents again: all of them under new settings, or one part that is damaged."""
 
 from collections.abc import Callable, Sequence
+from itertools import accumulate, groupby
+from typing import Final
 
 from streamterm.counting.committer import with_settings
 from streamterm.counting.parts import rebuilt
@@ -9,8 +11,11 @@ from streamterm.errors import Damaged, StreamtermError
 from streamterm.models.parts import COUNTERS, Part, State
 from streamterm.models.rules import Removal, Rules
 from streamterm.settings import Settings
-from streamterm.store.protocol import Change, Store
+from streamterm.store.protocol import NO_BLOBS, Change, Outcome, Store
 from streamterm.store.snapshot import Snapshot, read_stored, report_loss
+
+_CHARACTERS_AT_ONCE: Final = 300_000
+"""Small parts are counted and committed together, up to so much text or a hundred of them."""
 
 
 def begin_recount(store: Store, settings: Settings) -> None:
@@ -49,12 +54,19 @@ def recount_parts(
     restore: bool = False,
 ) -> None:
     """Make each part's counters again. A pruned part gets none, unless it is to `restore` them."""
-    for part in parts:
+    sizes = accumulate(max(part.characters, _CHARACTERS_AT_ONCE // 100) for part in parts)
+    batches = groupby(zip(parts, sizes, strict=True), lambda pair: pair[1] // _CHARACTERS_AT_ONCE)
+    for some in ([part for part, _ in pairs] for _, pairs in batches):
         progress()
-        try:
+        whole, lost = {}, []
+        for part in some:
             like = part._replace(state=State.SUMMARISED, blobs=(COUNTERS,)) if restore else part
-            change = Change(epoch, [rebuilt(like, read_stored(store, part), rules)], [part])
-        except Damaged:
-            report_loss(part)
-            change = Change(epoch, [(part._replace(generation=rules.generation), {})], [part])
-        store.commit(change)
+            try:
+                whole[like] = read_stored(store, part)
+            except Damaged:
+                report_loss(part)
+                lost.append((part._replace(generation=rules.generation), NO_BLOBS))
+        outcome = store.commit(Change(epoch, [*rebuilt(whole, rules), *lost], some))
+        # One part that has changed meanwhile must not hold back the others.
+        for part in some if outcome == Outcome.PARTS_DIFFER and some[1:] else ():
+            recount_parts(store, epoch, rules, [part], progress, restore=restore)

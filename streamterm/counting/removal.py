@@ -186,7 +186,7 @@ def _rewrite(
         kept = [changed.get(place, one) for place, one in stored if place not in doomed]
     return Change(
         epoch,
-        added=[rebuilt(part, kept, rules)] if kept else [],
+        added=rebuilt({part: kept}, rules) if kept else [],
         removed=[part],
         overwritten={key: replay.values[key] for key in new_keys if key in replay.values},
         released=[key for key in old_keys if key not in replay.owned],

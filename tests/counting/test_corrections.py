@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from streamterm import Monitor, StreamtermError
 from streamterm.counting.committer import Committer
 from streamterm.counting.embedded import add_chunks
-from streamterm.counting.recount import begin_recount
+from streamterm.counting.recount import begin_recount, recount_parts
 from streamterm.models.documents import Correction, digest_of
 from streamterm.models.parts import LEDGER
 from streamterm.publishing import corrections
@@ -185,6 +185,24 @@ def test_a_running_counter_follows_a_recount_which_a_scorer_finishes(tmp_path):
     late = {"domain": "news", "text": "Up and Away, again.", "time": "2024-04-01"}
     add_chunks([[to_document(late, memory.settings)]], running)
     assert memory.tend().top()["Up and Away"].count == 2
+
+
+def test_a_recount_passes_over_a_part_that_changes_under_it(monkeypatch):
+    memory = Memory().add("harbor", day=0).add("cargo", day=1).add("canal", day=2)
+    store, commit = memory.store, memory.store.commit
+    begin_recount(store, memory.settings)
+    (epoch, rules), parts = store.rules(), store.index()
+    changed = parts[1]._replace(written_at=1.0)
+
+    def change_one_first(change):
+        monkeypatch.undo()
+        commit(Change(epoch, [(changed, {})], [parts[1]]))
+        return commit(change)
+
+    monkeypatch.setattr(store, "commit", change_one_first)
+    recount_parts(store, epoch, rules, parts, lambda: None)
+    assert [part for part in store.index() if part.generation < rules.generation] == [changed]
+    assert set(memory.top()) == {"harbor", "cargo", "canal"}
 
 
 def test_the_command_says_how_many_and_asks(shell):
