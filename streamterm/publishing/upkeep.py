@@ -72,12 +72,14 @@ class Upkeep:
             damaged &= {*snapshot.parts, *snapshot.summaries.values()}
         parts = {*due_for_recount(snapshot, self._view.rules), *(p for p in damaged if p.stored)}
         if parts and (lease := Lease(self._store, "recount")).hold():
+
+            def progress() -> None:
+                lease.keep()
+                self._progress()
+
             try:
-                for part in sorted(parts, key=lambda part: part.hour, reverse=True):
-                    lease.keep()
-                    recount_parts(
-                        self._store, self._epoch, self._view.rules, [part], self._progress
-                    )
+                newest_first = sorted(parts, key=lambda part: part.hour, reverse=True)
+                recount_parts(self._store, self._epoch, self._view.rules, newest_first, progress)
             finally:
                 lease.release()
             damaged -= parts
