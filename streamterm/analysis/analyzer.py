@@ -1,7 +1,7 @@
 """Texts to counters. A batch is analysed as one long text, so that numpy does the loops."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice, pairwise
 from typing import Final, NamedTuple, TypeVar
 
@@ -28,6 +28,8 @@ from streamterm.settings import Analysis, Tagger
 
 CHARACTERS_AT_ONCE: Final = 100_000
 """Enough to spread the cost of a numpy call, and few enough to stay in the processor's cache."""
+MOST_KEYS: Final = 1_000_000
+"""The rest of a text is not counted once it has so many. 8 MB of news has up to 650,000."""
 WORTH_SHARING: Final = 2000
 """A text of fewer characters is analysed again sooner than its counts could be added."""
 _ONCE_PER_DOCUMENT: Final = (Column.DOCUMENTS, Column.HEADLINES, Column.WORD_DOCUMENTS)
@@ -109,8 +111,10 @@ class Analyzer:
         pieces = _pieces(text.body)
         tables = self._count_all([[text._replace(body=piece, title="")] for piece in pieces])
         (total,) = self._count([[text._replace(body="")]])
-        while some := list(islice(tables, 10)):
+        for some in _filled(map(_trimmed, tables), lambda t: len(t.keys.characters), MOST_KEYS):
             total = _narrowed(add_tables([total, *some]))
+            if len(total.keys) > MOST_KEYS:
+                break
         once = [*_ONCE_PER_DOCUMENT, Column.COPIES]
         total.counts[once] = total.counts[once].clip(max=1)
         return total
@@ -198,18 +202,24 @@ def _narrowed(table: Table) -> Table:
     return Table(table.keys, table.counts.astype(np.int32, copy=False))
 
 
+def _trimmed(table: Table) -> Table:
+    return Table(table.keys.trimmed(), table.counts)
+
+
 def _size(text: Text) -> int:
     return len(text.title) + len(text.body)
 
 
-def _filled(items: Sequence[T], size_of: Callable[[T], int], enough: int) -> Iterator[Sequence[T]]:
+def _filled(items: Iterable[T], size_of: Callable[[T], int], enough: int) -> Iterator[list[T]]:
     """Cut the items into runs, each of which ends once its sizes add up to `enough`."""
-    first = size = 0
-    for end, item in enumerate(items, 1):
-        size += size_of(item)
-        if size >= enough or end == len(items):
-            yield items[first:end]
-            first, size = end, 0
+    run, size = [], 0
+    for item in items:
+        run.append(item)
+        if (size := size + size_of(item)) >= enough:
+            yield run
+            run, size = [], 0
+    if run:
+        yield run
 
 
 def _pieces(body: str) -> Iterator[str]:

@@ -73,12 +73,12 @@ def add_tables(tables: Sequence[Table]) -> Table:
     keys = Strings.chain([table.keys for table in tables])
     firsts, rows = group(keys.hashes())
     order = firsts.argsort()
-    counts = np.concatenate([table.counts for table in tables], axis=1)
-    # bincount adds in doubles, which are exact far beyond any count.
-    return Table(
-        keys[firsts[order]].trimmed(),
-        np.array([np.bincount(rows, column)[order] for column in counts], np.int64),
-    )
+    # Column by column, so that one long text's sums take little more memory than they fill.
+    sums = np.zeros((len(tables[0].counts), len(firsts)), np.int64)
+    for column, total in enumerate(sums):
+        counts = np.concatenate([table.counts[column] for table in tables])
+        total[:] = np.bincount(rows, counts)[order]  # in doubles, exact far beyond any count
+    return Table(keys[firsts[order]].trimmed(), sums)
 
 
 def words_of(key: str) -> list[str]:

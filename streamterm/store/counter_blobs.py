@@ -104,15 +104,18 @@ def _pack(table: Table) -> tuple[bytes, tuple[int, bytes]]:
     kind = np.min_scalar_type(
         max(some.max(initial=0) for some in (lengths, overlaps, table.counts))
     )
-    counts = table.counts.astype(kind).take(order, axis=1)
-    numbers = np.vstack([lengths.astype(kind), overlaps.astype(kind), counts])
+    numbers = np.empty((2 + len(table.counts), len(keys)), kind)
+    numbers[0], numbers[1] = lengths, overlaps
+    table.counts.astype(kind).take(order, axis=1, out=numbers[2:], mode="clip")
     return text_of(characters).encode(ENCODING), to_planes(numbers)
 
 
 def to_planes(numbers: Ints) -> tuple[int, bytes]:
     """Return a matrix's bytes, the lowest first, so that the higher ones are long runs of zeros."""
     width = np.min_scalar_type(numbers.max(initial=0)).itemsize
-    return width, numbers.astype(f"<u{width}").reshape(-1, 1).view(np.uint8).T.tobytes()
+    return width, numbers.astype(f"<u{width}", "C", copy=False).reshape(-1, 1).view(
+        np.uint8
+    ).T.tobytes()
 
 
 def from_planes(width: int, data: bytes, rows: int) -> Ints:

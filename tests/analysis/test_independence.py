@@ -73,6 +73,14 @@ def test_a_long_text_that_is_counted_in_pieces_gives_the_same_sums(random):
         assert sums(ANALYZERS["word"].count(groups)) == whole
 
 
+def test_the_rest_of_a_text_with_too_many_keys_is_not_counted(monkeypatch):
+    monkeypatch.setattr(analyzer_module, "CHARACTERS_AT_ONCE", 1000)
+    monkeypatch.setattr(analyzer_module, "MOST_KEYS", 500)
+    (table,) = Analyzer().count([[Text("", "\n".join(f"zorp{n}x" for n in range(5000)))]])
+    assert 500 < len(table.keys) < 700
+    assert sums([table])["zorp0x", 0] == 1
+
+
 def test_a_long_text_in_several_groups_is_analysed_once(monkeypatch):
     analyzer, seen = Analyzer(), []
     shared, own = Text("", "The dredger is old. " * 200), Text("", "The tug is new.")
