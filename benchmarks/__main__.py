@@ -1,7 +1,7 @@
 """Print every figure of docs/performance.md: python -m benchmarks CORPORA [NAME...]
 
-CORPORA is a folder with chinanews-2023, allsides-2019, statutes-ca, newsnow-zh and rss-en, each
-holding docs.jsonl.gz in streamterm's input format. Needs the `bench` extra, and what
+CORPORA is a folder with chinanews-2023, allsides-2019, newsnow-zh and rss-en, each holding
+docs.jsonl.gz in streamterm's input format. Needs Linux, the `bench` extra, and what
 deploy/local.sh needs.
 """
 
