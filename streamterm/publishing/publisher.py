@@ -54,7 +54,8 @@ class Publisher:
         self._store, self._topic, self._settings = store, topic, settings
         self._health, self._clock = health, clock
         self._view, self._lease = View(store, settings), Lease(store, "scorer")
-        self._scorer = Scorer(self._view, SCORER_BYTES)
+        # Scoring once takes two windows: the newest, and the one a day earlier.
+        self._scorer = Scorer(self._view, SCORER_BYTES, lean_scorings=2)
         self._upkeep = Upkeep(self._scorer, self._lease.keep)
         self._scored = "", ""
         """The revision and the wording that `_lists` are of."""
@@ -113,6 +114,7 @@ class Publisher:
 
     def step(self) -> bool:
         """One scoring, if this is the active scorer."""
+        self._scorer.lean_scorings = 0
         started, interval = self._clock(), self._settings.interval.total_seconds()
         if self._hold_lease():
             self._tend_and_score(started)
