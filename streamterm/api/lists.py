@@ -105,5 +105,6 @@ class ListMethods(MonitorBase):
     def updates(self) -> list[Update]:
         """Return the update that was last published for each domain, and the overall one."""
         stamp = read_stamp(self.store())
-        records = self.store().notes(LISTS, list(stamp.digests) if stamp else [])
-        return [Update.model_validate_json(record) for record in records.values()]
+        domains = list(stamp.digests) if stamp else []
+        records = self.store().notes(LISTS, domains)
+        return [Update.model_validate_json(records[name]) for name in domains if name in records]

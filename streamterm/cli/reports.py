@@ -41,7 +41,9 @@ def print_status(status: Status, timezone: tzinfo) -> None:
             f"{'running' if run.running else 'not running'}; last run {moment(run.at, timezone)}, "
             f"{run.seconds:.1f} s; the lists are {'current' if run.current else 'behind'}"
         )
-    blocks: list[RenderableType] = [text(f"{k:11}{fact}") for k, fact in facts.items() if fact]
+    shown = {name: fact for name, fact in facts.items() if fact}
+    width = max(map(len, shown))
+    blocks: list[RenderableType] = [text(f"{name:{width}} {fact}") for name, fact in shown.items()]
     if status.domains:
         domains = table_of(words("domain"), numbers("documents"))
         for name, documents in status.domains.items():

@@ -18,7 +18,8 @@ def identities(document: Document, domain: str) -> list[bytes]:
         return []  # format 1 read one topic, and that one's ids have no scope
     words = f"{document.title}\0{document.text}"
     if document.id:
-        plain = f"id\0{document.source or ''}\0{document.id}"
+        source = document.source if document.former_source is None else document.former_source
+        plain = f"id\0{source or ''}\0{document.id}"
         names = [plain, f"{plain}\0{xxh3_64_hexdigest(words.encode())}"]  # for a numbered row
         if document.source and document.url:  # an aggregator's entry had the feed as its source
             names.append(f"id\0{host_of(document.url)}\0{document.id}")

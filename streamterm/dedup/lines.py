@@ -66,7 +66,9 @@ def text_to_count(stored: StoredDocument, cleaned: tuple[str, list[str]] | None 
         title = " | ".join([first, *(ending for ending in endings if ending not in repeated)])
         # With no outlet named, a copy's lines all repeat its original's, and they are its reach.
         if document.outlet or not is_copy:
-            lines = [line for line in lines if line not in repeated]
+            fresh = [line for line in lines if line not in repeated]
+            # All that a document says is not boilerplate, even if it has been said before.
+            lines = fresh if fresh or title or is_copy else lines
     return Text(title, "\n".join(lines), is_copy)
 
 

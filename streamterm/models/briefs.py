@@ -66,6 +66,8 @@ class Brief(_Model):
     documents: int
     note: str | None = None
     """Why there are no stories, or why they are approximate."""
+    no_text_until: AwareDatetime | None = None
+    """Set if some documents of the two periods have no text, so that no watched name is in them."""
     new: tuple[Story, ...] = ()
     continuing: tuple[Story, ...] = ()
     faded: tuple[Story, ...] = ()

@@ -31,6 +31,8 @@ class Document(BaseModel):
     source: str | None = None
     id_scope: SkipJsonSchema[str | None] = Field(default=None, exclude=True, repr=False)
     """The Kafka topic in which alone its id has a meaning. Only a consumer sets it."""
+    former_source: SkipJsonSchema[str | None] = Field(default=None, repr=False)
+    """A post's source as store format 1 knew it, which was not its author. It is not stored."""
 
     @property
     def domains(self) -> tuple[str, ...]:

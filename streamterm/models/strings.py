@@ -76,7 +76,9 @@ class Strings:
     def separated(self, separators: Ints | int) -> "Strings":
         """Pack the strings, with one character after each that is no part of it."""
         bounds = offsets(self.ends - self.starts + 1)
-        characters = self.characters.take(ranges(self.starts, bounds), mode="clip")
+        # There is nothing to take from if every string is empty.
+        source = self.characters if len(self.characters) else np.zeros(1, self.characters.dtype)
+        characters = source.take(ranges(self.starts, bounds), mode="clip")
         characters[bounds[1:] - 1] = separators
         return Strings(characters, bounds[:-1], bounds[1:] - 1)
 

@@ -12,6 +12,9 @@ from streamterm.publishing.exports import csv_lines
 
 _HEADLINES: Final = 2
 _RELATED: Final = 4
+_NO_TEXT: Final = (
+    "Some documents were counted before their text was kept, and are not in these figures."
+)
 _OUTLETS: Final = 3
 _BARS: Final = "▁▂▃▄▅▆▇█"
 _MARKDOWN_SIGNS: Final = re.compile(r"[\\`*_\[\]<>&~|$#!]|^[-+=]")
@@ -126,7 +129,7 @@ def _lines(brief: Brief, zone: tzinfo) -> Iterator[_Line]:
         link = web_link(story.headlines[0].url) if story.headlines else None
         fall = f"fell from {_many(story.before, 'document')} to {story.documents:,}."
         yield _Line("point", story.term, link, fall)
-    yield from _watched(brief.watched)
+    yield from _watched(brief.watched, has_all_text=not brief.no_text_until)
     yield from [_Line("section", "Top terms")] * bool(brief.tops)
     for change in brief.tops:
         sides = {"In": change.entered, "Out": change.left}.items()
@@ -134,12 +137,14 @@ def _lines(brief: Brief, zone: tzinfo) -> Iterator[_Line]:
         yield _Line("point", f"{change.domain}.", None, listed)
 
 
-def _watched(names: Sequence[Watched]) -> Iterator[_Line]:
+def _watched(names: Sequence[Watched], *, has_all_text: bool) -> Iterator[_Line]:
     yield from [_Line("section", "Watched names")] * bool(names)
+    if names and not has_all_text:
+        yield _Line("text", _NO_TEXT)
     for name in names:
         yield from _in_full(name) if name.documents else ()
     if silent := [name.term for name in names if not name.documents]:
-        yield _Line("item", "Not mentioned")
+        yield _Line("item", "Not mentioned" if has_all_text else "Not found")
         yield _Line("text", ", ".join(silent))
 
 
@@ -147,9 +152,10 @@ def _in_full(item: Item) -> Iterator[_Line]:
     yield _Line("item", item.term + " (spike)" * (isinstance(item, Watched) and item.spike))
     figures = _many(item.documents, "document")
     if item.sources:
-        more = ", …" * (item.sources > _OUTLETS)
-        figures += f" from {_many(item.sources, 'outlet')} "
-        figures += f"({', '.join(item.outlets[:_OUTLETS])}{more})"
+        figures += f" from {_many(item.sources, 'outlet')}"
+    if item.outlets:
+        more = ", …" * ((item.sources or 0) > _OUTLETS)
+        figures += f" ({', '.join(item.outlets[:_OUTLETS])}{more})"
     figures += f". The period before had {item.before:,}"
     figures += "." if item.expected is None else f", and {item.expected:,.1f} is usual."
     if isinstance(item, Story) and item.related:

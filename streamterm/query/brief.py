@@ -51,7 +51,9 @@ def brief(
     fresh = [one for one in described[: len(new)] if one not in renamed.values()]
     older = [one for one in described[: len(new) + len(continuing)] if one not in fresh]
     start, end = view.covered(span).moments()
+    migrated = view.snapshot.migrated_until()
     return Brief(
+        no_text_until=migrated if migrated and migrated.timestamp() > spans[0].start else None,
         start=start,
         end=end,
         domains=tuple(domains),

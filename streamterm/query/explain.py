@@ -102,7 +102,8 @@ def explain(
         main = next((one for one in in_domains if one.reason == "other form"), in_domains[0])
         reason, why = main.reason, main.why
     elif documents:
-        reason, why = "not counted", "It occurs, but not as a word or phrase that a list can have."
+        reason = "not counted"
+        why = "It occurs only in repeated lines, or not as a word or phrase that a list can have."
     else:
         reason, why = _absence(scorer, names, domains, span, first)
     start, end = view.covered(span).moments()

@@ -207,9 +207,10 @@ class Index:
 
 def needles_for(spellings: Iterable[str]) -> list[str]:
     """Return what finds a term's spellings. An acronym must not match the word that it spells."""
-    spellings = list(spellings)
-    is_acronym = all(s.isascii() and s.removesuffix("s").isupper() for s in spellings)
-    return sorted(set(spellings if is_acronym else map(fold, spellings)))
+    spellings = set(spellings)
+    acronyms = {s for s in spellings if s.isascii() and s.removesuffix("s").isupper()}
+    others = set(map(fold, spellings - acronyms))
+    return sorted(others | {acronym for acronym in acronyms if fold(acronym) not in others})
 
 
 def _needles_of(spellings: frozenset[str]) -> tuple[Needles, Hashes]:

@@ -60,6 +60,8 @@ def pick(record: Mapping[str, Any], mapped: Mapping[str, str]) -> dict[str, Any]
     if clock:
         values["time"] = _at(values.get("time"), clock)
     if known := service_fields(record):
+        if "source" in known and "id" in values and "source" not in mapped:
+            values["former_source"] = values.get("source", "")
         values |= known
     for field, path in mapped.items():
         # Sources without that name, such as a feed beside an export, keep their own.

@@ -173,6 +173,7 @@ def to_document(
         time=time,
         url=_label(values.get("url"), "url", limits.MAX_URL),
         source=_label(values.get("source"), "source", limits.MAX_SOURCE),
+        former_source=_former_source(values),
     )
     if canonical and (replaces := _label(values.get("replaces"), "replaces", limits.MAX_ID)):
         document = Correction(**dict(document), replaces=replaces)
@@ -183,6 +184,13 @@ def to_document(
     ):
         raise BadRecord(TOO_LARGE)
     return document
+
+
+def _former_source(values: Mapping[str, Any]) -> str | None:
+    source = values.get("former_source")
+    if not isinstance(source, str) or len(source) > limits.MAX_SOURCE:
+        return None
+    return _label(source, "source", limits.MAX_SOURCE) or ""
 
 
 def _text_beside_title(record: dict[str, Any]) -> str | None:

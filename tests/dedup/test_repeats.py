@@ -118,3 +118,9 @@ def test_a_batch_of_copies_takes_no_more_look_ups_than_one_copy(monkeypatch):
     monkeypatch.setattr(memory.store, "lookup", lambda keys: calls.append(1) or lookup(keys))
     memory.add(*({"text": f"{WIRE} ({n})", "source": str(n), "day": n / 9} for n in range(18)))
     assert memory.tallies["copies"] == 18 and len(calls) <= 3
+
+
+def test_a_notice_that_is_issued_again_counts_its_terms_again():
+    notice = "Gale warning for the estuary. Stay in port."
+    memory = Memory().add(*({"text": notice, "day": 30 * n} for n in range(4)), source="Coastguard")
+    assert memory.counts("terms")["estuary"] == 4

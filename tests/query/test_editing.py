@@ -112,6 +112,12 @@ def test_aliases_apply_to_what_is_already_counted(tmp_path):
     assert memory.explain("North Basin").domains[0].rank == found["The Docks"].rank
 
 
+def test_an_acronym_among_aliases_is_not_the_word_that_it_spells(tmp_path):
+    (path := tmp_path / "aliases.txt").write_text("Tidal Works Office | TWO\n")
+    found = listed(*said("TWO"), *said("two"), aliases=path)
+    assert found["Tidal Works Office"].documents == 4
+
+
 def test_lines_of_aliases_that_share_a_name_are_joined(tmp_path):
     (tmp_path / "names").write_text("A | B\n\nC|D|\nb\tc\nE\n|\n")
     assert read_names(tmp_path / "names") == (("A", "B", "C", "D"), ("E",))

@@ -10,6 +10,7 @@ import pytest
 import redis
 
 from streamterm import Monitor, StreamtermError
+from streamterm.publishing.brief_layout import to_markdown
 from streamterm.store.redis import RedisStore
 from streamterm.store.sqlite import SqliteStore
 
@@ -65,6 +66,20 @@ def test_its_fingerprints_are_still_recognised(monitor):
     tallies = monitor.add([*documents(), copy, with_footer])
     assert (tallies["documents"], tallies["copies"]) == (1, 1)
     assert dict(monitor.counts("ports", "words", None))["guild"] == 1
+
+
+def test_a_post_is_known_again_although_its_source_is_now_its_author(monitor):
+    first = documents()[1]
+    post = first | {"id_str": first["id"], "user": {"screen_name": "someone"}, "title": ""}
+    tallies = monitor.add([post | {"text": "Short."}])
+    assert (tallies["documents"], tallies["duplicates"]) == (0, 1)
+
+
+def test_a_brief_says_that_watched_names_miss_the_documents_without_text(old_store):
+    Path("names.txt").write_text("dredger\n")
+    with Monitor(**old_store, watchlist="names.txt") as monitor:
+        brief = to_markdown(monitor.brief(), UTC)
+    assert "before their text was kept" in brief and "Not mentioned" not in brief
 
 
 class Killed(BaseException):

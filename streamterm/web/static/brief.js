@@ -56,7 +56,7 @@ export async function loadWatched({ domain, day }, signal, show) {
 
 function names(watched) {
   const { mentioned = [], silent } = Object.groupBy(watched, (name) => (name.documents ? "mentioned" : "silent"));
-  const rest = silent && h("p.chips", {}, h("span.quiet", {}, "Not mentioned"), silent.map((name) => termLink(name, "a.chip")));
+  const rest = silent && h("p.chips", {}, h("span.quiet", {}, "In no stored text"), silent.map((name) => termLink(name, "a.chip")));
   return [...mentioned.map(item), ...(rest ? [rest] : [])];
 }
 
