@@ -26,6 +26,7 @@ def incremental(rig):
     step = len(records) // 100
     with Monitor(**settings) as monitor:
         take(monitor, records[: -5 * step])
+        monitor.score(once=True)  # merges the parts, which the loop would do in the midst of this
         score(monitor)
         more, cold = [], []
         for first in range(-5 * step, 0, step):
@@ -33,7 +34,7 @@ def incremental(rig):
             more.append(rig.cpu(partial(score, monitor)))
             with Monitor(**settings) as restarted:
                 cold.append(rig.cpu(partial(score, restarted)))
-        idle = rig.cpu(lambda: [score(monitor) for _ in range(10)]) / 10
+        idle = np.median([rig.cpu(partial(score, monitor)) for _ in range(11)])
     report("a cold scoring, with the dictionaries already loaded", f"{np.median(cold):.2f} s")
     report("a scoring after 1% more documents", f"{np.median(more):.2f} s")
     report("a scoring with nothing new", f"{idle * 1000:.1f} ms")
