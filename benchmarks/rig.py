@@ -46,7 +46,7 @@ class Rig(ExitStack):
         self.callback(subprocess.run, [LOCAL, "down", self.folder], check=True)
         exports = subprocess.check_output([LOCAL, "up", self.folder], text=True)
         self.kafka, self.store = (line.partition("=")[2] for line in exports.splitlines())
-        self.redis = redis.from_url(self.store)
+        self.redis = redis.from_url(self.store, socket_timeout=None)  # baselines block it for long
         self.log = self.enter_context((self.folder / "streamterm.log").open("a"))
         self.records = cache(self._records)
 
