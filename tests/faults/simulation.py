@@ -5,6 +5,7 @@ of the world goes on. `python -m tests.faults.simulation 10000` runs that many s
 """
 
 import json
+import logging
 import sys
 from collections import Counter
 from contextlib import suppress
@@ -290,6 +291,7 @@ class Simulation:
 
 
 if __name__ == "__main__":
+    logging.disable()  # every schedule rejects records and meets outages
     faults = Counter()
     for seed in range(*map(int, sys.argv[1:])):
         try:
