@@ -64,11 +64,11 @@ def text_to_count(stored: StoredDocument, cleaned: tuple[str, list[str]] | None 
     if repeated := _repeated(stored, title, lines):
         first, *endings = _TITLE_BREAK.split(title)
         title = " | ".join([first, *(ending for ending in endings if ending not in repeated)])
-        # With no outlet named, a copy's lines all repeat its original's, and they are its reach.
-        if document.outlet or not is_copy:
-            fresh = [line for line in lines if line not in repeated]
-            # All that a document says is not boilerplate, even if it has been said before.
-            lines = fresh if fresh or title or is_copy else lines
+        fresh = [line for line in lines if line not in repeated]
+        # Repeated lines are not boilerplate if they are all that a document says. Nor are they in
+        # a copy with no outlet, where they only repeat its original's, and are its reach.
+        counts_whole = not document.outlet if is_copy else not (fresh or title)
+        lines = lines if counts_whole else fresh
     return Text(title, "\n".join(lines), is_copy)
 
 
