@@ -44,13 +44,14 @@ def test_merged_parts_hold_the_sum(some):
     assert len(set(merged.keys.tolist())) == len(merged.keys)
 
 
-@given(st.lists(st.lists(TEXT, max_size=40), max_size=6))
+@given(st.lists(st.lists(TEXT | st.text("ab桥", min_size=1, max_size=4), max_size=40), max_size=6))
 def test_numbering_is_a_dict(batches):
     numbering, plain = Numbering(), {}
     for batch in batches:
         assert numbering.find(Strings.of(batch)).tolist() == [plain.get(key, -1) for key in batch]
         expected = [plain.setdefault(key, len(plain)) for key in batch]
         assert numbering.add(Strings.of(batch)).tolist() == expected
+    assert len(numbering) == len(plain)
     assert numbering.strings[np.arange(len(plain))].tolist() == list(plain)
 
 
