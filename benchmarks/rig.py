@@ -128,7 +128,7 @@ class Rig(ExitStack):
 
 def take(monitor: Monitor, records):
     """Count records, or send them to Kafka, with no scoring."""
-    return monitor.intake.take(to_document(record, monitor.settings) for record in records)
+    return monitor.ingester.take(to_document(record, monitor.settings) for record in records)
 
 
 def text_of(record):

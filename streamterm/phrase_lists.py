@@ -44,7 +44,7 @@ class _Line(NamedTuple):
         return "\t" in self.gap or bool(self.frequency and _TAG.fullmatch(self.tag))
 
 
-class Wording(NamedTuple):
+class PhraseLists(NamedTuple):
     """This is the user's blocklist, aliases and watchlist.
 
     They apply when scoring, and so also to what has already been counted.

@@ -29,7 +29,7 @@ class FeedingMethods(MonitorBase):
 
     def feed(self, records: Iterable[Document | Rejection], *, processes: int = 1) -> Counter[str]:
         """Send what `sources.read` yields to Kafka. With no Kafka, count and score it."""
-        tallies = self.intake.take(records, processes)
+        tallies = self.ingester.take(records, processes)
         if not self.settings.kafka:
             self._publisher.publish_unless_scored()
         return tallies
@@ -38,13 +38,13 @@ class FeedingMethods(MonitorBase):
         self, records: Iterable[Document | Rejection], *, stop: threading.Event
     ) -> Counter[str]:
         """Feed records that come slowly, and publish the lists meanwhile."""
-        intake = self.intake
+        ingester = self.ingester
         if self.settings.kafka:
-            return intake.stream(records, stop)
+            return ingester.stream(records, stop)
         tallies: Counter[str] = Counter()
         lazy.threads.run_in_threads(
             stop,
-            lambda: tallies.update(intake.stream(records, stop)),
+            lambda: tallies.update(ingester.stream(records, stop)),
             lambda: self.score(stop=stop),
         )
         self._publisher.publish_unless_scored()
@@ -52,7 +52,7 @@ class FeedingMethods(MonitorBase):
 
     def poll(self, sources: Sequence[Source], *, stop: threading.Event) -> None:
         """Read each source at its interval and feed what is new, until `stop` is set."""
-        self.intake.poll(sources, stop)
+        self.ingester.poll(sources, stop)
 
     def consume(
         self,
@@ -81,7 +81,9 @@ class FeedingMethods(MonitorBase):
         (self._publisher.run_once if once else self._publisher.run)(stop or threading.Event())
 
     @cached_property
-    def intake(self) -> "lazy.intake.Intake":
+    def ingester(self) -> "lazy.ingestion.Ingester":
         """Return what sends documents to Kafka, or counts them into the store if there is none."""
-        intake = lazy.intake.Intake(lambda: self.store(create=True), self.settings, self.health)
-        return self._opened.enter_context(closing(intake))
+        ingester = lazy.ingestion.Ingester(
+            lambda: self.store(create=True), self.settings, self.health
+        )
+        return self._opened.enter_context(closing(ingester))

@@ -10,7 +10,7 @@ from streamterm.importing import on_first_use
 if TYPE_CHECKING:
     from streamterm import threads
     from streamterm.analysis import extract
-    from streamterm.counting import committer, consumer, intake, marks, parts
+    from streamterm.counting import committer, consumer, ingestion, marks, parts
     from streamterm.kafka import compacted, log
     from streamterm.publishing import (
         alerting,
@@ -29,7 +29,7 @@ else:
         {
             "streamterm": "threads",
             "streamterm.analysis": "extract",
-            "streamterm.counting": "committer consumer intake marks parts",
+            "streamterm.counting": "committer consumer ingestion marks parts",
             "streamterm.kafka": "compacted log",
             "streamterm.publishing": (
                 "alerting announcer corrections muting publisher reporting subscribers"

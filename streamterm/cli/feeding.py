@@ -155,7 +155,7 @@ def _feed(
     monitor: "Monitor", locations: list[str], domain: str | None, time: _Time = None
 ) -> Inputs:
     with (
-        monitor.intake.bookmarks() as bookmarks,
+        monitor.ingester.bookmarks() as bookmarks,
         Inputs(monitor.settings, locations, domain, time=time, bookmarks=bookmarks) as inputs,
     ):
         if "-" in locations:
@@ -174,7 +174,7 @@ def _feed_then_wait(
     monitor: "Monitor", locations: list[str], domain: str | None, stop: threading.Event
 ) -> None:
     inputs = Inputs(monitor.settings, locations, domain)
-    _report(monitor.intake.stream(inputs.records(), stop), monitor)
+    _report(monitor.ingester.stream(inputs.records(), stop), monitor)
     inputs.tell_notices()
     inputs.check(strict=False)
     stop.wait()

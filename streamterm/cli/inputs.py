@@ -15,7 +15,7 @@ from streamterm.models.documents import Document, Rejection
 from streamterm.settings import Settings
 
 if TYPE_CHECKING:
-    from streamterm.sources.growth import Bookmark
+    from streamterm.sources.tailing import Bookmark
 
 
 class Inputs:

@@ -98,15 +98,15 @@ class Consumer:
             if not poll.records or self._committer.clock() - self._surveyed_at > SURVEY_SECONDS:
                 self._survey(poll)
         except _Overtaken:
-            self._log.unplace()
+            self._log.drop_positions()
             return False
         except Unavailable:
-            self._log.unplace()  # whether or not a commit was applied, the store knows
+            self._log.drop_positions()  # whether or not a commit was applied, the store knows
             raise
         return has_written
 
     def _place(self) -> None:
-        if partitions := self._log.unplaced():
+        if partitions := self._log.without_position():
             stored = self._store.offsets()
             if self._look_at_topics():
                 raise _Overtaken
@@ -195,7 +195,7 @@ class Consumer:
         is_new = self._look_at_topics()
         self._surveyed_at = now = self._committer.clock()
         self._lags = offsets.lags(stored, self._extents)
-        own = [*poll.positions, *self._log.unplaced()]
+        own = [*poll.positions, *self._log.without_position()]
         self._health.lag = {partition: self._lags.get(partition, 0) for partition in own}
         since = self._health.waiting_since
         self._health.waiting_since = {p: since.get(p, now) for p in own if self._lags.get(p)}

@@ -8,7 +8,7 @@ from streamterm.kafka.sending import CANONICAL_HEADER, DOMAIN_HEADER
 from streamterm.limits import MAX_RECORD_BYTES
 from streamterm.models.documents import Document
 from streamterm.settings import BadSetting, Settings
-from streamterm.sources.envelopes import UNCHANGED, opened
+from streamterm.sources.envelopes import UNCHANGED, unwrap
 from streamterm.sources.records import TOO_LARGE, BadRecord, parse_json, parse_record, to_document
 from streamterm.sources.registry import Registry, TimeTypes
 
@@ -45,7 +45,7 @@ class RecordReader:
         if CANONICAL_HEADER in record.headers:
             return parse_record(record.value, self._settings, domain, canonical=True)
         value, time_types = self._decode(record.value, record.headers.get("__value_schema_id"))
-        value = opened(_unquoted(value), time_types, self._paths)
+        value = unwrap(_unquoted(value), time_types, self._paths)
         if (value := _unquoted(value)) is None:
             return None
         fields = {"text": value} if isinstance(value, str) else value
@@ -85,7 +85,7 @@ class RecordReader:
             return found
         try:
             key, _ = self._decode(record.key, record.headers.get("__key_schema_id"))
-            key = opened(_unquoted(key, is_key=True), {}, ())
+            key = unwrap(_unquoted(key, is_key=True), {}, ())
         except BadRecord as error:
             raise BadRecord(f"its key cannot be read: {error}") from None
         if not isinstance(key, dict):

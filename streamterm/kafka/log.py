@@ -108,7 +108,7 @@ class DocumentLog:
             marks = topic.last_changes()
             return topic.end, marks
 
-    def unplaced(self) -> list[Partition]:
+    def without_position(self) -> list[Partition]:
         """Return the assigned partitions that are waiting for a `seek`."""
         return [Partition(*p) for p in self._consumer.assignment() - self._assignment.placed]
 
@@ -116,7 +116,7 @@ class DocumentLog:
         """Place a partition at an offset, so that polls yield its records from there."""
         self._assignment.place(TopicPartition(*partition), offset)
 
-    def unplace(self) -> None:
+    def drop_positions(self) -> None:
         """Pause every partition until it is placed again."""
         self._assignment.on_partitions_assigned(self._consumer.assignment())
 
@@ -134,7 +134,7 @@ class DocumentLog:
                 errors.LogTruncationError,
                 errors.IllegalStateError,  # a partition was taken away just now
             ):
-                self.unplace()
+                self.drop_positions()
                 return Poll([], {})
         placed = [partition for partition in positions if partition in self._assignment.placed]
         return Poll(

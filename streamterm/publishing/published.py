@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from xxhash import xxh3_64_hexdigest
 
 from streamterm.models.updates import Method, Update
-from streamterm.phrase_lists import Wording
+from streamterm.phrase_lists import PhraseLists
 from streamterm.settings import Settings
 from streamterm.store.protocol import Store
 
@@ -55,9 +55,9 @@ def read_current(
     stamp = Stamp.model_validate_json(notes[STAMP])
     if stamp.due < time.time() and stamp.revision != store.head().revision:
         return None
-    # A reader with no wording of its own follows a running scorer's.
+    # A reader with no blocklist or aliases of its own follows a running scorer's.
     follows = stamp.due >= time.time() and not (settings.blocklist or settings.aliases)
-    own = Wording.read(settings.blocklist, settings.aliases, None)
+    own = PhraseLists.read(settings.blocklist, settings.aliases, None)
     if not follows and stamp.blocklist != own.for_lists():
         return None
     if any(stamp.digests.get(domain) != digest(notes.get(domain, b"")) for domain in domains):

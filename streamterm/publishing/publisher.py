@@ -58,7 +58,7 @@ class Publisher:
         self._scorer = Scorer(self._view, SCORER_BYTES, lean_scorings=2)
         self._upkeep = Upkeep(self._scorer, self._lease.keep)
         self._scored = "", ""
-        """The revision and the wording that `_lists` are of."""
+        """The revision and the digest of the phrase lists that `_lists` are of."""
         self._saved: tuple[date | None, float] = None, 0.0
         """The last day whose lists were saved, and when."""
         self._lists: dict[str, Lists] | None = None
@@ -194,7 +194,7 @@ class Publisher:
 
     def _score(self, *, once: bool = False) -> None:
         began, view, scorer = time.monotonic(), self._view, self._scorer
-        wanted = view.snapshot.revision, view.wording.for_lists()
+        wanted = view.snapshot.revision, view.phrase_lists.for_lists()
         if wanted == self._scored and self._lists is not None and wanted[0] != "behind":
             return
         recipe, end = f"{self._settings.method} {wanted[1]}", view.span(RISING_WINDOW).end

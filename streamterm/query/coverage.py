@@ -30,7 +30,9 @@ class Use(NamedTuple):
 
 def names_of(view: View, term: str) -> tuple[str, ...]:
     """Return the names on the term's line of the aliases or the watchlist, or else only itself."""
-    groups = [names for names in (*view.wording.watched(), *view.wording.aliases) if names[1:]]
+    groups = [
+        names for names in (*view.phrase_lists.watched(), *view.phrase_lists.aliases) if names[1:]
+    ]
     key, *keys = view.analyzer.keys([term, *(name for names in groups for name in names)])
     owners = (names for names in groups for _ in names)
     found = [name for own, names in zip(keys, owners, strict=True) if own == key for name in names]

@@ -75,5 +75,11 @@ def _signature(view: View, question: Question) -> str:
     # A summary that is yet to be made again gives lists that will not last.
     days = {part.day for part in parts if part.is_summarised} & snapshot.summaries.keys()
     stale = [day for day in sorted(days) if snapshot.is_stale(day)]
-    facts = SCORING, question[:3], view.covered(span), view.wording.for_lists(), view.rules.analysis
+    facts = (
+        SCORING,
+        question[:3],
+        view.covered(span),
+        view.phrase_lists.for_lists(),
+        view.rules.analysis,
+    )
     return xxh3_64_hexdigest(repr((facts, tag_of(parts), stale)).encode())

@@ -75,7 +75,7 @@ class Scorer:
     @property
     def aliases(self) -> Aliases:
         """The user's aliases, as they are now."""
-        groups, analyzer = self.view.wording.aliases, self.view.analyzer
+        groups, analyzer = self.view.phrase_lists.aliases, self.view.analyzer
         if self._aliases[0] != (groups, groups and analyzer):
             self._aliases, self._windows = (
                 ((groups, groups and analyzer), Aliases(groups, analyzer)),
@@ -171,7 +171,7 @@ class Scorer:
 
     def blocked(self) -> Hashes:
         """Return the hashes of the blocklist's terms."""
-        blocklist = self.view.wording.blocklist
+        blocklist = self.view.phrase_lists.blocklist
         hashes = hashes_of(self.view.analyzer.keys(blocklist) if blocklist else [])
         return np.union1d(hashes, self.aliases.group_of(hashes))
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Final, TypeVar
 from streamterm.errors import StreamtermError
 from streamterm.models.parts import Span
 from streamterm.models.rules import Rules
-from streamterm.phrase_lists import Wording
+from streamterm.phrase_lists import PhraseLists
 from streamterm.query.spans import span_of
 from streamterm.settings import Settings
 from streamterm.store.protocol import Store
@@ -25,12 +25,12 @@ _ATTEMPTS: Final = 20
 
 
 class View:
-    """A snapshot of the index, with the rules and the user's wording. It is not thread-safe."""
+    """A snapshot of the index, the rules and the user's phrase lists. It is not thread-safe."""
 
     def __init__(self, store: Store, settings: Settings) -> None:
         self.store, self.settings = store, settings
         self.snapshot, self.rules = Snapshot("unread", []), Rules()
-        self.wording = Wording()
+        self.phrase_lists = PhraseLists()
         self.epoch: str | None = None
         self._expired_until: int | None = None
         self._misses_a_file = False
@@ -38,7 +38,7 @@ class View:
 
     def refresh(self) -> None:
         """Catch up with the store and the user's files."""
-        head, self.wording = self.store.head(), self._read_wording()
+        head, self.phrase_lists = self.store.head(), self._read_phrase_lists()
         if head.epoch != self.epoch:
             self.epoch, self.rules = self.store.rules()
         if head.revision != self.snapshot.revision:
@@ -87,17 +87,17 @@ class View:
             self._analyzer = recipe, Analyzer(*recipe)
         return self._analyzer[1]
 
-    def _read_wording(self) -> Wording:
+    def _read_phrase_lists(self) -> PhraseLists:
         """An editor that saves a file may take it away for a moment."""
         settings = self.settings
         try:
-            wording = Wording.read(settings.blocklist, settings.aliases, settings.watchlist)
+            lists = PhraseLists.read(settings.blocklist, settings.aliases, settings.watchlist)
         except StreamtermError as error:
             if self.epoch is None:
                 raise
             if not self._misses_a_file:
                 log.warning("Keeping the blocklist, aliases and watchlist as they were. %s", error)
             self._misses_a_file = True
-            return self.wording
+            return self.phrase_lists
         self._misses_a_file = False
-        return wording
+        return lists

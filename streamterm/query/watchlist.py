@@ -30,7 +30,7 @@ class Watchlist:
         self, span: Span, domains: Sequence[str] = (), *, only_spikes: bool = False
     ) -> list[Watched]:
         """Return the names in those domains or in all, spikes first. Raises Outdated."""
-        names = self._view.wording.watched()
+        names = self._view.phrase_lists.watched()
         if not names:
             return []
         baseline = baseline_of(span)

@@ -22,11 +22,11 @@ from streamterm.sources.files import (
     read_member,
     read_standard_input,
 )
-from streamterm.sources.growth import Bookmark
 from streamterm.sources.locations import as_configured, is_opml, is_url, names_a_feed, public_name
 from streamterm.sources.notices import Notices
 from streamterm.sources.opml import expand
 from streamterm.sources.records import BadSource, Origin
+from streamterm.sources.tailing import Bookmark
 
 __all__ = ["Notices", "live", "read", "size"]
 

@@ -24,7 +24,7 @@ _UNITS: Final = {
 _EPOCH: Final = datetime.fromisoformat("1970-01-01")
 
 
-def opened(value: Any, time_types: Mapping[str, str], paths: Iterable[str]) -> Any:
+def unwrap(value: Any, time_types: Mapping[str, str], paths: Iterable[str]) -> Any:
     """Return the record in any envelopes, or None if they tell of a deletion.
 
     `time_types` has Connect's names for the types of the record's fields, if a schema gave them.

@@ -19,7 +19,6 @@ from streamterm.models.documents import Document, Rejection
 from streamterm.settings import Settings, Source
 from streamterm.sources import lazy
 from streamterm.sources.files import files_in, read_member, read_new
-from streamterm.sources.growth import Bookmark
 from streamterm.sources.locations import (
     as_configured,
     is_opml,
@@ -30,6 +29,7 @@ from streamterm.sources.locations import (
 )
 from streamterm.sources.opml import expand
 from streamterm.sources.records import BadSource, NotRecords, Origin
+from streamterm.sources.tailing import Bookmark
 
 log = logging.getLogger(__name__)
 

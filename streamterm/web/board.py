@@ -12,7 +12,7 @@ from streamterm.errors import NoStore, StreamtermError
 from streamterm.models.documents import OVERALL
 from streamterm.models.parts import moment
 from streamterm.models.updates import TermList, Update
-from streamterm.phrase_lists import Wording
+from streamterm.phrase_lists import PhraseLists
 from streamterm.publishing.muting import muted
 from streamterm.publishing.published import LISTS, Stamp, digest, read_stamp
 
@@ -39,7 +39,7 @@ class Board:
 
     def __init__(self, monitor: Monitor) -> None:
         self._monitor, self._settings = monitor, monitor.settings
-        self._wording = self._read_wording()
+        self._phrase_lists = self._read_phrase_lists()
         self._overall: tuple[str, TermList] | None = None
 
     def pulse(self) -> Pulse:
@@ -48,7 +48,7 @@ class Board:
         if stamp is None or OVERALL not in stamp.digests:
             return Pulse(revision="", timezone=zone)
         # A reset withdraws lists and leaves the stamp, but it begins a new epoch.
-        facts = stamp.digests, self._monitor.store().head().epoch, self._current_wording()
+        facts = stamp.digests, self._monitor.store().head().epoch, self._current_phrase_lists()
         revision, overall = digest(repr(facts).encode()), self._overall
         if overall is None or overall[0] != revision:
             overall = self._overall = revision, self._updates([OVERALL])[0].rising
@@ -70,11 +70,11 @@ class Board:
             raise StreamtermError(f"The domain {unknown[0]!r} has no {kind} list. Choose another.")
         if stamp is None:
             return []
-        updates, wording = (
+        updates, phrases = (
             self._updates(domains or sorted(known - {OVERALL})),
-            self._current_wording(),
+            self._current_phrase_lists(),
         )
-        if wording.blocklist and stamp.blocklist != wording.for_lists():
+        if phrases.blocklist and stamp.blocklist != phrases.for_lists():
             (updates,) = muted([updates], self._settings)
         return [(one.top if kind == "top" else one.rising).first(limit) for one in updates]
 
@@ -88,11 +88,11 @@ class Board:
         records = self._monitor.store().notes(LISTS, domains)
         return [Update.model_validate_json(records[name]) for name in domains]
 
-    def _current_wording(self) -> Wording:
+    def _current_phrase_lists(self) -> PhraseLists:
         with suppress(StreamtermError):  # an editor that saves a file may take it away for a moment
-            self._wording = self._read_wording()
-        return self._wording
+            self._phrase_lists = self._read_phrase_lists()
+        return self._phrase_lists
 
-    def _read_wording(self) -> Wording:
+    def _read_phrase_lists(self) -> PhraseLists:
         settings = self._settings
-        return Wording.read(settings.blocklist, settings.aliases, settings.watchlist)
+        return PhraseLists.read(settings.blocklist, settings.aliases, settings.watchlist)

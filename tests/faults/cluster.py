@@ -95,7 +95,7 @@ class Cluster:
         self.sent += new
 
     def producer(self, **options):
-        assert self.monitor.intake  # creates the topic
+        assert self.monitor.ingester  # creates the topic
         usual = {"bootstrap.servers": self.kafka.address, "message.max.bytes": 9_000_000}
         return confluent_kafka.Producer(usual | options)
 

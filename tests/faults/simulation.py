@@ -47,7 +47,7 @@ class Disturbed:
 
     def __getattr__(self, name):
         call = getattr(self.target, name)
-        if name in ("unplace", "unplaced", "seek", "end"):  # these reach no server
+        if name in ("drop_positions", "without_position", "seek", "end"):  # these reach no server
             return call
         if name == "commit":
             call = partial(self.simulation.commit_unreplicated, call)

@@ -64,7 +64,7 @@ def test_a_batch_that_unpacks_to_far_more_than_a_poll_is_read_in_little_memory(c
     with closing(DocumentLog(cluster.monitor.settings)) as source:
         tracemalloc.start()
         while len(seen) < len(values):
-            for partition in source.unplaced():
+            for partition in source.without_position():
                 source.seek(partition, 0)
             seen += [(one.offset, len(one.value), one.fault) for one in source.poll().records]
         peak = tracemalloc.get_traced_memory()[1]

@@ -29,7 +29,7 @@ def test_the_scorer_reads_merges_and_frees_a_full_redis(new_redis, version):
     client, sent = redis.from_url(server.address), articles(1560)
     with Monitor(store=server.address, timezone="UTC") as monitor:
         for third in sent[:500], sent[500:1000], sent[1000:1500]:
-            monitor.intake.take(to_document(one, monitor.settings) for one in third)
+            monitor.ingester.take(to_document(one, monitor.settings) for one in third)
         store = monitor.store()
         parts, limit = len(store.index()), used(client) - 300_000
         client.config_set("maxmemory", limit)

@@ -121,13 +121,13 @@ class Member:
     def forgotten(self):
         return self.forgotten_end(), dict(self.broker.forgotten.values)
 
-    def unplaced(self):
+    def without_position(self):
         return [Partition(TOPIC, n) for n in sorted(self.assigned - self.positions.keys())]
 
     def seek(self, partition, offset):
         self.positions[partition.number] = offset
 
-    def unplace(self):
+    def drop_positions(self):
         self.positions.clear()
 
     def poll(self):

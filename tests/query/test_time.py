@@ -98,7 +98,7 @@ def test_the_scorer_saves_a_day_as_it_closes():
     with Monitor(timezone="UTC") as monitor:
         for day in (1, 2):
             record = {"domain": "a", "time": f"2024-05-0{day}T10:00Z", "text": prose(day)}
-            monitor.intake.take([Document(**record)])
+            monitor.ingester.take([Document(**record)])
             assert monitor._publisher.step()
     with Monitor(timezone="UTC") as monitor:
         at = date(2024, 5, 1)

@@ -13,7 +13,7 @@ from streamterm.errors import Unavailable
 from streamterm.health import Health, Retry
 from streamterm.models.documents import Document, Rejection
 from streamterm.settings import Settings, Source
-from streamterm.sources.growth import Bookmark
+from streamterm.sources.tailing import Bookmark
 from streamterm.store.protocol import SOURCES, Store
 
 log = logging.getLogger(__name__)
@@ -23,7 +23,7 @@ _BOOKMARKS = "bookmarks"
 """The kind of note that holds one for a table that `feed` has read."""
 
 
-class Intake:
+class Ingester:
     """Takes documents in, for a Monitor. Several threads may share one."""
 
     def __init__(self, store: Callable[[], Store], settings: Settings, health: Health) -> None:
