@@ -56,6 +56,8 @@ class Entry(Frozen):
     """Rising lists: the `story` of a higher line that has most of this one's documents."""
     main_domain: str | None = None
     """Rising lists: the domain that has most of the term's documents."""
+    median_time: AwareDatetime | None = None
+    """Rising lists: half of the term's documents are from this time or later."""
     related: tuple[str, ...] = ()
     """Rising lists: other terms of the same story."""
     headlines: tuple[Headline, ...] = ()

@@ -37,9 +37,8 @@ class Told(BaseModel):
     alerts: list[AwareDatetime] = []
     """When it used up one of a day's alerts."""
 
-    def covers(self, entry: Entry, now: datetime) -> bool:
-        """Say whether a line with another id is this story."""
-        titles = {headline.title for headline in entry.headlines}
+    def covers(self, entry: Entry, titles: set[str], now: datetime) -> bool:
+        """Say whether a line with another id, which shows those titles, is this story."""
         # A store that is fed once a day has windows with no document in common, so ids cannot last.
         goes_on = entry.term in self.names and abs(now - self.last_risen) <= DAY
         goes_on = goes_on and is_phrase(entry.term.casefold())
@@ -55,9 +54,12 @@ class Told(BaseModel):
             "stories": joined([entry.story], self.stories),
             "names": joined([entry.term], self.names),
             "titles": joined([headline.title for headline in entry.headlines], self.titles),
-            "last_risen": max(now, self.last_risen),
         }
-        return self.model_copy(update=more)
+        return self.risen_at(now).model_copy(update=more)
+
+    def risen_at(self, now: datetime) -> "Told":
+        """Note that it is still rising."""
+        return self.model_copy(update={"last_risen": max(now, self.last_risen)})
 
 
 class Announcer:
@@ -93,8 +95,8 @@ class Announcer:
                 if abs(now - told.last_risen) > (DAY if key.startswith(_WATCHED) else FORGET_AFTER)
             }
         )
-        stories, before = news.merged(lists), self._gains
-        self._gains = {}
+        stories = sorted(news.merged(lists), key=lambda entry: -news.urgency(entry, now))
+        before, self._gains = self._gains, {}
         for entry in stories:
             reach, gained_at = before.get(entry.story, (0, now))
             self._gains[entry.story] = (
@@ -128,7 +130,10 @@ class Announcer:
             told = told.model_copy(update={"reach": None, "alerts": [*told.alerts, now]})
         if kind:
             self._tell(Alert.of(entry.model_copy(update={"story": key}), rising, kind))
-        self._save({key: told.with_more(entry, now)})
+        # A line that only shows the same headlines may be a word that two stories share. Following
+        # it would silence the other story.
+        is_same = kind or key == entry.story or entry.term in told.names
+        self._save({key: told.with_more(entry, now) if is_same else told.risen_at(now)})
 
     def _announce_spike(
         self, spike: Watched, stories: Sequence[Entry], rising: TermList, now: datetime
@@ -138,12 +143,13 @@ class Announcer:
         if told is None or (told.reach and news.has_grown(spike.documents, told.reach)):
             self._tell(Alert.of(_as_line(spike, stories), rising, "watched"))
             told = Told(last_risen=now, reach=None if told else spike.documents)
-        self._save({key: told.model_copy(update={"last_risen": max(now, told.last_risen)})})
+        self._save({key: told.risen_at(now)})
 
     def _key_of(self, entry: Entry, now: datetime) -> str:
         """Return the id under which a story was told, or else its own."""
         by_id = (key for key, told in self._told.items() if entry.story in told.stories)
-        by_documents = (key for key, told in self._told.items() if told.covers(entry, now))
+        titles = {headline.title for headline in entry.headlines}
+        by_documents = (key for key, told in self._told.items() if told.covers(entry, titles, now))
         return next(by_id, None) or next(by_documents, None) or entry.story or entry.term
 
     def _is_worth_telling(self, entry: Entry, rank: int, now: datetime) -> bool:
@@ -151,7 +157,7 @@ class Announcer:
             return True
         # A story that climbs only because others have faded is no news.
         is_moving = self._gains[entry.story][1] == now
-        if not (is_moving and rank <= self._per_day and news.is_clear(entry)):
+        if not (is_moving and news.is_clear(entry)):
             return False
         if any(entry.part_of in told.stories for told in self._told.values()):
             return False

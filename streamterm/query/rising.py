@@ -11,6 +11,7 @@ from streamterm.analysis.shapes import Describer
 from streamterm.analysis.terms import Terms, best_places, commonest_spelling
 from streamterm.models.counters import Column
 from streamterm.models.mentions import Mentions
+from streamterm.models.parts import moment
 from streamterm.models.strings import Floats, Hashes, Ints
 from streamterm.models.updates import Entry
 from streamterm.query import contexts
@@ -174,6 +175,7 @@ def _entry(
         and not facts.is_blocked[term]
         and not facts.words[term] <= facts.words[name]
     )
+    holders = np.unique(mentions.documents)
     return Entry(
         rank=0,
         term=rises.shown[name],
@@ -182,7 +184,8 @@ def _entry(
         documents=documents,
         expected=rises.expected[name],
         sources=np.count_nonzero(np.unique(every.outlets[mentions.documents])),
-        main_domain=evidence.main_domain(np.unique(mentions.documents)),
+        main_domain=evidence.main_domain(holders),
+        median_time=moment(int(every.times[holders[len(holders) // 2]])),
         forms=forms,
         related=tuple(related)[:RELATED_SHOWN],
         headlines=evidence.headlines(_to_show(story, mentions, evidence)),

@@ -19,7 +19,7 @@ from streamterm.store.encoding import checking, compress, decompress
 from streamterm.store.protocol import SAVED, STORIES, Store
 from streamterm.store.snapshot import tag_of
 
-SCORING: Final = 9
+SCORING: Final = 10
 """Raise this with any change that makes the same documents give other lists."""
 
 

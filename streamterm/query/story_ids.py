@@ -15,6 +15,7 @@ from streamterm.errors import Damaged, StreamtermError
 from streamterm.models.mentions import Documents
 from streamterm.models.parts import DAY, Span
 from streamterm.models.strings import Ints, locate
+from streamterm.scoring.tuning import FEWEST_DOCUMENTS
 from streamterm.store.encoding import checking, seal, unseal
 from streamterm.store.protocol import STORIES, Store
 
@@ -130,7 +131,8 @@ def _matched(
             estimate = times * record.documents / sizes[number]
             # A few round-ups that mention both must not hand a fading story's id to another.
             older = np.count_nonzero(documents.times[story.documents] < record.seen_until)
-            if 3 * estimate >= older or story.name == record.name:
+            is_most = times >= FEWEST_DOCUMENTS and 3 * estimate >= older
+            if is_most or story.name == record.name:
                 matches.append((its_domain != domain, -estimate, place, name))
     ids: dict[int, str] = {}
     for *_, place, name in sorted(matches):

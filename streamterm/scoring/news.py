@@ -2,13 +2,20 @@
 
 import re
 from collections.abc import Sequence
+from datetime import datetime, timedelta
 from typing import Final
 
 import numpy as np
 
 from streamterm.models.updates import Entry, TermList
 from streamterm.scoring import bursts
-from streamterm.scoring.tuning import ALERT_RANKS, CLEAR_SURPRISE, FEWEST_DOCUMENTS, GROWTH
+from streamterm.scoring.tuning import (
+    AGEING_POWER,
+    ALERT_RANKS,
+    CLEAR_SURPRISE,
+    FEWEST_DOCUMENTS,
+    GROWTH,
+)
 
 _COMMON_WORD: Final = re.compile("[a-z]+")
 
@@ -19,6 +26,12 @@ def merged(lists: Sequence[TermList]) -> list[Entry]:
     for entry in sorted((e for one in lists for e in one.terms), key=lambda entry: -entry.score):
         best.setdefault(entry.story or entry.term, entry)
     return list(best.values())
+
+
+def urgency(entry: Entry, now: datetime) -> float:
+    """Return a story's score, lowered by the age of its documents: to half in about 15 hours."""
+    hours = max(now - (entry.median_time or now), timedelta(0)) / timedelta(hours=1)
+    return float(entry.score / (1 + hours) ** AGEING_POWER)
 
 
 def reach(entry: Entry) -> int:
@@ -44,9 +57,9 @@ def lowest_rank(told: int, per_day: int, rest_of_day: float) -> float:
     The bar rises when alerts are used up faster than the day is, so some are left for big news.
     """
     pace = (per_day - told) / (per_day * rest_of_day + 1)
-    return max(min(ALERT_RANKS * pace, 1) * per_day, 1) if told < per_day else 0
+    return max(ALERT_RANKS * pace * per_day, 1) if told < per_day else 0
 
 
 def has_grown(documents: int, when_told: int) -> bool:
     """Say whether a story is far beyond what its alert said. A small one must grow more."""
-    return documents >= GROWTH * (when_told + GROWTH)
+    return documents >= GROWTH * (when_told + 1)

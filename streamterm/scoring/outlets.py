@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from streamterm.models.parts import HOUR
 from streamterm.models.strings import Floats, Hashes, Ints, Mask
 from streamterm.scoring.tuning import FEWEST_DOCUMENTS, MOST
 
@@ -49,6 +50,18 @@ class Coverage(NamedTuple):
         )
         sums = np.bincount(places, weights).astype(np.float64)
         return cls(pairs >> 32, pairs & 0xFFFFFFFF, documents, sums)
+
+
+def ticker_weights(terms: Ints, outlets: Ints, times: Ints) -> Floats:
+    """Weigh each use of a term down by its outlet's habit of repeating a term within an hour.
+
+    A wire sends one speech as ten flashes, where a newspaper has one article. Each argument has an
+    entry for each pair of a term and a document that holds it.
+    """
+    hours = np.unique(times // HOUR, return_inverse=True)[1]
+    firsts = np.unique((hours << 24 | outlets) << 16 | terms, return_index=True)[1]
+    shares: Floats = np.bincount(outlets[firsts])[outlets] / np.bincount(outlets)[outlets]
+    return shares**2
 
 
 def evidence(coverage: Coverage, outlets: Outlets, terms: int) -> Floats:

@@ -1,5 +1,6 @@
 """Groups rising terms into stories by the documents that they share, then ranks and names those."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import Final, NamedTuple
 
@@ -64,6 +65,8 @@ def group(
 
     every = outlets.Outlets.of(documents.publishers)
     weights = np.where(is_prominent, 1, 1 / HEADLINE_WEIGHT)
+    if every.are_many:
+        weights *= outlets.ticker_weights(owners, every.numbers[holders], documents.times[holders])
     coverage = outlets.Coverage.of(owners, every.numbers[holders], weights)
     scores = (
         outlets.evidence(coverage, every, size)
@@ -75,6 +78,7 @@ def group(
     fitness = _fitness(terms)
     holders_of = np.split(holders, owners.searchsorted(np.arange(1, size)))
     stories: list[Story] = []
+    names, named_with = np.zeros(size, np.int64), defaultdict[str, list[int]](list)
     for founder, members in _groups(scores, overlaps, terms):
         coverages = overlaps.weights[founder, members] / overlaps.weights[founder, founder]
         fits = np.where(coverages >= 1 - MOST, coverages * fitness[members], 0)
@@ -82,11 +86,16 @@ def group(
         name = next((term for term in members[order].tolist() if not is_clipped(term)), None)
         if name is None:
             continue
-        if earlier := next(
-            (s for s in stories if _is_repeat(name, s, terms, overlaps.documents)), None
-        ):
+        # Only a name with a document or a word in common can be repeated.
+        near = {place for word in terms.words[name] for place in named_with[word]}
+        near.update(np.flatnonzero(overlaps.documents[name, names[: len(stories)]]).tolist())
+        rivals = (stories[place] for place in sorted(near))
+        if earlier := next((s for s in rivals if _is_repeat(name, s, terms, overlaps)), None):
             earlier.terms.extend(members.tolist())
             continue
+        names[len(stories)] = name
+        for word in terms.words[name]:
+            named_with[word].append(len(stories))
         is_vague = terms.is_word[name] & terms.is_everyday[name] & ~terms.is_proper[name]
         own = np.union1d(holders_of[founder], holders_of[name])
         doubt = DOUBT**is_vague * np.sqrt(terms.readability[name])
@@ -165,8 +174,9 @@ def _spans_stories(word: int, members: Ints, overlaps: _Overlaps) -> bool:
     return bool((are_apart & (own[:, None] + own >= MOST * overlaps.documents[word, word])).any())
 
 
-def _is_repeat(name: int, story: Story, terms: Terms, shared: Floats) -> bool:
+def _is_repeat(name: int, story: Story, terms: Terms, overlaps: _Overlaps) -> bool:
     """Say whether a name leads to an earlier story, although it was not grouped with it."""
+    shared = overlaps.documents
     words, others, both = terms.words[name], terms.words[story.name], shared[name, story.name]
     if words <= others or others <= words:
         # Names with no document in common can still be one, as in G-20 and G20 summit.

@@ -78,7 +78,9 @@ NAME_BONUS: Final = 2
 
 CLEAR_SURPRISE: Final = 4
 """A rise is clear if the logarithm of the odds against its being chance is at least this."""
-ALERT_RANKS: Final = 0.8
+ALERT_RANKS: Final = 0.65
 """At an even pace, a story is told if its rank is within this share of a day's alerts."""
-GROWTH: Final = 4
+AGEING_POWER: Final = 0.25
+"""The weight of the age of a story's documents, against its score."""
+GROWTH: Final = 3
 """A story is told once more when it has about so many times the documents."""
