@@ -52,28 +52,31 @@ class Coverage(NamedTuple):
         return cls(pairs >> 32, pairs & 0xFFFFFFFF, documents, sums)
 
 
-def ticker_weights(terms: Ints, outlets: Ints, times: Ints) -> Floats:
-    """Weigh each use of a term down by its outlet's habit of repeating a term within an hour.
+def tickers(terms: Ints, outlets: Ints, times: Ints) -> Floats:
+    """Return, for each outlet, the share of its uses of a term that repeat one of the same hour.
 
     A wire sends one speech as ten flashes, where a newspaper has one article. Each argument has an
     entry for each pair of a term and a document that holds it.
     """
     hours = np.unique(times // HOUR, return_inverse=True)[1]
     firsts = np.unique((hours << 24 | outlets) << 16 | terms, return_index=True)[1]
-    shares: Floats = np.bincount(outlets[firsts])[outlets] / np.bincount(outlets)[outlets]
-    return shares**2
+    shares: Floats = 1 - np.bincount(outlets[firsts]) / np.bincount(outlets).clip(1)
+    return shares
 
 
-def evidence(coverage: Coverage, outlets: Outlets, terms: int) -> Floats:
-    """Return how widely each of so many terms was carried.
+def evidence(coverage: Coverage, outlets: Outlets, repeats: Floats, terms: int) -> Floats:
+    """Return how widely each of so many terms was carried. `repeats` is what `tickers` gives.
 
     With many outlets, an outlet's documents count by their square root, and those of an outlet that
-    publishes little count for more. With few, each document counts.
+    publishes little count for more. A ticker counts for less, and its further documents for little.
+    With few outlets, each document counts.
     """
     if not outlets.are_many:
         return np.bincount(coverage.terms, coverage.weights, terms).astype(np.float64)
     selectivity = np.log1p(len(outlets.numbers) / outlets.sizes[coverage.outlets])
-    votes = coverage.weights * np.sqrt(selectivity / coverage.documents)
+    trust = (1 - repeats[coverage.outlets]) ** 2
+    prominence = coverage.weights / coverage.documents
+    votes = prominence * trust * np.sqrt(selectivity * coverage.documents**trust)
     sums = np.bincount(coverage.terms, votes, terms)
     return np.where(is_one_outlets(coverage, outlets, terms), 0.0, sums)
 

@@ -65,11 +65,10 @@ def group(
 
     every = outlets.Outlets.of(documents.publishers)
     weights = np.where(is_prominent, 1, 1 / HEADLINE_WEIGHT)
-    if every.are_many:
-        weights *= outlets.ticker_weights(owners, every.numbers[holders], documents.times[holders])
+    repeats = outlets.tickers(owners, every.numbers[holders], documents.times[holders])
     coverage = outlets.Coverage.of(owners, every.numbers[holders], weights)
     scores = (
-        outlets.evidence(coverage, every, size)
+        outlets.evidence(coverage, every, repeats, size)
         * (held >= FEWEST_DOCUMENTS)
         * np.minimum(1, terms.holding / held.clip(1))  # a search also finds uncounted boilerplate
         * np.sqrt(terms.rarities * (1 + _support(terms, overlaps) / terms.bursts))

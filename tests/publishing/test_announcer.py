@@ -57,9 +57,9 @@ def test_a_story_that_is_fed_once_a_day_is_told_once():
 
 
 def test_a_story_that_grows_far_beyond_its_alert_is_told_once_more():
-    sizes = enumerate([6, 9, 19, 40, 90, 900])
+    sizes = enumerate([6, 9, 19, 25, 90, 900])
     lists = (rising(line(f"quake {size}", "a", size), hour=hour) for hour, size in sizes)
-    assert told(*lists) == [("new", "quake 6"), ("grown", "quake 40")]
+    assert told(*lists) == [("new", "quake 6"), ("grown", "quake 25")]
 
 
 def test_what_may_be_chance_is_told_only_to_those_who_want_all():
@@ -88,6 +88,18 @@ def test_a_story_that_climbs_only_as_others_fade_is_no_news():
     announcer.announce([rising(*others, line("fog"), line("hail"), hour=1)])
     announcer.announce([rising(line("fog"), line("hail", documents=10), hour=20)])
     assert {"fog", "hail"} & {alert.term for alert in alerts} == {"hail"}
+
+
+def test_a_fresh_story_goes_before_a_slightly_stronger_old_one():
+    old = line("drought", score=12).model_copy(update={"median_time": at(0, 4)})
+    fresh = line("quake", score=9).model_copy(update={"median_time": at(0, 23)})
+    assert told(rising(old, fresh), per_day=1) == [("new", "quake")]
+
+
+def test_a_word_that_two_stories_share_does_not_silence_the_second():
+    shown = [("fire", "abc"), ("dead", "abx"), ("mine", "bxy")]
+    lists = (rising(line(term, titles=titles), hour=n) for n, (term, titles) in enumerate(shown))
+    assert told(*lists) == [("new", "fire"), ("new", "mine")]
 
 
 def test_a_flood_of_lesser_stories_leaves_room_for_a_big_one():

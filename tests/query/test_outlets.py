@@ -2,8 +2,12 @@
 
 from datetime import timedelta
 
+import numpy as np
 import pytest
 
+from streamterm.models.mentions import Documents
+from streamterm.models.parts import Span
+from streamterm.query.story_ids import Found, StoryIds
 from tests.memory import START, Memory
 from tests.prose import prose
 from tests.query.test_rising import TOPICS
@@ -84,6 +88,18 @@ def test_more_outlets_outrank_more_documents(memory):
     assert list(memory.rising()) == ["Marlby Weir", "Saltby Docks"]
 
 
+def test_a_few_articles_outrank_many_flashes_of_wires(memory):
+    wires = told("Governor Anselm Roake: rates will hold", number=24, outlets=["X", "Y", "Z"])
+    memory.add(*wires, *told("Fire at Saltby Docks", number=5), day=14)
+    assert list(memory.rising())[:2] == ["Saltby Docks", "Governor Anselm Roake"]
+
+
+def test_a_rising_line_has_the_median_time_of_its_documents(memory):
+    for number, row in zip((1, 2, 5, 6, 20), told("Fire at Saltby Docks", number=5), strict=True):
+        memory.add(row, time=str(hour(number)))
+    assert memory.rising()["Saltby Docks"].median_time == hour(5)
+
+
 def test_a_second_wave_is_news(memory):
     memory.add(*told("Fire at Saltby Docks", number=120), day=8)
     assert list(memory.add(*told("Smoke at Saltby Docks", number=9), day=14).rising()) == [
@@ -144,6 +160,18 @@ def test_stories_that_share_only_a_word_have_two_ids(memory):
     )
     assert len(first) == 1 and len({entry.story for entry in both.values()}) == 2
     assert {entry.story for entry in first.values()} < {entry.story for entry in both.values()}
+
+
+def test_two_documents_about_both_do_not_hand_an_id_to_another_story():
+    keys, ids = np.arange(1, 9, dtype=np.uint64) << 8, StoryIds(None)
+
+    def id_of(name, places, size):
+        documents = Documents(keys[:size], np.arange(size), *[np.zeros(size)] * 4)
+        return ids.assign(Span(0, 9), {"*": (documents, [Found(name, np.array(places))])})["*"]
+
+    first = id_of("Saltby Docks", [0, 1, 2, 3], 4)
+    assert id_of("Orla", [2, 3, 4, 5], 6) != first
+    assert id_of("Ida Verrick", [0, 1, 2, 6], 7) == first
 
 
 def test_blocking_a_story_s_name_mutes_it(memory, tmp_path):

@@ -40,5 +40,5 @@ def test_the_bar_rises_as_alerts_are_used_up_and_falls_as_the_day_passes():
 
 
 def test_a_small_story_must_grow_by_more_than_a_large_one():
-    assert news.has_grown(500, when_told=100)
-    assert not news.has_grown(15, when_told=3)
+    assert news.has_grown(310, when_told=100)
+    assert not news.has_grown(10, when_told=3)

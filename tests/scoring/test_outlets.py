@@ -3,7 +3,14 @@
 import numpy as np
 import pytest
 
-from streamterm.scoring.outlets import Coverage, Outlets, evidence, is_house_word, is_one_outlets
+from streamterm.scoring.outlets import (
+    Coverage,
+    Outlets,
+    evidence,
+    is_house_word,
+    is_one_outlets,
+    tickers,
+)
 
 
 def outlets_of(*sizes):
@@ -30,12 +37,19 @@ def test_documents_that_name_no_outlet_are_apart_but_do_not_make_many():
 
 def test_among_many_outlets_breadth_counts_and_one_outlet_alone_does_not():
     coverage = coverage_of([0, 1, 2, 3], [0, 0, 1, 1], [0, 0, 0, 0])
-    wide, narrow, alone = evidence(coverage, outlets_of(20, 20, 20, 20), 3)
+    wide, narrow, alone = evidence(coverage, outlets_of(20, 20, 20, 20), np.zeros(4), 3)
     assert wide > narrow > alone == 0
 
 
 def test_among_few_outlets_each_document_counts():
-    assert evidence(coverage_of([0, 1], [0, 0, 0]), outlets_of(20, 20), 2).tolist() == [2, 3]
+    coverage = coverage_of([0, 1], [0, 0, 0])
+    assert evidence(coverage, outlets_of(20, 20), np.full(2, 0.5), 2).tolist() == [2, 3]
+
+
+def test_an_outlet_is_a_ticker_as_far_as_it_repeats_a_term_within_an_hour():
+    terms, outlets = np.array([0, 0, 0, 1, 0, 0, 1]), np.array([0, 0, 0, 0, 1, 1, 1])
+    minutes = np.array([1, 2, 3, 4, 1, 70, 70])
+    assert tickers(terms, outlets, 60 * minutes).tolist() == [0.5, 0]
 
 
 def test_a_house_word_needs_more_uses_than_chance_would_give_one_outlet():
