@@ -1,12 +1,16 @@
 """Writes the JSON Schemas of both wire formats: python docs/schemas/generate.py"""
 
+import ast
+import inspect
 import json
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema
 
 from streamterm import Document, Update, limits
+from streamterm.models import updates
 from streamterm.models.documents import OVERALL
 
 
@@ -45,9 +49,21 @@ def document_schema() -> dict[str, Any]:
     }
 
 
+def update_schema() -> dict[str, Any]:
+    """Describe each field by the string below it. pydantic can, but it would at every import."""
+    schema = Update.model_json_schema(mode="serialization")
+    models = {"Update": schema, **schema["$defs"]}
+    for model in ast.parse(inspect.getsource(updates)).body:
+        for field, text in pairwise(model.body) if getattr(model, "name", "") in models else ():
+            if isinstance(field, ast.AnnAssign) and isinstance(text, ast.Expr):
+                described = models[model.name]["properties"][field.target.id]
+                described["description"] = inspect.cleandoc(text.value.value)
+    return schema
+
+
 def schemas() -> dict[str, str]:
     """Each file's name and content."""
-    made = {"document": document_schema(), "update": Update.model_json_schema(mode="serialization")}
+    made = {"document": document_schema(), "update": update_schema()}
     dialect = {"$schema": GenerateJsonSchema.schema_dialect}
     return {
         f"{name}.json": json.dumps(dialect | one, indent=2) + "\n" for name, one in made.items()

@@ -1,7 +1,7 @@
 """What the language says about a term, whatever its counts are."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import filterfalse, pairwise
 from typing import Any, Final
 
 import numpy as np
@@ -53,7 +53,7 @@ class Describer:
         """Return each key's `shape`, its `characters`, and the hashes of its first `words`."""
         if len(self._known) > _MOST_REMEMBERED:
             self._known.clear()
-        if new := list(dict.fromkeys(key for key in keys if key not in self._known)):
+        if new := list(dict.fromkeys(filterfalse(self._known.__contains__, keys))):
             described = np.zeros(len(new), _DESCRIPTION)
             described["shape"], words = _shapes(new, self._analyzer)
             described["characters"], described["words"] = list(map(len, new)), _NO_WORD

@@ -1,6 +1,5 @@
 """These methods of a monitor follow the lists as they are published, and raise alerts."""
 
-import logging
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
@@ -19,8 +18,6 @@ from streamterm.query.view import View
 if TYPE_CHECKING:
     from streamterm.models.alerts import Alert
     from streamterm.models.briefs import Watched
-
-log = logging.getLogger(__package__)
 
 
 class AlertMethods(MonitorBase):
@@ -84,6 +81,5 @@ class AlertMethods(MonitorBase):
                 records = opened.enter_context(closing(topic)).last_records
             else:
                 records = lazy.subscribers.stored_records(self.store())
-            log.info("Watching %s.", ", ".join(domains) or "every domain")
             rounds = lazy.subscribers.follow(records, domains, self.health, stop)
             yield from lazy.muting.muted(rounds, settings) if settings.blocklist else rounds

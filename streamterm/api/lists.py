@@ -9,7 +9,7 @@ from streamterm.api.base import MonitorBase, check_bounds
 from streamterm.durations import RISING_WINDOW, TOP_WINDOW, as_moment, as_period, as_window
 from streamterm.models.documents import OVERALL
 from streamterm.models.updates import Method, TermList, Update
-from streamterm.publishing.published import LISTS, read_stamp
+from streamterm.publishing.published import read_stamp, read_updates
 from streamterm.query.lists import rising_lists, top_lists
 from streamterm.query.moves import since_a_day_earlier
 
@@ -105,6 +105,4 @@ class ListMethods(MonitorBase):
     def updates(self) -> list[Update]:
         """Return the update that was last published for each domain, and the overall one."""
         stamp = read_stamp(self.store())
-        domains = list(stamp.digests) if stamp else []
-        records = self.store().notes(LISTS, domains)
-        return [Update.model_validate_json(records[name]) for name in domains if name in records]
+        return read_updates(self.store(), list(stamp.digests)) if stamp else []

@@ -73,6 +73,7 @@ def watch(
         _replay(monitor, domains, replay, limit, form)
         return
     with service.running(monitor) as stop:
+        log.info("Watching %s.", ", ".join(domains) or "every domain")
         if new or addresses:
             _announce(monitor, domains, addresses, limit, form, stop)
             return

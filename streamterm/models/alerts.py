@@ -2,7 +2,7 @@
 
 from typing import Literal, Self
 
-from pydantic import AwareDatetime, ConfigDict
+from pydantic import AwareDatetime
 from xxhash import xxh3_64_hexdigest
 
 from streamterm.models.documents import OVERALL
@@ -15,8 +15,6 @@ _VERBS = {"new": "is rising", "grown": "has grown", "watched": "is spiking"}
 
 class Alert(Frozen):
     """An alert tells of a story that has begun to rise or has grown far, or of a name's spike."""
-
-    model_config = ConfigDict(defer_build=True)
 
     version: Literal[1] = 1
     id: str

@@ -1,16 +1,12 @@
 """Defines a brief, and the stories and watched names in it."""
 
-from pydantic import AwareDatetime, ConfigDict
+from pydantic import AwareDatetime
 
 from streamterm.models.explanations import History
 from streamterm.models.updates import Frozen, Headline
 
 
-class _Model(Frozen):
-    model_config = ConfigDict(defer_build=True)
-
-
-class Item(_Model):
+class Item(Frozen):
     """An item is a story or a name, as it stands in one period."""
 
     term: str
@@ -47,7 +43,7 @@ class Watched(Item):
     """Its documents by day. Null if no document has a time."""
 
 
-class TopChange(_Model):
+class TopChange(Frozen):
     """This says how the head of a domain's top list differs from that of one period earlier."""
 
     domain: str
@@ -55,7 +51,7 @@ class TopChange(_Model):
     left: tuple[str, ...]
 
 
-class Brief(_Model):
+class Brief(Frozen):
     """A brief says what has changed in the period [start, end), against the period before."""
 
     start: AwareDatetime | None

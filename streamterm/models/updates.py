@@ -8,9 +8,9 @@ Method = Literal["blend", "ranksum", "ranksum-frequency", "flr"]
 
 
 class Frozen(BaseModel):
-    """This is the base of results: they cannot be changed, and their fields are documented."""
+    """This is the base of results: they cannot be changed, and are quick to import."""
 
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True, defer_build=True)
 
 
 class Headline(Frozen):

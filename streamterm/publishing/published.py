@@ -37,19 +37,27 @@ class Stamp(BaseModel):
 
 
 def digest(data: bytes) -> str:
+    """Return a short string that changes whenever the data does."""
     return xxh3_64_hexdigest(data)
 
 
 def read_stamp(store: Store) -> Stamp | None:
+    """Return what the scorer last did, or None if nothing has been published."""
     data = store.notes(LISTS, [STAMP]).get(STAMP)
     return Stamp.model_validate_json(data) if data else None
+
+
+def read_updates(store: Store, domains: Sequence[str]) -> list[Update]:
+    """Return what was last published for those domains, however long ago that was."""
+    records = store.notes(LISTS, domains)
+    return [Update.model_validate_json(records[name]) for name in domains if name in records]
 
 
 def read_current(
     store: Store, settings: Settings, domains: Sequence[str]
 ) -> tuple[Stamp, list[Update]] | None:
-    """The domains' updates, unless they are stale and no scorer is about to replace them."""
-    notes = store.notes(LISTS, [STAMP, *domains])
+    """Return the updates, unless they are stale and no scorer is about to replace them."""
+    notes = store.notes(LISTS, [STAMP, *domains])  # in one read, so that they are of one moment
     if STAMP not in notes:
         return None
     stamp = Stamp.model_validate_json(notes[STAMP])

@@ -17,7 +17,7 @@ from streamterm.health import Health, Retry
 from streamterm.models.documents import OVERALL
 from streamterm.models.parts import DAY, HOUR, State, moment
 from streamterm.models.updates import TermList, Update
-from streamterm.publishing.earlier import Lists, lines_of, moved, recalled, remember
+from streamterm.publishing.earlier import Lines, Lists, lines_of, moved, recalled, remember
 from streamterm.publishing.published import (
     LISTS,
     STAMP,
@@ -142,7 +142,7 @@ class Publisher:
     def _score_once(self, expire: bool) -> None:
         started = self._clock()
         self._upkeep.run(started, thorough=True, expire=expire)
-        self._view.answer(partial(self._score, once=True))
+        self._view.answer(partial(self._score, self._scored_a_day_earlier))
         self._publish(started, due=0)
 
     def _tend_and_score(self, started: float) -> None:
@@ -159,7 +159,7 @@ class Publisher:
             if sum(part.stored for part in late) > UNSUMMARISED:
                 index = [*snapshot.parts, *snapshot.summaries.values()]
                 self._view.snapshot = Snapshot("behind", set(index) - late)
-            self._score()
+            self._score(self._remembered_a_day_earlier)
 
         self._hold_lease()
         self._view.answer(score)
@@ -192,26 +192,31 @@ class Publisher:
         lists = {top.domain: (top, rising) for top, rising in zip(tops, risings, strict=True)}
         return lists if len(lists) > 1 else {}
 
-    def _score(self, *, once: bool = False) -> None:
+    def _score(self, a_day_earlier: Callable[[float], Lines]) -> None:
+        """Bring `_lists` up to date. `a_day_earlier` is given their end, for their moves."""
         began, view, scorer = time.monotonic(), self._view, self._scorer
         wanted = view.snapshot.revision, view.phrase_lists.for_lists()
         if wanted == self._scored and self._lists is not None and wanted[0] != "behind":
             return
-        recipe, end = f"{self._settings.method} {wanted[1]}", view.span(RISING_WINDOW).end
-        ended = self._lists[OVERALL][1].end if self._lists and not once else None
-        if self._lists and ended and ended.timestamp() < end:
-            remember(self._store, ended.timestamp(), recipe, self._lists)
+        before = a_day_earlier(view.span(RISING_WINDOW).end)  # older windows are scored first
         self._lists, self._matching = None, {}  # so that an outage cannot leave old ones in place
         method, limit, domains = self._settings.method, self._settings.limit, view.snapshot.domains
-        # A scorer that runs once has not seen the lists of a day earlier. Older windows go first.
-        earlier = self._lists_at(moment(end - DAY)) if once and end else {}
         tops = scorer.top(domains, view.span(TOP_WINDOW), method, limit)
-        lists = self._paired(
-            tops, scorer.rising([*domains, OVERALL], view.span(RISING_WINDOW), limit)
-        )
-        before = lines_of(earlier) if once else recalled(self._store, end - DAY, recipe)
-        self._lists, self._scored = moved(lists, before), wanted
+        risings = scorer.rising([*domains, OVERALL], view.span(RISING_WINDOW), limit)
+        self._lists, self._scored = moved(self._paired(tops, risings), before), wanted
         self._health.scoring_seconds = self._seconds = time.monotonic() - began
+
+    def _scored_a_day_earlier(self, end: float) -> Lines:
+        """A scorer that runs once has not seen those lists, so it scores them."""
+        return lines_of(self._lists_at(moment(end - DAY))) if end else {}
+
+    def _remembered_a_day_earlier(self, end: float) -> Lines:
+        """A running scorer keeps the last lists of each hour, as that hour ends."""
+        recipe = f"{self._settings.method} {self._view.phrase_lists.for_lists()}"
+        ended = self._lists[OVERALL][1].end if self._lists else None
+        if self._lists and ended and ended.timestamp() < end:
+            remember(self._store, ended.timestamp(), recipe, self._lists)
+        return recalled(self._store, end - DAY, recipe)
 
     def _publish(self, started: float, due: float) -> None:
         lists = self._lists or {}

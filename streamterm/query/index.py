@@ -287,11 +287,15 @@ def _describe(part: Part, block: Block) -> np.ndarray:
     return np.array(rows, _DOCUMENT)
 
 
+def _site_of(host: str) -> str:
+    from courlan import extract_domain  # slow to import, and most documents name their source
+
+    return extract_domain(f"https://{host}") or host
+
+
 @lru_cache(10_000)
 def _numbers_of(source: str | None, host: str) -> tuple[int, int]:
     """Return the numbers of a document's outlet and of its publisher."""
-    from courlan import extract_domain  # slow to import, and many queries never get here
-
-    names = source or host, source or (host and extract_domain(f"https://{host}")) or host
+    names = source or host, source or (host and _site_of(host))
     outlet, publisher = (xxh3_64_intdigest(n.encode(errors="replace")) if n else 0 for n in names)
     return outlet, publisher

@@ -189,7 +189,9 @@ class Standings:
         if (documents := counts[Column.DOCUMENTS]) < FEWEST_DOCUMENTS or not scored.factors:
             figures = f"{documents:,} of {scored.terms.totals.documents:,} documents"
             return "too rare", f"{where} it is too rare: {figures} hold it."
-        rate, count_elsewhere, words_elsewhere = self._comparison.rates(scored.terms, self._term)
+        script = self._scorer.describer.describe([self.key])["shape"]["is_unspaced"]
+        rates = self._comparison.rates(scored.terms, self._term, script)
+        rate, count_elsewhere, words_elsewhere = rates
         is_common = rate < LEAST_CONTRAST * count_elsewhere / words_elsewhere.clip(1)
         if is_common or scored.factors["contrast"] < _LEAST_FACTOR:
             return (

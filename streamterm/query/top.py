@@ -172,11 +172,11 @@ class Comparison:
         others = [other for other in self.domains if other != domain]
         return dict(zip(others, ranks, strict=True)), best
 
-    def rates(self, terms: Terms, hashes: Hashes) -> tuple[Floats, Floats, Floats]:
+    def rates(
+        self, terms: Terms, hashes: Hashes, is_unspaced: Mask
+    ) -> tuple[Floats, Floats, Floats]:
         """Return the terms' rates in a domain, their counts elsewhere, and the words elsewhere."""
-        script = self._describer.describe(terms.keys(hashes))["shape"]["is_unspaced"].astype(
-            np.intp
-        )
+        script = is_unspaced.astype(np.intp)
         counts, own = terms.get(self.count, hashes), terms.totals.exposure[script]
         known, everywhere = self._everywhere
         return (
@@ -188,7 +188,8 @@ class Comparison:
     def blend(self, terms: Terms, hashes: Hashes) -> tuple[Candidates, dict[str, Floats]]:
         """Return the facts about some of a domain's candidates, and the factors of their scores."""
         candidates = terms.candidates(hashes, self._describer, self._words)
-        contrasts = blend.contrast(*self.rates(terms, hashes), candidates.shapes["frequency"])
+        rates = self.rates(terms, hashes, candidates.shapes["is_unspaced"])
+        contrasts = blend.contrast(*rates, candidates.shapes["frequency"])
         return candidates, blend.factors(candidates, contrasts, terms.totals.documents)
 
     def _chosen(self, domain: str, wanted: int) -> tuple[Hashes, Floats]:

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain
 from typing import Final
 
 import numpy as np
@@ -32,6 +31,8 @@ _CHARACTERS_HELD: Final = 5_000_000
 
 WHOLE: Final = Layout(list(Column), has_keys=True)
 """It has all that is counted."""
+_NEIGHBOURS: Final = Layout([Column.LN, Column.RN])
+_COUNTED: Final = Layout([c for c in Column if c not in _NEIGHBOURS.columns], has_keys=True)
 
 
 class Window:
@@ -120,7 +121,7 @@ class Window:
     def _terms(
         self, wanted: Mapping[str, Hashes], describer: Describer | None
     ) -> Iterator[tuple[str, Terms]]:
-        own = self._rows(self._frame_of(wanted, "term"), "term")
+        own = self._rows_of_terms(self._frame_of(wanted, "term"))
         # All domains at once, since there may be thousands.
         segmented = own.filter(pl.col("terms") > 0 if "terms" in own.columns else False)
         split = list(map(words_of, segmented["key"].to_list()))
@@ -132,14 +133,20 @@ class Window:
             words = np.append(words, described)
             domains = np.append(domains, whole["domain"].to_numpy().repeat(WORDS_KEPT))
         asked = pl.DataFrame({"domain": domains, "hash": words}).unique()
-        every = pl.concat([own, self._rows(asked, "hash")])
-        every = every.unique(["domain", "hash"]).sort("hash")
+        every = self._with_words(own, asked).sort("hash")
         for domain, rows in self.by_domain(every, list(wanted)).items():
             counts = np.zeros((len(Column), len(rows)), np.int32)
             columns = [Column[label.upper()] for label in rows.columns[4:]]
             counts[columns] = rows[:, 4:].to_numpy(order="fortran").T
             hashes, terms = rows["hash"].to_numpy(), rows["term"].to_numpy()
             yield domain, Terms(hashes, terms, rows["key"].to_list(), counts, self.totals(domain))
+
+    def _rows_of_terms(self, terms: pl.DataFrame) -> pl.DataFrame:
+        return self._rows(terms, "term")
+
+    def _with_words(self, rows: pl.DataFrame, words: pl.DataFrame) -> pl.DataFrame:
+        """Return the rows of some terms, and with them at least the COUNT, LN and RN of words."""
+        return pl.concat([rows, self._rows(words, "hash")]).unique(["domain", "hash"])
 
     def _frame_of(self, wanted: Mapping[str, Hashes], name: str) -> pl.DataFrame:
         numbers = np.array(list(map(self.reader.number, wanted)), np.int32)
@@ -183,27 +190,47 @@ class LeanWindow(Window):
         layout = Layout(of_phrases + of_words, is_by_term=True)
         super().__init__(reader, layout, memory_bytes, aliases)
         self._held: dict[frozenset[Segment], list[Batch]] = {}
+        self._neighbours = Sums(_NEIGHBOURS.empty(), memory_bytes, lazy=True)
+        """LN and RN in the domains that were last asked about."""
 
-    def _rows(self, asked: pl.DataFrame, by: str, *columns: str) -> pl.DataFrame:
+    def _rows_of_terms(self, terms: pl.DataFrame) -> pl.DataFrame:
+        """Which words the terms have is not known yet, so all neighbours are kept on the way."""
         # A sieve by the low bits lets through what is asked for, and few other rows.
         numbers, sieve = (
-            asked["domain"].to_numpy().astype(np.uint16),
+            terms["domain"].to_numpy().astype(np.uint16),
             np.zeros(_SIEVE + 1, np.bool_),
         )
-        sieve[asked[by].to_numpy() + numbers & _SIEVE] = True
+        sieve[terms["term"].to_numpy() + numbers & _SIEVE] = True
         sieve[np.add.outer(self.aliases.replaced, np.unique(numbers)) & _SIEVE] = True
-        found, some = WHOLE.empty(), []
-        for batch in chain(self._batches(set(asked["domain"].unique())), [None]):
-            if batch:
-                own = (batch.terms if by == "term" else batch.hashes) + batch.domains.astype(
-                    np.uint16
-                )
-                some.append(batch.where(sieve.take((own & _SIEVE).view(np.int64))))
-            if some and (not batch or sum(len(one.keys) for one in some) > ROWS_AT_ONCE):
-                rows = Batch.chain(some).frame(WHOLE, is_summed=True).filter(~_IS_TOTAL)
-                rows = self.aliases.added_to(rows).join(asked, ["domain", by], "semi")
-                found, some = summed([found, rows]), []
-        return found.select(columns or pl.all())
+        found, some = [_COUNTED.empty()], list[Batch]()
+
+        def add_up() -> None:
+            rows = Batch.chain(some).frame(_COUNTED, is_summed=True).filter(~_IS_TOTAL)
+            rows = self.aliases.added_to(rows).join(terms, ["domain", "term"], "semi")
+            found[:], some[:] = [summed([*found, rows])], []
+
+        def neighbours() -> Iterator[pl.DataFrame]:
+            for batch in self._batches(set(terms["domain"].unique())):
+                places = batch.terms + batch.domains.astype(np.uint16) & _SIEVE
+                is_counted = (batch.counts[Column.LN] | batch.counts[Column.RN]) == 0
+                some.append(batch.where(sieve.take(places.view(np.int64)) & is_counted))
+                if sum(len(one.keys) for one in some) > ROWS_AT_ONCE:
+                    add_up()
+                yield batch.frame(_NEIGHBOURS)
+
+        self._neighbours.clear()
+        self._neighbours.add(neighbours(), shards_for(sum(s.cost for s in self.sum.segments)))
+        if some:
+            add_up()
+        return found[0]
+
+    def _with_words(self, rows: pl.DataFrame, words: pl.DataFrame) -> pl.DataFrame:
+        keys, is_asked = ["domain", "hash"], pl.col("hash").is_in(words["hash"].implode())
+        counts = self._rows(words, "hash", *keys, "count").join(rows, keys, "anti")
+        neighbours = summed([self._neighbours.where(is_asked)]).join(words, keys, "semi")
+        self._neighbours.clear()
+        every = pl.concat([rows, counts, neighbours], how="diagonal").fill_null(0)
+        return summed([every])
 
     def _batches(self, numbers: set[int]) -> Iterator[Batch]:
         """Yield some domains' rows. They are held by day, which the next window may share."""

@@ -11,10 +11,10 @@ from streamterm.api import Monitor
 from streamterm.errors import NoStore, StreamtermError
 from streamterm.models.documents import OVERALL
 from streamterm.models.parts import moment
-from streamterm.models.updates import TermList, Update
+from streamterm.models.updates import TermList
 from streamterm.phrase_lists import PhraseLists
 from streamterm.publishing.muting import muted
-from streamterm.publishing.published import LISTS, Stamp, digest, read_stamp
+from streamterm.publishing.published import Stamp, digest, read_stamp, read_updates
 
 Kind = Literal["top", "rising"]
 
@@ -48,10 +48,11 @@ class Board:
         if stamp is None or OVERALL not in stamp.digests:
             return Pulse(revision="", timezone=zone)
         # A reset withdraws lists and leaves the stamp, but it begins a new epoch.
-        facts = stamp.digests, self._monitor.store().head().epoch, self._current_phrase_lists()
+        store = self._monitor.store()
+        facts = stamp.digests, store.head().epoch, self._current_phrase_lists()
         revision, overall = digest(repr(facts).encode()), self._overall
         if overall is None or overall[0] != revision:
-            overall = self._overall = revision, self._updates([OVERALL])[0].rising
+            overall = self._overall = revision, read_updates(store, [OVERALL])[0].rising
         return Pulse(
             revision=revision,
             counted=stamp.revision,
@@ -70,10 +71,8 @@ class Board:
             raise StreamtermError(f"The domain {unknown[0]!r} has no {kind} list. Choose another.")
         if stamp is None:
             return []
-        updates, phrases = (
-            self._updates(domains or sorted(known - {OVERALL})),
-            self._current_phrase_lists(),
-        )
+        updates = read_updates(self._monitor.store(), domains or sorted(known - {OVERALL}))
+        phrases = self._current_phrase_lists()
         if phrases.blocklist and stamp.blocklist != phrases.for_lists():
             (updates,) = muted([updates], self._settings)
         return [(one.top if kind == "top" else one.rising).first(limit) for one in updates]
@@ -83,10 +82,6 @@ class Board:
             return read_stamp(self._monitor.store())
         except NoStore:
             return None
-
-    def _updates(self, domains: Sequence[str]) -> list[Update]:
-        records = self._monitor.store().notes(LISTS, domains)
-        return [Update.model_validate_json(records[name]) for name in domains]
 
     def _current_phrase_lists(self) -> PhraseLists:
         with suppress(StreamtermError):  # an editor that saves a file may take it away for a moment
