@@ -19,6 +19,7 @@ from streamterm.models.strings import Ints, Mask, Strings, code_points, locate, 
 
 _COMPLEX: Final = 0xFFFF
 """Stands for a character that does not normalise to exactly one, or that is beyond U+FFFF."""
+_FEW_NEEDLES: Final = 12
 _LETTER: Final = f"[{languages.SPACED_LETTERS}]"
 _CAPITALS: Final = re.compile("[A-Z]{2}")
 _ALIKE: Final = str.maketrans({"'": "['’]", "’": "['’]", "·": "[·•‧・]", TOPIC_END: "#"})
@@ -86,7 +87,10 @@ class Needles:
         joined = Strings.of(strings)
         data = _folding().take(joined.characters, mode="clip").tobytes()
         spans = map(slice, (2 * joined.starts).tolist(), (2 * joined.ends).tolist())
-        self._automaton = BytesAhoCorasick(list(map(data.__getitem__, spans)))
+        patterns = list(map(data.__getitem__, spans))
+        # An automaton of one pattern skips through the text, some forty times as fast.
+        groups = [[one] for one in patterns] if len(patterns) <= _FEW_NEEDLES else [patterns]
+        self._automata = list(map(BytesAhoCorasick, groups))
         self._is_acronym = np.array([bool(_CAPITALS.match(one)) for one in strings], np.bool_)
 
     def find(self, haystack: Haystack) -> tuple[Ints, Ints]:
@@ -97,8 +101,12 @@ class Needles:
     def locate(self, haystack: Haystack) -> tuple[Ints, Ints, Ints]:
         """Return, for each occurrence, the place of its string, and where it starts and ends."""
         units, is_letter = haystack.units, _spaced_letters()
-        matches = self._automaton.find_matches_as_indexes(units.view(np.uint8).data, True)
-        found = np.fromiter(chain.from_iterable(matches), np.int64).reshape(-1, 3)
+        each = [np.zeros((0, 3), np.int64)]
+        for number, automaton in enumerate(self._automata):
+            matches = automaton.find_matches_as_indexes(units.view(np.uint8).data, True)
+            rows = np.fromiter(chain.from_iterable(matches), np.int64).reshape(-1, 3)
+            each.append(rows + np.array([number, 0, 0]))
+        found = np.concatenate(each)
         found = found[found[:, 1] % 2 == 0]  # the others straddle characters
         needles, starts, ends = found[:, 0], found[:, 1] // 2, found[:, 2] // 2
         is_wrong = is_letter[units[starts]] & is_letter[units[starts - 1]]

@@ -111,7 +111,7 @@ class Finder:
         for anchor, place in zip(anchors.tolist(), places.tolist(), strict=True):
             suspects[place >> 1].setdefault(self._owners[anchor], set()).add(place & 1)
         prepared = lru_cache(2)(lambda text: (normal := normalize(text), fold(normal)))
-        for document, by_phrase in suspects.items():
+        for document, by_phrase in sorted(suspects.items()):
             number = bisect_right(firsts, document) - 1
             (part, block), place = blocks[number], document - firsts[number]
             for phrase, halves in by_phrase.items():
