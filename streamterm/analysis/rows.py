@@ -72,6 +72,7 @@ def _next(marked: Mask, places: Ints) -> Ints:
 
 def joined_keys(keys: Strings) -> Strings:
     """Given keys with spaces between all words, return the terms' own keys, which have fewer."""
+    keys = keys.packed()  # they are few of a table's characters
     characters = keys.characters
     spaces = np.flatnonzero(characters == ord(" "))
     before = characters[spaces - 1]

@@ -108,7 +108,7 @@ def _is_noise(key: str, words: list[str]) -> bool:
 
 
 def containment(keys: Strings) -> tuple[Ints, Ints]:
-    """Pairs of places in `keys`: a piece, and a longer key that holds it."""
+    """Return pairs of places in `keys`: a piece, and a longer key that holds it."""
     spaced = keys.separated(ord(" "))
     # By character in Chinese, since a piece need not respect the longer key's words.
     is_unspaced, is_space = languages.is_unspaced(spaced.characters), spaced.characters == ord(" ")

@@ -9,11 +9,12 @@ _WEB = re.compile(r"https?://[^/?#\s]", re.IGNORECASE)
 
 
 def one_line(text: str) -> str:
+    """Return text with one space for each run of white space or control characters."""
     return _GAPS.sub(" ", text).strip()
 
 
 def web_link(url: str | None) -> str | None:
-    """`url` with nothing in it that could end a link, or None unless it is http or https."""
+    """Return `url` with nothing in it that could end a link, or None unless it is http or https."""
     if url is None or not _WEB.match(url):
         return None
     return quote(one_line(url), safe="%/:?#&=+,;!$")

@@ -71,12 +71,12 @@ def csv_lines(header: Iterable[str], rows: Iterable[Iterable[object]]) -> Iterat
 
 
 def fits_jieba(term: str) -> bool:
-    """Whether a dictionary can make jieba keep `term` whole."""
+    """Say whether a dictionary can make jieba keep `term` whole."""
     return _JIEBA_WORD.fullmatch(term) is not None
 
 
 def to_jieba(lists: Iterable[TermList]) -> bytes:
-    """A user dictionary of the terms that `fits_jieba`."""
+    """Return a user dictionary of the terms that `fits_jieba`."""
     terms = dict.fromkeys(entry.term for found in lists for entry in found.terms)
     # Given no frequency, jieba picks one that beats the word's pieces as they stand when the line
     # is read. So pieces come first.

@@ -41,7 +41,7 @@ log = logging.getLogger(__name__)
 
 
 class Publisher:
-    """Compares with what the topic and the store hold, so it mends whatever went wrong there."""
+    """A publisher compares with what the topic and the store hold, so it mends any fault there."""
 
     def __init__(
         self,
@@ -67,6 +67,7 @@ class Publisher:
         self._seconds = 0.0
 
     def run(self, stop: threading.Event) -> None:
+        """Score at each interval until `stop` is set, or stand by while another scorer does."""
         retry, was_active = Retry("Scoring", self._health, stop), None
         interval, next_scoring = self._settings.interval.total_seconds(), 0.0
         with suppress(Unavailable):  # raised only by an outage that outlasts `stop`
@@ -85,7 +86,7 @@ class Publisher:
                 self._resign()
 
     def run_once(self, stop: threading.Event) -> None:
-        """Returns when all that is counted has been published, by this scorer or another."""
+        """Return when all that is counted has been published, by this scorer or another."""
         asked_at, revision = self._clock(), self._store.head().revision
         while not self._hold_lease():
             stamp = read_stamp(self._store)
@@ -97,7 +98,7 @@ class Publisher:
             self._lease.release()
 
     def publish_unless_scored(self, *, expire: bool = True) -> None:
-        """Leaves it to a running scorer, and takes no lease that a kill would leave behind."""
+        """Score once unless a scorer is running. It takes no lease, which a kill would leave."""
         if self._lease.release():
             self._score_once(expire)
 
@@ -113,7 +114,7 @@ class Publisher:
         self._store.put_notes(LISTS, emptied)
 
     def step(self) -> bool:
-        """One scoring, if this is the active scorer."""
+        """Score and publish once if this is the active scorer, and say whether it is."""
         self._scorer.lean_scorings = 0
         started, interval = self._clock(), self._settings.interval.total_seconds()
         if self._hold_lease():
@@ -246,7 +247,7 @@ class Publisher:
         self._health.scored_at = started
 
     def _record(self, domain: str, lists: Lists | None, last: bytes | None) -> bytes:
-        """The last record if it still holds the lists, and else a new one."""
+        """Return the last record if it still holds the lists, and else a new one."""
         if last is None or self._matching.get(domain) != last:
             top, rising = lists or self._empty(domain, "the domain has no documents")
             before = _parse(last)
@@ -295,7 +296,7 @@ def _same(published: Lists, fresh: Lists) -> bool:
 
 
 def _after(fresh: TermList, before: TermList | None) -> TermList:
-    """With each term's rank in the list before."""
+    """Return a list with each term's rank in the list before."""
     ranks = {entry.term: entry.rank for entry in before.terms} if before else {}
     terms = [e.model_copy(update={"previous_rank": ranks.get(e.term)}) for e in fresh.terms]
     return fresh.model_copy(update={"terms": tuple(terms)})

@@ -53,7 +53,7 @@ def _parsed(domain: str, record: bytes) -> Update | None:
 
 
 def stored_records(store: Store) -> Callable[[], dict[str, bytes]]:
-    """Reads the lists again only when the scorer's stamp says that they differ."""
+    """Return a reader of the lists, which reads again only when the scorer's stamp has changed."""
     digests: dict[str, str] | None = None
     records: dict[str, bytes] = {}
 

@@ -38,7 +38,7 @@ class Upkeep:
         self._unmergeable: set[Part] = set()
 
     def run(self, now: float, *, thorough: bool = False, expire: bool = True) -> None:
-        """With `thorough`, it does not wait for buckets to go quiet."""
+        """Do all that is due. With `thorough`, do not wait for buckets to go quiet."""
         quiet_since = float("inf") if thorough else now - compaction.QUIET_SECONDS
         with suppress(Outdated, Busy):
             self._view.refresh()

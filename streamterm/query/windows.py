@@ -23,7 +23,6 @@ _TOTAL_COLUMNS: Final = {
     False: {2: "count"},
 }
 """Which field of Totals each column of TOTAL gives, and of the other."""
-_IS_TOTAL: Final = pl.col("hash").is_in(pl.Series(_TOTALS).implode())
 _TERMS_AT_ONCE: Final = 100_000
 _SIEVE: Final = (1 << 22) - 1
 _CHARACTERS_HELD: Final = 5_000_000
@@ -164,11 +163,13 @@ class Window:
 
     def _without_totals(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Totals are added up in Python, since they outgrow the 32 bits that other counts have."""
-        for row in rows.filter(_IS_TOTAL).iter_rows(named=True):
+        hashes = rows["hash"].to_numpy()
+        is_total = (hashes == _TOTALS[0]) | (hashes == _TOTALS[1])
+        for row in rows[np.flatnonzero(is_total)].iter_rows(named=True):
             for domain in (row["domain"], ALL):
                 for place, name in _TOTAL_COLUMNS[row["hash"] == _TOTALS[0]].items():
                     self._totals[domain, place] += row.get(name, 0)
-        return rows.filter(~_IS_TOTAL)
+        return rows.filter(~is_total)
 
     def _clear(self) -> None:
         self.sums.clear()
@@ -205,7 +206,7 @@ class LeanWindow(Window):
         found, some = [_COUNTED.empty()], list[Batch]()
 
         def add_up() -> None:
-            rows = Batch.chain(some).frame(_COUNTED, is_summed=True).filter(~_IS_TOTAL)
+            rows = Batch.chain(some).frame(_COUNTED, is_summed=True)
             rows = self.aliases.added_to(rows).join(terms, ["domain", "term"], "semi")
             found[:], some[:] = [summed([*found, rows])], []
 
