@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Final
 
 from streamterm.counting import offsets
@@ -15,7 +15,6 @@ from streamterm.counting.removal import remove, when_free
 from streamterm.errors import Unavailable
 from streamterm.health import Health, Retry
 from streamterm.kafka.log import DocumentLog, Poll, Record
-from streamterm.limits import MB
 from streamterm.models.documents import Rejection
 from streamterm.models.partitions import Partition
 from streamterm.models.rules import Removal
@@ -26,8 +25,6 @@ from streamterm.store.protocol import Move
 log = logging.getLogger(__name__)
 
 SURVEY_SECONDS: Final = 5.0
-BATCH_BYTES: Final = 4 * MB
-"""A batch ends with the document that takes it past this, which bounds the memory that it needs."""
 _YEAR_1971: Final = 365 * 86400
 
 
@@ -92,9 +89,7 @@ class Consumer:
             self._place()
             poll = self._log.poll()
             self._follow_rules()
-            has_written = False
-            for records, positions in _batches(poll):
-                has_written |= self._commit(records, positions)
+            has_written = self._commit(poll.records, poll.positions)
             if not poll.records or self._committer.clock() - self._surveyed_at > SURVEY_SECONDS:
                 self._survey(poll)
         except _Overtaken:
@@ -150,10 +145,7 @@ class Consumer:
         self._expected |= marks
         self._health.tallies.update(committed)
         self._rejections.add(reasons)
-        kinds = {record.where: "tombstones" for record in tombstones}
-        kinds |= {one.where: "rejected" for one in reasons}
-        for record in records:
-            self.outcomes[record.partition.topic][kinds.get(record.where, "accepted")] += 1
+        self._note_outcomes(records, [record for record, _ in rejected], tombstones)
         for partition in moved:
             self._health.waiting_since.pop(partition, None)
         for partition, gap in gaps.items():
@@ -161,6 +153,17 @@ class Consumer:
             self._gaps[partition] = ""
         self._log.acknowledge(positions)
         return True
+
+    def _note_outcomes(
+        self, records: list[Record], rejected: list[Record], tombstones: list[Record]
+    ) -> None:
+        every, bad, deleted = (
+            Counter(record.partition.topic for record in some)
+            for some in (records, rejected, tombstones)
+        )
+        for topic, number in every.items():
+            others = Counter(rejected=bad[topic], tombstones=deleted[topic])
+            self.outcomes[topic] += others + Counter(accepted=number - others.total())
 
     def _read(
         self, records: list[Record]
@@ -211,16 +214,3 @@ class Consumer:
 
 class _Overtaken(Exception):
     """The store or the topic is not where this consumer left it."""
-
-
-def _batches(poll: Poll) -> Iterator[Poll]:
-    """The poll in pieces of bounded size, each with the positions that it reaches."""
-    records: list[Record] = []
-    size = 0
-    for record in poll.records:
-        if size > BATCH_BYTES:
-            yield Poll(records, {earlier.partition: earlier.offset + 1 for earlier in records})
-            records, size = [], 0
-        records.append(record)
-        size += len(record.value or b"")
-    yield Poll(records, poll.positions)

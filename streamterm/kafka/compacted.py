@@ -9,7 +9,7 @@ from kafka import KafkaConsumer, TopicPartition, errors
 from streamterm.kafka.clients import WAIT_MS, connect, translate_errors
 from streamterm.kafka.sending import Message, Sender
 from streamterm.kafka.topics import MissingTopic, Topics
-from streamterm.kafka.unpacking import POLL_RECORDS, bound_memory
+from streamterm.kafka.unpacking import POLL_RECORDS, adapt_fetcher
 from streamterm.settings import Settings
 
 _POLL_MS: Final = 200
@@ -32,7 +32,7 @@ class CompactedTopic:
             self._topics = opened.enter_context(closing(Topics(settings)))
             self._topics.ensure_compacted(name)
             self._consumer = connect(KafkaConsumer, settings, fetch_max_wait_ms=_POLL_MS)
-            bound_memory(self._consumer)
+            adapt_fetcher(self._consumer)
             opened.callback(self._consumer.close, autocommit=False, timeout_ms=WAIT_MS)
             if publish:
                 self._sender = opened.enter_context(closing(Sender(settings, self._name)))

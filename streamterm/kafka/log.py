@@ -1,10 +1,12 @@
 """Reads the documents topics as one member of the consumer group."""
 
+import heapq
 import json
 import logging
 import threading
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing
+from operator import attrgetter
 from typing import Any, Final, NamedTuple
 
 from kafka import ConsumerRebalanceListener, KafkaConsumer, TopicPartition, errors
@@ -15,7 +17,7 @@ from streamterm.kafka.clients import WAIT_MS, connect, translate_errors
 from streamterm.kafka.compacted import CompactedTopic
 from streamterm.kafka.sending import Message, Sender
 from streamterm.kafka.topics import Extent, MissingTopic, Topics
-from streamterm.kafka.unpacking import POLL_RECORDS, QUOTED_BYTES, Unreadable, bound_memory
+from streamterm.kafka.unpacking import POLL_RECORDS, QUOTED_BYTES, Unreadable, adapt_fetcher
 from streamterm.models.partitions import Partition
 from streamterm.settings import Settings
 
@@ -49,6 +51,7 @@ class Poll(NamedTuple):
     """A poll is the records that one fetch gave, and where it left each partition."""
 
     records: list[Record]
+    """Each partition's are in order, and the partitions are merged by time."""
     positions: dict[Partition, int]
     """Where each placed partition now is. That may be past its last record: offsets have holes."""
 
@@ -72,7 +75,7 @@ class DocumentLog:
                 closing(Sender(settings, settings.rejected_topic))
             )
             self._consumer = connect(KafkaConsumer, settings, group_id=settings.group)
-            bound_memory(self._consumer)
+            adapt_fetcher(self._consumer)
             opened.callback(self._consumer.close, autocommit=False, timeout_ms=WAIT_MS)
             self._assignment = _Assignment(self._consumer)
             self._consumer.subscribe(settings.documents_topics, listener=self._assignment)
@@ -136,11 +139,9 @@ class DocumentLog:
             ):
                 self.drop_positions()
                 return Poll([], {})
-        placed = [partition for partition in positions if partition in self._assignment.placed]
-        return Poll(
-            [_record(raw) for partition in placed for raw in fetched.get(partition, ())],
-            {Partition(*partition): positions[partition] for partition in placed},
-        )
+        placed = {Partition(*p): at for p, at in positions.items() if p in self._assignment.placed}
+        each = ([_record(p, raw) for raw in fetched.get(p, ())] for p in placed)
+        return Poll(list(heapq.merge(*each, key=attrgetter("timestamp"))), placed)
 
     def reject(self, rejected: Sequence[tuple[Record, str]]) -> None:
         """Write records and their reasons to the rejected topic, and return once it has them."""
@@ -191,9 +192,9 @@ class _Assignment(ConsumerRebalanceListener):  # type: ignore[misc]
                 self.placed |= {partition}
 
 
-def _record(raw: Any) -> Record:
+def _record(partition: Partition, raw: Any) -> Record:
     return Record(
-        Partition(raw.topic, raw.partition),
+        partition,
         raw.offset,
         raw.value,
         (raw.timestamp or 0) / 1000,

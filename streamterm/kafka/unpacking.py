@@ -1,13 +1,14 @@
-"""Bounds the memory that a consumer needs, however far a producer's batch unpacks.
+"""Makes a consumer read its partitions side by side, and in bounded memory.
 
-kafka-python unpacks a batch whole, and limits a poll only by its number of records. It has no
-option for either, so this replaces two parts of one consumer's fetcher. That is why pyproject.toml
-holds kafka-python to one minor version.
+kafka-python unpacks a batch whole, limits a poll only by its number of records, and reads all that
+it has fetched of one partition before the next. It has no option for any of these, so this replaces
+some parts of one consumer's fetcher. That is why pyproject.toml holds it to one minor version.
 """
 
 import gzip
 import io
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import IO, Any, Final
 
 import lz4.frame
@@ -22,11 +23,18 @@ from streamterm.limits import MAX_RECORD_BYTES, MB
 
 MAX_UNPACKED_BYTES: Final = MAX_RECORD_BYTES + MB
 """Of one record, with its key and headers."""
-POLL_RECORDS: Final = 500
-POLL_BYTES: Final = 16 * MB
+POLL_RECORDS: Final = 2000
+POLL_BYTES: Final = 2 * MB
+"""A poll ends with the record that takes it to either limit."""
 QUOTED_BYTES: Final = 100_000
 """So much of a bad record is kept, to be quoted. The whole stays in its topic."""
 
+_PLACE_BYTES: Final = POLL_BYTES // POLL_RECORDS
+"""A larger record uses up several of a poll's places."""
+_TURN: Final = 25
+"""A partition fills so many places before another may have its turn."""
+_OPEN_PARTITIONS: Final = 16
+"""Only so many take turns, because each has a batch half unpacked."""
 _CODECS: Final[dict[int, Callable[[bytes], Any]]] = {
     DefaultRecordBatch.CODEC_NONE: io.BytesIO,
     DefaultRecordBatch.CODEC_GZIP: lambda data: gzip.open(io.BytesIO(data)),  # noqa: SIM115
@@ -45,31 +53,47 @@ class Unreadable(bytes):
     reason: str
 
 
-def bound_memory(consumer: Any) -> None:
-    """Make a consumer unpack one record at a time, and end a poll of POLL_RECORDS by size too."""
+def adapt_fetcher(consumer: Any) -> None:
+    """Make a consumer unpack one record at a time, and fill each poll with the oldest ones.
+
+    In a backlog, an hour's documents then come in one poll, and are stored as one part. Otherwise
+    there would be a part for each partition.
+    """
     fetcher = consumer._fetcher
-    append = fetcher._append
+    append, parse, waiting = fetcher._append, fetcher._parse_fetched_data, fetcher._completed_fetches
 
-    def append_by_size(drained: Any, part: Any, room: int, update_offsets: bool) -> int:
+    def take_turn(drained: Any, part: Any, room: int, update_offsets: bool) -> int:
         before = part.bytes_read
-        taken = append(drained, part, room, update_offsets)
-        # Large records use up more than one place each in the poll.
-        return int(max(taken, (part.bytes_read - before) * POLL_RECORDS // POLL_BYTES))
+        taken = append(drained, part, min(room, _TURN), update_offsets)
+        if part:  # it has more, and waits behind those that are older or have not begun
+            others = list(waiting)[: _OPEN_PARTITIONS - 1]
+            waiting.insert(sum(getattr(one, "time", 0) <= part.time for one in others), part)
+            fetcher._next_partition_records = None
+        return int(max(taken, (part.bytes_read - before) // _PLACE_BYTES))
 
-    fetcher.PartitionRecords, fetcher._append = _PartitionRecords, append_by_size
+    fetcher.PartitionRecords, fetcher._append = _PartitionRecords, take_turn
+    fetcher._parse_fetched_data = lambda one: one if hasattr(one, "take") else parse(one)
 
 
 class _PartitionRecords(Fetcher.PartitionRecords):  # type: ignore[misc]
+    time = 0
+    """The timestamp of the last record that was taken."""
+
+    @property
+    def fetched_offset(self) -> int:
+        """The fetcher asks this of all that wait in its queue."""
+        return int(self.next_fetch_offset)
+
     def _unpack_records(self, partition: Any, batches: Any, *deserializers: Any) -> Any:
         return super()._unpack_records(partition, _Batches(batches), *deserializers)
 
     def take(self, n: int) -> list[Any]:
-        records: list[Any] = []
-        limit = self.bytes_read + POLL_BYTES
-        while self and len(records) < n and self.bytes_read < limit:
-            if not (one := super().take(1)):
+        records, limit = [], self.bytes_read + n * _PLACE_BYTES
+        for record in islice(self.record_iterator, n):
+            records.append(record)
+            self.time = record.timestamp or 0
+            if self.bytes_read >= limit:
                 break
-            records += one
         return records
 
 
