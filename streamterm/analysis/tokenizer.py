@@ -77,10 +77,8 @@ class Tokenizer:
         respelled = text
         for language in LANGUAGES:
             respelled = language.respell(respelled)
-        # Only the lengths are kept: each string is freed while it is still in the cache.
-        tokens = self._segmenter.cut(respelled)
-        bounds = offsets(np.fromiter(map(len, tokens), np.int64))
         characters, lexicon = code_points(respelled), self._lexicon
+        bounds = np.append(np.flatnonzero(self._segmenter.cut(characters)), len(characters))
         words = lexicon.words(Strings(characters, bounds[:-1], bounds[1:]))
         lengths, tags, traits = lexicon.facts.take(words, axis=0).T.copy()
         bounds = offsets(lengths)

@@ -64,17 +64,17 @@ def plan_batch(
     kinds: list[str | None] = []
     outcomes = deduplicate([one[:2] for one in arrivals], fingerprints, migrated=migrated)
     for (features, time, placing, _), by_domain in zip(arrivals, outcomes, strict=True):
-        stored = [one for one in by_domain if isinstance(one, StoredDocument)]
-        for one in stored:
-            buckets[one.domain, time // HOUR].append(one)
-            cleaned = features.title, features.lines
-            texts[one.domain, time // HOUR].append(text_to_count(one, cleaned))
-        in_order += stored
-        if not all(one.is_copy for one in stored):
-            kinds += "documents", placing
-        else:
-            kind = "copies" if stored else "changed" if "changed" in by_domain else None
-            kinds += "duplicates", kind
+        cleaned, kind, is_counted = (features.title, features.lines), None, False
+        for one in by_domain:
+            if isinstance(one, StoredDocument):
+                bucket, text = (one.domain, time // HOUR), text_to_count(one, cleaned)
+                buckets[bucket].append(one)
+                texts[bucket].append(text)
+                in_order.append(one)
+                kind, is_counted = "copies", is_counted or not text.is_copy
+            elif one == "changed":
+                kind = kind or one
+        kinds += ("documents", placing) if is_counted else ("duplicates", kind)
     tallies.update(filter(None, kinds))
     gathered = [Texts.of(stored, texts[bucket]) for bucket, stored in buckets.items()]
     return Plan(epoch, list(buckets.values()), gathered, fingerprints, tallies), in_order

@@ -10,9 +10,9 @@ from streamterm.models.documents import Document, Rejection
 
 Chunk: TypeAlias = list[Document | Rejection]
 
-CHUNK_RECORDS: Final = 4000
+CHUNK_RECORDS: Final = 8000
 """A commit to SQLite rewrites most pages of its index of fingerprints, so few commits are best."""
-CHUNK_CHARACTERS: Final = 1_500_000
+CHUNK_CHARACTERS: Final = 3_000_000
 PATIENCE_SECONDS: Final = 0.5
 _READ_AHEAD: Final = 100
 

@@ -77,11 +77,12 @@ def are_close(time: int, other: int, seconds: int = CLOSE_IN_TIME) -> bool:
 
 def prefetch(batch: Iterable[tuple[Features, int]], fingerprints: Fingerprints) -> None:
     """Look up at once what `find_original` would ask about these documents one by one."""
-    known, seen, wanted = fingerprints.known, set[bytes](), []
+    known, wanted = fingerprints.known, []
+    seen = set(known)
     for features, time in batch:
         bands = features.minhash.bands
-        if taken := [band for band in bands if band in known or band in seen]:
-            wanted += taken
+        if not seen.isdisjoint(bands):
+            wanted += (taken := [band for band in bands if band in seen])
             for domain in features.document.domains:
                 wanted += _nearby(taken, domain, time)
         seen.update(bands)

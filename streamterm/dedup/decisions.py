@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from streamterm.dedup import format_1
 from streamterm.dedup.copies import Sketch, find_original, prefetch
-from streamterm.dedup.features import Features, with_minhashes
+from streamterm.dedup.features import Features, add_minhashes
 from streamterm.dedup.fingerprints import Fingerprints
 from streamterm.dedup.identity import Identity, claim_identity, recognise, record_key
 from streamterm.dedup.lines import claim_lines, line_keys
@@ -30,25 +30,24 @@ def deduplicate(
 
     `migrated` says that the store may hold fingerprints of format 1.
     """
-    every = with_minhashes([features for features, _ in batch])
-    planned = [
-        (one, time, [_keys(one, domain, migrated) for domain in one.document.domains])
-        for one, (_, time) in zip(every, batch, strict=True)
-    ]
-    wanted: list[bytes] = []
-    for features, _, by_domain in planned:
+    add_minhashes([features for features, _ in batch])
+    planned, wanted = [], list[bytes]()
+    for features, time in batch:
+        by_domain = []
+        for domain in features.document.domains:
+            by_domain.append(keys := _keys(features, domain, migrated))
+            wanted += *keys.identity.keys(), *keys.of_format_1, *keys.lines
+        if len(by_domain) > 1:
+            wanted.append(record_key(features.document))
         wanted += features.minhash.bands
-        wanted += [record_key(features.document)] if len(by_domain) > 1 else []
-        for _, identity, old, lines in by_domain:
-            wanted += *identity.keys(), *old, *lines
+        planned.append((features, time, by_domain))
     fingerprints.fetch(wanted)
     new = (one[:2] for one in planned if one[2][0].identity.key not in fingerprints.known)
     prefetch(new, fingerprints)
     for features, time, by_domain in planned:
         outcomes: list[StoredDocument | Repeat] = []
         for domain, identity, old, lines in by_domain:
-            stamps = filter(None, map(fingerprints.known.get, old))
-            if old and any(format_1.was_counted(features.document, stamp) for stamp in stamps):
+            if old and _was_migrated(features, old, fingerprints):
                 outcomes.append("duplicate")
             elif repeat := recognise(identity, features, fingerprints):
                 outcomes.append(repeat)
@@ -65,7 +64,8 @@ def reconsider(stored: StoredDocument, fingerprints: Fingerprints) -> StoredDocu
 
     Its identity stands: nothing that is removed could make it a duplicate.
     """
-    (features,), entry = with_minhashes([Features.of(stored.document)]), stored.entry
+    features, entry = Features.of(stored.document), stored.entry
+    add_minhashes([features])
     _, identity, _, lines = _keys(features, stored.domain, migrated=False)
     own = identity.keys()
     fresh = StoredDocument(stored.document, stored.domain, stored.time)
@@ -83,6 +83,11 @@ def _keys(features: Features, domain: str, migrated: bool) -> _Keys:
     return _Keys(domain, Identity.of(document, domain), old, list(lines.values()))
 
 
+def _was_migrated(features: Features, keys: list[bytes], fingerprints: Fingerprints) -> bool:
+    stamps = filter(None, map(fingerprints.known.get, keys))
+    return any(format_1.was_counted(features.document, stamp) for stamp in stamps)
+
+
 def _weigh(
     stored: StoredDocument,
     features: Features,
@@ -96,7 +101,8 @@ def _weigh(
         if not fingerprints.claim(shared, stored.entry.identities):
             stored.entry.matched.append(shared)
             stored.role |= Role.SHARED | Role.ECHO
-    claim_lines(lines, stored.entry, fingerprints)
+    if lines:
+        claim_lines(lines, stored.entry, fingerprints)
     find_original(stored, features, key, fingerprints)
     sketch = Sketch.of(stored, features).encode() if features.minhash.signature else b""
     fingerprints.known[key] = fingerprints.claimed[key] = sketch

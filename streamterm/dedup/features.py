@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from decimal import Decimal
-from typing import Final, NamedTuple, Self
+from typing import Final, Self
 
 from streamterm.analysis import languages
 from streamterm.analysis.clean import clean
 from streamterm.analysis.matching import fold
 from streamterm.dedup import lines
-from streamterm.dedup.minhash import MinHash, minhashes
+from streamterm.dedup.minhash import NO_MINHASH, MinHash, minhashes
 from streamterm.models.documents import Document
 
 LEAD_BYTES: Final = 200
@@ -18,14 +19,15 @@ OTHER_WORDS: Final = 2
 _FIGURE: Final = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
 
 
-class Features(NamedTuple):
+@dataclass(slots=True)
+class Features:
     """A cleaned document, and what it is compared with others by."""
 
     document: Document
     title: str
     lines: list[str]
-    minhash: MinHash = MinHash()
-    """It is empty until `with_minhashes` has worked it out."""
+    minhash: MinHash = NO_MINHASH
+    """It is empty until `add_minhashes` has worked it out."""
 
     @classmethod
     def of(cls, document: Document) -> Self:
@@ -55,10 +57,11 @@ class Features(NamedTuple):
         return words_agree and (_has_figures(text, lead) or _has_figures(lead, own))
 
 
-def with_minhashes(batch: Sequence[Features]) -> list[Features]:
-    """Return the documents' features, each with its MinHash."""
+def add_minhashes(batch: Sequence[Features]) -> None:
+    """Give each document its MinHash."""
     found = minhashes([(one.title, "".join(one.lines)) for one in batch])
-    return [Features(*one[:3], minhash) for one, minhash in zip(batch, found, strict=True)]
+    for one, minhash in zip(batch, found, strict=True):
+        one.minhash = minhash
 
 
 def _telling_words(lead: str) -> list[str]:

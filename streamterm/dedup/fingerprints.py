@@ -23,7 +23,7 @@ class Fingerprints:
         """Look up those of the keys that have not been looked up yet."""
         if new := set(keys) - self._asked:
             self._asked |= new
-            stored = self._lookup(sorted(new))  # in order, SQLite reads each page once
+            stored = self._lookup(list(new))
             self.known.update(stored)
             self.relied_on += stored
 
@@ -36,7 +36,10 @@ class Fingerprints:
 
     def claim(self, key: bytes, owned: list[bytes], value: bytes = b"") -> bool:
         """Add the key to a document's `owned` ones, unless something had it before."""
-        return not self.claim_all((key,), owned, value)
+        if is_new := key not in self.known:
+            self.known[key] = self.claimed[key] = value
+            owned.append(key)
+        return is_new
 
     def claim_all(
         self, keys: Iterable[bytes], owned: list[bytes], value: bytes = b""

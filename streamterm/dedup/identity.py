@@ -29,8 +29,8 @@ class Identity(NamedTuple):
     """Stands for the whole record."""
     by_id: bytes | None
     by_url: bytes | None
-    label: "_Label"
-    """What those two lead to."""
+    label: bytes
+    """What those two lead to, which is a packed `_Label`."""
 
     @classmethod
     def of(cls, document: Document, domain: str) -> Self:
@@ -43,7 +43,7 @@ class Identity(NamedTuple):
         # A time tells documents apart only where no id does, since a poller may stamp each anew.
         key = _key(scope, identifier or str(time), url, title, text)
         is_distinctive = len(text) >= DISTINCTIVE_BYTES or len(text.encode()) >= DISTINCTIVE_BYTES
-        label = _Label(
+        label = _LABEL.pack(
             key,
             short_hash(text if is_distinctive else title and f"{title}\0{text}"),
             short_hash(title),
@@ -96,11 +96,10 @@ def recognise(
     """Say whether the document is stored already: as it is, or in another version."""
     if identity.key in fingerprints.known:
         return "duplicate"
-    own = identity.label
     for key in (identity.by_id, identity.by_url):
         if not (value := key and fingerprints.known.get(key)):
             continue
-        other = _Label(*_LABEL.unpack(value))
+        own, other = _Label(*_LABEL.unpack(identity.label)), _Label(*_LABEL.unpack(value))
         if other.key == own.key:
             return "duplicate"
         if _is_version(own, other, key == identity.by_id, features, fingerprints):
@@ -110,7 +109,7 @@ def recognise(
 
 def claim_identity(identity: Identity, stored: StoredDocument, fingerprints: Fingerprints) -> None:
     """Claim a new document's fingerprints. Its own key gets its value when copies are sought."""
-    entry, label = stored.entry, _LABEL.pack(*identity.label)
+    entry, label = stored.entry, identity.label
     has_id = identity.by_id and fingerprints.claim(identity.by_id, entry.identities, label)
     fingerprints.claim(identity.key, entry.claimed if has_id else entry.identities)
     if identity.by_url:

@@ -17,6 +17,7 @@ from streamterm.store.document_blobs import Entry, StoredDocument
 LINES_AT_EACH_END: Final = 32
 """Only so many of a document's lines are remembered."""
 _TITLE_BREAK: Final = re.compile(r" [-–—] | ?[|_] ?")
+_HAS_BREAK: Final = re.compile("[-–—|_]").search
 _CLOCK: Final = re.compile(r"\d:\d\d")
 _DIGITS: Final = re.compile(r"\d+")
 
@@ -38,7 +39,7 @@ def _cut(line: str, places: list[int]) -> list[str]:
 
 def line_keys(document: Document, domain: str, title: str, lines: list[str]) -> dict[str, bytes]:
     """Return the fingerprint of each line, and of each ending of the title, that may repeat."""
-    endings = _TITLE_BREAK.split(title)[1:]
+    endings = _TITLE_BREAK.split(title)[1:] if _HAS_BREAK(title) else []
     if not (endings or lines):
         return {}
     outlet = document.outlet

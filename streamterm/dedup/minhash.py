@@ -33,6 +33,9 @@ class MinHash(NamedTuple):
     """Two bits of each bin, which are enough to check a match that the bands suggest."""
 
 
+NO_MINHASH: Final = MinHash()
+
+
 def minhashes(texts: Sequence[tuple[str, str]]) -> list[MinHash]:
     """Return the MinHash of each title and body. One call for many spreads numpy's overhead."""
     letters, bounds, sizes = _letters([half for text in texts for half in text])
@@ -40,7 +43,7 @@ def minhashes(texts: Sequence[tuple[str, str]]) -> list[MinHash]:
     starts, ends = np.where(has_title, bounds[:-1:2], bounds[1::2]), bounds[2::2]
     sizes = sizes[1::2] + has_title * sizes[::2]
     is_unspaced = sizes > 1.5 * (ends - starts)
-    found = [MinHash()] * len(texts)
+    found = [NO_MINHASH] * len(texts)
     # A shingle is four Chinese characters of two bytes, or twelve letters of one.
     for is_kind, width, length in ((is_unspaced, 2, 4), (~is_unspaced, 1, 12)):
         if len(places := np.flatnonzero(is_kind & (sizes >= SHORTEST_STORY))):

@@ -52,7 +52,7 @@ class Change:
     removed: Sequence[Part] = ()
     """Each must be in the index, exactly as it is here."""
     claimed: Mapping[bytes, bytes] = field(default_factory=dict)
-    """Fingerprints to add. Each must still be new."""
+    """Fingerprints to add, with values of under 64 kB. Each must still be new."""
     overwritten: Mapping[bytes, bytes] = field(default_factory=dict)
     """Fingerprints to set, whether or not they are there."""
     released: Sequence[bytes] = ()

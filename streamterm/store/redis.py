@@ -1,6 +1,7 @@
 """The shared store: Redis, with a Lua script for each change that must be atomic."""
 
 import logging
+import struct
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -81,7 +82,6 @@ class RedisStore:
             _flat((name, move.expected or "", move.new) for name, move in change.moves.items()),
             _flat((part.id, part.encode()) for part in change.removed),
             change.present,
-            _flat(change.claimed.items()),
             change.dead_blobs(),
             change.released,
             _flat((part.id, part.encode()) for part in added),
@@ -90,7 +90,9 @@ class RedisStore:
             _flat(growth.items()),
             _flat(change.tallies.items()),
         ]
-        values = [FORMAT, change.epoch, new_token(), change.arrivals]
+        claimed = list(chain.from_iterable(change.claimed.items()))
+        sizes = struct.pack(f">{len(claimed)}H", *map(len, claimed))
+        values = [FORMAT, change.epoch, new_token(), change.arrivals, sizes, b"".join(claimed)]
         arguments = chain(values, *([len(section), *section] for section in sections))
         return Outcome(self._run("commit", _HASHES, *arguments).decode())
 

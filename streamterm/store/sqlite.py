@@ -210,6 +210,7 @@ class SqliteStore:
                 raise sqlite_file.Missing(
                     f"{self._path} has no namespace {self._namespace}. Feed it first."
                 )
+            self._run("PRAGMA page_size = 16384")  # a commit touches most fingerprints' pages
             self._run("PRAGMA journal_mode = WAL")  # so that readers work during a commit
         elif sqlite_file.is_read_only(self._path):
             version = sqlite_file.version_of(self._path)
@@ -272,7 +273,7 @@ class SqliteStore:
 
     def _claim(self, change: Change) -> bool:
         """Add a change's fingerprints, and say whether all were as it expected."""
-        present = sorted(set(change.present))
+        present = list(set(change.present))
         if len(self._lookup(present)) < len(present):
             return False
         return self._write_fingerprints("INSERT OR IGNORE", change.claimed) == len(change.claimed)
@@ -293,7 +294,8 @@ class SqliteStore:
         self._run_many("REPLACE INTO $blobs VALUES (?, ?)", blobs.items())
 
     def _lookup(self, keys: Sequence[bytes]) -> dict[bytes, bytes]:
-        return self._select("SELECT key, value FROM $fingerprints WHERE key", _blobs(keys))
+        ordered = _blobs(sorted(keys))  # so that each page is read once
+        return self._select("SELECT key, value FROM $fingerprints WHERE key", ordered)
 
     def _select(self, query: str, keys: Sequence[object], *values: str) -> dict[Any, bytes]:
         found: dict[Any, bytes] = {}

@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from importlib.metadata import distribution
-from itertools import chain, islice
+from itertools import islice
 from typing import Final, Literal
 
 import msgpack
@@ -39,21 +39,23 @@ UNLISTED_FREQUENCY: Final = 1e-8
 PAUSES: Final = ("\n", "。", "，", ". ", " ")
 """The places at which to cut a long text, best first."""
 
-# A stretch may span documents, so it ends only at punctuation, where the segmenter cuts anyway, or
-# so far into a run that has none. Both bounds keep the segmenter's memory small.
-_RUN: Final = f"[{script.HAN}]{{1,2000}}+"
-_UNSPACED_STRETCH: Final = re.compile(f"({_RUN}(?:[{script.PUNCTUATION}\n]++{_RUN}){{0,200}}+)")
+_LINE_BREAK: Final = np.uint32(ord("\n"))
 
 
 def segmenter(analysis: Analysis, tagger: Tagger, dictionary: Iterable[str]) -> Segmenter:
     """Return a segmenter for mixed text, which decides the language of each stretch."""
     unspaced = chinese.segmenter(analysis, tagger, dictionary)
 
-    def cut(text: str) -> Iterable[str]:
-        return chain.from_iterable(
-            unspaced.cut(stretch) if place % 2 else english.TOKEN.findall(stretch)
-            for place, stretch in enumerate(_UNSPACED_STRETCH.split(text))
-        )
+    def cut(characters: Ints) -> Mask:
+        is_han, is_mark = script.classify(characters)
+        begins = np.ones(len(characters), np.bool_)
+        for is_its, cut_its in ((is_han, unspaced.cut), (~(is_han | is_mark), english.cut)):
+            # Each is given all its stretches at once, with a line break after each.
+            given = is_its.copy()
+            given[1:] |= is_its[:-1]
+            if given.any():
+                begins[given] &= cut_its(np.where(is_its[given], characters[given], _LINE_BREAK))
+        return begins
 
     def describe(token: str) -> list[tuple[str, Word]]:
         bare = token.strip(" ") or token

@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterable, Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
+import numpy as np
+
 from streamterm.analysis.spans import Spans
 from streamterm.analysis.tokens import Tokens
 from streamterm.analysis.words import Word
-from streamterm.models.strings import Ints, Mask
+from streamterm.models.strings import Ints, Mask, offsets
 
 
 class Form(IntEnum):
@@ -28,10 +30,19 @@ class Form(IntEnum):
 class Segmenter(NamedTuple):
     """Turns text into words."""
 
-    cut: Callable[[str], Iterable[str]]
-    """Cuts a text into tokens, which together are the whole text."""
+    cut: Callable[[Ints], Mask]
+    """Given a text's code points, marks those that begin a token."""
     describe: Callable[[str], list[tuple[str, Word]]]
     """Gives the words that a token is, each with its text. That is usually one."""
+
+
+def beginnings(pieces: Iterable[str]) -> Mask:
+    """Mark where each piece begins, in the text that they make together."""
+    # Only the lengths are kept: each string is freed while it is still in the cache.
+    bounds = offsets(np.fromiter(map(len, pieces), np.int64))
+    marked = np.zeros(bounds[-1], np.bool_)
+    marked[bounds[:-1]] = True
+    return marked
 
 
 class Language(NamedTuple):

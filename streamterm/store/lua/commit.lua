@@ -1,9 +1,21 @@
 -- Makes one Change, atomically. Lua does not roll back, so every check comes before the first write.
 local meta, catalog, blobs, domains, fingerprints, offsets, tallies = unpack(KEYS)
-local format, epoch, nonce, arrivals = unpack(ARGV, 1, 4)
+local format, epoch, nonce, arrivals, sizes, joined = unpack(ARGV, 1, 6)
 
--- After those four values, ARGV has sections that each start with their length.
-local cursor = 5
+-- The claimed fingerprints and their values come end to end, with two bytes for each one's size.
+-- As arguments of their own, they would take three times as long. Each must still be new.
+local claimed, new, at = {}, {}, 0
+local byte, sub = string.byte, string.sub
+for i = 1, #sizes / 4 do
+  local a, b, c, d = byte(sizes, 4 * i - 3, 4 * i)
+  local middle = at + 256 * a + b
+  local key = sub(joined, at + 1, middle)
+  at = middle + 256 * c + d
+  new[i], claimed[2 * i - 1], claimed[2 * i] = key, key, sub(joined, middle + 1, at)
+end
+
+-- After those six values, ARGV has sections that each start with their length.
+local cursor = 7
 local function section()
   local first, last = cursor + 1, cursor + ARGV[cursor]
   cursor = last + 1
@@ -12,7 +24,6 @@ end
 local moves = section()       -- partition, expected offset, new offset
 local removed = section()     -- id, entry
 local present = section()     -- fingerprint
-local claimed = section()     -- fingerprint, value: each must be absent, and is then set
 local dead_blobs = section()  -- key
 local dead_prints = section() -- fingerprint
 local added = section()       -- id, entry
@@ -23,10 +34,11 @@ local amounts = section()     -- tally, amount
 
 -- Redis's Lua cannot unpack 8,000 values. The number is even, so that pairs stay together.
 local AT_ONCE = 4000
-local function in_chunks(command, key, range, check, values)
+local function whole(values) return {first = 1, last = #values, values = values} end
+local function in_chunks(command, key, range, check)
   for start = range.first, range.last, AT_ONCE do
     local stop = math.min(start + AT_ONCE - 1, range.last)
-    local reply = redis.call(command, key, unpack(values or ARGV, start, stop))
+    local reply = redis.call(command, key, unpack(range.values or ARGV, start, stop))
     if check and not check(reply) then return false end
   end
   return true
@@ -49,9 +61,7 @@ end
 for i = removed.first, removed.last, 2 do
   if redis.call('HGET', catalog, ARGV[i]) ~= ARGV[i + 1] then return 'parts' end
 end
-local new = {}
-for i = claimed.first, claimed.last, 2 do new[#new + 1] = ARGV[i] end
-if not (in_chunks('HMGET', fingerprints, {first = 1, last = #new}, all(false), new)
+if not (in_chunks('HMGET', fingerprints, whole(new), all(false))
   and in_chunks('HMGET', fingerprints, present, all(true))) then
   return 'fingerprints'
 end
@@ -64,7 +74,7 @@ in_chunks('HDEL', fingerprints, dead_prints)
 redis.call('HSET', meta, 'format', format)
 in_chunks('HSET', catalog, added)
 in_chunks('HSET', blobs, new_blobs)
-in_chunks('HSET', fingerprints, claimed)
+in_chunks('HSET', fingerprints, whole(claimed))
 in_chunks('HSET', fingerprints, set_prints)
 for i = growth.first, growth.last, 2 do
   if redis.call('HINCRBY', domains, ARGV[i], ARGV[i + 1]) <= 0 then

@@ -4,6 +4,10 @@ import re
 from functools import cache
 from typing import Any, Final
 
+import numpy as np
+
+from streamterm.models.strings import Ints, Mask, code_points
+
 HAN: Final = "\u3007\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U000323af"
 """Chinese characters, for use inside a regular expression's brackets."""
 PUNCTUATION: Final = "，。、；：？！“”《》「」（）"
@@ -11,6 +15,21 @@ FIRST_CHARACTER: Final = "\u3007"
 """Every Chinese character sorts at or after this one, and every Latin letter before it."""
 
 has_chinese: Final = re.compile(f"[{HAN}]").search
+
+
+def classify(characters: Ints) -> tuple[Mask, Mask]:
+    """Mark the Chinese characters among some code points, and the Chinese punctuation."""
+    kinds = _kinds().take(characters, mode="clip")
+    return kinds == 1, kinds == 2
+
+
+@cache
+def _kinds() -> Ints:
+    kinds = np.zeros(ord(HAN[-1]) + 2, np.uint8)
+    for first, last in re.findall("(.)(?:-(.))?", HAN):
+        kinds[ord(first) : ord(last or first) + 1] = 1
+    kinds[code_points(PUNCTUATION)] = 2
+    return kinds
 
 
 def simplify(text: str) -> str:

@@ -4,7 +4,7 @@ import logging
 import re
 from collections.abc import Callable, Iterable
 from functools import cache, partial
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import Any, Final, NamedTuple
 
 import numpy as np
@@ -15,10 +15,10 @@ from streamterm.analysis.languages.chinese.stop_words import (
     STOP_CHARACTERS,
     STOP_WORDS,
 )
-from streamterm.analysis.languages.interface import Segmenter
+from streamterm.analysis.languages.interface import Segmenter, beginnings
 from streamterm.analysis.words import Tag, Trait, Word
 from streamterm.errors import StreamtermError
-from streamterm.models.strings import Ints, Mask
+from streamterm.models.strings import Ints, Mask, text_of
 from streamterm.settings import Analysis, Tagger
 
 # jieba's tags for those of ICTCLAS in the FLR paper's grammar. Its `l` is mostly set noun phrases.
@@ -50,6 +50,9 @@ _MAY_COUNT: Final = Trait.UNKNOWN | Trait.MEASURE
 _CONTEXT: Final = 12
 """So many characters on each side decide where the words around a phrase begin and end."""
 _IS_HAN: Final = re.compile(f"[{HAN}]").match
+# A stretch may span documents, so it ends only with a line, where the segmenter cuts anyway, or so
+# far into a line that has no end. Both bounds keep the segmenter's memory small.
+_STRETCH: Final = re.compile(r"(?:.{0,2000}+\n){1,200}+|.{1,2000}")
 
 
 class _Engine(NamedTuple):
@@ -63,10 +66,15 @@ def segmenter(analysis: Analysis, tagger: Tagger, dictionary: Iterable[str]) -> 
     if analysis == "character":
         stops = sorted(STOP_WORDS, key=len, reverse=True)
         cut = re.compile("|".join([*stops, "(?s:.)"])).findall
-        return Segmenter(cut, lambda token: [(token, _describe_character(token))])
+        return Segmenter(partial(_cut, cut), lambda token: [(token, _describe_character(token))])
     words = [word for word in map(simplify, dictionary) if re.fullmatch(f"[{HAN}]+", word)]
     engine = (_rjieba if tagger == "rjieba" else _jieba)(words)
-    return Segmenter(engine.cut, partial(_words, engine))
+    return Segmenter(partial(_cut, engine.cut), partial(_words, engine))
+
+
+def _cut(words_of: Callable[[str], list[str]], characters: Ints) -> Mask:
+    stretches = _STRETCH.findall(text_of(characters))
+    return beginnings(chain.from_iterable(map(words_of, stretches)))
 
 
 def resolve(tags: Ints, traits: Ints, ends_line: Mask) -> Ints:

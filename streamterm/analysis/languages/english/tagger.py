@@ -17,8 +17,9 @@ from streamterm.analysis.languages.english.stop_words import (
     STOP_WORDS,
     VAGUE_MODIFIERS,
 )
+from streamterm.analysis.languages.interface import beginnings
 from streamterm.analysis.words import Tag, Trait, Word, among
-from streamterm.models.strings import Ints, Mask
+from streamterm.models.strings import Ints, Mask, text_of
 
 MAX_WORD_LENGTH: Final = 40
 
@@ -32,9 +33,9 @@ _WORD: Final = rf"""
       )*
       (?:(?<=[A-Za-z])(?:\+\+|[+\#](?![{LETTERS}])))?  # Notepad++, F#
 """
-# Tokens take their spaces with them, so that they tile the text. Most are a plain word and a space,
-# which the first choice finds twice as quickly as the second would.
-TOKEN: Final = re.compile(rf"[A-Za-z]++[ ]|[ ]?(?:{_WORD})[ ]?|(?s:.)", re.VERBOSE)
+# Tokens take their spaces with them, so that they tile the text. Most are a plain word and a space.
+# The first choice finds a run of those at once, and `cut` parts them.
+_TOKENS: Final = re.compile(rf"[ ]?+(?:[A-Za-z]++[ ])++|[ ]?(?:{_WORD})[ ]?|(?s:.)", re.VERBOSE)
 starts_word: Final = re.compile(f"[{LETTERS}]").match
 
 # Tags that `resolve` replaces, or that only it looks at.
@@ -92,6 +93,14 @@ _CONTEXT_RULES: Final = [
     ("dJNno", "G", _except("dNSnsJ"), Tag.NOUN),  # money *laundering*
 ]
 _RESOLVED: Final = bytes.maketrans(b"SnsvGE", b"NNNVVV")
+
+
+def cut(characters: Ints) -> Mask:
+    """Mark the code points that begin a token."""
+    begins = beginnings(_TOKENS.findall(text_of(characters)))
+    is_plain = (characters[:-2] | 0x20) - ord("a") < 26  # smaller ones wrap around
+    begins[2:] |= is_plain & (characters[1:-1] == ord(" "))
+    return begins
 
 
 @lru_cache(20_000)  # a word soon comes again, with other spaces around it
