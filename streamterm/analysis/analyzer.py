@@ -26,8 +26,10 @@ from streamterm.models.counters import (
 from streamterm.models.strings import Ints, Mask, Strings, distinct, group, offsets
 from streamterm.settings import Analysis, Tagger
 
-CHARACTERS_AT_ONCE: Final = 100_000
+CHARACTERS_AT_ONCE: Final = 200_000
 """Enough to spread the cost of a numpy call, and few enough to stay in the processor's cache."""
+LONG_TEXT: Final = 100_000
+"""A text of more characters is counted in pieces."""
 MOST_KEYS: Final = 1_000_000
 """The rest of a text is not counted once it has so many. 8 MB of news has up to 650,000."""
 WORTH_SHARING: Final = 2000
@@ -93,13 +95,11 @@ class Analyzer:
         uses = Counter(
             text for texts in groups for text in {t for t in texts if len(t.body) >= WORTH_SHARING}
         )
-        long = {
-            text: self._count_long(text) for text in uses if len(text.body) > CHARACTERS_AT_ONCE
-        }
+        long = {text: self._count_long(text) for text in uses if len(text.body) > LONG_TEXT}
         shared = [text for text, times in uses.items() if times > 1 and text not in long]
         apart = long | dict(zip(shared, self._count_all([[t] for t in shared]), strict=True))
         pieces = [
-            list(_filled([t for t in texts if t not in apart], _size, 5 * CHARACTERS_AT_ONCE))
+            list(_filled([t for t in texts if t not in apart], _size, 5 * LONG_TEXT))
             for texts in groups
         ]
         tables = self._count_all(list(chain.from_iterable(pieces)))
@@ -225,7 +225,7 @@ def _filled(items: Iterable[T], size_of: Callable[[T], int], enough: int) -> Ite
 def _pieces(body: str) -> Iterator[str]:
     """Cut a long text at line breaks, which no term crosses, or else at the best place there is."""
     start = 0
-    while (end := start + CHARACTERS_AT_ONCE) < len(body):
+    while (end := start + LONG_TEXT) < len(body):
         breaks = (body.rfind(mark, start, end) + 1 for mark in languages.PAUSES)
         end = next(filter(None, breaks), end)
         yield body[start:end]
@@ -279,10 +279,10 @@ def _joined(found: list[_Hits]) -> _Hits:
 def _rows(keys: Strings, groups: Ints) -> tuple[Strings, Ints, Ints]:
     """A row for each key in each group: their keys, the row of each hit, and their groups."""
     firsts, hashed = group(keys.hashes() + groups.astype(np.uint64) * _GROUP_SALT)
-    order = (groups[firsts] << 32 | firsts).argsort()
-    rows = np.empty(len(order), np.int64)
-    rows[order] = np.arange(len(order))
-    return keys[firsts[order]], rows[hashed], groups[firsts[order]]
+    firsts = np.sort(groups[firsts] << 32 | firsts) & 0xFFFFFFFF
+    rows = np.empty(len(firsts), np.int64)
+    rows[hashed[firsts]] = np.arange(len(firsts))
+    return keys[firsts], rows[hashed], groups[firsts]
 
 
 def _words(tokens: Tokens, document_of: Ints) -> list[Ints]:

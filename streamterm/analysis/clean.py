@@ -8,8 +8,9 @@ from streamterm.analysis.boilerplate import strip_addresses, strip_boilerplate
 from streamterm.analysis.languages import PLAIN_CHARACTERS
 from streamterm.analysis.posts import strip_codes, without_signs
 
-# Normalising only these runs is many times faster than normalising Chinese text whole.
-_UNUSUAL: Final = re.compile(f"[^{PLAIN_CHARACTERS}]+")
+# Normalising only these runs is many times faster than normalising Chinese text whole. And `re`
+# finds a pattern sooner if it does not start with a repeat.
+_UNUSUAL: Final = re.compile(f"[^{PLAIN_CHARACTERS}][^{PLAIN_CHARACTERS}]*")
 _SPACES: Final = re.compile("  +")
 _REPLACEMENTS: Final = str.maketrans(
     {

@@ -1,5 +1,6 @@
 """These commands take documents in: feed and run."""
 
+import gc
 import os
 import threading
 from collections import Counter
@@ -162,6 +163,7 @@ def _feed(
             with stop_on_signal() as stop:
                 tallies = monitor.stream(inputs.records(), stop=stop)
         else:
+            gc.set_threshold(400_000)  # more objects than a batch has, and those are no garbage
             tallies = monitor.feed(inputs.records(), processes=_cores())
     inputs.count_refused(tallies["rejected"])
     if not inputs.gave_nothing:

@@ -12,7 +12,7 @@ Chunk: TypeAlias = list[Document | Rejection]
 
 CHUNK_RECORDS: Final = 8000
 """A commit to SQLite rewrites most pages of its index of fingerprints, so few commits are best."""
-CHUNK_CHARACTERS: Final = 3_000_000
+CHUNK_CHARACTERS: Final = 2_000_000
 PATIENCE_SECONDS: Final = 0.5
 _READ_AHEAD: Final = 100
 

@@ -33,8 +33,10 @@ def passages(text: str, document: Document) -> list[str]:
 
 
 def _cut(line: str, places: list[int]) -> list[str]:
-    pieces = (line[start:end].strip() for start, end in pairwise([0, *places, len(line)]))
-    return list(filter(None, pieces)) if places else [line]
+    if not places:
+        return [line]
+    bounds = pairwise([0, *places, len(line)])
+    return [piece for start, end in bounds if (piece := line[start:end].strip())]
 
 
 def line_keys(document: Document, domain: str, title: str, lines: list[str]) -> dict[str, bytes]:

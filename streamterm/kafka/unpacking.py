@@ -60,7 +60,11 @@ def adapt_fetcher(consumer: Any) -> None:
     there would be a part for each partition.
     """
     fetcher = consumer._fetcher
-    append, parse, waiting = fetcher._append, fetcher._parse_fetched_data, fetcher._completed_fetches
+    append, parse, waiting = (
+        fetcher._append,
+        fetcher._parse_fetched_data,
+        fetcher._completed_fetches,
+    )
 
     def take_turn(drained: Any, part: Any, room: int, update_offsets: bool) -> int:
         before = part.bytes_read

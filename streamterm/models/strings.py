@@ -85,7 +85,7 @@ class Strings:
     def followed_by(self, separator: str, others: "Strings") -> "Strings":
         """Join each string, the separator, and the one of `others` in the same place."""
         in_turn = np.arange(2 * len(self)).reshape(2, -1).T.ravel()
-        both = Strings.chain([self.packed(), others.packed()])[in_turn].separated(ord(separator))
+        both = Strings.chain([self, others])[in_turn].separated(ord(separator))
         return Strings(both.characters, both.starts[0::2], both.ends[1::2])
 
     def holding(self, pieces: Sequence[str]) -> Mask:

@@ -94,8 +94,10 @@ def _parse(text: str, zone: tzinfo, time_format: str | None) -> datetime:
         with suppress(ValueError, re.error):  # other sources still write ISO
             return datetime.strptime(text, time_format)  # noqa: DTZ007
     if not _NUMBER.fullmatch(text):
-        with suppress(ValueError):
+        try:
             return datetime.fromisoformat(text)
+        except ValueError:
+            pass
     elif not _COMPACT_DATE.fullmatch(text):
         return _from_number(float(text), zone)
     elif len(text) == 10:  # to the hour, which dateutil does not know

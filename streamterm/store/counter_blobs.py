@@ -49,7 +49,7 @@ def encode_counters(tables: Mapping[str, Table]) -> bytes:
     packed = {name: _pack(table) for name, table in tables.items()}
     text = [[], {name: keys for name, (keys, _) in packed.items()}]
     numbers = [_COLUMNS, [rest for _, rest in packed.values()]]
-    frames: bytes = msgpack.packb([compress(text), compress(numbers)])
+    frames: bytes = msgpack.packb([compress(text), compress(numbers, 1, shortest=7)])
     return frames
 
 

@@ -23,13 +23,12 @@ class _Contexts(threading.local):
 
     def __init__(self) -> None:
         self.decompressor = zstandard.ZstdDecompressor()
-        self.compressor = lru_cache(16)(_compressor)
+        self.compressor = lru_cache(32)(_compressor)
 
 
-def _compressor(level: int, size: int) -> zstandard.ZstdCompressor:
-    # Four bytes are a Chinese word, which the lower levels would find too short to look for.
+def _compressor(level: int, shortest: int, size: int) -> zstandard.ZstdCompressor:
     parameters = zstandard.ZstdCompressionParameters.from_level(
-        level, source_size=size, min_match=4, write_checksum=True
+        level, source_size=size, min_match=shortest, write_checksum=True
     )
     return zstandard.ZstdCompressor(compression_params=parameters)
 
@@ -37,10 +36,13 @@ def _compressor(level: int, size: int) -> zstandard.ZstdCompressor:
 _contexts: Final = _Contexts()
 
 
-def compress(value: object, level: int = 2) -> bytes:
-    """Return a value as MessagePack, in a Zstandard frame with a checksum."""
+def compress(value: object, level: int = 2, shortest: int = 4) -> bytes:
+    """Return a value as MessagePack, in a Zstandard frame with a checksum.
+
+    Repeats of fewer than `shortest` bytes are not looked for. Four bytes are a Chinese word.
+    """
     data = msgpack.packb(value)
-    return _contexts.compressor(level, 1 << len(data).bit_length()).compress(data)
+    return _contexts.compressor(level, shortest, 1 << len(data).bit_length()).compress(data)
 
 
 def decompress(frame: bytes) -> Any:
