@@ -31,7 +31,7 @@ def find_orphans(
             orphans[part].update(_possible_claims(stored))
     for _, ledger in read_ledgers(store, every if orphans else []):
         progress()
-        owned = {key for entry in ledger for key in (*entry.identities, *entry.claimed)}
+        owned = {key for entry in ledger for key in entry.owned}
         for keys in orphans.values():
             keys -= owned
     return orphans

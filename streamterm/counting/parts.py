@@ -3,7 +3,8 @@
 import secrets
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
-from typing import NamedTuple, Self
+from itertools import accumulate, groupby
+from typing import Final, NamedTuple, Self
 
 from streamterm.analysis.analyzer import Analyzer, Text
 from streamterm.dedup.lines import text_to_count
@@ -12,6 +13,9 @@ from streamterm.models.rules import Rules
 from streamterm.store.counter_blobs import COUNTS, ECHOES, encode_counters
 from streamterm.store.document_blobs import Role, StoredDocument, encode_documents, encode_ledger
 from streamterm.store.protocol import Blobs, new_token
+
+REBUILT_CHARACTERS: Final = 1_500_000
+"""Parts are rebuilt and committed together, up to the work of so much text."""
 
 _analyzer = lru_cache(2)(Analyzer)
 
@@ -80,6 +84,14 @@ def new_part(
         generation=generation,
     )
     return part, blobs
+
+
+def in_batches(parts: Sequence[Part]) -> Iterator[list[Part]]:
+    """Yield the parts in order, as many at a time as are rebuilt in one commit."""
+    # Each part and each document is some work, however little text it has.
+    sizes = accumulate(part.characters + 200 * part.stored + 3000 for part in parts)
+    batches = groupby(zip(parts, sizes, strict=True), lambda pair: pair[1] // REBUILT_CHARACTERS)
+    return ([part for part, _ in pairs] for _, pairs in batches)
 
 
 def rebuilt(

@@ -1,11 +1,9 @@
 """Counts stored documents again: all of them under new settings, or one part that is damaged."""
 
 from collections.abc import Callable, Sequence
-from itertools import accumulate, groupby
-from typing import Final
 
 from streamterm.counting.committer import with_settings
-from streamterm.counting.parts import rebuilt
+from streamterm.counting.parts import in_batches, rebuilt
 from streamterm.counting.removal import remove, settled_rules, when_free
 from streamterm.errors import Damaged, StreamtermError
 from streamterm.models.parts import COUNTERS, Part, State
@@ -13,9 +11,6 @@ from streamterm.models.rules import Removal, Rules
 from streamterm.settings import Settings
 from streamterm.store.protocol import NO_BLOBS, Change, Outcome, Store
 from streamterm.store.snapshot import Snapshot, read_stored, report_loss
-
-_CHARACTERS_AT_ONCE: Final = 300_000
-"""Small parts are counted and committed together, up to so much text or a hundred of them."""
 
 
 def begin_recount(store: Store, settings: Settings) -> None:
@@ -54,9 +49,7 @@ def recount_parts(
     restore: bool = False,
 ) -> None:
     """Make each part's counters again. A pruned part gets none, unless it is to `restore` them."""
-    sizes = accumulate(max(part.characters, _CHARACTERS_AT_ONCE // 100) for part in parts)
-    batches = groupby(zip(parts, sizes, strict=True), lambda pair: pair[1] // _CHARACTERS_AT_ONCE)
-    for some in ([part for part, _ in pairs] for _, pairs in batches):
+    for some in in_batches(parts):
         progress()
         whole, lost = {}, []
         for part in some:

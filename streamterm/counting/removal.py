@@ -3,7 +3,7 @@
 1. A fence notes what is to go. From then on no commit is taken, and no part is merged.
 2. The documents that are to go are found, and those that they had suppressed are decided again.
 3. A second fence notes the fingerprints that change hands.
-4. Each part that differs is rebuilt from its documents, in a commit of its own.
+4. Each part that differs is rebuilt from its documents, and committed whole.
 5. A last fence clears the note.
 
 Steps 2 to 5 give the same result from any point. So after a crash, whichever process next needs
@@ -12,13 +12,13 @@ the store finishes the work.
 
 import logging
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from itertools import islice
 from typing import Final, TypeVar
 
 from streamterm.counting.marks import FORGOTTEN, is_marked
 from streamterm.counting.orphans import find_orphans
-from streamterm.counting.parts import rebuilt
+from streamterm.counting.parts import in_batches, rebuilt
 from streamterm.counting.rejections import clear_rejections
 from streamterm.counting.replay import Replay
 from streamterm.errors import Unavailable
@@ -122,12 +122,11 @@ def _carry_out(
         replay = Replay(store, snapshot.parts, doomed, orphans, removal.unsettled, lease.keep)
         rules = rules._replace(removal=removal._replace(unsettled=tuple(replay.unsettled)))
         epoch = _fence(store, epoch, rules)
-        for part in dict.fromkeys([*replay.changed, *doomed]):
-            places, lost = doomed.get(part, set()), orphans.get(part, ())
-            change = _rewrite(store, part, places, lost, replay, epoch, rules)
+        for some in in_batches(list(dict.fromkeys([*replay.changed, *doomed]))):
+            change = _rewrite(store, some, doomed, orphans, replay, epoch, rules)
             if store.commit(change) != Outcome.COMMITTED:
                 raise Outdated
-            replaced.add(part.id)
+            replaced.update(part.id for part in some)
             lease.keep()
     if replaced:
         for kind in (SAVED, STORIES):  # they quote headlines, or are named after documents
@@ -167,27 +166,29 @@ def _doomed(
 
 def _rewrite(
     store: Store,
-    part: Part,
-    doomed: set[int],
-    orphans: Iterable[bytes],
+    parts: list[Part],
+    doomed: Mapping[Part, set[int]],
+    orphans: Mapping[Part, set[bytes]],
     replay: Replay,
     epoch: str,
     rules: Rules,
 ) -> Change:
-    """Return the change that makes a part what it would have been."""
-    changed = replay.changed.get(part, {})
-    ((_, ledger),) = read_ledgers(store, [part])
-    gone = [entry for place, entry in enumerate(ledger) if place in doomed or place in changed]
-    old_keys = [*orphans, *(key for entry in gone for key in (*entry.identities, *entry.claimed))]
-    new_keys = [k for one in changed.values() for k in (*one.entry.identities, *one.entry.claimed)]
-    kept = []
-    if len(doomed) < part.stored:
-        stored = enumerate(read_stored(store, part))
-        kept = [changed.get(place, one) for place, one in stored if place not in doomed]
+    """Return the change that makes the parts what they would have been."""
+    old_keys, new_keys, kept = list[bytes](), list[bytes](), {}
+    for part, ledger in read_ledgers(store, parts):
+        changed, gone = replay.changed.get(part, {}), doomed.get(part, ())
+        old_keys += orphans.get(part, ())
+        for place, entry in enumerate(ledger):
+            if place in gone or place in changed:
+                old_keys += entry.owned
+        new_keys += (key for one in changed.values() for key in one.entry.owned)
+        if len(gone) < part.stored:
+            stored = enumerate(read_stored(store, part))
+            kept[part] = [changed.get(place, one) for place, one in stored if place not in gone]
     return Change(
         epoch,
-        added=rebuilt({part: kept}, rules) if kept else [],
-        removed=[part],
+        added=rebuilt(kept, rules),
+        removed=parts,
         overwritten={key: replay.values[key] for key in new_keys if key in replay.values},
         released=[key for key in old_keys if key not in replay.owned],
     )

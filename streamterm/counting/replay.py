@@ -46,7 +46,7 @@ class Replay:
             for part, ledger in read_ledgers(store, list(doomed))
             for place, entry in enumerate(ledger)
             if place in doomed[part]
-            for key in _owned(entry)
+            for key in entry.owned
         }.union(*orphans.values())
         while released or self.unsettled:
             released = self._replay(self._affected(released)) - self.unsettled
@@ -67,7 +67,7 @@ class Replay:
                 own = keys.intersection(entry.matched + entry.claimed + entry.identities)
                 if own and place not in doomed:
                     self.unsettled |= own
-                    only_matched = own if own.isdisjoint(_owned(entry)) else set()
+                    only_matched = own if own.isdisjoint(entry.owned) else set()
                     found.append((entry.arrival, part, place, only_matched))
         return sorted(found, key=lambda one: one[:3])
 
@@ -87,14 +87,14 @@ class Replay:
                 report_loss(part)
                 continue
             # It sees only what it saw when it arrived, so nothing later can suppress it.
-            earlier = [key for key in old.entry.matched if key not in given_up]
-            fingerprints.known |= self._store.lookup(earlier)
+            if earlier := [key for key in old.entry.matched if key not in given_up]:
+                fingerprints.known |= self._store.lookup(earlier)
             new = reconsider(old, fingerprints)
             if part.state == State.TRIMMED:
                 keep = self.unsettled.union(old.entry.claimed)
                 new.entry.claimed[:] = [key for key in new.entry.claimed if key in keep]
-            given_up.update(_owned(old.entry))
-            self.owned.update(_owned(new.entry))
+            given_up.update(old.entry.owned)
+            self.owned.update(new.entry.owned)
             if new.role != old.role or _sets(new.entry) != _sets(old.entry):
                 changed[part][place] = new
             if (new.role ^ old.role) & Role.COPY:
@@ -103,9 +103,5 @@ class Replay:
         return turned
 
 
-def _owned(entry: Entry) -> list[bytes]:
-    return entry.identities + entry.claimed
-
-
 def _sets(entry: Entry) -> tuple[object, ...]:
-    return set(_owned(entry)), set(entry.matched), entry.original
+    return set(entry.owned), set(entry.matched), entry.original

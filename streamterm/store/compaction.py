@@ -109,7 +109,7 @@ def drop(store: Store, epoch: str, parts: Sequence[Part], progress: Callable[[],
         store.put_notes(RETENTION, {"edge": str(edge).encode()})
     for part, ledger in read_ledgers(store, parts):
         progress()
-        keys = [key for entry in ledger for key in (*entry.identities, *entry.claimed)]
+        keys = [key for entry in ledger for key in entry.owned]
         store.commit(Change(epoch, removed=[part], released=keys))
 
 

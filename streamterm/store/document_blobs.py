@@ -41,6 +41,11 @@ class Entry(NamedTuple):
     original: bytes
     """If it is a copy, the fingerprint of the document that it is a copy of."""
 
+    @property
+    def owned(self) -> list[bytes]:
+        """Return the fingerprints that go when the document does."""
+        return self.identities + self.claimed
+
 
 @dataclass(slots=True)
 class StoredDocument:

@@ -93,7 +93,7 @@ class SqliteStore:
         self._run_many("DELETE FROM $catalog WHERE id = ?", [[p.id] for p in change.removed])
         self._run_many("DELETE FROM $blobs WHERE key = ?", zip(change.dead_blobs()))
         released = sorted(key for key in change.released if key not in change.claimed)
-        self._run_many("DELETE FROM $fingerprints WHERE key = ?", zip(released))
+        self._select("DELETE FROM $fingerprints WHERE key", _blobs(released))
         self._add([part for part, _ in change.added], change.blobs())
         self._write_fingerprints("REPLACE", change.overwritten)
         if change.added or change.removed:
@@ -298,6 +298,7 @@ class SqliteStore:
         return self._select("SELECT key, value FROM $fingerprints WHERE key", ordered)
 
     def _select(self, query: str, keys: Sequence[object], *values: str) -> dict[Any, bytes]:
+        """Run a statement for the rows that have the keys, and return any pairs that it gives."""
         found: dict[Any, bytes] = {}
         for first in range(0, len(keys), _KEYS_AT_ONCE):
             some = keys[first : first + _KEYS_AT_ONCE]

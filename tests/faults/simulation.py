@@ -72,7 +72,11 @@ class Simulation:
 
     def run(self):
         # Whoever is made to wait gives up, as at Ctrl-C, since nothing else moves meanwhile.
-        with mock.patch("time.sleep", side_effect=Crash):
+        # A removal takes a commit for each part, so that it can be cut short between two.
+        with (
+            mock.patch("time.sleep", side_effect=Crash),
+            mock.patch("streamterm.counting.parts.REBUILT_CHARACTERS", 1),
+        ):
             return self.run_schedule()
 
     def run_schedule(self):
