@@ -194,7 +194,11 @@ def _time(entry: _Entry, dating: Dating) -> Time:
 
 
 def _boilerplate(entries: set[tuple[str, str]]) -> set[str]:
-    """Return the lines that most of a feed's entries share."""
+    """Return the lines that most of a feed's entries share.
+
+    `dedup.lines` learns an outlet's lines, and comes too late for these. A feed that gathers many
+    outlets puts its footer under all of them, and what is dropped here is not stored or searched.
+    """
     counts = Counter(line for _, text in entries for line in set(text.splitlines()))
     return {line for line, count in counts.items() if count > max(2, len(entries) / 2) and line}
 

@@ -57,6 +57,16 @@ def test_footers_and_related_headlines_are_dropped(read_file):
     assert [d.text for d in read_file("a.xml", feed, "d")] == ["Story a.", "Story b.", "Story c."]
 
 
+def test_a_footer_is_dropped_though_each_entry_has_another_outlet(read_file):
+    body = (
+        '<source url="https://{0}.example"/><description>Story {0}.&lt;p&gt;Via us.</description>'
+    )
+    documents = read_file("a.xml", rss(*(item(n, body.format(n)) for n in "abc")), "d")
+    assert [(d.source, d.text) for d in documents] == [
+        (f"{n}.example", f"Story {n}.") for n in "abc"
+    ]
+
+
 def test_weak_ids_do_not_collide(read_file):
     same_link = [f"<link>https://news.example/</link><title>{n}</title>" for n in "ab"]
     records = read_file("a.xml", rss(*same_link, item(1, "<link>/a</link>")), "d")
