@@ -26,10 +26,8 @@ from streamterm.models.counters import (
 from streamterm.models.strings import Ints, Mask, Strings, distinct, group, offsets
 from streamterm.settings import Analysis, Tagger
 
-CHARACTERS_AT_ONCE: Final = 200_000
+CHARACTERS_AT_ONCE: Final = 100_000
 """Enough to spread the cost of a numpy call, and few enough to stay in the processor's cache."""
-LONG_TEXT: Final = 100_000
-"""A text of more characters is counted in pieces."""
 MOST_KEYS: Final = 1_000_000
 """The rest of a text is not counted once it has so many. 8 MB of news has up to 650,000."""
 WORTH_SHARING: Final = 2000
@@ -95,11 +93,13 @@ class Analyzer:
         uses = Counter(
             text for texts in groups for text in {t for t in texts if len(t.body) >= WORTH_SHARING}
         )
-        long = {text: self._count_long(text) for text in uses if len(text.body) > LONG_TEXT}
+        long = {
+            text: self._count_long(text) for text in uses if len(text.body) > CHARACTERS_AT_ONCE
+        }
         shared = [text for text, times in uses.items() if times > 1 and text not in long]
         apart = long | dict(zip(shared, self._count_all([[t] for t in shared]), strict=True))
         pieces = [
-            list(_filled([t for t in texts if t not in apart], _size, 5 * LONG_TEXT))
+            list(_filled([t for t in texts if t not in apart], _size, 5 * CHARACTERS_AT_ONCE))
             for texts in groups
         ]
         tables = self._count_all(list(chain.from_iterable(pieces)))
@@ -225,7 +225,7 @@ def _filled(items: Iterable[T], size_of: Callable[[T], int], enough: int) -> Ite
 def _pieces(body: str) -> Iterator[str]:
     """Cut a long text at line breaks, which no term crosses, or else at the best place there is."""
     start = 0
-    while (end := start + LONG_TEXT) < len(body):
+    while (end := start + CHARACTERS_AT_ONCE) < len(body):
         breaks = (body.rfind(mark, start, end) + 1 for mark in languages.PAUSES)
         end = next(filter(None, breaks), end)
         yield body[start:end]

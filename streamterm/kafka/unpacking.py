@@ -23,8 +23,8 @@ from streamterm.limits import MAX_RECORD_BYTES, MB
 
 MAX_UNPACKED_BYTES: Final = MAX_RECORD_BYTES + MB
 """Of one record, with its key and headers."""
-POLL_RECORDS: Final = 2000
-POLL_BYTES: Final = 2 * MB
+POLL_RECORDS: Final = 1000
+POLL_BYTES: Final = 3 * MB // 2
 """A poll ends with the record that takes it to either limit."""
 QUOTED_BYTES: Final = 100_000
 """So much of a bad record is kept, to be quoted. The whole stays in its topic."""

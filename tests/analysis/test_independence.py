@@ -69,12 +69,12 @@ def test_a_long_text_that_is_counted_in_pieces_gives_the_same_sums(random):
     groups = [[Text("Wind farm", "\n".join(lines), is_copy)] for is_copy in (False, True)]
     whole = sums(ANALYZERS["word"].count(groups))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(analyzer_module, "LONG_TEXT", 1000)
+        patch.setattr(analyzer_module, "CHARACTERS_AT_ONCE", 1000)
         assert sums(ANALYZERS["word"].count(groups)) == whole
 
 
 def test_the_rest_of_a_text_with_too_many_keys_is_not_counted(monkeypatch):
-    monkeypatch.setattr(analyzer_module, "LONG_TEXT", 1000)
+    monkeypatch.setattr(analyzer_module, "CHARACTERS_AT_ONCE", 1000)
     monkeypatch.setattr(analyzer_module, "MOST_KEYS", 500)
     (table,) = Analyzer().count([[Text("", "\n".join(f"zorp{n}x" for n in range(5000)))]])
     assert 500 < len(table.keys) < 700
