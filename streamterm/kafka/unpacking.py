@@ -60,11 +60,8 @@ def adapt_fetcher(consumer: Any) -> None:
     there would be a part for each partition.
     """
     fetcher = consumer._fetcher
-    append, parse, waiting = (
-        fetcher._append,
-        fetcher._parse_fetched_data,
-        fetcher._completed_fetches,
-    )
+    append, parse = fetcher._append, fetcher._parse_fetched_data
+    waiting = fetcher._completed_fetches
 
     def take_turn(drained: Any, part: Any, room: int, update_offsets: bool) -> int:
         before = part.bytes_read
@@ -75,8 +72,11 @@ def adapt_fetcher(consumer: Any) -> None:
             fetcher._next_partition_records = None
         return int(max(taken, (part.bytes_read - before) // _PLACE_BYTES))
 
+    def begin_or_resume(one: Any) -> Any:
+        return one if isinstance(one, _PartitionRecords) else parse(one)
+
     fetcher.PartitionRecords, fetcher._append = _PartitionRecords, take_turn
-    fetcher._parse_fetched_data = lambda one: one if hasattr(one, "take") else parse(one)
+    fetcher._parse_fetched_data = begin_or_resume
 
 
 class _PartitionRecords(Fetcher.PartitionRecords):  # type: ignore[misc]
@@ -85,7 +85,7 @@ class _PartitionRecords(Fetcher.PartitionRecords):  # type: ignore[misc]
 
     @property
     def fetched_offset(self) -> int:
-        """The fetcher asks this of all that wait in its queue."""
+        """Return the next offset, which the fetcher asks of all that wait in its queue."""
         return int(self.next_fetch_offset)
 
     def _unpack_records(self, partition: Any, batches: Any, *deserializers: Any) -> Any:

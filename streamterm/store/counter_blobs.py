@@ -113,9 +113,8 @@ def _pack(table: Table) -> tuple[bytes, tuple[int, bytes]]:
 def to_planes(numbers: Ints) -> tuple[int, bytes]:
     """Return a matrix's bytes, the lowest first, so that the higher ones are long runs of zeros."""
     width = np.min_scalar_type(numbers.max(initial=0)).itemsize
-    return width, numbers.astype(f"<u{width}", "C", copy=False).reshape(-1, 1).view(
-        np.uint8
-    ).T.tobytes()
+    planes = ((numbers >> 8 * place).astype(np.uint8).tobytes() for place in range(width))
+    return width, b"".join(planes)
 
 
 def from_planes(width: int, data: bytes, rows: int) -> Ints:

@@ -1,5 +1,7 @@
 """The functions that work on a text or a term alone: cleaning, folding, naming and matching."""
 
+from itertools import pairwise
+
 import pytest
 
 from streamterm.analysis import languages, naming
@@ -87,3 +89,16 @@ def test_titles_and_initials_end_no_sentence():
 
 def test_a_term_that_mixes_scripts_is_chinese():
     assert [languages.language_of(term).code for term in ("5G", "5G基站")] == ["en", "zh"]
+
+
+@pytest.mark.parametrize(
+    "tokens",
+    [
+        ["the ", "old ", "tug", ",", " and ", "a ", "U.S. ", "C++ ", "port", "'", "s ", " MiG-29"],
+        ["港口", "3", "号", "码头", " has ", "two ", "货轮", "，", "“", "OK", "”", "。"],
+    ],
+)
+def test_tokens_tile_a_text_of_either_script_with_their_spaces(tokens):
+    text = "".join(tokens)
+    found, _ = Analyzer().tokenize([text])
+    assert [text[start:end] for start, end in pairwise(found.offsets[:-1])] == tokens

@@ -1,9 +1,11 @@
 """Records that are too large for a topic, or that unpack to far more than they were sent as."""
 
 import json
+import time
 import tracemalloc
 from base64 import b64encode
 from contextlib import closing
+from itertools import chain
 from random import Random
 
 import pytest
@@ -11,7 +13,7 @@ from confluent_kafka.admin import NewTopic
 from kafka.record.default_records import DefaultRecordBatchBuilder
 
 from streamterm.kafka.log import DocumentLog
-from streamterm.kafka.unpacking import _Batch
+from streamterm.kafka.unpacking import POLL_RECORDS, _Batch
 from streamterm.limits import MB
 from tests.faults.cluster import articles, wait
 
@@ -74,6 +76,25 @@ def test_a_batch_that_unpacks_to_far_more_than_a_poll_is_read_in_little_memory(c
     assert seen == [
         (offset, len(value), None) for offset, value in enumerate(values) if offset != 1
     ]
+
+
+@pytest.mark.parametrize("partitions", [4, 40])
+def test_a_backlog_is_read_across_its_partitions_in_bounded_polls(cluster, admin, partitions):
+    wait(admin.create_topics([NewTopic(cluster.topic, partitions)]))
+    producer, start = cluster.producer(), int(time.time() * 1000)
+    for n in range(4000):  # the first partition has more than the others
+        producer.produce(cluster.topic, b"%d" % n, None, n % 41 % partitions, timestamp=start + n)
+    assert producer.flush(60) == 0
+    polls = []
+    with closing(DocumentLog(cluster.monitor.settings)) as source:
+        while sum(map(len, polls)) < 4000:
+            for partition in source.without_position():
+                source.seek(partition, 0)
+            polls += filter(None, [[int(one.value) for one in source.poll().records]])
+    assert sorted(chain(*polls)) == list(range(4000))
+    assert all(poll == sorted(poll) and len(poll) <= POLL_RECORDS for poll in polls)
+    if partitions == 4:
+        assert max(polls[0]) < 1.2 * POLL_RECORDS
 
 
 @pytest.mark.parametrize("codec", ["snappy", "zstd"])
