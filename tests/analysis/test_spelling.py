@@ -5,6 +5,7 @@ from itertools import pairwise
 import pytest
 
 from streamterm.analysis import languages, naming
+from streamterm.analysis.analyzer import Analyzer
 from streamterm.analysis.boilerplate import strip_addresses
 from streamterm.analysis.clean import as_phrase, clean, normalize
 from streamterm.analysis.matching import fold, holders
