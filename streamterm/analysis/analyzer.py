@@ -279,10 +279,10 @@ def _joined(found: list[_Hits]) -> _Hits:
 def _rows(keys: Strings, groups: Ints) -> tuple[Strings, Ints, Ints]:
     """A row for each key in each group: their keys, the row of each hit, and their groups."""
     firsts, hashed = group(keys.hashes() + groups.astype(np.uint64) * _GROUP_SALT)
-    order = (groups[firsts] << 32 | firsts).argsort()
-    rows = np.empty(len(order), np.int64)
-    rows[order] = np.arange(len(order))
-    return keys[firsts[order]], rows[hashed], groups[firsts[order]]
+    firsts = np.sort(groups[firsts] << 32 | firsts) & 0xFFFFFFFF
+    rows = np.empty(len(firsts), np.int64)
+    rows[hashed[firsts]] = np.arange(len(firsts))
+    return keys[firsts], rows[hashed], groups[firsts]
 
 
 def _words(tokens: Tokens, document_of: Ints) -> list[Ints]:
