@@ -8,9 +8,9 @@ Method = Literal["blend", "ranksum", "ranksum-frequency", "flr"]
 
 
 class Frozen(BaseModel):
-    """This is the base of results: they cannot be changed, and are quick to import."""
+    """This is the base of results: they cannot be changed."""
 
-    model_config = ConfigDict(frozen=True, defer_build=True)
+    model_config = ConfigDict(frozen=True)
 
 
 class Headline(Frozen):

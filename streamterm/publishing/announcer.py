@@ -40,7 +40,7 @@ class Told(BaseModel):
     def covers(self, entry: Entry, titles: set[str], now: datetime) -> bool:
         """Say whether a line with another id, which shows those titles, is this story."""
         # A store that is fed once a day has windows with no document in common, so ids cannot last.
-        goes_on = entry.term in self.names and abs(now - self.last_risen) <= DAY
+        goes_on = entry.term in self.names and abs(now - self.last_risen) < 2 * DAY
         goes_on = goes_on and is_phrase(entry.term.casefold())
         return goes_on or 2 * len(titles.intersection(self.titles)) > len(titles)
 
@@ -56,6 +56,10 @@ class Told(BaseModel):
             "titles": joined([headline.title for headline in entry.headlines], self.titles),
         }
         return self.risen_at(now).model_copy(update=more)
+
+    def is_recent(self, now: datetime) -> bool:
+        """Say whether its alert is less than a day old."""
+        return any(now - sent < DAY for sent in self.alerts)
 
     def risen_at(self, now: datetime) -> "Told":
         """Note that it is still rising."""
@@ -123,16 +127,17 @@ class Announcer:
             return
         elif (
             told.reach
-            and news.has_grown(reach, told.reach)
+            and news.has_grown(reach, told.reach, is_first_day=told.is_recent(now))
             and self._is_worth_telling(entry, rank, now)
         ):
             kind = "grown"
             told = told.model_copy(update={"reach": None, "alerts": [*told.alerts, now]})
         if kind:
             self._tell(Alert.of(entry.model_copy(update={"story": key}), rising, kind))
-        # A line that only shows the same headlines may be a word that two stories share. Following
-        # it would silence the other story.
+        # One word that only shows the same headlines may be shared by two stories. Following it
+        # would silence the other one.
         is_same = kind or key == entry.story or entry.term in told.names
+        is_same = is_same or is_phrase(entry.term.casefold())
         self._save({key: told.with_more(entry, now) if is_same else told.risen_at(now)})
 
     def _announce_spike(

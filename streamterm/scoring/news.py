@@ -60,6 +60,9 @@ def lowest_rank(told: int, per_day: int, rest_of_day: float) -> float:
     return max(ALERT_RANKS * pace * per_day, 1) if told < per_day else 0
 
 
-def has_grown(documents: int, when_told: int) -> bool:
-    """Say whether a story is far beyond what its alert said. A small one must grow more."""
-    return documents >= GROWTH * (when_told + 1)
+def has_grown(documents: int, when_told: int, *, is_first_day: bool = True) -> bool:
+    """Say whether a story is far beyond what its alert said. A small one must grow more.
+
+    An alert comes early, so its story is expected to fill out during the first day.
+    """
+    return documents >= GROWTH * (when_told + (GROWTH**2 if is_first_day else 1))

@@ -6,7 +6,7 @@ import numpy as np
 
 from streamterm.models.parts import HOUR
 from streamterm.models.strings import Floats, Hashes, Ints, Mask
-from streamterm.scoring.tuning import FEWEST_DOCUMENTS, MOST
+from streamterm.scoring.tuning import DOUBT, FEWEST_DOCUMENTS, MOST
 
 
 class Outlets(NamedTuple):
@@ -58,9 +58,12 @@ def tickers(terms: Ints, outlets: Ints, times: Ints) -> Floats:
     A wire sends one speech as ten flashes, where a newspaper has one article. Each argument has an
     entry for each pair of a term and a document that holds it.
     """
-    hours = np.unique(times // HOUR, return_inverse=True)[1]
-    firsts = np.unique((hours << 24 | outlets) << 16 | terms, return_index=True)[1]
-    shares: Floats = 1 - np.bincount(outlets[firsts]) / np.bincount(outlets).clip(1)
+    hours = np.unique(times // HOUR, return_inverse=True)[1] << 24 | outlets
+    firsts = np.unique(hours << 16 | terms, return_index=True)[1]
+    repeats = 1 - np.bincount(outlets[firsts]) / np.bincount(outlets).clip(1)
+    # It takes several hours to show a habit. One is a big story, or documents dated by the day.
+    active = np.bincount(np.unique(hours) & 0xFFFFFF)
+    shares: Floats = repeats * active / (active + FEWEST_DOCUMENTS)
     return shares
 
 
@@ -74,7 +77,7 @@ def evidence(coverage: Coverage, outlets: Outlets, repeats: Floats, terms: int) 
     if not outlets.are_many:
         return np.bincount(coverage.terms, coverage.weights, terms).astype(np.float64)
     selectivity = np.log1p(len(outlets.numbers) / outlets.sizes[coverage.outlets])
-    trust = (1 - repeats[coverage.outlets]) ** 2
+    trust = np.maximum((1 - repeats[coverage.outlets]) ** 2, DOUBT)
     prominence = coverage.weights / coverage.documents
     votes = prominence * trust * np.sqrt(selectivity * coverage.documents**trust)
     sums = np.bincount(coverage.terms, votes, terms)

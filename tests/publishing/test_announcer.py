@@ -52,14 +52,25 @@ def test_a_shared_word_does_not_make_one_story(term, days):
 
 
 def test_a_story_that_is_fed_once_a_day_is_told_once():
-    lists = (rising(line("ferry strike", str(day)), day=day) for day in (1, 2, 3))
+    lists = (rising(line("ferry strike", str(day)), day=day, hour=3 * day) for day in (1, 2, 3))
     assert told(*lists) == [("new", "ferry strike")]
 
 
 def test_a_story_that_grows_far_beyond_its_alert_is_told_once_more():
-    sizes = enumerate([6, 9, 19, 25, 90, 900])
+    sizes = enumerate([6, 9, 25, 50, 90, 900])
     lists = (rising(line(f"quake {size}", "a", size), hour=hour) for hour, size in sizes)
-    assert told(*lists) == [("new", "quake 6"), ("grown", "quake 25")]
+    assert told(*lists) == [("new", "quake 6"), ("grown", "quake 50")]
+
+
+def test_a_second_wave_needs_to_be_less_large():
+    lists = rising(line("quake", "a", 6)), rising(line("quake", "a", 25), day=3)
+    assert told(*lists) == [("new", "quake"), ("grown", "quake")]
+
+
+def test_a_story_is_followed_under_a_new_id_and_name_while_its_headlines_turn_over():
+    shown = [("dam", "123"), *(("valley flood", titles) for titles in ("234", "345", "456"))]
+    lists = (rising(line(term, titles=titles), hour=n) for n, (term, titles) in enumerate(shown))
+    assert told(*lists) == [("new", "dam")]
 
 
 def test_what_may_be_chance_is_told_only_to_those_who_want_all():

@@ -89,9 +89,20 @@ def test_more_outlets_outrank_more_documents(memory):
 
 
 def test_a_few_articles_outrank_many_flashes_of_wires(memory):
-    wires = told("Governor Anselm Roake: rates will hold", number=24, outlets=["X", "Y", "Z"])
-    memory.add(*wires, *told("Fire at Saltby Docks", number=5), day=14)
-    assert list(memory.rising())[:2] == ["Saltby Docks", "Governor Anselm Roake"]
+    for number in range(8):
+        speech = told("Anselm Roake: rates hold", number=9, outlets="XYZ", seed=number)
+        memory.add(*speech, time=str(hour(number)))
+    memory.add(*told("Fire at Saltby Docks", number=6), time=str(hour(8)))
+    assert list(memory.rising())[:2] == ["Saltby Docks", "Anselm Roake"]
+
+
+def test_a_story_scores_more_as_it_grows_though_its_documents_have_one_time():
+    scores = [
+        ordinary(range(15)).add(*told("Fire at Saltby Docks", number=size), day=14).rising()
+        for size in (6, 12, 30, 60)
+    ]
+    scores = [found["Saltby Docks"].score for found in scores]
+    assert scores == sorted(scores)
 
 
 def test_a_rising_line_has_the_median_time_of_its_documents(memory):

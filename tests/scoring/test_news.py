@@ -39,6 +39,7 @@ def test_the_bar_rises_as_alerts_are_used_up_and_falls_as_the_day_passes():
     assert news.lowest_rank(10, 20, 0.1) > hasty
 
 
-def test_a_small_story_must_grow_by_more_than_a_large_one():
-    assert news.has_grown(310, when_told=100)
-    assert not news.has_grown(10, when_told=3)
+def test_a_small_story_must_grow_by_more_than_a_large_one_and_most_on_its_first_day():
+    assert news.has_grown(330, when_told=100)
+    assert not news.has_grown(30, when_told=3)
+    assert news.has_grown(12, when_told=3, is_first_day=False)

@@ -49,7 +49,11 @@ def test_among_few_outlets_each_document_counts():
 def test_an_outlet_is_a_ticker_as_far_as_it_repeats_a_term_within_an_hour():
     terms, outlets = np.array([0, 0, 0, 1, 0, 0, 1]), np.array([0, 0, 0, 0, 1, 1, 1])
     minutes = np.array([1, 2, 3, 4, 1, 70, 70])
-    assert tickers(terms, outlets, 60 * minutes).tolist() == [0.5, 0]
+    once, paper = tickers(terms, outlets, 60 * minutes)
+    hourly = np.concatenate([60 * minutes + 7200 * n for n in range(50)])
+    always, _ = tickers(np.tile(terms, 50), np.tile(outlets, 50), hourly)
+    assert paper == 0 < once < always / 3
+    assert always == pytest.approx(0.5, abs=0.05)
 
 
 def test_a_house_word_needs_more_uses_than_chance_would_give_one_outlet():
