@@ -57,7 +57,7 @@ def lowest_rank(told: int, per_day: int, rest_of_day: float) -> float:
     The bar rises when alerts are used up faster than the day is, so some are left for big news.
     """
     pace = (per_day - told) / (per_day * rest_of_day + 1)
-    return max(ALERT_RANKS * pace * per_day, 1) if told < per_day else 0
+    return max(min(ALERT_RANKS * pace, 1) * per_day, 1) if told < per_day else 0
 
 
 def has_grown(documents: int, when_told: int, *, is_first_day: bool = True) -> bool:

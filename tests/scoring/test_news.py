@@ -36,6 +36,7 @@ def test_the_bar_rises_as_alerts_are_used_up_and_falls_as_the_day_passes():
     fresh, hasty, last, spent = (news.lowest_rank(told, 20, 0.9) for told in (0, 10, 19, 20))
     assert 20 >= fresh > hasty > last >= 1
     assert spent == 0
+    assert news.lowest_rank(0, 20, 0.05) == 20  # alerts that are left over go to no lesser story
     assert news.lowest_rank(10, 20, 0.1) > hasty
 
 
