@@ -73,11 +73,10 @@ def watch(
         _replay(monitor, domains, replay, limit, form)
         return
     with service.running(monitor) as stop:
-        log.info("Watching %s.", ", ".join(domains) or "every domain")
         if new or addresses:
             _announce(monitor, domains, addresses, limit, form, stop)
             return
-        _warn_of_unknown(monitor, domains)
+        _say_what_is_watched(monitor, domains)
         rows = limit or (GLANCE_ROWS if form == "table" else None)
         for update in monitor.subscribe(*domains, stop=stop):
             top, rising = update.top.first(rows), update.rising.first(rows)
@@ -90,11 +89,12 @@ def watch(
                 print_lists(lists, form, monitor.settings.timezone)
 
 
-def _warn_of_unknown(monitor: "Monitor", domains: tuple[str, ...]) -> None:
+def _say_what_is_watched(monitor: "Monitor", domains: tuple[str, ...]) -> None:
     """Watching is silent until there is news, so a mistyped domain would go unnoticed."""
     if not monitor.settings.kafka:
         for name in sorted(set(domains) - {OVERALL, *monitor.store().domains()}):
             log.warning("There is no domain %s yet.", name)
+    log.info("Watching %s.", ", ".join(domains) or "every domain")
 
 
 def _announce(
@@ -106,7 +106,7 @@ def _announce(
     stop: threading.Event,
 ) -> None:
     send, audience = open_delivery(addresses, monitor, domains, stop)
-    _warn_of_unknown(monitor, domains)
+    _say_what_is_watched(monitor, domains)
 
     def tell(alert: Alert) -> None:
         send(alert)
