@@ -85,7 +85,7 @@ def _plan(
         admit = committer.admitter(part[0].domain for p in pending for part in p.plan.parts)
         arrivals = [one for one in cleaned if admit(one.features.document)]
         if refused := len(cleaned) - len(arrivals):
-            log.error("Rejected %d documents: %s.", refused, TOO_MANY_DOMAINS)
+            log.error("Rejected %d of the documents: %s.", refused, TOO_MANY_DOMAINS)
             tallies["rejected"] += refused
         pending.append(_Pending(arrivals, tallies, committer.plan(arrivals, tallies, lookup)))
         yield pending[-1], (committer.rules, pending[-1].plan.texts)
