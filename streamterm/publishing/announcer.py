@@ -162,7 +162,7 @@ class Announcer:
             return True
         # A story that climbs only because others have faded is no news.
         is_moving = self._gains[entry.story][1] == now
-        if not (is_moving and news.is_clear(entry)):
+        if not (is_moving and rank <= self._per_day and news.is_clear(entry)):
             return False
         if any(entry.part_of in told.stories for told in self._told.values()):
             return False

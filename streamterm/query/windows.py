@@ -11,7 +11,7 @@ from streamterm.analysis.shapes import WORDS_KEPT, Describer
 from streamterm.analysis.terms import Terms, Totals
 from streamterm.models.counters import TOTAL, UNSPACED_TOTAL, Column, words_of
 from streamterm.models.documents import OVERALL
-from streamterm.models.strings import Hashes, Ints, hashes_of
+from streamterm.models.strings import Hashes, Ints, Mask, hashes_of
 from streamterm.query.aliases import Aliases
 from streamterm.query.frames import ALL, Batch, Layout, Reader, Source
 from streamterm.query.segments import Segment, Sum
@@ -196,34 +196,34 @@ class LeanWindow(Window):
 
     def _rows_of_terms(self, terms: pl.DataFrame) -> pl.DataFrame:
         """Which words the terms have is not known yet, so all neighbours are kept on the way."""
-        # A sieve by the low bits lets through what is asked for, and few other rows.
-        numbers, sieve = (
-            terms["domain"].to_numpy().astype(np.uint16),
-            np.zeros(_SIEVE + 1, np.bool_),
-        )
-        sieve[terms["term"].to_numpy() + numbers & _SIEVE] = True
-        sieve[np.add.outer(self.aliases.replaced, np.unique(numbers)) & _SIEVE] = True
-        found, some = [_COUNTED.empty()], list[Batch]()
-
-        def add_up() -> None:
-            rows = Batch.chain(some).frame(_COUNTED, is_summed=True)
-            rows = self.aliases.added_to(rows).join(terms, ["domain", "term"], "semi")
-            found[:], some[:] = [summed([*found, rows])], []
+        found, some, sieve = _COUNTED.empty(), list[Batch](), self._sieve_for(terms)
 
         def neighbours() -> Iterator[pl.DataFrame]:
+            nonlocal found, some
             for batch in self._batches(set(terms["domain"].unique())):
                 places = batch.terms + batch.domains.astype(np.uint16) & _SIEVE
                 is_counted = (batch.counts[Column.LN] | batch.counts[Column.RN]) == 0
                 some.append(batch.where(sieve.take(places.view(np.int64)) & is_counted))
                 if sum(len(one.keys) for one in some) > ROWS_AT_ONCE:
-                    add_up()
+                    found, some = self._added(found, some, terms), []
                 yield batch.frame(_NEIGHBOURS)
 
         self._neighbours.clear()
         self._neighbours.add(neighbours(), shards_for(sum(s.cost for s in self.sum.segments)))
-        if some:
-            add_up()
-        return found[0]
+        return self._added(found, some, terms) if some else found
+
+    def _sieve_for(self, terms: pl.DataFrame) -> Mask:
+        """A sieve by the low bits lets through those terms and aliases, and few other rows."""
+        numbers = terms["domain"].to_numpy().astype(np.uint16)
+        sieve = np.zeros(_SIEVE + 1, np.bool_)
+        sieve[terms["term"].to_numpy() + numbers & _SIEVE] = True
+        sieve[np.add.outer(self.aliases.replaced, np.unique(numbers)) & _SIEVE] = True
+        return sieve
+
+    def _added(self, found: pl.DataFrame, some: list[Batch], terms: pl.DataFrame) -> pl.DataFrame:
+        """Return the sums of what was found and of those terms' rows in some more batches."""
+        rows = self.aliases.added_to(Batch.chain(some).frame(_COUNTED, is_summed=True))
+        return summed([found, rows.join(terms, ["domain", "term"], "semi")])
 
     def _with_words(self, rows: pl.DataFrame, words: pl.DataFrame) -> pl.DataFrame:
         keys, is_asked = ["domain", "hash"], pl.col("hash").is_in(words["hash"].implode())

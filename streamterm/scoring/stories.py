@@ -89,7 +89,8 @@ def group(
         near = {place for word in terms.words[name] for place in named_with[word]}
         near.update(np.flatnonzero(overlaps.documents[name, names[: len(stories)]]).tolist())
         rivals = (stories[place] for place in sorted(near))
-        if earlier := next((s for s in rivals if _is_repeat(name, s, terms, overlaps)), None):
+        repeated = (s for s in rivals if _is_repeat(name, s, terms, overlaps.documents))
+        if earlier := next(repeated, None):
             earlier.terms.extend(members.tolist())
             continue
         names[len(stories)] = name
@@ -173,9 +174,8 @@ def _spans_stories(word: int, members: Ints, overlaps: _Overlaps) -> bool:
     return bool((are_apart & (own[:, None] + own >= MOST * overlaps.documents[word, word])).any())
 
 
-def _is_repeat(name: int, story: Story, terms: Terms, overlaps: _Overlaps) -> bool:
+def _is_repeat(name: int, story: Story, terms: Terms, shared: Floats) -> bool:
     """Say whether a name leads to an earlier story, although it was not grouped with it."""
-    shared = overlaps.documents
     words, others, both = terms.words[name], terms.words[story.name], shared[name, story.name]
     if words <= others or others <= words:
         # Names with no document in common can still be one, as in G-20 and G20 summit.
