@@ -21,9 +21,9 @@ test-lowest: .venv/installed-dev
 		--only-binary :all: --no-binary jieba --editable '.[test]'
 	.venv/lowest/bin/pytest --quiet $(PARALLEL) -k 'not (fuzz or valkey or old_redis)' \
 		tests/test_settings.py tests/analysis/test_extract.py tests/sources tests/dedup \
-		tests/store/test_contract.py tests/query/test_top.py tests/query/test_time.py \
-		tests/publishing/test_exports.py tests/publishing/test_webhook.py \
-		tests/publishing/test_notifying.py tests/web/test_api.py tests/cli/test_lists.py \
+		tests/store/test_contract.py tests/lists/test_top.py tests/windows/test_time.py \
+		tests/reports/test_exports.py tests/alerts/test_webhook.py \
+		tests/alerts/test_notifying.py tests/web/test_api.py tests/cli/test_lists.py \
 		tests/cli/test_services.py::test_metrics_come_in_the_version_asked_for_on_any_address \
 		tests/faults/test_kafka.py::test_each_codec_and_aborted_transactions
 

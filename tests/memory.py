@@ -9,16 +9,16 @@ from streamterm.counting.committer import Committer
 from streamterm.counting.embedded import add_chunks
 from streamterm.counting.marks import Selection
 from streamterm.durations import RISING_WINDOW, TOP_WINDOW
-from streamterm.publishing import corrections
-from streamterm.publishing.upkeep import Upkeep
-from streamterm.query.counts import counts
-from streamterm.query.explain import Question, explain
-from streamterm.query.scorer import Scorer
-from streamterm.query.search import search
-from streamterm.query.view import View
+from streamterm.lists.explain import Question, explain
+from streamterm.lists.scorer import Scorer
+from streamterm.maintenance import corrections
+from streamterm.maintenance.upkeep import Upkeep
+from streamterm.search.search import search
 from streamterm.settings import Settings
 from streamterm.sources.records import to_document
 from streamterm.store.sqlite import SqliteStore
+from streamterm.windows.counts import counts
+from streamterm.windows.view import View
 
 START = datetime(2024, 4, 1, tzinfo=UTC)
 

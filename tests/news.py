@@ -3,8 +3,8 @@
 from datetime import UTC, datetime, timedelta
 from random import Random
 
+from tests.lists.test_rising import TOPICS
 from tests.prose import word
-from tests.query.test_rising import TOPICS
 
 FIRST = datetime(2024, 4, 1, tzinfo=UTC)
 OUTLETS = [f"Paper {letter}" for letter in "ABCDEF"]

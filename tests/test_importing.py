@@ -35,7 +35,7 @@ def test_each_module_that_mypy_sees_is_the_one_that_is_loaded(package):
 
 def test_a_command_loads_no_other_commands_module(loaded):
     modules = modules_of(loaded, "top")
-    assert "streamterm.cli.lists" in modules
+    assert "streamterm.cli.listing" in modules
     assert not modules & {"streamterm.cli.feeding", "streamterm.cli.watching", "polars"}
 
 

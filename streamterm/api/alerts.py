@@ -13,7 +13,7 @@ from streamterm.errors import Unavailable
 from streamterm.health import Retry
 from streamterm.models.parts import Span
 from streamterm.models.updates import TermList, Update
-from streamterm.query.view import View
+from streamterm.windows.view import View
 
 if TYPE_CHECKING:
     from streamterm.models.alerts import Alert

@@ -11,13 +11,13 @@ from typing import Any, Self, TypeVar
 from streamterm.api import lazy
 from streamterm.errors import StreamtermError
 from streamterm.health import Health
+from streamterm.lists.published import read_current
 from streamterm.models.documents import OVERALL
 from streamterm.models.updates import Method, Update
-from streamterm.publishing.published import read_current
-from streamterm.query.view import View
 from streamterm.settings import load_settings
 from streamterm.store import open_store
 from streamterm.store.protocol import Store
+from streamterm.windows.view import View
 
 T = TypeVar("T")
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from streamterm.api import lazy
 from streamterm.api.base import MonitorBase, T
-from streamterm.query.view import View
+from streamterm.windows.view import View
 
 Names = str | Sequence[str] | None
 

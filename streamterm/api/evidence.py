@@ -63,7 +63,7 @@ class EvidenceMethods(MonitorBase):
         window, at = as_window(window), as_moment(at)
         self.require_domains(domains)
         return self._answer(
-            lambda view: lazy.copies.copies(view, view.reach(window, at), domains, source)
+            lambda view: lazy.originals.copies(view, view.reach(window, at), domains, source)
         )
 
     def explain(

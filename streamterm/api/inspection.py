@@ -57,7 +57,7 @@ class InspectionMethods(MonitorBase):
         dictionary, blocklist = self._phrases
         rules = Rules(self.settings.analysis, self.settings.tagger, dictionary)
         with self._query_lock:
-            analyzer = lazy.parts.analyzer_for(rules)
+            analyzer = lazy.building.analyzer_for(rules)
             return lazy.extract.extract(
                 document, analyzer, method=method, limit=limit, blocklist=blocklist
             )

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, get_args
 from streamterm.api import lazy
 from streamterm.api.base import MonitorBase, check_bounds
 from streamterm.durations import RISING_WINDOW, TOP_WINDOW, as_moment, as_period, as_window
+from streamterm.lists.lists import rising_lists, top_lists
+from streamterm.lists.moves import since_a_day_earlier
+from streamterm.lists.published import read_stamp, read_updates
 from streamterm.models.documents import OVERALL
 from streamterm.models.updates import Method, TermList, Update
-from streamterm.publishing.published import read_stamp, read_updates
-from streamterm.query.lists import rising_lists, top_lists
-from streamterm.query.moves import since_a_day_earlier
 
 if TYPE_CHECKING:
     from streamterm.models.briefs import Brief, Watched

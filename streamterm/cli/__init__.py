@@ -20,11 +20,11 @@ _SECTIONS: Final = {
     "Everyday commands": {
         "run": "feeding",
         "feed": "feeding",
-        "top": "lists",
-        "rising": "lists",
+        "top": "listing",
+        "rising": "listing",
         "brief": "briefing",
         "search": "searching",
-        "explain": "lists",
+        "explain": "listing",
         "watch": "watching",
         "serve": "roles",
     },
@@ -34,7 +34,7 @@ _SECTIONS: Final = {
         "counts": "admin",
         "extract": "extracting",
     },
-    "Correcting the store": dict.fromkeys(("forget", "recount", "reset"), "corrections"),
+    "Correcting the store": dict.fromkeys(("forget", "recount", "reset"), "correcting"),
     "On Kafka": {"consume": "roles", "score": "roles"},
 }
 

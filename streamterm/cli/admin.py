@@ -59,4 +59,4 @@ def status(form: str) -> None:
     if form == "json":
         print_json(monitor.status().model_dump_json())
     else:
-        lazy.reports.print_status(monitor.status(), monitor.settings.timezone)
+        lazy.printing.print_status(monitor.status(), monitor.settings.timezone)

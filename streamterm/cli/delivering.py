@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 
 import click
 
+from streamterm.alerts.chat import Style
 from streamterm.cli import lazy
 from streamterm.errors import StreamtermError
 from streamterm.models.alerts import Alert
-from streamterm.publishing.chat import Style
 
 if TYPE_CHECKING:
     from streamterm.api import Monitor

@@ -15,7 +15,7 @@ import click
 from streamterm.cli import lazy, service
 from streamterm.cli.demo import print_demo
 from streamterm.cli.inputs import Inputs
-from streamterm.cli.lists import print_lists
+from streamterm.cli.listing import print_lists
 from streamterm.cli.options import (
     GLANCE_ROWS,
     domain_option,

@@ -1,4 +1,4 @@
-"""Commands import these modules on first use, as only some options and formats need them."""
+"""Commands import these modules on first use, some options and formats need them."""
 
 # mypy: implicit-reexport
 # ruff: noqa: F401
@@ -9,21 +9,16 @@ from streamterm.importing import on_first_use
 
 if TYPE_CHECKING:
     from streamterm import api, metrics, sources, threads, web
-    from streamterm.cli import explaining, layout, progress, reports
-    from streamterm.publishing import (
-        alert_topic,
-        brief_layout,
-        delivery,
-        exports,
-        notifying,
-        webhook,
-    )
+    from streamterm.alerts import alert_topic, delivery, notifying, webhook
+    from streamterm.cli import explaining, layout, printing, progress
+    from streamterm.reports import brief_layout, exports
 else:
     __getattr__ = on_first_use(
         __name__,
         {
             "streamterm": "api metrics sources threads web",
-            "streamterm.cli": "explaining layout progress reports",
-            "streamterm.publishing": "alert_topic brief_layout delivery exports notifying webhook",
+            "streamterm.cli": "explaining layout progress printing",
+            "streamterm.alerts": "alert_topic delivery notifying webhook",
+            "streamterm.reports": "brief_layout exports",
         },
     )

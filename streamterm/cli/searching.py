@@ -94,7 +94,7 @@ def _show(
     if form == "table":
         rows = limit or TABLE_ROWS
         some = list(islice(found, rows + 1))
-        lazy.reports.print_documents(
+        lazy.printing.print_documents(
             some[:rows], monitor.settings.timezone, has_more=len(some) > rows
         )
     elif form == "csv":

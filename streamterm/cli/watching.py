@@ -10,7 +10,7 @@ import click
 
 from streamterm.cli import output, service
 from streamterm.cli.delivering import Addresses, delivery_options, open_delivery
-from streamterm.cli.lists import print_lists
+from streamterm.cli.listing import print_lists
 from streamterm.cli.options import (
     GLANCE_ROWS,
     domains_argument,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 from streamterm.analysis.detection import is_other_language
-from streamterm.counting.parts import Texts
+from streamterm.counting.building import Texts
 from streamterm.dedup.decisions import deduplicate
 from streamterm.dedup.features import Features
 from streamterm.dedup.fingerprints import Fingerprints

@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Final
 
 from streamterm.counting.batches import Arrival, Plan, plan_batch
+from streamterm.counting.building import Texts, count_texts, new_part
 from streamterm.counting.marks import replaced_by, without_forgotten
-from streamterm.counting.parts import Texts, count_texts, new_part
-from streamterm.counting.removal import remove, settled_rules
 from streamterm.dedup.fingerprints import Fingerprints, Lookup
 from streamterm.errors import StreamtermError
 from streamterm.limits import MAX_DOMAINS
+from streamterm.maintenance.removal import remove, settled_rules
 from streamterm.models.documents import Document, is_from
 from streamterm.models.rules import Removal, Rules
 from streamterm.phrase_lists import read_phrases

@@ -11,10 +11,10 @@ from streamterm.counting.batches import Arrival
 from streamterm.counting.committer import TOO_MANY_DOMAINS, Committer
 from streamterm.counting.reading import RecordReader
 from streamterm.counting.rejections import RejectionLog, note_rejections
-from streamterm.counting.removal import remove, when_free
 from streamterm.errors import Unavailable
 from streamterm.health import Health, Retry
 from streamterm.kafka.log import DocumentLog, Poll, Record
+from streamterm.maintenance.removal import remove, when_free
 from streamterm.models.documents import Rejection
 from streamterm.models.partitions import Partition
 from streamterm.models.rules import Removal

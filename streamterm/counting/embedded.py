@@ -13,11 +13,11 @@ from itertools import chain, islice
 from typing import Final, NamedTuple
 
 from streamterm.counting.batches import Arrival, Plan
+from streamterm.counting.building import Texts, count_texts
 from streamterm.counting.chunks import Chunk, size_of
 from streamterm.counting.committer import TOO_MANY_DOMAINS, Committer
-from streamterm.counting.parts import Texts, count_texts
-from streamterm.counting.removal import when_free
 from streamterm.counting.workers import Workers
+from streamterm.maintenance.removal import when_free
 from streamterm.models.documents import Document
 from streamterm.models.rules import Rules
 from streamterm.store.protocol import Outcome

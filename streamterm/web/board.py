@@ -9,12 +9,12 @@ from pydantic import BaseModel
 
 from streamterm.api import Monitor
 from streamterm.errors import NoStore, StreamtermError
+from streamterm.lists.muting import muted
+from streamterm.lists.published import Stamp, digest, read_stamp, read_updates
 from streamterm.models.documents import OVERALL
 from streamterm.models.parts import moment
 from streamterm.models.updates import TermList
 from streamterm.phrase_lists import PhraseLists
-from streamterm.publishing.muting import muted
-from streamterm.publishing.published import Stamp, digest, read_stamp, read_updates
 
 Kind = Literal["top", "rising"]
 

@@ -15,7 +15,7 @@ from starlette.routing import Route
 
 from streamterm.api import Monitor
 from streamterm.errors import StreamtermError, Unavailable
-from streamterm.publishing import brief_layout
+from streamterm.reports import brief_layout
 from streamterm.web import queries
 from streamterm.web.board import Board, Kind
 from streamterm.web.guards import refusal

@@ -1,7 +1,7 @@
 from streamterm import Monitor
 from streamterm.counting.rejections import RejectionLog, latest_rejections, note_rejections
+from streamterm.maintenance import corrections
 from streamterm.models.documents import Rejection
-from streamterm.publishing import corrections
 from tests.memory import Memory
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from streamterm.query.copies import copies
+from streamterm.search.originals import copies
 from tests.memory import Memory
 from tests.prose import prose
 

@@ -20,14 +20,14 @@ from streamterm.counting.consumer import Consumer
 from streamterm.counting.marks import Selection, own_mark
 from streamterm.errors import Unavailable
 from streamterm.health import Health
+from streamterm.lists.published import LISTS
+from streamterm.lists.publisher import Publisher
+from streamterm.maintenance import corrections
 from streamterm.models.updates import Update
-from streamterm.publishing import corrections
-from streamterm.publishing.published import LISTS
-from streamterm.publishing.publisher import Publisher
-from streamterm.query.view import View
 from streamterm.settings import Settings
 from streamterm.sources.records import to_document
 from streamterm.store.snapshot import Snapshot, read_stored
+from streamterm.windows.view import View
 from tests.faults import world
 from tests.memory import Memory
 
@@ -75,7 +75,7 @@ class Simulation:
         # A removal takes a commit for each part, so that it can be cut short between two.
         with (
             mock.patch("time.sleep", side_effect=Crash),
-            mock.patch("streamterm.counting.parts.REBUILT_CHARACTERS", 1),
+            mock.patch("streamterm.counting.building.REBUILT_CHARACTERS", 1),
         ):
             return self.run_schedule()
 

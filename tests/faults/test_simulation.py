@@ -4,8 +4,8 @@ from dataclasses import replace
 import pytest
 
 from streamterm.counting.consumer import Consumer
-from streamterm.counting.replay import Replay
-from streamterm.publishing.publisher import Publisher
+from streamterm.lists.publisher import Publisher
+from streamterm.maintenance.replay import Replay
 from streamterm.store.protocol import Move
 from tests.faults import world
 from tests.faults.simulation import Simulation

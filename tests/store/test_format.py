@@ -10,7 +10,7 @@ import pytest
 import redis
 
 from streamterm import Monitor, StreamtermError
-from streamterm.publishing.brief_layout import to_markdown
+from streamterm.reports.brief_layout import to_markdown
 from streamterm.store.redis import RedisStore
 from streamterm.store.sqlite import SqliteStore
 

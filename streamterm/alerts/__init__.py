@@ -1,0 +1,1 @@
+"""Chooses which stories to tell as alerts, and delivers them."""

@@ -1,0 +1,35 @@
+"""Writing alerts to a Kafka topic, as JSON under their ids."""
+
+import re
+from contextlib import closing
+
+from streamterm.alerts.delivery import Destination
+from streamterm.alerts.refusals import Refused
+from streamterm.kafka.sending import Message, Sender
+from streamterm.kafka.topics import MissingTopic, Topics
+from streamterm.models.alerts import Alert
+from streamterm.settings import BadSetting, Settings
+
+
+def topic_named(topic: str, settings: Settings) -> Destination:
+    """Return the destination that writes to a topic, which is created if it is missing."""
+    settings.require_kafka()
+    if not re.fullmatch(r"(?!\.\.?$)[A-Za-z0-9._-]{1,249}", topic):
+        raise BadSetting("Bad --topic: use only letters, digits, dots, hyphens and underscores.")
+    ours = settings.terms_topic, settings.rejected_topic, settings.forgotten_topic
+    if topic in (*ours, *settings.documents_topic.split(",")):
+        raise BadSetting(f"The topic {topic} has another use. Give alerts a topic of their own.")
+
+    def post(alert: Alert) -> None:
+        # Alerts are hours apart, so no connection is kept, and a deleted topic is noticed.
+        with closing(Topics(settings)) as topics:
+            try:
+                topics.extent(topic)
+            except MissingTopic:
+                topics.ensure_compacted(topic)
+        with closing(Sender(settings, topic)) as sender:
+            message = Message(alert.id.encode(), alert.model_dump_json().encode())
+            if sender.send_what_fits([message]):
+                raise Refused(f"An alert is {sender.too_large}")
+
+    return Destination(f"The topic {topic}", f"topic {topic}", post)

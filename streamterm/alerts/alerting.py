@@ -1,0 +1,67 @@
+"""Gives the announcer its lists: the published ones, or those of past hours."""
+
+from collections.abc import Callable, Iterator, Sequence
+from datetime import date, timedelta
+from functools import partial
+from typing import NamedTuple
+
+from streamterm.alerts.announcer import Announcer
+from streamterm.durations import RISING_WINDOW
+from streamterm.lists.scorer import SCORER_BYTES, Scorer
+from streamterm.lists.story_ids import StoryIds
+from streamterm.models.alerts import Alert
+from streamterm.models.briefs import Watched
+from streamterm.models.documents import OVERALL
+from streamterm.models.parts import HOUR, Span, moment
+from streamterm.models.updates import TermList
+from streamterm.windows.periods import end_of
+from streamterm.windows.view import View
+
+
+class Interest(NamedTuple):
+    """What someone wants to be told about."""
+
+    domains: Sequence[str]
+    per_day: int | None
+    limit: int | None = None
+    """Only so many lines of each list can be told."""
+
+    def follows(self, domain: str) -> bool:
+        """Say whether a list is a source of alerts. Only the overall one ranks all stories."""
+        if self.domains:
+            return domain in self.domains
+        return domain == OVERALL or self.per_day is None or self.limit is not None
+
+    def announce(
+        self,
+        announcer: Announcer,
+        lists: Sequence[TermList],
+        spikes: Callable[[Span, Sequence[str]], Sequence[Watched]],
+    ) -> None:
+        """Tell what is news in one moment's rising lists, and in the watched names then."""
+        lists = [one.first(self.limit) for one in lists if self.follows(one.domain)]
+        if ends := [one.end.timestamp() for one in lists if one.end]:
+            span = Span(max(ends) - RISING_WINDOW.total_seconds(), max(ends))
+            announcer.announce(lists, spikes(span, [] if OVERALL in self.domains else self.domains))
+
+
+def replay(view: View, interest: Interest, first: date, last: date) -> Iterator[Alert]:
+    """Yield what a watcher that started with the first day would have told, and write nothing."""
+    alerts: list[Alert] = []
+    announcer = Announcer(alerts.append, interest.per_day, view.settings.timezone)
+    scorer = Scorer(view, SCORER_BYTES)
+    scorer.story_ids = StoryIds(None)
+
+    def announce(hour: int) -> None:
+        span = view.span(RISING_WINDOW, moment((hour + 1) * HOUR))
+        domains = list(filter(interest.follows, [*view.snapshot.domains, OVERALL]))
+        lists = scorer.rising(domains, span, view.settings.limit)
+        interest.announce(announcer, lists, partial(scorer.watchlist.figures, only_spikes=True))
+
+    view.refresh()
+    start, end = (end_of(day, view.settings.timezone) for day in (first - timedelta(1), last))
+    # Lists change only when documents come.
+    for hour in sorted({part.hour for part in view.snapshot.within(Span(start, end))}):
+        view.answer(partial(announce, hour))
+        yield from alerts
+        alerts.clear()

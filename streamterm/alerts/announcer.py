@@ -1,0 +1,211 @@
+"""Chooses what to tell, and tells each thing once, across domains and restarts."""
+
+from collections.abc import Callable, Sequence
+from datetime import UTC, date, datetime, timedelta, tzinfo
+from typing import Final
+
+from pydantic import AwareDatetime, BaseModel
+from xxhash import xxh3_64_hexdigest
+
+from streamterm.analysis.naming import is_phrase
+from streamterm.models.alerts import Alert, Kind
+from streamterm.models.briefs import Watched
+from streamterm.models.parts import HOUR
+from streamterm.models.updates import Entry, TermList
+from streamterm.scoring import news
+from streamterm.store.protocol import Store
+from streamterm.windows.periods import end_of
+
+DAY: Final = timedelta(days=1)
+FORGET_AFTER: Final = timedelta(days=7)
+"""A story that has not risen for this long is news when it rises again."""
+MOST_REMEMBERED: Final = 40
+_WATCHED: Final = "watched "
+
+
+class Told(BaseModel):
+    """What a story, or a watched name's spike, is known again by."""
+
+    stories: list[str] = []
+    """Its ids."""
+    names: list[str] = []
+    """The terms that have led it."""
+    titles: list[str] = []
+    last_risen: AwareDatetime
+    reach: int | None = None
+    """Its size when it was told. None once it has been told as grown."""
+    alerts: list[AwareDatetime] = []
+    """When it used up one of a day's alerts."""
+
+    def covers(self, entry: Entry, titles: set[str], now: datetime) -> bool:
+        """Say whether a line with another id, which shows those titles, is this story."""
+        # A store that is fed once a day has windows with no document in common, so ids cannot last.
+        goes_on = entry.term in self.names and abs(now - self.last_risen) < 2 * DAY
+        goes_on = goes_on and is_phrase(entry.term.casefold())
+        return goes_on or 2 * len(titles.intersection(self.titles)) > len(titles)
+
+    def with_more(self, entry: Entry, now: datetime) -> "Told":
+        """Follow a story, which changes its name and its headlines as it develops."""
+
+        def joined(new: Sequence[str | None], old: list[str]) -> list[str]:
+            return [*dict.fromkeys(filter(None, [*new, *old]))][:MOST_REMEMBERED]
+
+        more = {
+            "stories": joined([entry.story], self.stories),
+            "names": joined([entry.term], self.names),
+            "titles": joined([headline.title for headline in entry.headlines], self.titles),
+        }
+        return self.risen_at(now).model_copy(update=more)
+
+    def is_recent(self, now: datetime) -> bool:
+        """Say whether its alert is less than a day old."""
+        return any(now - sent < DAY for sent in self.alerts)
+
+    def risen_at(self, now: datetime) -> "Told":
+        """Note that it is still rising."""
+        return self.model_copy(update={"last_risen": max(now, self.last_risen)})
+
+
+class Announcer:
+    """Something counts as told only once `tell` has returned."""
+
+    def __init__(
+        self,
+        tell: Callable[[Alert], None],
+        per_day: int | None,
+        zone: tzinfo = UTC,
+        store: Store | None = None,
+        audience: str = "",
+    ) -> None:
+        """With no `per_day`, every story is told. With no store, nothing outlasts this object."""
+        self._tell, self._per_day, self._zone = tell, per_day, zone
+        self._store, self._kind = store, f"told:{audience}"
+        stored = store.notes(self._kind) if store else {}
+        self._told = {key: Told.model_validate_json(data) for key, data in stored.items()}
+        self._gains: dict[str | None, tuple[int, datetime]] = {}
+        """Each listed story's reach, and when that last rose."""
+
+    def announce(self, lists: Sequence[TermList], spikes: Sequence[Watched] = ()) -> None:
+        """Tell what is news in the rising lists of one moment, and among the watched names."""
+        dated = [(one.end, one) for one in lists if one.end]
+        if not dated:
+            return
+        now, latest = max(dated, key=lambda pair: pair[0])
+        # Either way in time, since an archive may be fed after live news.
+        self._save(
+            {
+                key: None
+                for key, told in self._told.items()
+                if abs(now - told.last_risen) > (DAY if key.startswith(_WATCHED) else FORGET_AFTER)
+            }
+        )
+        stories = sorted(news.merged(lists), key=lambda entry: -news.urgency(entry, now))
+        before, self._gains = self._gains, {}
+        for entry in stories:
+            reach, gained_at = before.get(entry.story, (0, now))
+            self._gains[entry.story] = (
+                news.reach(entry),
+                (now if news.reach(entry) > reach else gained_at),
+            )
+        for spike in spikes:
+            self._announce_spike(spike, stories, latest, now)
+        watched = {name.casefold() for spike in spikes for name in (spike.term, *spike.forms)}
+        for rank, entry in enumerate(stories, 1):
+            self._announce_story(entry, rank, entry.term.casefold() in watched, latest, now)
+
+    def _announce_story(
+        self, entry: Entry, rank: int, is_watched: bool, rising: TermList, now: datetime
+    ) -> None:
+        key, reach = self._key_of(entry, now), news.reach(entry)
+        told = self._told.get(key)
+        kind: Kind | None = None
+        if told is None and is_watched:  # it has just been told under this very name
+            told = Told(last_risen=now)
+        elif told is None and self._is_worth_telling(entry, rank, now):
+            kind, told = "new", Told(last_risen=now, reach=reach, alerts=[now])
+        elif told is None:
+            return
+        elif (
+            told.reach
+            and news.has_grown(reach, told.reach, is_first_day=told.is_recent(now))
+            and self._is_worth_telling(entry, rank, now)
+        ):
+            kind = "grown"
+            told = told.model_copy(update={"reach": None, "alerts": [*told.alerts, now]})
+        if kind:
+            self._tell(Alert.of(entry.model_copy(update={"story": key}), rising, kind))
+        # One word that only shows the same headlines may be shared by two stories. Following it
+        # would silence the other one.
+        is_same = kind or key == entry.story or entry.term in told.names
+        is_same = is_same or is_phrase(entry.term.casefold())
+        self._save({key: told.with_more(entry, now) if is_same else told.risen_at(now)})
+
+    def _announce_spike(
+        self, spike: Watched, stories: Sequence[Entry], rising: TermList, now: datetime
+    ) -> None:
+        key = _WATCHED + spike.term.casefold()
+        told = self._told.get(key)
+        if told is None or (told.reach and news.has_grown(spike.documents, told.reach)):
+            self._tell(Alert.of(_as_line(spike, stories), rising, "watched"))
+            told = Told(last_risen=now, reach=None if told else spike.documents)
+        self._save({key: told.risen_at(now)})
+
+    def _key_of(self, entry: Entry, now: datetime) -> str:
+        """Return the id under which a story was told, or else its own."""
+        by_id = (key for key, told in self._told.items() if entry.story in told.stories)
+        titles = {headline.title for headline in entry.headlines}
+        by_documents = (key for key, told in self._told.items() if told.covers(entry, titles, now))
+        return next(by_id, None) or next(by_documents, None) or entry.story or entry.term
+
+    def _is_worth_telling(self, entry: Entry, rank: int, now: datetime) -> bool:
+        if self._per_day is None:
+            return True
+        # A story that climbs only because others have faded is no news.
+        is_moving = self._gains[entry.story][1] == now
+        if not (is_moving and rank <= self._per_day and news.is_clear(entry)):
+            return False
+        if any(entry.part_of in told.stories for told in self._told.values()):
+            return False
+        today = self._day_of(now)
+        sent = sum(self._day_of(t) == today for told in self._told.values() for t in told.alerts)
+        rest = (end_of(today, self._zone) - now.timestamp() + HOUR) / DAY.total_seconds()
+        return rank <= news.lowest_rank(sent, self._per_day, rest)
+
+    def _day_of(self, end: datetime) -> date:
+        return (end - timedelta(seconds=1)).astimezone(self._zone).date()
+
+    def _save(self, stories: dict[str, Told | None]) -> None:
+        stories = {key: told for key, told in stories.items() if told != self._told.get(key)}
+        if not stories:
+            return
+        # Memory first, so that an outage of the store cannot make this process tell twice.
+        self._told = {key: told for key, told in (self._told | stories).items() if told}
+        if self._store:
+            notes = {k: v.model_dump_json().encode() if v else None for k, v in stories.items()}
+            self._store.put_notes(self._kind, notes)
+
+
+def _as_line(spike: Watched, stories: Sequence[Entry]) -> Entry:
+    """Return a watched name as a line of a list, in the story that has it, if one does."""
+    names = {name.casefold() for name in (spike.term, *spike.forms)}
+    titles = {headline.title for headline in spike.headlines}
+    around = (
+        story
+        for story in stories
+        if names.intersection(map(str.casefold, (story.term, *story.related)))
+        or titles.intersection(headline.title for headline in story.headlines)
+    )
+    story = next(around, None)
+    return Entry(
+        rank=0,
+        term=spike.term,
+        score=spike.documents / ((spike.expected or 0) + 1),
+        count=spike.documents,
+        documents=spike.documents,
+        expected=spike.expected,
+        sources=spike.sources,
+        story=story.story if story else xxh3_64_hexdigest(spike.term.encode()),
+        main_domain=story.main_domain if story else None,
+        related=(story.term,) if story and story.term.casefold() not in names else (),
+        headlines=spike.headlines,
+    )

@@ -1,0 +1,137 @@
+"""An alert as each service wants it: plain JSON, or a message for a chat or a mailbox.
+
+Where a service has fields that it shows literally, documents' text goes only into those. The
+characters with which any of them spells a mention, a link or an emoji are made full-width too.
+"""
+
+from collections.abc import Callable
+from html import escape
+from typing import Any, Final, Literal, NamedTuple
+
+from streamterm.models.alerts import Alert
+from streamterm.reports.escaping import one_line, web_link
+
+Style = Literal["json", "slack", "feishu", "dingtalk"]
+Body = dict[str, Any]
+
+_INERT: Final = str.maketrans("<>@[]*_~`", "＜＞＠［］＊＿～｀")
+_INERT_IN_CARDS: Final = str.maketrans("\\{}&", "＼｛｝＆")
+# These keep a message under Feishu's and DingTalk's 20 kB.
+_MOST_CHARACTERS: Final = 300
+_LONGEST_LINK: Final = 1000
+_MOST_HEADLINES: Final = 5
+_WECOM_BYTES: Final = 2048
+
+
+class _Line(NamedTuple):
+    text: str
+    link: str | None = None
+
+
+class Message(NamedTuple):
+    """An alert in words, for a service that takes a title and a body."""
+
+    title: str
+    body: str
+
+
+def body(alert: Alert, style: Style) -> Body:
+    """Return what is posted to a webhook of that style."""
+    if style == "json":
+        return alert.model_dump(mode="json")
+    return _MESSAGES[style](*_words(alert))
+
+
+def as_mail(alert: Alert) -> Message:
+    """Word an alert as a plain subject and a body of HTML."""
+    title, lines = _words(alert)
+    # In a subject, =? would begin an encoded word, which can hold any character.
+    return Message(title.replace("=?", "=？"), _html(lines))
+
+
+def as_html(alert: Alert) -> Message:
+    """Word an alert for Telegram, where the title too is HTML."""
+    title, lines = _words(alert)
+    return Message(escape(title), _html(lines))
+
+
+def as_markdown(alert: Alert) -> Message:
+    """Word an alert for Teams, whose cards obey Markdown, entities and {{DATE()}}."""
+    title, lines = _words(alert)
+    literal = [_Line(text.translate(_INERT_IN_CARDS), link) for text, link in lines]
+    marked = [f"[{text}]({link})" if link else text for text, link in literal]
+    return Message(title.translate(_INERT_IN_CARDS), "\n\n".join(marked))
+
+
+def as_text(alert: Alert) -> Message:
+    """Word an alert for WeCom, with as many lines as it takes in one message."""
+    title, lines = _words(alert)
+    while len(f"{title}\r\n{_plain(lines)}".encode()) > _WECOM_BYTES:
+        lines.pop()
+    return Message(title, _plain(lines))
+
+
+def _words(alert: Alert) -> tuple[str, list[_Line]]:
+    # The name is there for bots that accept only messages with a keyword.
+    title = _inert(f"streamterm: {alert.news}")
+    lines = [_Line(_inert(alert.evidence))]
+    if alert.related:
+        lines.append(_Line(_inert(f"With {', '.join(alert.related)}")))
+    for headline in alert.headlines[:_MOST_HEADLINES]:
+        source = f" ({headline.source})" if headline.source else ""
+        link = web_link(headline.url)
+        fits = link is not None and len(link) <= _LONGEST_LINK
+        lines.append(_Line(_inert(f"• {headline.title}{source}"), link if fits else None))
+    return title, lines
+
+
+def _html(lines: list[_Line]) -> str:
+    return "<br>".join(
+        f'<a href="{escape(link)}">{escape(text)}</a>' if link else escape(text)
+        for text, link in lines
+    )
+
+
+def _plain(lines: list[_Line]) -> str:
+    return "\n".join(part for line in lines for part in line if part)
+
+
+def _inert(text: str) -> str:
+    line = one_line(text).translate(_INERT)
+    return line if len(line) <= _MOST_CHARACTERS else f"{line[: _MOST_CHARACTERS - 1]}…"
+
+
+def _slack(title: str, lines: list[_Line]) -> Body:
+    elements: list[Body] = [{"type": "text", "text": title, "style": {"bold": True}}]
+    for text, link in lines:
+        kind = {"type": "link", "url": link} if link else {"type": "text"}
+        elements += [{"type": "text", "text": "\n"}, {**kind, "text": text}]
+    section = {"type": "rich_text_section", "elements": elements}
+    return {
+        "text": title.replace("&", "&amp;"),  # for notifications
+        "mrkdwn": False,
+        "unfurl_links": False,
+        "unfurl_media": False,
+        "blocks": [{"type": "rich_text", "elements": [section]}],
+    }
+
+
+def _feishu(title: str, lines: list[_Line]) -> Body:
+    paragraphs = [
+        [{"tag": "a", "text": text, "href": link} if link else {"tag": "text", "text": text}]
+        for text, link in lines
+    ]
+    post = {"zh_cn": {"title": title, "content": paragraphs}}
+    return {"msg_type": "post", "content": {"post": post}}
+
+
+def _dingtalk(title: str, lines: list[_Line]) -> Body:
+    content = f"{title}\n{_plain(lines)}"
+    return {"msgtype": "text", "text": {"content": content}, "at": {"isAtAll": False}}
+
+
+_MESSAGES: Final[dict[Style, Callable[[str, list[_Line]], Body]]] = {
+    "slack": _slack,
+    "feishu": _feishu,
+    "dingtalk": _dingtalk,
+}

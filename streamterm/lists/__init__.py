@@ -1,0 +1,1 @@
+"""Ranks top terms and rising stories, keeps the lists, and explains them."""

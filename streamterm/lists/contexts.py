@@ -1,0 +1,124 @@
+"""What the text around a term's mentions says about it: that it is clipped, or is furniture."""
+
+import re
+from collections.abc import Sequence
+from os.path import commonprefix
+from typing import Final
+
+import numpy as np
+
+from streamterm.analysis import languages
+from streamterm.lists.evidence import Evidence
+from streamterm.models.mentions import Mentions
+from streamterm.models.strings import Ints, Mask, code_points
+from streamterm.scoring.outlets import Coverage, Outlets
+from streamterm.scoring.tuning import FEWEST_DOCUMENTS, MOST
+
+CONTEXTS_READ: Final = 15
+"""Counts of all a term's mentions raise a suspicion. The text of so many then settles it."""
+_OPENERS: Final = code_points("|[【/-–—©0123456789")
+"""A round bracket is not among these, since it is how a short form is introduced."""
+_CLOSERS: Final = code_points("|]】)")
+_LINE_BREAK: Final = ord("\n")
+_DIGITS: Final = re.compile(r"\d+")
+_SHORTEST_FRAME: Final = 12
+"""A fixed opening or closing has so many bytes beside the term, which is two or three words."""
+
+
+def uses(mentions: Mentions) -> tuple[int, int]:
+    """Return one term's occurrences and documents. Names inside one another occur once."""
+    is_new = np.diff(mentions.documents, prepend=-1) != 0
+    is_apart = is_new | (mentions.starts >= np.roll(mentions.ends, 1))
+    return int(is_apart.sum()), int(is_new.sum())
+
+
+class Edges:
+    """Tells the terms that nearly always go on, at one end, in the same way."""
+
+    def __init__(self, evidence: Evidence, mentions: Mentions, shown: Sequence[str]) -> None:
+        self._evidence, self._mentions, self._shown = evidence, mentions, shown
+        before, after = (s * languages.is_letter(s) for s in (mentions.before, mentions.after))
+        before = np.where(_is_digit(mentions.before), ord("0"), before)  # all numbers are alike
+        self._neighbours = [_usual(mentions.terms, side, len(shown)) for side in (before, after)]
+
+    def fixed(self) -> Ints:
+        """Return at how many ends each term is beside one letter, other than a word of grammar."""
+        before, after = (languages.is_letter(n, in_terms=True) for n in self._neighbours)
+        sides: Ints = before.astype(np.int64) + after
+        return sides
+
+    def is_clipped(self, term: int) -> bool:
+        """Say whether the text goes on with the same word, of which the term then has only part."""
+        sides = [side for side in (0, 1) if self._neighbours[side][term]]
+        if not sides or len((own := self._mentions.of(term)).terms) < FEWEST_DOCUMENTS:
+            return False
+        goes_on = languages.language_of(self._shown[term]).goes_on
+        contexts = self._evidence.contexts(_some(own, self._evidence), 20)
+        found = [goes_on(*context) for context in contexts]
+        return any(sum(ends[side] for ends in found) > len(found) / 2 for side in sides)
+
+
+def is_furniture(
+    evidence: Evidence, mentions: Mentions, coverage: Coverage, outlets: Outlets, terms: int
+) -> Mask:
+    """Mark the terms that are nearly only in labels, or in an outlet's fixed opening or closing."""
+    opens, closes = np.isin(mentions.before, _OPENERS), np.isin(mentions.after, _CLOSERS)
+    is_label = (opens | (mentions.before == _LINE_BREAK)) & closes
+    is_label |= opens & (mentions.after == _LINE_BREAK) & ~_is_digit(mentions.before)
+    documents = np.bincount(coverage.terms, coverage.documents, terms)
+    # A feed that puts a publisher's name after each headline may repeat it in the text.
+    ends_title = is_label & mentions.in_title & (mentions.after == _LINE_BREAK)
+    found: Mask = np.bincount(mentions.terms, ends_title, terms) >= MOST * documents
+    found = (found | (mentions.share(is_label, terms) >= MOST)) & (documents >= FEWEST_DOCUMENTS)
+
+    sizes = outlets.sizes[coverage.outlets]
+    is_habit = (2 * coverage.documents > sizes) & (coverage.documents > FEWEST_DOCUMENTS)
+    in_habits = np.bincount(coverage.terms, coverage.documents * is_habit, terms)
+    is_aside = is_label | ~mentions.in_title & evidence.documents.has_title[mentions.documents]
+    suspects = (in_habits >= MOST * documents) & (mentions.share(is_aside, terms) >= MOST)
+    for term in np.flatnonzero(suspects & ~found).tolist():
+        found[term] = _is_in_a_frame(evidence, mentions.of(term), outlets)
+    return found
+
+
+def _is_in_a_frame(evidence: Evidence, mentions: Mentions, outlets: Outlets) -> bool:
+    """Say whether a term's main outlet has it in the same words at one end of a sentence."""
+    numbers = outlets.numbers[mentions.documents]
+    own = _some(mentions.where(numbers == np.bincount(numbers).argmax()), evidence)
+    sentences = []
+    for before, _, after in evidence.contexts(own, 300):
+        before = re.split("[.!?] |[。！？]", before)[-1]
+        after = re.split("[.!?](?: |$)|[。！？]", after)[0]
+        sentences.append(_DIGITS.sub("0", f"{before}\0{after}"))
+    opening = _usual_start(sentences)
+    closing = _usual_start([sentence[::-1] for sentence in sentences])
+    frame = opening + closing
+    # Ordinary sentences may begin alike too, but then they do not end alike or have a date.
+    is_form = "0" in frame or min(len(opening.strip()), len(closing.strip())) > 1
+    return "\0" in frame and is_form and len(frame.encode()) > _SHORTEST_FRAME
+
+
+def _usual_start(texts: Sequence[str]) -> str:
+    """Return the longest beginning that nearly all the texts have."""
+    ordered, enough = sorted(texts), int(np.ceil(MOST * len(texts)))
+    ends = zip(ordered, ordered[enough - 1 :], strict=False)
+    return max(map(commonprefix, ends), key=len)
+
+
+def _some(mentions: Mentions, evidence: Evidence) -> Mentions:
+    """Choose a few mentions by their documents' keys, which do not depend on merging."""
+    keys = evidence.documents.keys[mentions.documents]
+    return mentions.where(np.argsort(keys, kind="stable")[:CONTEXTS_READ])
+
+
+def _is_digit(characters: Ints) -> Mask:
+    return (characters >= ord("0")) & (characters <= ord("9"))
+
+
+def _usual(owners: Ints, values: Ints, terms: int) -> Ints:
+    """Return the value that nearly all of each term's mentions have, or else 0."""
+    pairs, counts = np.unique(owners << 16 | values, return_counts=True)
+    pairs = pairs[counts >= MOST * np.bincount(owners, minlength=terms)[pairs >> 16]]
+    found = np.zeros(terms, np.int64)
+    found[pairs >> 16] = pairs & 0xFFFF
+    return found

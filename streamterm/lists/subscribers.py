@@ -1,0 +1,67 @@
+"""Following the published lists, on the output topic or in the store."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from typing import Final
+
+from pydantic import ValidationError
+
+from streamterm.errors import Unavailable
+from streamterm.health import Health, Retry
+from streamterm.lists.published import LISTS, STAMP, read_stamp
+from streamterm.models.documents import OVERALL
+from streamterm.models.updates import Update
+from streamterm.store.protocol import Store
+
+log = logging.getLogger(__name__)
+
+PAUSE_SECONDS: Final = 0.25
+
+
+def follow(
+    last_records: Callable[[], dict[str, bytes]],
+    domains: Sequence[str],
+    health: Health,
+    stop: threading.Event,
+) -> Iterator[list[Update]]:
+    """Yield the current updates, then those that have changed. A slow reader skips some."""
+    retry, seen = Retry("Watching", health, stop), dict[str, bytes]()
+    with suppress(Unavailable):  # raised only by an outage that outlasts `stop`
+        while not stop.is_set():
+            records = retry.persist(last_records)
+            changed = [
+                domain
+                for domain in sorted(records, key=lambda name: (name == OVERALL, name))
+                if records[domain] != seen.get(domain) and (domain in domains or not domains)
+            ]
+            if updates := [u for domain in changed if (u := _parsed(domain, records[domain]))]:
+                times = (update.scored_at.timestamp() for update in updates)
+                health.scored_at = max(health.scored_at or 0, *times)
+                yield updates
+            seen = records
+            stop.wait(PAUSE_SECONDS)
+
+
+def _parsed(domain: str, record: bytes) -> Update | None:
+    try:
+        return Update.model_validate_json(record)
+    except ValidationError:
+        log.warning("Skipped a record for %s that is not an update.", domain)
+        return None
+
+
+def stored_records(store: Store) -> Callable[[], dict[str, bytes]]:
+    """Return a reader of the lists, which reads again only when the scorer's stamp has changed."""
+    digests: dict[str, str] | None = None
+    records: dict[str, bytes] = {}
+
+    def last_records() -> dict[str, bytes]:
+        nonlocal digests, records
+        if (stamp := read_stamp(store)) and stamp.digests != digests:
+            records = {name: data for name, data in store.notes(LISTS).items() if name != STAMP}
+            digests = stamp.digests
+        return records
+
+    return last_records

@@ -1,0 +1,1 @@
+"""Changes what is already stored: merging, summarising, expiry, forgetting and repair."""

@@ -1,1 +1,0 @@
-"""The scoring loop, and the ways in which its lists reach people and programs."""

@@ -1,1 +1,0 @@
-"""Answers questions from the store: lists, explanations and searches."""

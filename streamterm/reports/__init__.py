@@ -1,0 +1,1 @@
+"""Writes what people pass on: the brief, the exports and the status."""

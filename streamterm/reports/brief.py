@@ -1,0 +1,129 @@
+"""Sets a period's lists beside those of the period before."""
+
+from collections.abc import Iterator, Sequence
+from datetime import date, timedelta
+from typing import Final
+
+from streamterm.durations import TOP_WINDOW
+from streamterm.lists.lists import rising_lists, top_lists
+from streamterm.lists.moves import Lines, with_moves
+from streamterm.lists.scorer import Scorer
+from streamterm.models.briefs import Brief, Story, TopChange
+from streamterm.models.documents import OVERALL
+from streamterm.models.parts import Span
+from streamterm.models.updates import Entry, TermList
+from streamterm.scoring import news
+from streamterm.scoring.tuning import FEWEST_DOCUMENTS
+from streamterm.search.tracker import Tracker
+from streamterm.search.watchlist import HEADLINES_SHOWN, OUTLETS_SHOWN
+from streamterm.windows.periods import a_period_earlier
+
+HEAD: Final = 10
+"""So many terms are the head of a top list."""
+
+
+def brief(
+    scorer: Scorer, domains: Sequence[str], window: timedelta, at: date | None, limit: int
+) -> Brief:
+    """Return the brief of those domains, or of all as one, with so many stories of each period."""
+    view = scorer.view
+    span = view.span(window, at)
+    earlier_at = a_period_earlier(window, at, span.end)
+    earlier, now = (
+        rising_lists(view, lambda: scorer, domains or [OVERALL], window, end, view.settings.limit)
+        for end in (earlier_at, at)
+    )
+    told, stories = (_worth_telling(lists)[:limit] for lists in (earlier, now))
+    # A story may go on far down the list, or below it.
+    rising = news.merged(now)
+    going_on = dict(zip(told, map(Lines(rising).same_story, told), strict=True))
+    known = {one.part_of or one.story for one in going_on.values() if one}
+    known |= {one.story for one in filter(Lines(told).same_story, stories)}
+    new = [one for one in stories if one.story not in known]
+    continuing = [one for one in rising if one.story in known]
+    unlisted = [one for one in told if not going_on[one]]
+    spans = view.span(window, earlier_at), span
+    described = _described(scorer, domains, spans, [*new, *continuing], unlisted)
+    left = described[len(new) + len(continuing) :]
+    # A story that goes on under a new name is best known by the headlines that it has now.
+    renamed = {one: _sharing(one, described[: len(new) + len(continuing)]) for one in left}
+    left = [one for one in left if not renamed[one]]
+    fresh = [one for one in described[: len(new)] if one not in renamed.values()]
+    older = [one for one in described[: len(new) + len(continuing)] if one not in fresh]
+    start, end = view.covered(span).moments()
+    migrated = view.snapshot.migrated_until()
+    return Brief(
+        no_text_until=migrated if migrated and migrated.timestamp() > spans[0].start else None,
+        start=start,
+        end=end,
+        domains=tuple(domains),
+        documents=sum(one.documents for one in now),
+        note=next((one.note for one in now if one.approximate or not rising), None),
+        new=tuple(fresh),
+        continuing=(*older, *filter(_holds_up, left)),
+        faded=tuple(one for one in left if not _holds_up(one)),
+        watched=tuple(scorer.watchlist.figures(span, domains)),
+        tops=tuple(_top_changes(scorer, domains or view.snapshot.domains, earlier_at, at)),
+    )
+
+
+def _worth_telling(lists: Sequence[TermList]) -> list[Entry]:
+    return [one for one in news.merged(lists) if news.is_clear(one) and not one.part_of]
+
+
+def _sharing(story: Story, others: Sequence[Story]) -> Story | None:
+    """Return the first of the others that has one of a story's headlines."""
+    return next((one for one in others if {*one.headlines} & {*story.headlines}), None)
+
+
+def _holds_up(story: Story) -> bool:
+    """Say whether a story that no longer rises still has half of its documents."""
+    return story.documents >= max(story.before / 2, FEWEST_DOCUMENTS)
+
+
+def _described(
+    scorer: Scorer,
+    domains: Sequence[str],
+    spans: tuple[Span, Span],
+    listed: Sequence[Entry],
+    unlisted: Sequence[Entry],
+) -> list[Story]:
+    """Return lines of this period, then lines of the period before, as they stand now."""
+    entries, (before, span) = [*listed, *unlisted], spans
+    tracker = Tracker(scorer.view, [(entry.term, *entry.forms) for entry in entries], domains)
+    seen = tracker.sightings(Span(before.start, span.end))
+    earlier, now = (seen.holding(one, copies=False) for one in spans)
+    outlets = seen.outlets(span)
+    headlines = seen.headlines(span, range(len(listed), len(entries)), HEADLINES_SHOWN)
+    stories = []
+    for place, entry in enumerate(entries):
+        story = Story(
+            **{name: value for name, value in entry if name in Story.model_fields},
+            domain=entry.main_domain or OVERALL,
+            before=earlier[place],
+            outlets=tuple(outlets[place][:OUTLETS_SHOWN]),
+        )
+        if place >= len(listed):
+            figures = {"documents": int(now[place]), "sources": len(outlets[place])}
+            story = story.model_copy(update=figures | {"before": entry.documents})
+            if _holds_up(story):
+                story = story.model_copy(update={"headlines": tuple(headlines[place])})
+        stories.append(story)
+    return stories
+
+
+def _top_changes(
+    scorer: Scorer, domains: Sequence[str], earlier_at: date, at: date | None
+) -> Iterator[TopChange]:
+    view = scorer.view
+    earlier, now = (
+        top_lists(view, lambda: scorer, domains, TOP_WINDOW, end, view.settings.method, HEAD)
+        for end in (earlier_at, at)
+    )
+    for one, other in zip(earlier, now, strict=True):
+        entered, left = (
+            tuple(entry.term for entry in with_moves(a, b.terms).terms if entry.move == "new")
+            for a, b in ((other, one), (one, other))
+        )
+        if one.terms and (entered or left):
+            yield TopChange(domain=one.domain, entered=entered, left=left)

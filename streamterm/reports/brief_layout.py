@@ -1,0 +1,177 @@
+"""Writes a brief as Markdown, as HTML that survives an e-mail client, or as CSV."""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import timedelta, tzinfo
+from html import escape
+from typing import Final, Literal, NamedTuple
+
+from streamterm.models.briefs import Brief, Item, Story, Watched
+from streamterm.reports.escaping import one_line, web_link
+from streamterm.reports.exports import csv_lines
+
+_HEADLINES: Final = 2
+_RELATED: Final = 4
+_NO_TEXT: Final = (
+    "Some documents were counted before their text was kept, and are not in these figures."
+)
+_OUTLETS: Final = 3
+_BARS: Final = "▁▂▃▄▅▆▇█"
+_MARKDOWN_SIGNS: Final = re.compile(r"[\\`*_\[\]<>&~|$#!]|^[-+=]")
+_ORDINAL: Final = re.compile(r"^\d+(?=[.)]( |$))")  # it would begin a numbered list
+# Some readers of Markdown link these by themselves, escaped or not, unless a word joiner is there.
+_LINKED: Final = re.compile(r"(?<=@)|(?<=:)(?=//)|(?<=www)(?=\.)", re.IGNORECASE)
+# E-mail clients drop style sheets, so each element carries its own style.
+_TAGS: Final = {
+    "title": ("h1", "font-size:22px;margin:0 0 4px"),
+    "section": (
+        "h2",
+        "font-size:17px;margin:28px 0 0;border-bottom:1px solid #ccc;break-after:avoid",
+    ),
+    "item": ("h3", "font-size:16px;margin:16px 0 2px;break-after:avoid"),
+    "text": ("p", "margin:2px 0;color:#555;font-size:14px"),
+    "point": ("p", "margin:3px 0 3px 16px"),
+}
+_BODY: Final = (
+    "margin:0 auto;padding:16px;max-width:680px;background:#fff;color:#1a1a1a;"
+    "font:15px/1.45 Arial,sans-serif;overflow-wrap:anywhere"
+)
+_MARKS: Final = {"title": "# ", "section": "## ", "item": "### ", "text": "", "point": "- "}
+_COLUMNS: Final = ("term", "domain", "documents", "expected", "before", "sources", "story")
+
+
+class _Line(NamedTuple):
+    """A line of plain text. If it has a link, `text` leads there and `after` does not."""
+
+    kind: Literal["title", "section", "item", "text", "point"]
+    text: str
+    link: str | None = None
+    after: str = ""
+
+
+def to_markdown(brief: Brief, zone: tzinfo) -> str:
+    """Return the brief in CommonMark."""
+
+    def plain(text: str) -> str:
+        escaped = _ORDINAL.sub(r"\g<0>\\", _MARKDOWN_SIGNS.sub(r"\\\g<0>", one_line(text)))
+        return _LINKED.sub("\u2060", escaped)
+
+    written, last = [], ""
+    for kind, text, link, after in _lines(brief, zone):
+        shown = f"[{plain(text)}](<{link.replace('&', '&amp;')}>)" if link else plain(text)
+        gap = "" if kind == last == "point" or not last else "\n"
+        written.append(f"{gap}{_MARKS[kind]}{shown} {plain(after)}".rstrip())
+        last = kind
+    return "\n".join(written) + "\n"
+
+
+def to_html(brief: Brief, zone: tzinfo) -> str:
+    """Return the brief as a page that loads nothing."""
+    lines, written = list(_lines(brief, zone)), []
+    for kind, text, link, after in lines:
+        (tag, style), shown = _TAGS[kind], escape(one_line(text))
+        if link:
+            shown = f'<a href="{escape(link)}" rel="noreferrer" style="color:#0b57d0">{shown}</a>'
+        shown = f"{'• ' * (kind == 'point')}{shown} {escape(one_line(after))}".rstrip()
+        written.append(f'<{tag} style="{style}">{shown}</{tag}>\n')
+    return (
+        '<!DOCTYPE html>\n<html lang="en">\n<head><meta charset="utf-8">\n'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+        f"<title>{escape(one_line(lines[0].text))}</title></head>\n"
+        f'<body><div style="{_BODY}">\n{"".join(written)}</div></body>\n</html>\n'
+    )
+
+
+def to_table(brief: Brief) -> bytes:
+    """Return the brief as CSV, with a row for each story, name and change of a top list."""
+    rows = [
+        [
+            section,
+            *(getattr(item, name, None) for name in _COLUMNS),
+            ", ".join(item.outlets),
+            *(getattr(first, name, None) for name in ("title", "source", "url")),
+        ]
+        for section in ("new", "continuing", "faded", "watched")
+        for item in getattr(brief, section)
+        for first in [next(iter(item.headlines), None)]
+    ]
+    header = ["section", *_COLUMNS, "outlets", "title", "source", "url"]
+    rows += (
+        [section, term, change.domain, *[None] * (len(header) - 3)]
+        for change in brief.tops
+        for section in ("entered", "left")
+        for term in getattr(change, section)
+    )
+    return b"".join(csv_lines(header, rows))
+
+
+def _lines(brief: Brief, zone: tzinfo) -> Iterator[_Line]:
+    title, period = "Brief", ""
+    if brief.start and brief.end:
+        start, end = (time.astimezone(zone) for time in (brief.start, brief.end))
+        day = end - timedelta(seconds=1)
+        title += f" for {day:%A}, {day.day} {day:%B %Y}"
+        period = f", from {start:%Y-%m-%d %H:%M} to {end:%Y-%m-%d %H:%M %Z}"
+    where = ", ".join(brief.domains) or "all domains"
+    yield _Line("title", title)
+    yield _Line("text", f"{_many(brief.documents, 'document')} in {where}{period}.")
+    yield _Line("section", "New")
+    if brief.note or not brief.new:
+        note = brief.note or "no new story stands out"
+        yield _Line("text", f"{note[0].upper()}{note[1:]}.")
+    for story in brief.new:
+        yield from _in_full(story)
+    yield from [_Line("section", "Going on")] * bool(brief.continuing)
+    for story in brief.continuing:
+        yield from _in_full(story)
+    yield from [_Line("section", "Faded")] * bool(brief.faded)
+    for story in brief.faded:
+        link = web_link(story.headlines[0].url) if story.headlines else None
+        fall = f"fell from {_many(story.before, 'document')} to {story.documents:,}."
+        yield _Line("point", story.term, link, fall)
+    yield from _watched(brief.watched, has_all_text=not brief.no_text_until)
+    yield from [_Line("section", "Top terms")] * bool(brief.tops)
+    for change in brief.tops:
+        sides = {"In": change.entered, "Out": change.left}.items()
+        listed = " ".join(f"{side}: {', '.join(terms)}." for side, terms in sides if terms)
+        yield _Line("point", f"{change.domain}.", None, listed)
+
+
+def _watched(names: Sequence[Watched], *, has_all_text: bool) -> Iterator[_Line]:
+    yield from [_Line("section", "Watched names")] * bool(names)
+    if names and not has_all_text:
+        yield _Line("text", _NO_TEXT)
+    for name in names:
+        yield from _in_full(name) if name.documents else ()
+    if silent := [name.term for name in names if not name.documents]:
+        yield _Line("item", "Not mentioned" if has_all_text else "Not found")
+        yield _Line("text", ", ".join(silent))
+
+
+def _in_full(item: Item) -> Iterator[_Line]:
+    yield _Line("item", item.term + " (spike)" * (isinstance(item, Watched) and item.spike))
+    figures = _many(item.documents, "document")
+    if item.sources:
+        figures += f" from {_many(item.sources, 'outlet')}"
+    if item.outlets:
+        more = ", …" * ((item.sources or 0) > _OUTLETS)
+        figures += f" ({', '.join(item.outlets[:_OUTLETS])}{more})"
+    figures += f". The period before had {item.before:,}"
+    figures += "." if item.expected is None else f", and {item.expected:,.1f} is usual."
+    if isinstance(item, Story) and item.related:
+        figures += f" With {', '.join(item.related[:_RELATED])}."
+    if isinstance(item, Watched) and item.history:
+        figures += f" By day: {_bars(item.history.documents)}"
+    yield _Line("text", figures)
+    for headline in item.headlines[:_HEADLINES]:
+        source = f"({headline.source})" if headline.source else ""
+        yield _Line("point", headline.title, web_link(headline.url), source)
+
+
+def _bars(counts: Sequence[int]) -> str:
+    most = max([*counts, 1])
+    return "".join(_BARS[-(-count * (len(_BARS) - 1) // most)] for count in counts)
+
+
+def _many(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -1,0 +1,135 @@
+"""Lists as files for other programs: spreadsheets, jieba and translators' tools."""
+
+import codecs
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, SubElement
+
+from streamterm.analysis.languages import language_of
+from streamterm.errors import StreamtermError
+from streamterm.models.explanations import Example
+from streamterm.models.updates import TermList
+from streamterm.reports.escaping import one_line, web_link
+
+Examples = Mapping[str, Mapping[str, Example]]
+"""By domain, then by term."""
+
+_ENTRY_COLUMNS = ("rank", "term", "score", "count", "documents", "rank_sum", "flr")
+_EXAMPLE_COLUMNS = {"example": "sentence", "title": "title", "source": "source", "url": "url"}
+_STORY_COLUMNS = ("rank", "term", "score", "count", "documents", "expected", "sources", "story")
+_HEADLINE_COLUMNS = ("title", "source", "url")
+_BETWEEN = " | "
+# Where a cell could begin with a formula's sign. Excel in much of Europe splits at semicolons.
+_FORMULA = re.compile(r"""(?:^|(?<=;))(?=[\s"]*[=+\-@＝＋－＠])""")
+# jieba cuts text at any other character before it looks in a dictionary.
+_JIEBA_WORD = re.compile(r"[\u4e00-\u9fd5a-zA-Z0-9+#&._%-]+")
+
+
+def to_csv(lists: Iterable[TermList], examples: Examples) -> bytes:
+    """Return a table with one row for each term of each list."""
+    rows = (
+        (
+            found.domain,
+            *(getattr(entry, name) for name in _ENTRY_COLUMNS),
+            *(getattr(example, name, None) for name in _EXAMPLE_COLUMNS.values()),
+            _BETWEEN.join(entry.forms),
+        )
+        for found in lists
+        for entry in found.terms
+        for example in [examples.get(found.domain, {}).get(entry.term)]
+    )
+    return b"".join(csv_lines(("domain", *_ENTRY_COLUMNS, *_EXAMPLE_COLUMNS, "forms"), rows))
+
+
+def stories_to_csv(lists: Iterable[TermList]) -> bytes:
+    """Return a table with one row for each line of each rising list."""
+    rows = (
+        (
+            found.domain,
+            *(getattr(entry, name) for name in _STORY_COLUMNS),
+            _BETWEEN.join(entry.related),
+            *(getattr(first, name, None) for name in _HEADLINE_COLUMNS),
+        )
+        for found in lists
+        for entry in found.terms
+        for first in [next(iter(entry.headlines), None)]
+    )
+    return b"".join(csv_lines(("domain", *_STORY_COLUMNS, "related", *_HEADLINE_COLUMNS), rows))
+
+
+def csv_lines(header: Iterable[str], rows: Iterable[Iterable[object]]) -> Iterator[bytes]:
+    """Yield a table as CSV for Excel, in which no cell can run as a formula."""
+    yield codecs.BOM_UTF8  # without it, Excel assumes a legacy code page
+    for row in chain([header], rows):
+        cells = (_FORMULA.sub("'", one_line(c)) if isinstance(c, str) else c for c in row)
+        csv.writer(line := io.StringIO()).writerow(cells)
+        yield line.getvalue().encode()
+
+
+def fits_jieba(term: str) -> bool:
+    """Say whether a dictionary can make jieba keep `term` whole."""
+    return _JIEBA_WORD.fullmatch(term) is not None
+
+
+def to_jieba(lists: Iterable[TermList]) -> bytes:
+    """Return a user dictionary of the terms that `fits_jieba`."""
+    terms = dict.fromkeys(entry.term for found in lists for entry in found.terms)
+    # Given no frequency, jieba picks one that beats the word's pieces as they stand when the line
+    # is read. So pieces come first.
+    return "".join(f"{term}\n" for term in sorted(filter(fits_jieba, terms), key=len)).encode()
+
+
+def to_tbx(lists: Sequence[TermList], examples: Examples) -> bytes:
+    """Return a TBX-Basic termbase, with one concept for each line of each list and its forms."""
+    languages = [_language(entry.term) for found in lists for entry in found.terms]
+    if not languages:
+        raise StreamtermError(
+            "There are no terms to export, and a TBX file must hold at least one."
+        )
+    main = max(("en", "zh"), key=languages.count)
+    root = Element("martif", {"type": "TBX-Basic", "xml:lang": main})
+    header = SubElement(root, "martifHeader")
+    _add(SubElement(SubElement(header, "fileDesc"), "sourceDesc"), "p", "Top terms from streamterm")
+    _add(SubElement(header, "encodingDesc"), "p", "TBXBasicXCSV02.xcs", type="XCSURI")
+    body = SubElement(SubElement(root, "text"), "body")
+    for found in lists:
+        for entry in found.terms:
+            concept = SubElement(body, "termEntry", id=f"c{len(body) + 1}")
+            _add(concept, "descrip", found.domain, type="subjectField")
+            example = examples.get(found.domain, {}).get(entry.term)
+            sets: dict[str, Element] = {}
+            for form in (entry.term, *entry.forms):
+                if (code := _language(form)) not in sets:
+                    sets[code] = SubElement(concept, "langSet", {"xml:lang": code})
+                _describe(
+                    SubElement(sets[code], "tig"), form, example if form == entry.term else None
+                )
+    ElementTree.indent(root)
+    xml = ElementTree.tostring(root, encoding="unicode")
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{xml}\n'.encode()
+
+
+def _describe(group: Element, term: str, example: Example | None) -> None:
+    _add(group, "term", term)
+    if example is None:
+        # TBX-Basic wants a part of speech where there is no context, and lists do not carry one.
+        _add(group, "termNote", "other", type="partOfSpeech")
+        return
+    context = SubElement(group, "descripGrp")
+    _add(context, "descrip", example.sentence, type="context")
+    if source := ", ".join(filter(None, (example.title, example.source))):
+        _add(context, "admin", source, type="source")
+    if link := web_link(example.url):
+        _add(group, "xref", link, type="externalCrossReference", target=link)
+
+
+def _add(parent: Element, tag: str, text: str, **attributes: str) -> None:
+    SubElement(parent, tag, attributes).text = one_line(text)
+
+
+def _language(term: str) -> str:
+    return language_of(term).code

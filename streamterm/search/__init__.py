@@ -1,0 +1,1 @@
+"""Answers which documents match a query, from the text index or else by a scan."""

@@ -1,0 +1,1 @@
+"""Adds up the counters of a span of time."""

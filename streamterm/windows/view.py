@@ -1,0 +1,103 @@
+"""What a reader knows of a store and its own settings at one moment. Light to import."""
+
+import logging
+from collections.abc import Callable
+from datetime import date, timedelta
+from typing import TYPE_CHECKING, Final, TypeVar
+
+from streamterm.errors import StreamtermError
+from streamterm.models.parts import Span
+from streamterm.models.rules import Rules
+from streamterm.phrase_lists import PhraseLists
+from streamterm.settings import Settings
+from streamterm.store.protocol import Store
+from streamterm.store.snapshot import Outdated, Snapshot, expired_until
+from streamterm.windows.periods import span_of
+
+if TYPE_CHECKING:
+    from streamterm.analysis.analyzer import Analyzer
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+_ATTEMPTS: Final = 20
+
+
+class View:
+    """A snapshot of the index, the rules and the user's phrase lists. It is not thread-safe."""
+
+    def __init__(self, store: Store, settings: Settings) -> None:
+        self.store, self.settings = store, settings
+        self.snapshot, self.rules = Snapshot("unread", []), Rules()
+        self.phrase_lists = PhraseLists()
+        self.epoch: str | None = None
+        self._expired_until: int | None = None
+        self._misses_a_file = False
+        self._analyzer: tuple[object, Analyzer] | None = None
+
+    def refresh(self) -> None:
+        """Catch up with the store and the user's files."""
+        head, self.phrase_lists = self.store.head(), self._read_phrase_lists()
+        if head.epoch != self.epoch:
+            self.epoch, self.rules = self.store.rules()
+        if head.revision != self.snapshot.revision:
+            snapshot = Snapshot(head.revision, self.store.index())
+            self._expired_until, self.snapshot = expired_until(self.store), snapshot
+
+    def answer(self, question: Callable[[], T]) -> T:
+        """Catch up, and ask. If parts are merged or rebuilt meanwhile, do both again."""
+        for _ in range(_ATTEMPTS):
+            self.refresh()
+            try:
+                return question()
+            except Outdated:
+                continue
+        raise Outdated
+
+    def span(self, window: timedelta | None, at: date | None = None) -> Span:
+        """Return the span of a window. See `spans.span_of`."""
+        return span_of(self.snapshot, window, at, self.settings.timezone)
+
+    def reach(self, window: timedelta | None, at: date | None) -> Span:
+        """Return the span that a search covers. With no bounds, it has even strays."""
+        return (
+            Span(undated=True)
+            if window is None and at is None
+            else self.span(window, at)._replace(undated=True)
+        )
+
+    def covered(self, span: Span) -> Span:
+        """Return a span without any beginning whose documents have expired."""
+        edge = self.kept_since()
+        return span if edge is None else span._replace(start=min(max(span.start, edge), span.end))
+
+    def kept_since(self) -> float | None:
+        """Return the time before which documents have expired, if any have."""
+        dated, edge = self.snapshot.dated, self._expired_until
+        return None if dated is None or edge is None else min(edge, dated.start)
+
+    @property
+    def analyzer(self) -> "Analyzer":
+        """An analyser that makes keys as the store's analysis does."""
+        from streamterm.analysis.analyzer import Analyzer
+
+        recipe = self.rules.analysis or self.settings.analysis, self.settings.tagger
+        if self._analyzer is None or self._analyzer[0] != recipe:
+            self._analyzer = recipe, Analyzer(*recipe)
+        return self._analyzer[1]
+
+    def _read_phrase_lists(self) -> PhraseLists:
+        """An editor that saves a file may take it away for a moment."""
+        settings = self.settings
+        try:
+            lists = PhraseLists.read(settings.blocklist, settings.aliases, settings.watchlist)
+        except StreamtermError as error:
+            if self.epoch is None:
+                raise
+            if not self._misses_a_file:
+                log.warning("Keeping the blocklist, aliases and watchlist as they were. %s", error)
+            self._misses_a_file = True
+            return self.phrase_lists
+        self._misses_a_file = False
+        return lists

@@ -1,0 +1,219 @@
+"""The real Apprise, against services played on loopback."""
+
+import email
+import email.policy
+import json
+import logging
+import re
+import socketserver
+import threading
+from urllib.parse import urlsplit
+
+import pytest
+import requests
+from markdown_it import MarkdownIt
+
+from streamterm import StreamtermError, Unavailable
+from streamterm.alerts.notifying import recipients_of
+from streamterm.alerts.refusals import Busy, Refused
+from streamterm.models.updates import Headline
+from streamterm.settings import BadSetting
+from tests.alerts.alerts import LINK, alert, hostile_alert
+from tests.shell import answering, closed_port
+
+TELEGRAM = "tgram://123456:s3cret/-1001"
+TEAMS = "workflows://127.0.0.1/flow/s3cret"
+WECOM = "wecombot://s3cret"
+
+
+@pytest.fixture(autouse=True)
+def _no_secret_is_logged(caplog):
+    caplog.set_level(logging.DEBUG, "apprise")
+    yield
+    assert "s3cret" not in "".join(record.getMessage() for record in caplog.get_records("call"))
+
+
+class Chat:
+    def __init__(self):
+        self.posted, self.reply = [], (200, '{"errcode": 0}')
+
+    def __call__(self, request):
+        self.posted.append(json.loads(request.body))
+        return self.reply
+
+
+@pytest.fixture(autouse=True)
+def chat(monkeypatch):
+    """Every request goes here, whichever host Apprise names."""
+    chat, request = Chat(), requests.Session.request
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with answering(chat) as chat.site:
+
+        def on_loopback(session, method, url, **options):
+            return request(session, method, chat.site + urlsplit(url).path, **options)
+
+        monkeypatch.setattr(requests.Session, "request", on_loopback)
+        yield chat
+
+
+class Smtp(socketserver.StreamRequestHandler):
+    def handle(self):
+        self.wfile.write(b"220 ready\r\n")
+        usual = {"EHLO": "250-hello\r\n250 AUTH PLAIN", "AUTH": "235 ok", "QUIT": "221 bye"}
+        for line in self.rfile:
+            verb = line[:4].decode().upper()
+            if verb == "DATA":
+                self.wfile.write(b"354 go on\r\n")
+                data = b"".join(iter(self.rfile.readline, b".\r\n"))
+                self.server.mails.append(email.message_from_bytes(data, policy=email.policy.SMTP))
+            self.wfile.write(f"{(usual | self.server.replies).get(verb, '250 ok')}\r\n".encode())
+
+
+@pytest.fixture
+def smtp(monkeypatch):
+    monkeypatch.setattr("socket.getfqdn", lambda *_: "test.example")
+    with socketserver.TCPServer(("127.0.0.1", 0), Smtp) as server:
+        server.mails, server.replies = [], {}
+        server.url = mail_url(f"127.0.0.1:{server.server_address[1]}")
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def mail_url(address):
+    return f"mailto://me:s3cret@{address}?from=me@example.org&to=you@example.org"
+
+
+def send(url, one=None):
+    (destination,) = recipients_of(url, 1)
+    destination.post(one or alert())
+
+
+def failure(url):
+    with pytest.raises(StreamtermError) as caught:
+        send(url)
+    assert "s3cret" not in str(caught.value)
+    return caught.value
+
+
+def tags(html):
+    return set(re.findall(r"</?(\w+)", html))
+
+
+def card_texts(posted):
+    card = posted["attachments"][0]["content"]
+    assert "entities" not in card["msteams"]
+    return [block["text"] for block in card["body"]]
+
+
+def test_each_service_gets_the_news_and_linked_headlines(chat, smtp):
+    one = alert("青岚大桥")
+    for url in (TELEGRAM, TEAMS, WECOM, smtp.url):
+        send(url, one)
+    (telegram, teams, wecom), (mail,) = chat.posted, smtp.mails
+    title, linked = f"streamterm: {one.news}", f'<a href="{LINK}">• Cranes stop</a>'
+    assert telegram["text"].splitlines() == [f"<b>{title}</b>", one.evidence, linked]
+    assert card_texts(teams) == [title, f"{one.evidence}\n\n[• Cranes stop]({LINK})"]
+    assert wecom["text"]["content"].splitlines() == [title, one.evidence, "• Cranes stop", LINK]
+    assert (mail["Subject"], mail["To"]) == (title, "you@example.org")
+    assert linked in mail.get_body("html").get_content()
+
+
+@pytest.mark.parametrize("options", ["verify=yes", "format=markdown", "format=text&overflow=split"])
+def test_users_text_can_mention_and_format_nothing(chat, smtp, options):
+    for url in (f"{TELEGRAM}?", f"{TEAMS}?", f"{WECOM}?", f"{smtp.url}&"):
+        send(url + options, hostile_alert())
+    (telegram, teams, wecom), (mail,) = chat.posted, smtp.mails
+    card, letter = "\n\n".join(card_texts(teams)), mail.get_body().get_content()
+    for text in (telegram["text"], card, wecom["text"]["content"], mail["Subject"], letter):
+        assert "channel" in text
+        assert not set(text) & set("@`") and "javascript" not in text
+    assert telegram["parse_mode"] == "HTML"
+    assert tags(telegram["text"]) | tags(letter) <= {"a", "b", "br"}
+    rendered = MarkdownIt().render(card)
+    assert tags(rendered) == {"p", "a"} and rendered.count("<a ") == 2
+    assert "{{" not in card and "@" not in rendered
+    assert set(wecom["text"]) == {"content"} and "<" not in wecom["text"]["content"]
+
+
+def test_a_long_alert_fits_one_message_of_wecom(chat):
+    send(WECOM, alert("桥" * 999, headlines=[Headline(title="桥" * 999, url=LINK)] * 5))
+    (posted,) = chat.posted
+    assert 1000 < len(posted["text"]["content"].encode()) <= 2048
+
+
+def test_each_chat_or_mailbox_is_a_destination_of_its_own(chat, smtp):
+    destinations = recipients_of(f"{TELEGRAM}/-1002", 1)
+    destinations += recipients_of(f"{smtp.url},them@example.org", 2)
+    assert len({one.address for one in destinations}) == 4
+    assert "s3cret" not in repr(destinations)
+    for one in destinations:
+        one.post(alert())
+    assert sorted(posted["chat_id"] for posted in chat.posted) == [-1002, -1001]
+    assert sorted(mail["To"] for mail in smtp.mails) == ["them@example.org", "you@example.org"]
+
+
+@pytest.mark.parametrize(
+    ("url", "reply", "raised"),
+    [
+        (WECOM, (200, '{"errcode": 45009}'), Busy),
+        (WECOM, (200, '{"errcode": 93000}'), StreamtermError),
+        (WECOM, (200, '{"errcode": 40058}'), Refused),
+        (TELEGRAM, (401, '{"description": "Unauthorized"}'), StreamtermError),
+        (TELEGRAM, (400, '{"description": "Bad Request: chat not found"}'), StreamtermError),
+        (TELEGRAM, (400, '{"description": "Bad Request: message is too long"}'), Refused),
+        (TEAMS, (200, "<html>Sign in</html>"), StreamtermError),
+        (TEAMS, (307, "", ("Location", "/elsewhere")), StreamtermError),
+        (TEAMS, (503, ""), Busy),
+    ],
+)
+def test_a_chats_refusal_is_waited_out_or_skipped_or_final(chat, url, reply, raised):
+    chat.reply = reply
+    assert type(failure(url)) is raised
+    assert len(chat.posted) == 1
+
+
+def test_the_wait_that_a_chat_asks_for_is_read(chat):
+    chat.reply = 429, '{"parameters": {"retry_after": 41}}'
+    assert failure(TELEGRAM).seconds == 41
+    chat.reply = 429, "", ("retry-after", "7")
+    assert failure(TEAMS).seconds == 7
+
+
+@pytest.mark.parametrize(
+    ("replies", "raised"),
+    [
+        ({"AUTH": "535 not s3cret"}, StreamtermError),
+        ({"EHLO": "250 no logins here"}, StreamtermError),
+        ({"RCPT": "550 nobody"}, StreamtermError),
+        ({"RCPT": "451 later"}, Unavailable),
+        ({"DATA": "452 full"}, Unavailable),
+        ({"DATA": "554 spam"}, Refused),
+    ],
+)
+def test_a_mail_servers_refusal_is_waited_out_or_skipped_or_final(smtp, replies, raised):
+    smtp.replies = replies
+    assert type(failure(smtp.url)) is raised
+
+
+def test_a_service_that_is_down_is_worth_another_try(chat):
+    with closed_port() as address:
+        chat.site = f"http://{address}"
+        for url in (TELEGRAM, TEAMS, WECOM, mail_url(address)):
+            assert type(failure(url)) is Unavailable
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "s3cret",
+        "json://127.0.0.1/s3cret",
+        "tgram://s3cret/1",
+        "tgram://123456:s3cret",
+        "mailto://me:s3cret@127.0.0.1?from=me@example.org&to=nobody",
+    ],
+)
+def test_a_bad_url_is_named_by_its_number(url):
+    with pytest.raises(BadSetting, match="--notify URL 2") as caught:
+        recipients_of(url, 2)
+    assert "s3cret" not in str(caught.value)
