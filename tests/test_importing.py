@@ -21,7 +21,7 @@ def modules_of(shell, *arguments):
     return set(done.stdout.splitlines()[-1].decode().split())
 
 
-@pytest.mark.parametrize("package", ["api", "cli", "sources"])
+@pytest.mark.parametrize("package", ["api", "sources"])
 def test_each_module_that_mypy_sees_is_the_one_that_is_loaded(package):
     lazy = import_module(f"streamterm.{package}.lazy")
     *_, branches = ast.parse(Path(lazy.__file__).read_text(encoding="utf-8")).body
@@ -37,6 +37,11 @@ def test_a_command_loads_no_other_commands_module(loaded):
     modules = modules_of(loaded, "top")
     assert "streamterm.cli.listing" in modules
     assert not modules & {"streamterm.cli.feeding", "streamterm.cli.watching", "polars"}
+
+
+def test_the_help_loads_nothing_that_only_a_running_command_needs(shell):
+    slow = {"streamterm.api", "streamterm.sources", "numpy", "rich", "urllib3", "prometheus_client"}
+    assert not modules_of(shell, "--help") & slow
 
 
 @pytest.mark.parametrize("command", [["status"], ["search", "bridge"], ["rising"]])

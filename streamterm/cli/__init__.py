@@ -1,4 +1,8 @@
-"""This is the command line, whose commands are thin layers over `Monitor`."""
+"""This is the command line, whose commands are thin layers over `Monitor`.
+
+A command's module is imported when that command runs, and all of them are for `--help`. So what is
+slow to load, such as the API, rich and numpy, is imported inside the function that needs it.
+"""
 
 import sys
 from collections import UserDict

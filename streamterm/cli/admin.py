@@ -6,7 +6,6 @@ from typing import Literal
 
 import click
 
-from streamterm.cli import lazy
 from streamterm.cli.options import (
     format_option,
     open_monitor,
@@ -42,7 +41,9 @@ def counts(
         for key, count in rows:
             print_json(json.dumps({"key": key, "count": count}, ensure_ascii=False))
     else:
-        lazy.layout.print_counts(f"{domain}: {table}", rows)
+        from streamterm.cli.layout import print_counts
+
+        print_counts(f"{domain}: {table}", rows)
 
 
 @settings_flags("store", "kafka", "namespace", "documents_topic", "timezone")
@@ -59,4 +60,6 @@ def status(form: str) -> None:
     if form == "json":
         print_json(monitor.status().model_dump_json())
     else:
-        lazy.printing.print_status(monitor.status(), monitor.settings.timezone)
+        from streamterm.cli.printing import print_status
+
+        print_status(monitor.status(), monitor.settings.timezone)

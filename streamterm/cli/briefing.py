@@ -4,7 +4,6 @@ from datetime import date, timedelta
 
 import click
 
-from streamterm.cli import lazy
 from streamterm.cli.options import (
     at_option,
     domains_argument,
@@ -47,8 +46,11 @@ def brief(
     found = monitor.brief(*domains, window=window, at=at, limit=limit)
     if form == "json":
         print_json(found.model_dump_json())
-    elif form == "csv":
-        write(lazy.brief_layout.to_table(found), end_line=False)
+        return
+    from streamterm.reports import brief_layout
+
+    if form == "csv":
+        write(brief_layout.to_table(found), end_line=False)
     else:
-        lay_out = lazy.brief_layout.to_html if form == "html" else lazy.brief_layout.to_markdown
+        lay_out = brief_layout.to_html if form == "html" else brief_layout.to_markdown
         write(lay_out(found, monitor.settings.timezone).encode(), end_line=False)

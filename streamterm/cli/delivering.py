@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 import click
 
 from streamterm.alerts.chat import Style
-from streamterm.cli import lazy
 from streamterm.errors import StreamtermError
 from streamterm.models.alerts import Alert
 
 if TYPE_CHECKING:
+    from streamterm.alerts.delivery import Destination
     from streamterm.api import Monitor
     from streamterm.settings import Settings
 
@@ -81,26 +81,34 @@ def open_delivery(
     addresses: Addresses, monitor: "Monitor", domains: Sequence[str], stop: threading.Event
 ) -> Delivery:
     """Check the addresses, and return the way to send to them. Setting `stop` ends any wait."""
+    from streamterm.alerts.delivery import Courier, audience_of
+
     if addresses and any("://" in domain for domain in domains):  # a domain's name is logged
         raise click.UsageError("A URL stands where a domain should. Put --notify before each.")
     destinations = _destinations(addresses, monitor.settings)
     store = monitor.store(create=bool(monitor.settings.kafka))
-    courier = lazy.delivery.Courier(destinations, domains, store, stop)
-    return Delivery(courier.send, lazy.delivery.audience_of(destinations, domains))
+    courier = Courier(destinations, domains, store, stop)
+    return Delivery(courier.send, audience_of(destinations, domains))
 
 
-def _destinations(addresses: Addresses, settings: "Settings") -> list["lazy.delivery.Destination"]:
+def _destinations(addresses: Addresses, settings: "Settings") -> list["Destination"]:
     found = []
     if addresses.webhook:
-        found.append(lazy.webhook.webhook_at(addresses.webhook, addresses.style))
+        from streamterm.alerts.webhook import webhook_at
+
+        found.append(webhook_at(addresses.webhook, addresses.style))
     if addresses.notify:
         if not find_spec("apprise"):
             raise StreamtermError(
                 "--notify needs Apprise, which is in the extra named notify. "
                 "In streamterm's clone, run: pip install '.[notify]'"
             )
+        from streamterm.alerts.notifying import recipients_of
+
         for number, url in enumerate(addresses.notify, 1):
-            found += lazy.notifying.recipients_of(url, number)
+            found += recipients_of(url, number)
     if addresses.topic:
-        found.append(lazy.alert_topic.topic_named(addresses.topic, settings))
+        from streamterm.alerts.alert_topic import topic_named
+
+        found.append(topic_named(addresses.topic, settings))
     return found

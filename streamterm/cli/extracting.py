@@ -6,7 +6,6 @@ from typing import Literal
 
 import click
 
-from streamterm.cli import lazy
 from streamterm.cli.inputs import Inputs
 from streamterm.cli.options import (
     format_option,
@@ -59,8 +58,8 @@ def extract(
                 page = {"id": document.id, "terms": list(map(asdict, terms))}
                 print_json(json.dumps(page, ensure_ascii=False))
             else:
+                from streamterm.cli.layout import print_rows
+
                 heading = document.title or document.id or document.url or document.text
-                lazy.layout.print_rows(
-                    heading[:80], ("term", "score", "count"), map(astuple, terms)
-                )
+                print_rows(heading[:80], ("term", "score", "count"), map(astuple, terms))
     inputs.check(strict)

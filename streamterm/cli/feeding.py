@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import click
 
-from streamterm.cli import lazy, service
+from streamterm.cli import service
 from streamterm.cli.demo import print_demo
 from streamterm.cli.inputs import Inputs
 from streamterm.cli.listing import print_lists
@@ -29,6 +29,7 @@ from streamterm.cli.signals import stop_on_signal
 from streamterm.cli.values import Moment
 from streamterm.sample import SAMPLE
 from streamterm.settings import SQLITE, Source
+from streamterm.threads import run_in_threads
 
 if TYPE_CHECKING:
     from streamterm.api import Monitor
@@ -110,6 +111,8 @@ def run(
       streamterm run --sample
       streamterm run https://example.org/energy.rss --domain energy --serve
     """
+    from streamterm.sources import live
+
     monitor = open_monitor()
     if sample and not monitor.settings.kafka and "store" not in monitor.settings.model_fields_set:
         # Fiction stays out of the user's own counts.
@@ -117,7 +120,6 @@ def run(
         monitor = open_monitor(store=f"{SQLITE}{folder}/sample.db")
         tell("The sample is fiction, and is not kept. To explore it: streamterm feed --sample")
     settings = monitor.settings
-    live = lazy.sources.live
     files = [location for location in sources if not live(location)] + [str(SAMPLE)] * sample
     polled = [Source(location=location, domain=domain) for location in sources if live(location)]
     if not (files or polled):
@@ -149,7 +151,7 @@ def run(
             loops.append(partial(monitor.consume, stop=stop, domain=None if sources else domain))
         if with_page:
             loops.append(partial(service.page, monitor, host, port, token, stop))
-        lazy.threads.run_in_threads(stop, *loops)
+        run_in_threads(stop, *loops)
 
 
 def _feed(

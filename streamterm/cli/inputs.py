@@ -8,7 +8,6 @@ from datetime import date
 from io import TextIOWrapper
 from typing import TYPE_CHECKING, Literal, Self
 
-from streamterm.cli import lazy
 from streamterm.cli.output import plural, tell
 from streamterm.errors import StreamtermError
 from streamterm.models.documents import Document, Rejection
@@ -31,7 +30,9 @@ class Inputs:
         time: date | Literal["modified"] | None = None,
         bookmarks: "dict[str, Bookmark] | None" = None,
     ) -> None:
-        self._notices, self._time, self._bookmarks = lazy.sources.Notices(), time, bookmarks
+        from streamterm.sources import Notices
+
+        self._notices, self._time, self._bookmarks = Notices(), time, bookmarks
         self._settings, self._locations, self._domain = settings, locations, domain
         # Results that scroll by on the same screen are progress enough, and would tear the bar.
         self._shows_bar = sys.stderr.isatty() and not (prints_results and sys.stdout.isatty())
@@ -45,7 +46,9 @@ class Inputs:
 
     def __enter__(self) -> Self:
         if self._shows_bar and "-" not in self._locations:
-            self._advance = self._exits.enter_context(lazy.progress.reading_bar(self._locations))
+            from streamterm.cli.progress import reading_bar
+
+            self._advance = self._exits.enter_context(reading_bar(self._locations))
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -53,9 +56,11 @@ class Inputs:
 
     def records(self) -> Iterator[Document | Rejection]:
         """Yield every source's records, and tell the user of each one that is rejected."""
+        from streamterm.sources import read
+
         for location in self._locations:
             try:
-                for record in lazy.sources.read(
+                for record in read(
                     location,
                     self._settings,
                     self._domain,

@@ -1,4 +1,4 @@
-"""Prints results as tables for people. Reach it through `lazy`, since rich is slow to load."""
+"""Prints results as tables for people. Import it where it is used: rich is slow to load."""
 
 import sys
 from collections.abc import Iterable, Sequence

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
-from streamterm.cli import lazy
 from streamterm.cli.options import (
     TABLE_ROWS,
     at_option,
@@ -88,7 +87,9 @@ def rising(domains: tuple[str, ...], limit: int | None, form: str, **query: Any)
     monitor = open_monitor()
     found = monitor.rising(*domains, limit=_rows(limit, form), moves=form == "table", **query)
     if form == "csv":
-        write(lazy.exports.stories_to_csv(found), end_line=False)
+        from streamterm.reports.exports import stories_to_csv
+
+        write(stories_to_csv(found), end_line=False)
     else:
         print_lists(found, form, monitor.settings.timezone, latest=query["at"] is None)
 
@@ -118,17 +119,21 @@ def explain(term: str, domains: tuple[str, ...], ranks: bool, form: str, **query
     if form == "json":
         print_json(found.model_dump_json())
     else:
-        lazy.explaining.print_explanation(found, monitor.settings.timezone)
+        from streamterm.cli.explaining import print_explanation
+
+        print_explanation(found, monitor.settings.timezone)
 
 
 def _export(monitor: "Monitor", lists: list[TermList], form: str) -> bytes:
+    from streamterm.reports import exports
+
     if form == "jieba":
         terms = {entry.term for found in lists for entry in found.terms}
-        if unfit := sum(not lazy.exports.fits_jieba(term) for term in terms):
+        if unfit := sum(not exports.fits_jieba(term) for term in terms):
             tell(f"Left out {plural(unfit, 'term')} with spaces or signs, where jieba cuts.")
-        return lazy.exports.to_jieba(lists)
+        return exports.to_jieba(lists)
     examples = {found.domain: monitor.examples(found) for found in lists}
-    return (lazy.exports.to_csv if form == "csv" else lazy.exports.to_tbx)(lists, examples)
+    return (exports.to_csv if form == "csv" else exports.to_tbx)(lists, examples)
 
 
 def print_lists(
@@ -144,7 +149,9 @@ def print_lists(
         if form == "json":
             print_json(found.model_dump_json())
         else:
-            lazy.layout.print_list(found, timezone, latest=latest)
+            from streamterm.cli.layout import print_list
+
+            print_list(found, timezone, latest=latest)
 
 
 def _rows(limit: int | None, form: str) -> int | None:

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any, Final, TypeVar
 
 import click
 
-from streamterm.cli import lazy
 from streamterm.cli.values import Moment, Window
 
 if TYPE_CHECKING:
@@ -86,7 +85,9 @@ def given_flags() -> dict[str, str]:
 
 def open_monitor(**overrides: Any) -> "Monitor":
     """Return a monitor with the user's settings, which is closed when the command ends."""
-    return click.get_current_context().with_resource(lazy.api.Monitor(**given_flags() | overrides))
+    from streamterm.api import Monitor
+
+    return click.get_current_context().with_resource(Monitor(**given_flags() | overrides))
 
 
 def format_option(*forms: str, help: str = "json prints one object a line.") -> Callable[[F], F]:

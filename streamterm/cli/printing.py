@@ -1,4 +1,4 @@
-"""Lays out `status` and `search` for people. Reach it through `lazy`: rich is slow to load."""
+"""Lays out `status` and `search` for people. Import it where it is used: rich is slow to load."""
 
 from collections.abc import Sequence
 from datetime import datetime, tzinfo

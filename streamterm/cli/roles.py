@@ -5,10 +5,11 @@ from collections.abc import Mapping
 
 import click
 
-from streamterm.cli import lazy, service
+from streamterm.cli import service
 from streamterm.cli.options import domain_option, open_monitor, settings_flags, strict_option
 from streamterm.cli.output import plural, tell
 from streamterm.errors import NoStore, StreamtermError
+from streamterm.threads import run_in_threads
 
 
 @settings_flags(
@@ -99,6 +100,6 @@ def serve(host: str, port: int, token: str | None) -> None:
                 stop.wait(1)
 
     with service.running(monitor) as stop:
-        lazy.threads.run_in_threads(
+        run_in_threads(
             stop, lambda: service.page(monitor, host, port, token, stop), keep_health_true
         )

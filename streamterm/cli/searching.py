@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 import click
 from pydantic import BaseModel
 
-from streamterm.cli import lazy
 from streamterm.cli.options import (
     TABLE_ROWS,
     F,
@@ -92,13 +91,15 @@ def _show(
     monitor: "Monitor", found: Iterable[Any], kind: type[BaseModel], limit: int | None, form: str
 ) -> None:
     if form == "table":
+        from streamterm.cli.printing import print_documents
+
         rows = limit or TABLE_ROWS
         some = list(islice(found, rows + 1))
-        lazy.printing.print_documents(
-            some[:rows], monitor.settings.timezone, has_more=len(some) > rows
-        )
+        print_documents(some[:rows], monitor.settings.timezone, has_more=len(some) > rows)
     elif form == "csv":
-        for line in lazy.exports.csv_lines(
+        from streamterm.reports.exports import csv_lines
+
+        for line in csv_lines(
             kind.model_fields,
             (one.model_dump(mode="json").values() for one in islice(found, limit)),
         ):

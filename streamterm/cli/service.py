@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, Final
 
 import click
 
-from streamterm.cli import lazy
 from streamterm.cli.options import F
 from streamterm.cli.signals import stop_on_signal
 from streamterm.cli.values import WholeNumber
@@ -56,9 +55,9 @@ def metrics(monitor: "Monitor") -> AbstractContextManager[None]:
     given = click.get_current_context().meta
     if given.get("metrics_port") is None:
         return nullcontext()
-    return lazy.metrics.serving_metrics(
-        monitor.health, given["metrics_host"], given["metrics_port"]
-    )
+    from streamterm.metrics import serving_metrics
+
+    return serving_metrics(monitor.health, given["metrics_host"], given["metrics_port"])
 
 
 @contextmanager
@@ -72,4 +71,6 @@ def page(
     monitor: "Monitor", host: str, port: int, token: str | None, stop: threading.Event
 ) -> None:
     """Serve the page until `stop` is set."""
-    lazy.web.serve(monitor, host=host, port=port, token=token, stop=stop)
+    from streamterm.web import serve
+
+    serve(monitor, host=host, port=port, token=token, stop=stop)
