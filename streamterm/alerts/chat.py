@@ -28,13 +28,6 @@ class _Line(NamedTuple):
     link: str | None = None
 
 
-class Message(NamedTuple):
-    """An alert in words, for a service that takes a title and a body."""
-
-    title: str
-    body: str
-
-
 def body(alert: Alert, style: Style) -> Body:
     """Return what is posted to a webhook of that style."""
     if style == "json":
@@ -42,33 +35,33 @@ def body(alert: Alert, style: Style) -> Body:
     return _MESSAGES[style](*_words(alert))
 
 
-def as_mail(alert: Alert) -> Message:
+def for_mail(alert: Alert) -> tuple[str, str]:
     """Word an alert as a plain subject and a body of HTML."""
     title, lines = _words(alert)
     # In a subject, =? would begin an encoded word, which can hold any character.
-    return Message(title.replace("=?", "=？"), _html(lines))
+    return title.replace("=?", "=？"), "<br>".join(map(_html, lines))
 
 
-def as_html(alert: Alert) -> Message:
-    """Word an alert for Telegram, where the title too is HTML."""
+def for_telegram(alert: Alert) -> str:
+    """Word an alert in Telegram's HTML, which has no tag for a line break."""
     title, lines = _words(alert)
-    return Message(escape(title), _html(lines))
+    return "\n".join([f"<b>{_html(_Line(title))}</b>", *map(_html, lines)])
 
 
-def as_markdown(alert: Alert) -> Message:
-    """Word an alert for Teams, whose cards obey Markdown, entities and {{DATE()}}."""
+def for_teams(alert: Alert) -> tuple[str, str]:
+    """Word an alert as a card's title and body, which obey Markdown, entities and {{DATE()}}."""
     title, lines = _words(alert)
     literal = [_Line(text.translate(_INERT_IN_CARDS), link) for text, link in lines]
     marked = [f"[{text}]({link})" if link else text for text, link in literal]
-    return Message(title.translate(_INERT_IN_CARDS), "\n\n".join(marked))
+    return title.translate(_INERT_IN_CARDS), "\n\n".join(marked)
 
 
-def as_text(alert: Alert) -> Message:
+def for_wecom(alert: Alert) -> str:
     """Word an alert for WeCom, with as many lines as it takes in one message."""
     title, lines = _words(alert)
-    while len(f"{title}\r\n{_plain(lines)}".encode()) > _WECOM_BYTES:
+    while len((text := f"{title}\r\n{_plain(lines)}").encode()) > _WECOM_BYTES:
         lines.pop()
-    return Message(title, _plain(lines))
+    return text
 
 
 def _words(alert: Alert) -> tuple[str, list[_Line]]:
@@ -85,11 +78,9 @@ def _words(alert: Alert) -> tuple[str, list[_Line]]:
     return title, lines
 
 
-def _html(lines: list[_Line]) -> str:
-    return "<br>".join(
-        f'<a href="{escape(link)}">{escape(text)}</a>' if link else escape(text)
-        for text, link in lines
-    )
+def _html(line: _Line) -> str:
+    text = escape(line.text, quote=False)
+    return f'<a href="{escape(line.link)}">{text}</a>' if line.link else text
 
 
 def _plain(lines: list[_Line]) -> str:

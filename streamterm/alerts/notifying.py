@@ -1,99 +1,157 @@
-"""E-mail, Telegram, Teams and WeCom, through Apprise.
+"""Sends alerts to e-mail, Telegram, Teams and WeCom, at addresses that Apprise reads.
 
-Apprise says only whether a message went, and takes any status 200 for success, which is also how
-WeCom refuses. So this module watches what happens during each call, and judges that itself.
+Apprise parses the URLs, and composes the mails and Teams' cards. The sending is done here, because
+Apprise reports only whether a message went. It keeps to itself the reply that says whether to wait,
+to skip the alert or to give up.
 """
 
-import logging
 import smtplib
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from copy import copy
+import ssl
+from collections.abc import Callable
+from contextlib import closing, suppress
 from functools import partial
-from typing import Any, Final, NamedTuple
-from unittest import mock
+from typing import Any, Final
+from urllib.parse import urlencode
 
 import requests
-from apprise import Apprise, AppriseAsset, NotifyFormat
+from apprise import Apprise, AppriseAsset, NotifyType
 from apprise.plugins import url_to_dict
 
 from streamterm.alerts import chat
 from streamterm.alerts.delivery import Destination
-from streamterm.alerts.refusals import SERVICES, TIMEOUT_SECONDS, Refused, Service, check_reply
+from streamterm.alerts.refusals import SERVICES, TIMEOUT_SECONDS, Refused, check_reply
 from streamterm.errors import StreamtermError, Unavailable
 from streamterm.models.alerts import Alert
 from streamterm.settings import BadSetting
 
-
-class _Plugin(NamedTuple):
-    name: str
-    service: Service
-    form: NotifyFormat
-    write: Callable[[Alert], chat.Message]
-
-
-# Apprise has many more, but each has its own markup, which documents' text must not reach.
-_PLUGINS: Final = {
-    "NotifyEmail": _Plugin("The mail server", Service(1), NotifyFormat.HTML, chat.as_mail),
-    "NotifyTelegram": _Plugin("Telegram", SERVICES["telegram"], NotifyFormat.HTML, chat.as_html),
-    "NotifyWorkflows": _Plugin("Teams", SERVICES["teams"], NotifyFormat.MARKDOWN, chat.as_markdown),
-    "NotifyWeComBot": _Plugin("WeCom", SERVICES["wecom"], NotifyFormat.TEXT, chat.as_text),
-}
 _PERMANENT_SMTP_CODE: Final = 500
+_MAIL_OPTIONS: Final = ("cc", "bcc", "reply_to", "names", "smtp_host", "pgp", "pgp_mode", "tzinfo")
 
 
 def recipients_of(url: str, number: int) -> list[Destination]:
-    """Return a destination for each mailbox or chat in an Apprise URL, which has that number."""
+    """Return a destination for each mailbox or chat in a URL. Messages name the URL by `number`."""
     which = f"--notify URL {number}"
-    notifier = _notifier(url)
-    if not (plugin := _PLUGINS.get(type(notifier).__name__)):
+    plugin = _parse(url)
+    if type(plugin).__name__ not in _PLUGINS:
         raise BadSetting(
             f"The {which} is no valid address for e-mail (mailtos://), Telegram (tgram://), "
             "Teams (workflows://) or WeCom (wecombot://)."
         )
-    # Given no chat, Apprise would send to whoever first wrote to the bot.
-    targets = getattr(notifier, "targets", [None])
-    if not targets or getattr(notifier, "invalid_targets", None):
+    targets = getattr(plugin, "targets", [None])
+    if not targets or getattr(plugin, "invalid_targets", None):
         raise BadSetting(f"The {which} must name its chats or recipients, each of them validly.")
-    notifier.request_rate_per_sec = 0  # the courier waits instead, and can be stopped
-    name, destinations = f"{plugin.name} ({which})", []
-    for target in targets:
-        single = copy(notifier)
-        single.targets = [target]
-        post = partial(_notify, single, plugin, name)
-        destinations.append(Destination(name, f"{url} {target}", post, plugin.service.gap_seconds))
-    return destinations
+    title, service, send = _PLUGINS[type(plugin).__name__]
+    name, gap = f"{title} ({which})", SERVICES[service].gap_seconds
+    return [
+        Destination(name, f"{url} {target}", partial(send, name, plugin, target), gap)
+        for target in targets
+    ]
 
 
-def _notifier(url: str) -> Any:
-    """Return Apprise's plugin for the URL, or None if it has none."""
+def _parse(url: str) -> Any:
+    """Return Apprise's plugin for the URL, which holds its parts and options, or None.
+
+    Apprise may log a bad URL in full. The command line drops the logs of all libraries.
+    """
     # Without a logo, whose address would make readers' programs call a third party.
     asset = AppriseAsset(app_id="streamterm", image_url_mask="", image_url_logo="")
-    with _errors_logged(), suppress(Exception):  # its parsers raise anything, and may quote the URL
+    with suppress(Exception):  # its parsers raise anything, and may quote the URL
         options = url_to_dict(url)  # type: ignore[no-untyped-call]
         # Converting, cutting or wrapping a message could undo its escaping.
         for name in ("format", "overflow", "template"):
             options.pop(name, None)
-        return Apprise.instantiate(options, asset)
+        return Apprise.instantiate(options | {"redirect": False}, asset)
     return None
 
 
-def _notify(notifier: Any, plugin: _Plugin, name: str, alert: Alert) -> None:
-    title, body = plugin.write(alert)
-    with _errors_logged() as errors, _replies_kept() as replies:
-        went = notifier.notify(title=title, body=body, body_format=plugin.form)
-    for reply in replies[-1:]:
-        check_reply(name, plugin.service, reply.status_code, reply.headers, reply.content)
-    # Some replies that accept a post, such as 204, are failures to Apprise.
-    if not (went or replies):
-        raise _failure(name, errors[-1] if errors else None)
+def _send_to_telegram(name: str, bot: Any, target: tuple[Any, int | None], alert: Alert) -> None:
+    chat_id, topic = target
+    if bot.include_image:
+        bot.send_media(target, NotifyType.INFO)  # only an icon, so its failure is ignored
+    body = {
+        "chat_id": chat_id,
+        **({"message_thread_id": topic} if topic else {}),
+        "text": chat.for_telegram(alert),
+        "parse_mode": "HTML",
+        "disable_notification": bot.silent,
+        "disable_web_page_preview": not bot.preview,
+    }
+    _post(name, "telegram", bot, f"{bot.notify_url}{bot.bot_token}/sendMessage", body)
 
 
-def _failure(name: str, error: BaseException | None) -> StreamtermError:
+def _send_to_teams(name: str, flow: Any, _: None, alert: Alert) -> None:
+    site = f"https://{flow.host}:{flow.port}" if flow.port else f"https://{flow.host}"
+    if flow.power_automate:
+        site += "/powerautomate/automations/direct"
+        site += f"/cu/{flow.routing_id}" if flow.routing_id else ""
+    query = {"api-version": flow.api_version, "sp": "/triggers/manual/run", "sv": "1.0"}
+    url = f"{site}/workflows/{flow.workflow}/triggers/manual/paths/invoke"
+    url += "?" + urlencode(query | {"sig": flow.signature})
+    title, markdown = chat.for_teams(alert)
+    _post(name, "teams", flow, url, flow.gen_payload(markdown, title))
+
+
+def _send_to_wecom(name: str, bot: Any, _: None, alert: Alert) -> None:
+    body = {"msgtype": "text", "text": {"content": chat.for_wecom(alert)}}
+    _post(name, "wecom", bot, bot.api_url, body)
+
+
+def _post(name: str, service: str, plugin: Any, url: str, body: chat.Body) -> None:
+    try:
+        reply = requests.post(
+            url,
+            json=body,
+            headers={"User-Agent": plugin.app_id},
+            verify=plugin.verify_certificate,
+            timeout=TIMEOUT_SECONDS,
+            allow_redirects=False,
+        )
+    except OSError as error:  # its message would quote the URL
+        raise Unavailable(f"{name} cannot be reached: {type(error).__name__}.") from None
+    check_reply(name, SERVICES[service], reply.status_code, reply.headers, reply.content)
+
+
+def _send_mail(name: str, account: Any, recipient: tuple[Any, str], alert: Alert) -> None:
+    subject, html = chat.for_mail(alert)
+    account.pgp.prune()  # drops expired keys
+    try:
+        (mail,) = account.prepare_emails(
+            subject,
+            html,
+            account.from_addr,
+            [recipient],
+            headers={"X-Application": account.app_id, **account.headers},
+            **{option: getattr(account, option) for option in _MAIL_OPTIONS},
+        )
+        refused = _submit(account, mail)
+    except Exception as error:  # a message could quote the password
+        raise _mail_failure(name, error) from None
+    if refused:
+        raise Refused(f"{name} did not take the message for everyone.")
+
+
+def _submit(account: Any, mail: Any) -> list[str]:
+    """Give a mail to the account's server, and return the recipients that it refused."""
+    tls = ssl.create_default_context()
+    if not account.verify_certificate:
+        tls.check_hostname, tls.verify_mode = False, ssl.CERT_NONE
+    connect: Callable[..., smtplib.SMTP] = smtplib.SMTP
+    if account.secure_mode == "ssl":
+        connect = partial(smtplib.SMTP_SSL, context=tls)
+    timeout = account.socket_connect_timeout
+    with closing(connect(account.smtp_host, account.port, timeout=timeout)) as server:
+        if account.secure_mode not in ("ssl", "insecure"):
+            server.starttls(context=tls)
+        if account.user and account.password:
+            server.login(account.user, account.password)
+        refused = server.sendmail(account.from_addr[1], mail.to_addrs, mail.body)
+        with suppress(OSError):  # the mail has gone, and must not be sent again
+            server.quit()
+    return list(refused)
+
+
+def _mail_failure(name: str, error: Exception) -> StreamtermError:
     match error:
-        case None:
-            return Refused(f"{name} did not take the message for everyone.")
         case smtplib.SMTPRecipientsRefused():
             code = min(code for code, _ in error.recipients.values())
         case smtplib.SMTPResponseException():
@@ -112,34 +170,10 @@ def _failure(name: str, error: BaseException | None) -> StreamtermError:
     return StreamtermError(f"{said} Check the login, the sender and the recipients.")
 
 
-@contextmanager
-def _replies_kept() -> Iterator[list[requests.Response]]:
-    """Collect the replies to Apprise's posts. It has no hook for that, nor a session of its own."""
-    replies, real_post = list[requests.Response](), requests.post
-
-    def post(url: str, **options: Any) -> requests.Response:
-        options |= {"timeout": TIMEOUT_SECONDS, "allow_redirects": False}
-        replies.append(real_post(url, **options))
-        return replies[-1]
-
-    with mock.patch.object(requests, "post", post):
-        yield replies
-
-
-@contextmanager
-def _errors_logged() -> Iterator[list[BaseException]]:
-    """Collect the errors that Apprise catches and logs. Its log is dropped, as it quotes URLs."""
-    errors, not_its = list[BaseException](), sys.exception()
-
-    def keep_error(_: logging.LogRecord) -> bool:
-        if (error := sys.exception()) and error is not not_its:
-            errors.append(error)
-        return False
-
-    logger = logging.getLogger("apprise")
-    logger.setLevel(logging.DEBUG)
-    logger.addFilter(keep_error)
-    try:
-        yield errors
-    finally:
-        logger.removeFilter(keep_error)
+# Apprise has many more, but each has its own markup, which documents' text must not reach.
+_PLUGINS: Final[dict[str, tuple[str, str, Callable[..., None]]]] = {
+    "NotifyEmail": ("The mail server", "mail", _send_mail),
+    "NotifyTelegram": ("Telegram", "telegram", _send_to_telegram),
+    "NotifyWorkflows": ("Teams", "teams", _send_to_teams),
+    "NotifyWeComBot": ("WeCom", "wecom", _send_to_wecom),
+}

@@ -57,6 +57,7 @@ SERVICES: Final = {
     ),
     "telegram": Service(60 / 20),
     "teams": Service(1 / 4),
+    "mail": Service(1),
 }
 
 _BUSY: Final = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_EARLY, HTTPStatus.TOO_MANY_REQUESTS)

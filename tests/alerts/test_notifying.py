@@ -5,19 +5,20 @@ import email.policy
 import json
 import logging
 import re
+import socket
 import socketserver
 import threading
 from urllib.parse import urlsplit
 
 import pytest
 import requests
+from apprise import Apprise
 from markdown_it import MarkdownIt
 
 from streamterm import StreamtermError, Unavailable
 from streamterm.alerts.notifying import recipients_of
 from streamterm.alerts.refusals import Busy, Refused
 from streamterm.models.updates import Headline
-from streamterm.settings import BadSetting
 from tests.alerts.alerts import LINK, alert, hostile_alert
 from tests.shell import answering, closed_port
 
@@ -35,9 +36,12 @@ def _no_secret_is_logged(caplog):
 
 class Chat:
     def __init__(self):
-        self.posted, self.reply = [], (200, '{"errcode": 0}')
+        self.posted, self.paths, self.reply = [], [], (200, '{"errcode": 0}')
+        self.meanwhile = lambda: None
 
     def __call__(self, request):
+        self.meanwhile()
+        self.paths.append(request.path)
         self.posted.append(json.loads(request.body))
         return self.reply
 
@@ -50,7 +54,8 @@ def chat(monkeypatch):
     with answering(chat) as chat.site:
 
         def on_loopback(session, method, url, **options):
-            return request(session, method, chat.site + urlsplit(url).path, **options)
+            _, host, path, query, _ = urlsplit(url)
+            return request(session, method, f"{chat.site}/{host}{path}?{query}", **options)
 
         monkeypatch.setattr(requests.Session, "request", on_loopback)
         yield chat
@@ -136,6 +141,38 @@ def test_users_text_can_mention_and_format_nothing(chat, smtp, options):
     assert set(wecom["text"]) == {"content"} and "<" not in wecom["text"]["content"]
 
 
+@pytest.mark.parametrize(
+    "url",
+    [
+        TELEGRAM,
+        f"{TELEGRAM}:7?silent=yes&preview=yes",
+        WECOM,
+        TEAMS,
+        "workflows://127.0.0.1:8443/flow/s3cret?ver=2020-01-01",
+        f"{TEAMS}?pa=yes&route=12",
+    ],
+)
+def test_a_post_has_the_address_and_the_options_that_apprises_own_has(chat, caplog, url):
+    send(url)
+    with caplog.at_level(logging.CRITICAL, "apprise"):
+        assert Apprise(url).notify("news")
+    assert chat.paths[0] == chat.paths[1]
+    for posted in chat.posted:
+        del posted["text" if "text" in posted else "attachments"]
+    assert chat.posted[0] == chat.posted[1]
+
+
+def test_nothing_that_other_threads_use_is_replaced_during_a_post(chat):
+    def shared():
+        logger = logging.getLogger("apprise")
+        return requests.post, logger.level, list(logger.filters)
+
+    during = []
+    chat.meanwhile = lambda: during.append(shared())
+    send(WECOM)
+    assert during == [shared()]
+
+
 def test_a_long_alert_fits_one_message_of_wecom(chat):
     send(WECOM, alert("桥" * 999, headlines=[Headline(title="桥" * 999, url=LINK)] * 5))
     (posted,) = chat.posted
@@ -196,6 +233,27 @@ def test_a_mail_servers_refusal_is_waited_out_or_skipped_or_final(smtp, replies,
     assert type(failure(smtp.url)) is raised
 
 
+def test_a_mail_goes_to_its_copies_too_and_a_rude_goodbye_is_no_failure(smtp):
+    smtp.replies = {"QUIT": "421 go away"}
+    send(f"{smtp.url}&cc=copy@example.org&reply=desk@example.org&+X-Desk=ports")
+    (mail,) = smtp.mails
+    assert (mail["Cc"], mail["Reply-To"]) == ("copy@example.org", "desk@example.org")
+    assert mail["X-Desk"] == "ports"
+
+
+@pytest.mark.parametrize(("mode", "raised"), [("starttls", StreamtermError), ("ssl", Unavailable)])
+def test_no_mail_goes_in_the_clear_when_tls_is_asked_for(smtp, mode, raised):
+    assert type(failure(f"{smtp.url}&mode={mode}")) is raised
+    assert smtp.mails == []
+
+
+def test_a_chat_that_does_not_answer_in_time_is_worth_another_try(chat, monkeypatch):
+    monkeypatch.setattr("streamterm.alerts.notifying.TIMEOUT_SECONDS", 0.05)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        chat.site = f"http://127.0.0.1:{silent.getsockname()[1]}"
+        assert str(failure(WECOM)).endswith("cannot be reached: ReadTimeout.")
+
+
 def test_a_service_that_is_down_is_worth_another_try(chat):
     with closed_port() as address:
         chat.site = f"http://{address}"
@@ -213,7 +271,6 @@ def test_a_service_that_is_down_is_worth_another_try(chat):
         "mailto://me:s3cret@127.0.0.1?from=me@example.org&to=nobody",
     ],
 )
-def test_a_bad_url_is_named_by_its_number(url):
-    with pytest.raises(BadSetting, match="--notify URL 2") as caught:
-        recipients_of(url, 2)
-    assert "s3cret" not in str(caught.value)
+def test_a_bad_url_is_named_by_its_number_and_not_logged(shell, url):
+    line = shell.error("watch", "--notify", TEAMS, "--notify", url, status=2)
+    assert "--notify URL 2" in line and "s3cret" not in line
