@@ -97,6 +97,8 @@ class Cluster:
     def producer(self, **options):
         assert self.monitor.ingester  # creates the topic
         usual = {"bootstrap.servers": self.kafka.address, "message.max.bytes": 9_000_000}
+        # A new partition refuses its first batch. Without this, the retry lands after the second.
+        usual["enable.idempotence"] = True
         return confluent_kafka.Producer(usual | options)
 
     def counted(self):
