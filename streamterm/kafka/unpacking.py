@@ -2,7 +2,8 @@
 
 kafka-python unpacks a batch whole, limits a poll only by its number of records, and reads all that
 it has fetched of one partition before the next. It has no option for any of these, so this replaces
-some parts of one consumer's fetcher. That is why pyproject.toml holds it to one minor version.
+some parts of one consumer's fetcher. That is why pyproject.toml holds it to one minor version, and
+why tests/kafka/test_unpacking.py fails when the source of any of those parts changes.
 """
 
 import gzip
