@@ -5,7 +5,7 @@ from contextlib import closing
 
 from streamterm.alerts.delivery import Destination
 from streamterm.alerts.refusals import Refused
-from streamterm.kafka.sending import Message, Sender
+from streamterm.kafka.sending import OutgoingRecord, Sender
 from streamterm.kafka.topics import MissingTopic, Topics
 from streamterm.models.alerts import Alert
 from streamterm.settings import BadSetting, Settings
@@ -28,7 +28,7 @@ def topic_named(topic: str, settings: Settings) -> Destination:
             except MissingTopic:
                 topics.ensure_compacted(topic)
         with closing(Sender(settings, topic)) as sender:
-            message = Message(alert.id.encode(), alert.model_dump_json().encode())
+            message = OutgoingRecord(alert.id.encode(), alert.model_dump_json().encode())
             if sender.send_what_fits([message]):
                 raise Refused(f"An alert is {sender.too_large}")
 

@@ -18,7 +18,7 @@ from streamterm.windows.periods import end_of
 from streamterm.windows.view import View
 
 
-class Interest(NamedTuple):
+class Subscription(NamedTuple):
     """What someone wants to be told about."""
 
     domains: Sequence[str]
@@ -45,18 +45,18 @@ class Interest(NamedTuple):
             announcer.announce(lists, spikes(span, [] if OVERALL in self.domains else self.domains))
 
 
-def replay(view: View, interest: Interest, first: date, last: date) -> Iterator[Alert]:
+def replay(view: View, subscription: Subscription, first: date, last: date) -> Iterator[Alert]:
     """Yield what a watcher that started with the first day would have told, and write nothing."""
     alerts: list[Alert] = []
-    announcer = Announcer(alerts.append, interest.per_day, view.settings.timezone)
+    announcer = Announcer(alerts.append, subscription.per_day, view.settings.timezone)
     scorer = Scorer(view, SCORER_BYTES)
     scorer.story_ids = StoryIds(None)
 
     def announce(hour: int) -> None:
         span = view.span(RISING_WINDOW, moment((hour + 1) * HOUR))
-        domains = list(filter(interest.follows, [*view.snapshot.domains, OVERALL]))
+        domains = list(filter(subscription.follows, [*view.snapshot.domains, OVERALL]))
         lists = scorer.rising(domains, span, view.settings.limit)
-        interest.announce(announcer, lists, partial(scorer.watchlist.figures, only_spikes=True))
+        subscription.announce(announcer, lists, partial(scorer.watchlist.figures, only_spikes=True))
 
     view.refresh()
     start, end = (end_of(day, view.settings.timezone) for day in (first - timedelta(1), last))

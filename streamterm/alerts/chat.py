@@ -23,7 +23,7 @@ _MOST_HEADLINES: Final = 5
 _WECOM_BYTES: Final = 2048
 
 
-class _Line(NamedTuple):
+class _ChatLine(NamedTuple):
     text: str
     link: str | None = None
 
@@ -45,13 +45,13 @@ def for_mail(alert: Alert) -> tuple[str, str]:
 def for_telegram(alert: Alert) -> str:
     """Word an alert in Telegram's HTML, which has no tag for a line break."""
     title, lines = _words(alert)
-    return "\n".join([f"<b>{_html(_Line(title))}</b>", *map(_html, lines)])
+    return "\n".join([f"<b>{_html(_ChatLine(title))}</b>", *map(_html, lines)])
 
 
 def for_teams(alert: Alert) -> tuple[str, str]:
     """Word an alert as a card's title and body, which obey Markdown, entities and {{DATE()}}."""
     title, lines = _words(alert)
-    literal = [_Line(text.translate(_INERT_IN_CARDS), link) for text, link in lines]
+    literal = [_ChatLine(text.translate(_INERT_IN_CARDS), link) for text, link in lines]
     marked = [f"[{text}]({link})" if link else text for text, link in literal]
     return title.translate(_INERT_IN_CARDS), "\n\n".join(marked)
 
@@ -64,26 +64,26 @@ def for_wecom(alert: Alert) -> str:
     return text
 
 
-def _words(alert: Alert) -> tuple[str, list[_Line]]:
+def _words(alert: Alert) -> tuple[str, list[_ChatLine]]:
     # The name is there for bots that accept only messages with a keyword.
     title = _inert(f"streamterm: {alert.news}")
-    lines = [_Line(_inert(alert.evidence))]
+    lines = [_ChatLine(_inert(alert.evidence))]
     if alert.related:
-        lines.append(_Line(_inert(f"With {', '.join(alert.related)}")))
+        lines.append(_ChatLine(_inert(f"With {', '.join(alert.related)}")))
     for headline in alert.headlines[:_MOST_HEADLINES]:
         source = f" ({headline.source})" if headline.source else ""
         link = web_link(headline.url)
         fits = link is not None and len(link) <= _LONGEST_LINK
-        lines.append(_Line(_inert(f"• {headline.title}{source}"), link if fits else None))
+        lines.append(_ChatLine(_inert(f"• {headline.title}{source}"), link if fits else None))
     return title, lines
 
 
-def _html(line: _Line) -> str:
+def _html(line: _ChatLine) -> str:
     text = escape(line.text, quote=False)
     return f'<a href="{escape(line.link)}">{text}</a>' if line.link else text
 
 
-def _plain(lines: list[_Line]) -> str:
+def _plain(lines: list[_ChatLine]) -> str:
     return "\n".join(part for line in lines for part in line if part)
 
 
@@ -92,7 +92,7 @@ def _inert(text: str) -> str:
     return line if len(line) <= _MOST_CHARACTERS else f"{line[: _MOST_CHARACTERS - 1]}…"
 
 
-def _slack(title: str, lines: list[_Line]) -> Body:
+def _slack(title: str, lines: list[_ChatLine]) -> Body:
     elements: list[Body] = [{"type": "text", "text": title, "style": {"bold": True}}]
     for text, link in lines:
         kind = {"type": "link", "url": link} if link else {"type": "text"}
@@ -107,7 +107,7 @@ def _slack(title: str, lines: list[_Line]) -> Body:
     }
 
 
-def _feishu(title: str, lines: list[_Line]) -> Body:
+def _feishu(title: str, lines: list[_ChatLine]) -> Body:
     paragraphs = [
         [{"tag": "a", "text": text, "href": link} if link else {"tag": "text", "text": text}]
         for text, link in lines
@@ -116,12 +116,12 @@ def _feishu(title: str, lines: list[_Line]) -> Body:
     return {"msg_type": "post", "content": {"post": post}}
 
 
-def _dingtalk(title: str, lines: list[_Line]) -> Body:
+def _dingtalk(title: str, lines: list[_ChatLine]) -> Body:
     content = f"{title}\n{_plain(lines)}"
     return {"msgtype": "text", "text": {"content": content}, "at": {"isAtAll": False}}
 
 
-_MESSAGES: Final[dict[Style, Callable[[str, list[_Line]], Body]]] = {
+_MESSAGES: Final[dict[Style, Callable[[str, list[_ChatLine]], Body]]] = {
     "slack": _slack,
     "feishu": _feishu,
     "dingtalk": _dingtalk,

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import Final
 
 from streamterm.alerts.announcer import FORGET_AFTER
-from streamterm.alerts.refusals import Busy, Refused
+from streamterm.alerts.refusals import Refused, RetryLater
 from streamterm.errors import StreamtermError, Unavailable
 from streamterm.models.alerts import Alert
 from streamterm.store.protocol import Store
@@ -45,7 +45,7 @@ def audience_of(destinations: Sequence[Destination], domains: Iterable[str]) -> 
     return hashlib.sha256(repr((who, sorted(set(domains)))).encode()).hexdigest()[:16]
 
 
-class Courier:
+class Dispatcher:
     """Delivers alerts, and keeps receipts in the store of what each destination has had."""
 
     def __init__(
@@ -108,7 +108,7 @@ class Courier:
         pause = destination.gap_seconds
         try:
             destination.post(alert)
-        except Busy as busy:
+        except RetryLater as busy:
             pause = max(pause, busy.seconds)
             raise
         finally:

@@ -15,7 +15,7 @@ from streamterm.network import retry_after_seconds
 TIMEOUT_SECONDS: Final = 15
 
 
-class Busy(Unavailable):
+class RetryLater(Unavailable):
     """The service cannot take a post now. It may have said how long to wait."""
 
     def __init__(self, message: str, seconds: float = 0) -> None:
@@ -27,7 +27,7 @@ class Refused(StreamtermError):
     """The service will never take this alert, though it may take the next."""
 
 
-class Service(NamedTuple):
+class ServiceRules(NamedTuple):
     """A service's rate limit, and the codes that it puts in a reply, even one with status 200."""
 
     gap_seconds: float = 0
@@ -38,26 +38,26 @@ class Service(NamedTuple):
 
 
 SERVICES: Final = {
-    "json": Service(),
-    "slack": Service(1),
-    "feishu": Service(
+    "json": ServiceRules(),
+    "slack": ServiceRules(1),
+    "feishu": ServiceRules(
         60 / 100,
         "code",
         busy_codes=(11232, 11233, 230020, 99991400),
         fatal_codes=(19001, 19002, 19007, 19021, 19022, 19024),
     ),
-    "dingtalk": Service(
+    "dingtalk": ServiceRules(
         60 / 20,
         "errcode",
         busy_codes=(-1, 130101, 410100),
         fatal_codes=(40035, 90030, 300001, 300005, 310000, 400013, 400101, 400102, 400105, 400106),
     ),
-    "wecom": Service(
+    "wecom": ServiceRules(
         60 / 20, "errcode", busy_codes=(-1, 45009, 45033), fatal_codes=(93000, 93001, 93004)
     ),
-    "telegram": Service(60 / 20),
-    "teams": Service(1 / 4),
-    "mail": Service(1),
+    "telegram": ServiceRules(60 / 20),
+    "teams": ServiceRules(1 / 4),
+    "mail": ServiceRules(1),
 }
 
 _BUSY: Final = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_EARLY, HTTPStatus.TOO_MANY_REQUESTS)
@@ -82,9 +82,9 @@ _PAGE: Final = re.compile(
 
 
 def check_reply(
-    name: str, service: Service, status: int, headers: Mapping[str, str], body: bytes
+    name: str, service: ServiceRules, status: int, headers: Mapping[str, str], body: bytes
 ) -> None:
-    """Return if the post was accepted. Raise Busy, Refused, or else an error that is final."""
+    """Return if the post was accepted. Otherwise raise RetryLater, Refused or a final error."""
     fields = _json_object(body)
     code = fields.get(service.code_field or "")
     code = code if isinstance(code, int) else 0
@@ -95,7 +95,7 @@ def check_reply(
         or code in service.busy_codes
         or (code and _TOO_MANY.search(body))
     ):
-        raise Busy(said, max(retry_after_seconds(headers), _telegram_retry_after(fields)))
+        raise RetryLater(said, max(retry_after_seconds(headers), _telegram_retry_after(fields)))
     if code in service.fatal_codes:
         raise StreamtermError(
             f"{said} Check its URL and format, that the bot exists, and its security settings."

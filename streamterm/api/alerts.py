@@ -42,15 +42,15 @@ class AlertMethods(MonitorBase):
         """
         if self.settings.kafka and self.settings.watchlist:
             self.settings.require_explicit_store()
-        stop, interest = stop or threading.Event(), self._interest(domains, limit)
+        stop, subscription = stop or threading.Event(), self._subscription(domains, limit)
         store, timezone = self.store(create=bool(self.settings.kafka)), self.settings.timezone
-        announcer = lazy.announcer.Announcer(tell, interest.per_day, timezone, store, audience)
+        announcer = lazy.announcer.Announcer(tell, subscription.per_day, timezone, store, audience)
         retry, lists = Retry("Announcing", self.health, stop), dict[str, TermList]()
         for updates in self._rounds(domains, stop):
             lists |= {update.domain: update.rising for update in updates}
             with suppress(Unavailable):  # raised only by an outage that outlasts `stop`
                 retry.persist(
-                    partial(interest.announce, announcer, [*lists.values()], self._spikes)
+                    partial(subscription.announce, announcer, [*lists.values()], self._spikes)
                 )
 
     def replay(
@@ -60,10 +60,12 @@ class AlertMethods(MonitorBase):
         self._named(domains)
         days = (date.fromisoformat(day) if isinstance(day, str) else day for day in (first, last))
         view = View(self.store(), self.settings)
-        return lazy.alerting.replay(view, self._interest(domains, limit), *days)
+        return lazy.alerting.replay(view, self._subscription(domains, limit), *days)
 
-    def _interest(self, domains: Sequence[str], limit: int | None) -> "lazy.alerting.Interest":
-        return lazy.alerting.Interest(domains, self.settings.alerts_per_day, limit)
+    def _subscription(
+        self, domains: Sequence[str], limit: int | None
+    ) -> "lazy.alerting.Subscription":
+        return lazy.alerting.Subscription(domains, self.settings.alerts_per_day, limit)
 
     def _spikes(self, span: Span, domains: Sequence[str]) -> "list[Watched]":
         if not self.settings.watchlist:

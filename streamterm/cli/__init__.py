@@ -43,14 +43,14 @@ _SECTIONS: Final = {
 }
 
 
-class _Commands(UserDict[str, Any]):
+class _LazyCommands(UserDict[str, Any]):
     """It holds each command's module by name, and imports that when the command is looked up."""
 
     def __getitem__(self, name: str) -> Any:
         return getattr(import_module(f"{__name__}.{self.data[name]}"), name)
 
 
-class _InSections(click.Group):
+class _SectionedGroup(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, self.commands))
         for heading, names in _SECTIONS.items():
@@ -64,9 +64,9 @@ class _InSections(click.Group):
 @settings_flags("store", "kafka", "namespace", "timezone")
 @click.group(
     "streamterm",
-    cls=_InSections,
+    cls=_SectionedGroup,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-    commands=_Commands(pair for section in _SECTIONS.values() for pair in section.items()),
+    commands=_LazyCommands(pair for section in _SECTIONS.values() for pair in section.items()),
 )
 @click.version_option(package_name="streamterm", message="%(package)s %(version)s")
 def cli() -> None:

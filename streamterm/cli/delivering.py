@@ -81,14 +81,14 @@ def open_delivery(
     addresses: Addresses, monitor: "Monitor", domains: Sequence[str], stop: threading.Event
 ) -> Delivery:
     """Check the addresses, and return the way to send to them. Setting `stop` ends any wait."""
-    from streamterm.alerts.delivery import Courier, audience_of
+    from streamterm.alerts.delivery import Dispatcher, audience_of
 
     if addresses and any("://" in domain for domain in domains):  # a domain's name is logged
         raise click.UsageError("A URL stands where a domain should. Put --notify before each.")
     destinations = _destinations(addresses, monitor.settings)
     store = monitor.store(create=bool(monitor.settings.kafka))
-    courier = Courier(destinations, domains, store, stop)
-    return Delivery(courier.send, audience_of(destinations, domains))
+    dispatcher = Dispatcher(destinations, domains, store, stop)
+    return Delivery(dispatcher.send, audience_of(destinations, domains))
 
 
 def _destinations(addresses: Addresses, settings: "Settings") -> list["Destination"]:

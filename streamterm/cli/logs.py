@@ -13,7 +13,7 @@ _STANDARD_FIELDS = {*vars(logging.makeLogRecord({})), "message", "asctime"}
 def set_up_logs() -> None:
     """Send streamterm's own logs to standard error, and silence those of libraries."""
     handler = _CurrentStderr()
-    handler.setFormatter(_ForPeople() if sys.stderr.isatty() else _AsJson())
+    handler.setFormatter(_TextFormatter() if sys.stderr.isatty() else _JsonFormatter())
     # Only ours: libraries log each retry of an outage that we report once, and may quote URLs.
     logging.basicConfig(handlers=[logging.NullHandler()])
     logger = logging.getLogger("streamterm")
@@ -31,13 +31,13 @@ class _CurrentStderr(logging.Handler):
             self.handleError(record)
 
 
-class _ForPeople(logging.Formatter):
+class _TextFormatter(logging.Formatter):
     def formatMessage(self, record: logging.LogRecord) -> str:
         level = f"{record.levelname.lower()}: " if record.levelno > logging.INFO else ""
         return f"{self.formatTime(record, '%H:%M:%S')} {level}{printable(record.message)}"
 
 
-class _AsJson(logging.Formatter):
+class _JsonFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         fields = {
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Final, TypeVar
 
 import click
 
-from streamterm.cli.values import Moment, Window
+from streamterm.cli.values import Moment, WindowType
 
 if TYPE_CHECKING:
     from streamterm.api import Monitor
@@ -101,7 +101,7 @@ def format_option(*forms: str, help: str = "json prints one object a line.") -> 
 def period_option(help: str) -> Callable[[F], F]:
     """Give a command a --window that is compared with the time before it, and so is never `all`."""
     return click.option(
-        "--window", type=Window(allow_all=False), default="24h", show_default=True, help=help
+        "--window", type=WindowType(allow_all=False), default="24h", show_default=True, help=help
     )
 
 
@@ -112,7 +112,7 @@ at_option = click.option(
     help="The window's end. A date means the end of that day.  [default: the newest document]",
 )
 window_option = click.option(
-    "--window", type=Window(), default="7d", show_default=True, help="Such as 30d, or all."
+    "--window", type=WindowType(), default="7d", show_default=True, help="Such as 30d, or all."
 )
 domain_option = click.option(
     "--domain", metavar="NAME", help="The domain of documents that name none."

@@ -17,7 +17,7 @@ from streamterm.cli.options import (
     settings_flags,
 )
 from streamterm.cli.output import print_json, tell, write
-from streamterm.cli.values import WholeNumber, Window
+from streamterm.cli.values import WholeNumber, WindowType
 from streamterm.models.explanations import Copy, Match
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 def _document_options(command: F) -> F:
     """Give a command the arguments that choose documents, and say how to show them."""
     window = click.option(
-        "--window", type=Window(), default="all", show_default=True, help="Such as 24h or 30d."
+        "--window", type=WindowType(), default="all", show_default=True, help="Such as 24h or 30d."
     )
     source = click.option("--source", metavar="NAME", help="Only this source's, or this host's.")
     limit = click.option(

@@ -25,7 +25,7 @@ class WholeNumber(click.ParamType[int]):
             self.fail(f"write a whole number {self._bounds}.", param, ctx)
 
 
-class Window(click.ParamType[timedelta | None]):
+class WindowType(click.ParamType[timedelta | None]):
     """This reads a duration, or `all`."""
 
     name = "window"

@@ -10,7 +10,7 @@ from xxhash import xxh3_128_hexdigest
 from streamterm.counting.chunks import Chunk
 from streamterm.counting.reading import KEY, TOPIC
 from streamterm.errors import StreamtermError
-from streamterm.kafka.sending import CANONICAL_HEADER, Message, Sender
+from streamterm.kafka.sending import CANONICAL_HEADER, OutgoingRecord, Sender
 from streamterm.kafka.topics import Topics
 from streamterm.models.documents import Document
 from streamterm.settings import Settings
@@ -41,7 +41,7 @@ class Producer:
             tallies.update(sent=sent, rejected=len(chunk) - sent)
         return tallies
 
-    def _message(self, document: Document) -> Message:
+    def _message(self, document: Document) -> OutgoingRecord:
         """Make a record whose topic or key names its domain, if the mapping says that they do."""
         key, given = _label_of(document), document.domains
         if self._mapped == KEY:
@@ -55,7 +55,7 @@ class Producer:
                 "Feed it to another topic, with --documents-topic, or without that mapping."
             )
         value = document.model_dump_json(exclude_none=True)
-        return Message(key.encode(), value.encode(), ((CANONICAL_HEADER, b"1"),))
+        return OutgoingRecord(key.encode(), value.encode(), ((CANONICAL_HEADER, b"1"),))
 
 
 def _label_of(document: Document) -> str:

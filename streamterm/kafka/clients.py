@@ -76,7 +76,7 @@ def translate_errors(settings: Settings) -> Iterator[None]:
         raise StreamtermError(f"Kafka at {settings.kafka} failed: {error}.") from error
 
 
-class _Failure(logging.Handler):
+class _ConnectionErrorLog(logging.Handler):
     cause = ""
 
     def emit(self, record: logging.LogRecord) -> None:
@@ -86,9 +86,9 @@ class _Failure(logging.Handler):
 
 
 @contextmanager
-def _last_failure() -> Iterator[_Failure]:
+def _last_failure() -> Iterator[_ConnectionErrorLog]:
     """Why a connection failed is only logged. What is raised is a timeout."""
-    handler, logger = _Failure(logging.WARNING), logging.getLogger("kafka.net.manager")
+    handler, logger = _ConnectionErrorLog(logging.WARNING), logging.getLogger("kafka.net.manager")
     logger.addHandler(handler)
     try:
         yield handler

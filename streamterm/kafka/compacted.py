@@ -7,7 +7,7 @@ from typing import Final
 from kafka import KafkaConsumer, TopicPartition, errors
 
 from streamterm.kafka.clients import WAIT_MS, connect, translate_errors
-from streamterm.kafka.sending import Message, Sender
+from streamterm.kafka.sending import OutgoingRecord, Sender
 from streamterm.kafka.topics import MissingTopic, Topics
 from streamterm.kafka.unpacking import POLL_RECORDS, adapt_fetcher
 from streamterm.settings import Settings
@@ -58,7 +58,7 @@ class CompactedTopic:
 
     def send(self, values: Mapping[str, bytes | None]) -> None:
         """Set each key's value, or with None delete it."""
-        self._sender.send(Message(key.encode(), value) for key, value in values.items())
+        self._sender.send(OutgoingRecord(key.encode(), value) for key, value in values.items())
 
     def _has_caught_up(self) -> bool:
         try:

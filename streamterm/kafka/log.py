@@ -15,7 +15,7 @@ from kafka.structs import OffsetAndMetadata
 from streamterm.errors import StreamtermError
 from streamterm.kafka.clients import WAIT_MS, connect, translate_errors
 from streamterm.kafka.compacted import CompactedTopic
-from streamterm.kafka.sending import Message, Sender
+from streamterm.kafka.sending import OutgoingRecord, Sender
 from streamterm.kafka.topics import Extent, MissingTopic, Topics
 from streamterm.kafka.unpacking import POLL_RECORDS, QUOTED_BYTES, Unreadable, adapt_fetcher
 from streamterm.models.partitions import Partition
@@ -155,7 +155,7 @@ class DocumentLog:
             {TopicPartition(*p): OffsetAndMetadata(at) for p, at in positions.items()}
         )
 
-    def _rejection(self, record: Record, reason: str, quoted: int = QUOTED_BYTES) -> Message:
+    def _rejection(self, record: Record, reason: str, quoted: int = QUOTED_BYTES) -> OutgoingRecord:
         fields = {
             "reason": reason,
             "topic": record.partition.topic,
@@ -163,7 +163,7 @@ class DocumentLog:
             "offset": record.offset,
             "record": (record.value or b"")[:quoted].decode(errors="backslashreplace"),
         }
-        return Message(record.where.encode(), json.dumps(fields).encode())
+        return OutgoingRecord(record.where.encode(), json.dumps(fields).encode())
 
 
 class _Assignment(ConsumerRebalanceListener):  # type: ignore[misc]

@@ -16,7 +16,7 @@ CANONICAL_HEADER: Final = "streamterm"
 _TOO_LARGE: Final = (errors.MessageSizeTooLargeError, errors.RecordListTooLargeError)
 
 
-class Message(NamedTuple):
+class OutgoingRecord(NamedTuple):
     """A message is one record to be sent. A value of None is a tombstone."""
 
     key: bytes | None
@@ -35,12 +35,12 @@ class Sender:
             f"Raise its max.message.bytes to {MAX_MESSAGE_BYTES}."
         )
 
-    def send(self, messages: Iterable[Message]) -> None:
+    def send(self, messages: Iterable[OutgoingRecord]) -> None:
         """Return once the broker has them all."""
         if self.send_what_fits(list(messages)):
             raise StreamtermError(f"A record is {self.too_large}")
 
-    def send_what_fits(self, messages: Sequence[Message]) -> list[int]:
+    def send_what_fits(self, messages: Sequence[OutgoingRecord]) -> list[int]:
         """Return once the broker has all but those that are too large, and give their places."""
         with translate_errors(self._settings):
             return self._refused(messages, range(len(messages)))
@@ -49,7 +49,7 @@ class Sender:
         """Close the producer's connections."""
         self._producer.close(timeout=1)
 
-    def _refused(self, messages: Sequence[Message], places: Sequence[int]) -> list[int]:
+    def _refused(self, messages: Sequence[OutgoingRecord], places: Sequence[int]) -> list[int]:
         """Send some. One refusal fails all that are waiting, so halving finds which it was."""
         failures = self._attempt({place: messages[place] for place in places})
         if not (failed := sorted(failures)):
@@ -63,7 +63,7 @@ class Sender:
         half = len(failed) // 2
         return self._refused(messages, failed[:half]) + self._refused(messages, failed[half:])
 
-    def _attempt(self, messages: Mapping[int, Message]) -> dict[int, Exception]:
+    def _attempt(self, messages: Mapping[int, OutgoingRecord]) -> dict[int, Exception]:
         """Send the messages, and return why some failed."""
         futures, failures = {}, dict[int, Exception]()
         for place, (key, value, headers) in messages.items():

@@ -90,7 +90,7 @@ class _PartitionRecords(Fetcher.PartitionRecords):  # type: ignore[misc]
         return int(self.next_fetch_offset)
 
     def _unpack_records(self, partition: Any, batches: Any, *deserializers: Any) -> Any:
-        return super()._unpack_records(partition, _Batches(batches), *deserializers)
+        return super()._unpack_records(partition, _StreamedBatches(batches), *deserializers)
 
     def take(self, n: int) -> list[Any]:
         records, limit = [], self.bytes_read + n * _PLACE_BYTES
@@ -102,16 +102,16 @@ class _PartitionRecords(Fetcher.PartitionRecords):  # type: ignore[misc]
         return records
 
 
-class _Batches:
+class _StreamedBatches:
     def __init__(self, batches: Any) -> None:
         self._batches = batches
 
     def next_batch(self) -> Any:
         batch = self._batches.next_batch()
-        return _Batch(batch._buffer) if isinstance(batch, DefaultRecordBatch) else batch
+        return _StreamedBatch(batch._buffer) if isinstance(batch, DefaultRecordBatch) else batch
 
 
-class _Batch(DefaultRecordBatch):  # type: ignore[misc]
+class _StreamedBatch(DefaultRecordBatch):  # type: ignore[misc]
     _buffer: bytes
     _pos: int
 

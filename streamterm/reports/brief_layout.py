@@ -40,7 +40,7 @@ _MARKS: Final = {"title": "# ", "section": "## ", "item": "### ", "text": "", "p
 _COLUMNS: Final = ("term", "domain", "documents", "expected", "before", "sources", "story")
 
 
-class _Line(NamedTuple):
+class _Paragraph(NamedTuple):
     """A line of plain text. If it has a link, `text` leads there and `after` does not."""
 
     kind: Literal["title", "section", "item", "text", "point"]
@@ -105,7 +105,7 @@ def to_table(brief: Brief) -> bytes:
     return b"".join(csv_lines(header, rows))
 
 
-def _lines(brief: Brief, zone: tzinfo) -> Iterator[_Line]:
+def _lines(brief: Brief, zone: tzinfo) -> Iterator[_Paragraph]:
     title, period = "Brief", ""
     if brief.start and brief.end:
         start, end = (time.astimezone(zone) for time in (brief.start, brief.end))
@@ -113,43 +113,43 @@ def _lines(brief: Brief, zone: tzinfo) -> Iterator[_Line]:
         title += f" for {day:%A}, {day.day} {day:%B %Y}"
         period = f", from {start:%Y-%m-%d %H:%M} to {end:%Y-%m-%d %H:%M %Z}"
     where = ", ".join(brief.domains) or "all domains"
-    yield _Line("title", title)
-    yield _Line("text", f"{_many(brief.documents, 'document')} in {where}{period}.")
-    yield _Line("section", "New")
+    yield _Paragraph("title", title)
+    yield _Paragraph("text", f"{_many(brief.documents, 'document')} in {where}{period}.")
+    yield _Paragraph("section", "New")
     if brief.note or not brief.new:
         note = brief.note or "no new story stands out"
-        yield _Line("text", f"{note[0].upper()}{note[1:]}.")
+        yield _Paragraph("text", f"{note[0].upper()}{note[1:]}.")
     for story in brief.new:
         yield from _in_full(story)
-    yield from [_Line("section", "Going on")] * bool(brief.continuing)
+    yield from [_Paragraph("section", "Going on")] * bool(brief.continuing)
     for story in brief.continuing:
         yield from _in_full(story)
-    yield from [_Line("section", "Faded")] * bool(brief.faded)
+    yield from [_Paragraph("section", "Faded")] * bool(brief.faded)
     for story in brief.faded:
         link = web_link(story.headlines[0].url) if story.headlines else None
         fall = f"fell from {_many(story.before, 'document')} to {story.documents:,}."
-        yield _Line("point", story.term, link, fall)
+        yield _Paragraph("point", story.term, link, fall)
     yield from _watched(brief.watched, has_all_text=not brief.no_text_until)
-    yield from [_Line("section", "Top terms")] * bool(brief.tops)
+    yield from [_Paragraph("section", "Top terms")] * bool(brief.tops)
     for change in brief.tops:
         sides = {"In": change.entered, "Out": change.left}.items()
         listed = " ".join(f"{side}: {', '.join(terms)}." for side, terms in sides if terms)
-        yield _Line("point", f"{change.domain}.", None, listed)
+        yield _Paragraph("point", f"{change.domain}.", None, listed)
 
 
-def _watched(names: Sequence[Watched], *, has_all_text: bool) -> Iterator[_Line]:
-    yield from [_Line("section", "Watched names")] * bool(names)
+def _watched(names: Sequence[Watched], *, has_all_text: bool) -> Iterator[_Paragraph]:
+    yield from [_Paragraph("section", "Watched names")] * bool(names)
     if names and not has_all_text:
-        yield _Line("text", _NO_TEXT)
+        yield _Paragraph("text", _NO_TEXT)
     for name in names:
         yield from _in_full(name) if name.documents else ()
     if silent := [name.term for name in names if not name.documents]:
-        yield _Line("item", "Not mentioned" if has_all_text else "Not found")
-        yield _Line("text", ", ".join(silent))
+        yield _Paragraph("item", "Not mentioned" if has_all_text else "Not found")
+        yield _Paragraph("text", ", ".join(silent))
 
 
-def _in_full(item: Item) -> Iterator[_Line]:
-    yield _Line("item", item.term + " (spike)" * (isinstance(item, Watched) and item.spike))
+def _in_full(item: Item) -> Iterator[_Paragraph]:
+    yield _Paragraph("item", item.term + " (spike)" * (isinstance(item, Watched) and item.spike))
     figures = _many(item.documents, "document")
     if item.sources:
         figures += f" from {_many(item.sources, 'outlet')}"
@@ -162,10 +162,10 @@ def _in_full(item: Item) -> Iterator[_Line]:
         figures += f" With {', '.join(item.related[:_RELATED])}."
     if isinstance(item, Watched) and item.history:
         figures += f" By day: {_bars(item.history.documents)}"
-    yield _Line("text", figures)
+    yield _Paragraph("text", figures)
     for headline in item.headlines[:_HEADLINES]:
         source = f"({headline.source})" if headline.source else ""
-        yield _Line("point", headline.title, web_link(headline.url), source)
+        yield _Paragraph("point", headline.title, web_link(headline.url), source)
 
 
 def _bars(counts: Sequence[int]) -> str:

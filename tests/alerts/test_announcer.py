@@ -9,7 +9,7 @@ from itertools import groupby
 import pytest
 
 from streamterm import Entry, Monitor, TermList, Unavailable
-from streamterm.alerts.alerting import Interest
+from streamterm.alerts.alerting import Subscription
 from streamterm.alerts.announcer import Announcer
 from streamterm.models.updates import Headline
 from tests.news import at, dull, story
@@ -145,14 +145,14 @@ def test_a_replay_tells_what_a_live_watcher_was_told(tmp_path):
     live = []
     with Monitor(timezone="UTC", watchlist="names.txt") as monitor:
         monitor.add(dull(range(14)))
-        announcer, interest = Announcer(live.append, 20), Interest([], 20)
+        announcer, subscription = Announcer(live.append, 20), Subscription([], 20)
         later = sorted(
             (one for one in eventful() if one["time"] >= at(14)), key=lambda d: d["time"]
         )
         for _, documents in groupby(later, lambda one: one["time"].strftime("%d %H")):
             monitor.add(documents)
             lists = [update.rising for update in monitor.updates()]
-            interest.announce(
+            subscription.announce(
                 announcer, lists, lambda *_: [w for w in monitor.watched() if w.spike]
             )
         notes = monitor.store().notes("stories")

@@ -10,8 +10,8 @@ import confluent_kafka
 import pytest
 
 from streamterm import Monitor, StreamtermError, Unavailable
-from streamterm.alerts.delivery import MOST_REFUSALS, Courier, Destination
-from streamterm.alerts.refusals import Busy, Refused
+from streamterm.alerts.delivery import MOST_REFUSALS, Destination, Dispatcher
+from streamterm.alerts.refusals import Refused, RetryLater
 from streamterm.alerts.webhook import webhook_at
 from streamterm.cli.delivering import Addresses, open_delivery
 from streamterm.models.alerts import Alert
@@ -57,49 +57,49 @@ def monitor():
 
 
 @pytest.fixture
-def courier_to(monitor, clock):
+def dispatcher_to(monitor, clock):
     def start(*receivers):
         destinations = [receiver.destination for receiver in receivers]
-        return Courier(destinations, [], monitor.store(), clock, lambda: clock.now)
+        return Dispatcher(destinations, [], monitor.store(), clock, lambda: clock.now)
 
     return start
 
 
 @pytest.mark.parametrize(("style", "a_minute"), [("slack", 60), ("feishu", 100), ("dingtalk", 20)])
-def test_posts_keep_to_the_services_rate(courier_to, clock, style, a_minute):
+def test_posts_keep_to_the_services_rate(dispatcher_to, clock, style, a_minute):
     bot = Receiver(clock, "bot")
     bot.destination = replace(webhook_at("http://127.0.0.1/", style), post=bot.post)
-    courier = courier_to(bot)
+    dispatcher = dispatcher_to(bot)
     for term in "abc":
-        courier.send(alert(term))
+        dispatcher.send(alert(term))
     assert bot.times[0] == 0
     assert [b - a for a, b in pairwise(bot.times)] == pytest.approx([60 / a_minute] * 2)
 
 
-def test_nothing_is_posted_before_retry_after_and_the_wait_can_be_stopped(courier_to, clock):
-    bot = Receiver(clock, "bot", Busy("busy", 600))
-    courier = courier_to(bot)
+def test_nothing_is_posted_before_retry_after_and_the_wait_can_be_stopped(dispatcher_to, clock):
+    bot = Receiver(clock, "bot", RetryLater("busy", 600))
+    dispatcher = dispatcher_to(bot)
     for clock.is_stopped in (False, True):
         with pytest.raises(Unavailable):
-            courier.send(alert())
+            dispatcher.send(alert())
     clock.is_stopped = False
-    courier.send(alert())
+    dispatcher.send(alert())
     assert bot.times == [0, 600]
 
 
-def test_one_that_is_down_makes_no_other_get_an_alert_twice(courier_to, clock):
+def test_one_that_is_down_makes_no_other_get_an_alert_twice(dispatcher_to, clock):
     down = Receiver(clock, "down", *[Unavailable("down")] * 3)
     receivers = Receiver(clock, "before"), down, Receiver(clock, "after")
-    first, restarted = courier_to(*receivers), courier_to(*receivers)
-    for courier in (first, first, restarted):
+    first, restarted = dispatcher_to(*receivers), dispatcher_to(*receivers)
+    for dispatcher in (first, first, restarted):
         with pytest.raises(Unavailable):
-            courier.send(alert("fog"))
+            dispatcher.send(alert("fog"))
         assert [one.terms for one in receivers] == [["fog"], [], ["fog"]]
     restarted.send(alert("fog"))
     assert [one.terms for one in receivers] == [["fog"]] * 3
 
 
-def test_only_the_same_news_is_held_back_from_one_that_has_it(courier_to, clock):
+def test_only_the_same_news_is_held_back_from_one_that_has_it(dispatcher_to, clock):
     bot = Receiver(clock, "bot")
     for term, kind, hours in [
         ("fog", "new", 0),
@@ -109,42 +109,42 @@ def test_only_the_same_news_is_held_back_from_one_that_has_it(courier_to, clock)
         ("the ferry", "watched", 4),
         ("fog again", "new", 24 * 8),
     ]:
-        courier_to(bot).send(alert(term, kind=kind, story="s", end=END + timedelta(hours=hours)))
+        dispatcher_to(bot).send(alert(term, kind=kind, story="s", end=END + timedelta(hours=hours)))
     assert bot.terms == ["fog", "thick fog", "the port", "the ferry", "fog again"]
 
 
-def test_a_revoked_one_is_final_and_can_be_left_out_with_no_repeat(courier_to, clock):
+def test_a_revoked_one_is_final_and_can_be_left_out_with_no_repeat(dispatcher_to, clock):
     down = Receiver(clock, "down", Unavailable("down"))
     revoked, good = Receiver(clock, "revoked", StreamtermError("revoked")), Receiver(clock, "good")
     with pytest.raises(StreamtermError, match="revoked"):
-        courier_to(down, revoked, good).send(alert("fog"))
-    courier_to(down, good).send(alert("fog"))
+        dispatcher_to(down, revoked, good).send(alert("fog"))
+    dispatcher_to(down, good).send(alert("fog"))
     assert down.terms == good.terms == ["fog"]
 
 
-def test_an_outage_of_the_store_repeats_nothing(courier_to, clock, monitor, monkeypatch):
+def test_an_outage_of_the_store_repeats_nothing(dispatcher_to, clock, monitor, monkeypatch):
     def down(*_):
         raise Unavailable("the store")
 
     bot = Receiver(clock, "bot")
-    courier = courier_to(bot)
+    dispatcher = dispatcher_to(bot)
     monkeypatch.setattr(monitor.store(), "put_notes", down)
     with pytest.raises(Unavailable):
-        courier.send(alert("fog"))
-    courier.send(alert("fog"))
+        dispatcher.send(alert("fog"))
+    dispatcher.send(alert("fog"))
     assert bot.terms == ["fog"]
 
 
-def test_a_refused_alert_is_skipped_unless_all_are(courier_to, clock, caplog):
+def test_a_refused_alert_is_skipped_unless_all_are(dispatcher_to, clock, caplog):
     some = [Refused("No.")] * (MOST_REFUSALS - 1)
     picky = Receiver(clock, "picky", *some, None, *some, Refused("No."))
-    courier, terms = courier_to(picky), [f"term {n}" for n in range(2 * MOST_REFUSALS - 1)]
+    dispatcher, terms = dispatcher_to(picky), [f"term {n}" for n in range(2 * MOST_REFUSALS - 1)]
     for term in terms:
-        courier.send(alert(term))
+        dispatcher.send(alert(term))
     assert picky.terms == [terms[len(some)]]
     assert "will not get this alert: term 0" in caplog.text
     with pytest.raises(StreamtermError, match="in a row"):
-        courier.send(alert("last"))
+        dispatcher.send(alert("last"))
 
 
 def opened(monitor, domains=(), **addresses):

@@ -17,7 +17,7 @@ from markdown_it import MarkdownIt
 
 from streamterm import StreamtermError, Unavailable
 from streamterm.alerts.notifying import recipients_of
-from streamterm.alerts.refusals import Busy, Refused
+from streamterm.alerts.refusals import Refused, RetryLater
 from streamterm.models.updates import Headline
 from tests.alerts.alerts import LINK, alert, hostile_alert
 from tests.shell import answering, closed_port
@@ -193,7 +193,7 @@ def test_each_chat_or_mailbox_is_a_destination_of_its_own(chat, smtp):
 @pytest.mark.parametrize(
     ("url", "reply", "raised"),
     [
-        (WECOM, (200, '{"errcode": 45009}'), Busy),
+        (WECOM, (200, '{"errcode": 45009}'), RetryLater),
         (WECOM, (200, '{"errcode": 93000}'), StreamtermError),
         (WECOM, (200, '{"errcode": 40058}'), Refused),
         (TELEGRAM, (401, '{"description": "Unauthorized"}'), StreamtermError),
@@ -201,7 +201,7 @@ def test_each_chat_or_mailbox_is_a_destination_of_its_own(chat, smtp):
         (TELEGRAM, (400, '{"description": "Bad Request: message is too long"}'), Refused),
         (TEAMS, (200, "<html>Sign in</html>"), StreamtermError),
         (TEAMS, (307, "", ("Location", "/elsewhere")), StreamtermError),
-        (TEAMS, (503, ""), Busy),
+        (TEAMS, (503, ""), RetryLater),
     ],
 )
 def test_a_chats_refusal_is_waited_out_or_skipped_or_final(chat, url, reply, raised):

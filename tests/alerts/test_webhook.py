@@ -5,7 +5,7 @@ import pytest
 
 from streamterm import StreamtermError, Unavailable
 from streamterm.alerts import chat
-from streamterm.alerts.refusals import Busy, Refused
+from streamterm.alerts.refusals import Refused, RetryLater
 from streamterm.alerts.webhook import webhook_at
 from streamterm.models.alerts import Alert
 from streamterm.settings import BadSetting
@@ -75,20 +75,20 @@ def test_the_overall_list_is_named_in_words():
         ("json", 302, "", StreamtermError),
         ("json", 404, f"Nothing is at {SECRET}", StreamtermError),
         ("json", 200, "\ufeff\n<!DOCTYPE html><title>Log in</title>", StreamtermError),
-        ("json", 408, "", Busy),
-        ("json", 502, "<html>Bad gateway</html>", Busy),
+        ("json", 408, "", RetryLater),
+        ("json", 502, "<html>Bad gateway</html>", RetryLater),
         ("json", 413, "", Refused),
         ("slack", 400, "invalid_blocks", Refused),
         ("slack", 400, "no_text", StreamtermError),
         ("slack", 403, "action_prohibited", StreamtermError),
         ("slack", 410, "channel_is_archived", StreamtermError),
         ("feishu", 200, "<html><body>Blocked</body></html>", StreamtermError),
-        ("feishu", 200, '{"code": 9499, "msg": "too many request"}', Busy),
-        ("feishu", 400, '{"code": 11232}', Busy),
+        ("feishu", 200, '{"code": 9499, "msg": "too many request"}', RetryLater),
+        ("feishu", 400, '{"code": 11232}', RetryLater),
         ("feishu", 400, '{"code": 9499, "msg": "Bad Request"}', Refused),
         ("feishu", 200, '{"code": 19001, "msg": "s3cret is invalid"}', StreamtermError),
-        ("dingtalk", 200, '{"errcode": 130101}', Busy),
-        ("dingtalk", 200, '{"errcode": 410100}', Busy),
+        ("dingtalk", 200, '{"errcode": 130101}', RetryLater),
+        ("dingtalk", 200, '{"errcode": 410100}', RetryLater),
         ("dingtalk", 200, '{"errcode": 430102}', Refused),
         ("dingtalk", 200, '{"errcode": 310000}', StreamtermError),
     ],

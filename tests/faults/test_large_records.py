@@ -13,7 +13,7 @@ from confluent_kafka.admin import NewTopic
 from kafka.record.default_records import DefaultRecordBatchBuilder
 
 from streamterm.kafka.log import DocumentLog
-from streamterm.kafka.unpacking import POLL_RECORDS, _Batch
+from streamterm.kafka.unpacking import POLL_RECORDS, _StreamedBatch
 from streamterm.limits import MB
 from tests.faults.cluster import articles, wait
 
@@ -122,6 +122,6 @@ def test_a_header_whose_name_is_not_utf_8_costs_only_its_record():
     builder = DefaultRecordBatchBuilder(2, 0, False, -1, -1, -1, 9999)
     for offset, name in enumerate(["good", "bad!", "good"]):
         builder.append(offset, None, b"key", b"{}", [(name, b"")])
-    records = list(_Batch(builder.build().replace(b"bad!", b"bad\xff")))
+    records = list(_StreamedBatch(builder.build().replace(b"bad!", b"bad\xff")))
     assert [(record.offset, record.value) for record in records] == [(n, b"{}") for n in range(3)]
     assert [hasattr(record.value, "reason") for record in records] == [False, True, False]
