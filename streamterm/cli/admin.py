@@ -6,27 +6,22 @@ from typing import Literal
 
 import click
 
-from streamterm.cli.options import (
-    format_option,
-    open_monitor,
-    settings_flags,
-    window_option,
-)
+from streamterm.cli import options
+from streamterm.cli.options import open_monitor, settings_flags
 from streamterm.cli.output import print_json
 
 
 @settings_flags("store", "namespace")
 @click.command()
 @click.argument("domain")
-@click.option(
+@options.choice(
     "--table",
-    type=click.Choice(["words", "terms", "bigrams"], case_sensitive=False),
+    values=("words", "terms", "bigrams"),
     default="terms",
-    show_default=True,
     help="Content words, FLR's terms on their own, or the bigrams inside those.",
 )
-@window_option
-@format_option("table", "json")
+@options.week_window
+@options.formats("table", "json")
 def counts(
     domain: str, table: Literal["words", "terms", "bigrams"], window: timedelta | None, form: str
 ) -> None:
@@ -48,7 +43,7 @@ def counts(
 
 @settings_flags("store", "kafka", "namespace", "documents_topic", "timezone")
 @click.command()
-@format_option("table", "json")
+@options.formats("table", "json")
 def status(form: str) -> None:
     """Show the domains, tallies, lag, sources and scorer.
 

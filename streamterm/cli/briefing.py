@@ -4,32 +4,18 @@ from datetime import date, timedelta
 
 import click
 
-from streamterm.cli.options import (
-    at_option,
-    domains_argument,
-    format_option,
-    open_monitor,
-    period_option,
-    settings_flags,
-)
+from streamterm.cli import options
+from streamterm.cli.options import open_monitor, settings_flags
 from streamterm.cli.output import print_json, write
-from streamterm.cli.values import WholeNumber
 
 
 @settings_flags("store", "namespace", "timezone", "watchlist", "blocklist", "aliases")
 @click.command()
-@domains_argument
-@period_option("The period, which is compared with the one before it.")
-@at_option
-@click.option(
-    "--limit",
-    type=WholeNumber(1),
-    default=10,
-    show_default=True,
-    metavar="N",
-    help="Stories a period.",
-)
-@format_option(
+@options.domains
+@options.period(help="The period, which is compared with the one before it.")
+@options.at
+@options.limit(default=10, help="Stories a period.")
+@options.formats(
     "markdown", "html", "csv", "json", help="html loads nothing, and can be sent as an e-mail."
 )
 def brief(

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 import click
 
 from streamterm.alerts.chat import Style
+from streamterm.cli import options
 from streamterm.errors import StreamtermError
 from streamterm.models.alerts import Alert
 
@@ -51,12 +52,11 @@ def delivery_options(command: Callable[..., None]) -> Callable[..., None]:
         show_envvar=True,
         help="Post each alert there. Implies --new.",
     )
-    @click.option(
+    @options.choice(
         "--webhook-format",
         "style",
-        type=click.Choice(get_args(Style), case_sensitive=False),
+        values=get_args(Style),
         default="json",
-        show_default=True,
         help="The body that is posted.",
     )
     @click.option(

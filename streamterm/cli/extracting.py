@@ -6,35 +6,19 @@ from typing import Literal
 
 import click
 
+from streamterm.cli import options
 from streamterm.cli.inputs import Inputs
-from streamterm.cli.options import (
-    format_option,
-    open_monitor,
-    settings_flags,
-    strict_option,
-)
+from streamterm.cli.options import open_monitor, settings_flags
 from streamterm.cli.output import print_json
-from streamterm.cli.values import WholeNumber
 
 
 @settings_flags("analysis", "tagger", "dictionary", "blocklist")
 @click.command()
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
-@click.option(
-    "--method",
-    type=click.Choice(["blend", "flr"], case_sensitive=False),
-    help="How terms are ranked.  [default: blend]",
-)
-@click.option(
-    "--limit",
-    type=WholeNumber(1),
-    metavar="N",
-    default=20,
-    show_default=True,
-    help="Terms for each document.",
-)
-@strict_option
-@format_option("table", "json")
+@options.method(values=("blend", "flr"))
+@options.limit(default=20, help="Terms for each document.")
+@options.strict
+@options.formats("table", "json")
 def extract(
     sources: tuple[str, ...],
     method: Literal["blend", "flr"] | None,

@@ -8,25 +8,17 @@ from collections.abc import Callable
 from datetime import date
 from functools import partial
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import click
 
-from streamterm.cli import service
+from streamterm.cli import options, service
 from streamterm.cli.demo import print_demo
 from streamterm.cli.inputs import Inputs
 from streamterm.cli.listing import print_lists
-from streamterm.cli.options import (
-    GLANCE_ROWS,
-    domain_option,
-    format_option,
-    open_monitor,
-    settings_flags,
-    strict_option,
-)
+from streamterm.cli.options import GLANCE_ROWS, open_monitor, settings_flags
 from streamterm.cli.output import plural, tell
 from streamterm.cli.signals import stop_on_signal
-from streamterm.cli.values import Moment
 from streamterm.sample import SAMPLE
 from streamterm.settings import SQLITE, Source
 from streamterm.threads import run_in_threads
@@ -40,30 +32,27 @@ _sample = click.option("--sample", is_flag=True, help="Read the bundled sample, 
 _Time: TypeAlias = date | Literal["modified"] | None
 
 
-class _DayOrModified(click.ParamType[_Time]):
-    name = "time"
-
-    def convert(self, value: Any, param: Any, ctx: Any) -> _Time:
-        if value.strip().lower() in ("modified", "mtime"):
-            return "modified"
-        try:
-            return Moment().convert(value, param, ctx)
-        except click.BadParameter:
-            self.fail("write modified, or a day such as 2024-05-08.", param, ctx)
+def _day_or_modified(text: str) -> _Time:
+    if text.strip().lower() in ("modified", "mtime"):
+        return "modified"
+    try:
+        return options.moment(text)
+    except ValueError:
+        raise ValueError("write modified, or a day such as 2024-05-08.") from None
 
 
 @settings_flags(*_SHOWN)
 @click.command()
 @_sources
 @_sample
-@domain_option
+@options.domain
 @click.option(
     "--time",
-    type=_DayOrModified(),
+    type=_day_or_modified,
     metavar="DAY|modified",
     help="The time of documents that have none: a day, or when their file was modified.",
 )
-@strict_option
+@options.strict
 def feed(
     sources: tuple[str, ...], sample: bool, domain: str | None, time: _Time, strict: bool
 ) -> None:
@@ -86,11 +75,11 @@ def feed(
 @click.command()
 @_sources
 @_sample
-@domain_option
+@options.domain
 @click.option("--serve", "with_page", is_flag=True, help="Serve the page too.")
 @service.page_options
 @service.metrics_options
-@format_option("table", "json")
+@options.formats("table", "json")
 def run(
     sources: tuple[str, ...],
     sample: bool,

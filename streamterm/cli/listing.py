@@ -6,45 +6,28 @@ from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
-from streamterm.cli.options import (
-    TABLE_ROWS,
-    at_option,
-    domains_argument,
-    format_option,
-    given_flags,
-    open_monitor,
-    period_option,
-    settings_flags,
-    window_option,
-)
+from streamterm.cli import options
+from streamterm.cli.options import TABLE_ROWS, open_monitor, settings_flags
 from streamterm.cli.output import plural, print_json, tell, write
-from streamterm.cli.values import WholeNumber
 from streamterm.models.updates import Method, TermList
 
 if TYPE_CHECKING:
     from streamterm.api import Monitor
 
-_limit = click.option(
-    "--limit",
-    type=WholeNumber(1),
-    metavar="N",
-    help=f"Terms in each list.  [default: {TABLE_ROWS} in a table, else as many as are published]",
+_limit = options.limit(
+    help=f"Terms in each list.  [default: {TABLE_ROWS} in a table, else as many as are published]"
 )
 
 
 @settings_flags("store", "namespace", "timezone", "blocklist", "aliases")
 @click.command()
-@domains_argument
-@click.option(
-    "--method",
-    type=click.Choice(get_args(Method), case_sensitive=False),
-    help="How terms are ranked.  [default: blend]",
-)
+@options.domains
+@options.method(values=get_args(Method))
 @click.option("--words", is_flag=True, help="Rank single words, not phrases.")
-@window_option
-@at_option
+@options.week_window
+@options.at
 @_limit
-@format_option(
+@options.formats(
     "table",
     "json",
     "csv",
@@ -70,12 +53,12 @@ def top(domains: tuple[str, ...], limit: int | None, form: str, **query: Any) ->
 
 @settings_flags("store", "namespace", "timezone", "blocklist", "aliases")
 @click.command()
-@domains_argument
+@options.domains
 @click.option("--overall", is_flag=True, help="Take all domains as one, named *.")
-@period_option("The recent time, which is compared with the 14 days before it.")
-@at_option
+@options.period(help="The recent time, which is compared with the 14 days before it.")
+@options.at
 @_limit
-@format_option("table", "json", "csv")
+@options.formats("table", "json", "csv")
 def rising(domains: tuple[str, ...], limit: int | None, form: str, **query: Any) -> None:
     """Show the stories that are new in each domain.
 
@@ -97,11 +80,11 @@ def rising(domains: tuple[str, ...], limit: int | None, form: str, **query: Any)
 @settings_flags("store", "namespace", "timezone", "blocklist", "aliases")
 @click.command()
 @click.argument("term")
-@domains_argument
-@window_option
-@at_option
+@options.domains
+@options.week_window
+@options.at
 @click.option("--ranks", is_flag=True, help="Also show its rank against each other domain.")
-@format_option("table", "json")
+@options.formats("table", "json")
 def explain(term: str, domains: tuple[str, ...], ranks: bool, form: str, **query: Any) -> None:
     """Show the evidence for a term, or why it is not listed.
 
@@ -156,4 +139,6 @@ def print_lists(
 
 def _rows(limit: int | None, form: str) -> int | None:
     """Return the limit to ask for. One before the command is a setting, left to the monitor."""
-    return limit or (TABLE_ROWS if form == "table" and "limit" not in given_flags() else None)
+    return limit or (
+        TABLE_ROWS if form == "table" and "limit" not in options.given_flags() else None
+    )

@@ -1,11 +1,17 @@
-"""Defines the options that several commands share, and opens a monitor with them."""
+"""Defines the options that several commands share, and opens a monitor with them.
+
+The type of an option is a function that reads its value, or raises ValueError with what to write.
+"""
 
 from collections.abc import Callable
+from contextlib import suppress
+from datetime import date, datetime, timedelta
+from functools import partial
 from typing import TYPE_CHECKING, Any, Final, TypeVar
 
 import click
 
-from streamterm.cli.values import Moment, WindowType
+from streamterm.durations import as_moment, parse_duration
 
 if TYPE_CHECKING:
     from streamterm.api import Monitor
@@ -90,31 +96,75 @@ def open_monitor(**overrides: Any) -> "Monitor":
     return click.get_current_context().with_resource(Monitor(**given_flags() | overrides))
 
 
-def format_option(*forms: str, help: str = "json prints one object a line.") -> Callable[[F], F]:
+def whole_number(text: str | int, least: int = 1, most: int | None = None) -> int:
+    """Read a whole number within bounds. Click's IntRange would print them in the help."""
+    with suppress(ValueError):
+        number = int(text)
+        if number >= least and (most is None or number <= most):
+            return number
+    bounds = f"from {least} to {most}" if most else f"of {least} or more"
+    raise ValueError(f"write a whole number {bounds}.")
+
+
+def duration(text: str) -> timedelta:
+    """Read a length of time, such as 24h."""
+    try:
+        return parse_duration(text)
+    except ValueError as error:
+        raise ValueError(f"{error}.") from None
+
+
+def duration_or_all(text: str) -> timedelta | None:
+    """Read a length of time, or `all`, which becomes None."""
+    return None if text.lower() == "all" else duration(text)
+
+
+def moment(text: str) -> date | None:
+    """Read a date, which becomes a `datetime` if it has a time."""
+    try:
+        return as_moment(text)
+    except ValueError as error:
+        raise ValueError(f"{error}.") from None
+
+
+def days(text: str) -> tuple[date, date]:
+    """Read a first and a last day with two dots between them, or one day that is both."""
+    ends = [moment(day) for day in text.split("..", 1)]
+    first, last = ends[0], ends[-1]
+    if not (first and last) or any(isinstance(day, datetime) for day in ends):
+        raise ValueError("write two dates, such as 2025-03-10..2025-03-17.")
+    if last < first:
+        raise ValueError("write the earlier day first.")
+    return first, last
+
+
+def choice(*names: str, values: tuple[str, ...], **details: Any) -> Callable[[F], F]:
+    """Give a command an option that takes one of `values`, in any case."""
+    kind = click.Choice(values, case_sensitive=False)
+    return click.option(*names, type=kind, show_default=True, **details)
+
+
+def formats(*forms: str, help: str = "json prints one object a line.") -> Callable[[F], F]:
     """Give a command --format, which it receives as `form`. The first of `forms` is the default."""
-    choice = click.Choice(forms, case_sensitive=False)
-    return click.option(
-        "--format", "form", type=choice, default=forms[0], show_default=True, help=help
-    )
+    return choice("--format", "form", values=forms, default=forms[0], help=help)
 
 
-def period_option(help: str) -> Callable[[F], F]:
-    """Give a command a --window that is compared with the time before it, and so is never `all`."""
-    return click.option(
-        "--window", type=WindowType(allow_all=False), default="24h", show_default=True, help=help
-    )
+# Each of these four is called with the `help` that suits the command, and any other default.
+limit = partial(click.option, "--limit", type=whole_number, metavar="N", show_default=True)
+method = partial(choice, "--method", help="How terms are ranked.  [default: blend]")
+window = partial(
+    click.option, "--window", type=duration_or_all, metavar="WINDOW", show_default=True
+)
+period = partial(window, type=duration, default="24h")
+"""A window that is compared with the time before it, and so is never `all`."""
 
-
-domains_argument = click.argument("domains", metavar="[DOMAIN]...", nargs=-1)
-at_option = click.option(
+week_window = window(default="7d", help="Such as 30d, or all.")
+domains = click.argument("domains", metavar="[DOMAIN]...", nargs=-1)
+at = click.option(
     "--at",
-    type=Moment(),
+    type=moment,
+    metavar="TIME",
     help="The window's end. A date means the end of that day.  [default: the newest document]",
 )
-window_option = click.option(
-    "--window", type=WindowType(), default="7d", show_default=True, help="Such as 30d, or all."
-)
-domain_option = click.option(
-    "--domain", metavar="NAME", help="The domain of documents that name none."
-)
-strict_option = click.option("--strict", is_flag=True, help="Fail if any record is rejected.")
+domain = click.option("--domain", metavar="NAME", help="The domain of documents that name none.")
+strict = click.option("--strict", is_flag=True, help="Fail if any record is rejected.")

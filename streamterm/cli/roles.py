@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 import click
 
-from streamterm.cli import service
-from streamterm.cli.options import domain_option, open_monitor, settings_flags, strict_option
+from streamterm.cli import options, service
+from streamterm.cli.options import open_monitor, settings_flags
 from streamterm.cli.output import plural, tell
 from streamterm.errors import NoStore, StreamtermError
 from streamterm.threads import run_in_threads
@@ -19,11 +19,11 @@ from streamterm.threads import run_in_threads
 )
 @click.command()
 @click.option("--drain", is_flag=True, help="Exit once the topics have been read to their ends.")
-@domain_option
+@options.domain
 @click.option(
     "--rewind", metavar="TOPIC", multiple=True, help="Read this topic again from its start."
 )
-@strict_option
+@options.strict
 @service.metrics_options
 def consume(drain: bool, domain: str | None, rewind: tuple[str, ...], strict: bool) -> None:
     """Count documents from Kafka into the store, until stopped. Run several to share the work.

@@ -7,17 +7,9 @@ from typing import TYPE_CHECKING, Any
 import click
 from pydantic import BaseModel
 
-from streamterm.cli.options import (
-    TABLE_ROWS,
-    F,
-    at_option,
-    domains_argument,
-    format_option,
-    open_monitor,
-    settings_flags,
-)
+from streamterm.cli import options
+from streamterm.cli.options import TABLE_ROWS, F, open_monitor, settings_flags
 from streamterm.cli.output import print_json, tell, write
-from streamterm.cli.values import WholeNumber, WindowType
 from streamterm.models.explanations import Copy, Match
 
 if TYPE_CHECKING:
@@ -26,18 +18,11 @@ if TYPE_CHECKING:
 
 def _document_options(command: F) -> F:
     """Give a command the arguments that choose documents, and say how to show them."""
-    window = click.option(
-        "--window", type=WindowType(), default="all", show_default=True, help="Such as 24h or 30d."
-    )
+    window = options.window(default="all", help="Such as 24h or 30d.")
     source = click.option("--source", metavar="NAME", help="Only this source's, or this host's.")
-    limit = click.option(
-        "--limit",
-        type=WholeNumber(1),
-        metavar="N",
-        help=f"Documents to show.  [default: {TABLE_ROWS} in a table, else all]",
-    )
-    command = format_option("table", "json", "csv")(command)
-    return domains_argument(window(at_option(source(limit(command)))))
+    limit = options.limit(help=f"Documents to show.  [default: {TABLE_ROWS} in a table, else all]")
+    command = options.formats("table", "json", "csv")(command)
+    return options.domains(window(options.at(source(limit(command)))))
 
 
 @settings_flags("store", "namespace", "timezone")

@@ -8,16 +8,18 @@ from typing import TYPE_CHECKING, Any, Final
 
 import click
 
-from streamterm.cli.options import F
+from streamterm.cli.options import F, whole_number
 from streamterm.cli.signals import stop_on_signal
-from streamterm.cli.values import WholeNumber
 
 if TYPE_CHECKING:
     from streamterm.api import Monitor
 
 LOOPBACK: Final = "127.0.0.1"
-_PORT: Final = WholeNumber(0, 65535)
 _host_option = partial(click.option, metavar="HOST", default=LOOPBACK, show_default=True)
+
+
+def _port(text: str) -> int:
+    return whole_number(text, 0, 65535)
 
 
 def metrics_options(command: F) -> F:
@@ -28,7 +30,7 @@ def metrics_options(command: F) -> F:
 
     shared: dict[str, Any] = {"expose_value": False, "callback": keep}
     port = click.option(
-        "--metrics-port", type=_PORT, metavar="N", help="Serve /metrics and /health.", **shared
+        "--metrics-port", type=_port, metavar="N", help="Serve /metrics and /health.", **shared
     )
     host = _host_option("--metrics-host", help="The address of those two.", **shared)
     return port(host(command))
@@ -38,7 +40,7 @@ def page_options(command: F) -> F:
     """Give a command the page's --host, --port and --token."""
     host = _host_option("--host", help="The page's address.")
     port = click.option(
-        "--port", type=_PORT, metavar="N", default=8321, help="The page's port.  [default: 8321]"
+        "--port", type=_port, metavar="N", default=8321, help="The page's port.  [default: 8321]"
     )
     token = click.option(
         "--token",

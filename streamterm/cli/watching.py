@@ -8,18 +8,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from streamterm.cli import output, service
+from streamterm.cli import options, output, service
 from streamterm.cli.delivering import Addresses, delivery_options, open_delivery
 from streamterm.cli.listing import print_lists
-from streamterm.cli.options import (
-    GLANCE_ROWS,
-    domains_argument,
-    format_option,
-    open_monitor,
-    settings_flags,
-)
+from streamterm.cli.options import GLANCE_ROWS, open_monitor, settings_flags
 from streamterm.cli.output import plural, print_json, printable, write
-from streamterm.cli.values import Days, WholeNumber
 from streamterm.models.alerts import Alert
 from streamterm.models.documents import OVERALL
 
@@ -33,24 +26,21 @@ log = logging.getLogger(__name__)
     "store", "kafka", "namespace", "timezone", "alerts_per_day", "watchlist", "blocklist"
 )
 @click.command()
-@domains_argument
+@options.domains
 @click.option("--overall", is_flag=True, help="Follow all domains as one, named *.")
 @click.option("--new", is_flag=True, help="Announce the news once, even across restarts.")
 @click.option(
     "--replay",
-    type=Days(),
+    type=options.days,
     metavar="FIRST..LAST",
     help="Print the alerts that those days would have given, and exit. It sends nothing.",
 )
 @delivery_options
-@click.option(
-    "--limit",
-    type=WholeNumber(1),
-    metavar="N",
-    help=f"Terms of each list to follow.  [default: {GLANCE_ROWS} in a table of updates, else all]",
+@options.limit(
+    help=f"Terms of each list to follow.  [default: {GLANCE_ROWS} in a table of updates, else all]"
 )
 @service.metrics_options
-@format_option("table", "json")
+@options.formats("table", "json")
 def watch(
     domains: tuple[str, ...],
     overall: bool,
