@@ -11,9 +11,8 @@ from typing import Any, Final, NoReturn
 
 import click
 
-from streamterm.cli.logs import set_up_logs
 from streamterm.cli.options import settings_flags
-from streamterm.cli.output import tell
+from streamterm.cli.output import set_up_logs, tell
 from streamterm.errors import StreamtermError
 from streamterm.settings import BadSetting
 
@@ -26,17 +25,17 @@ _SECTIONS: Final = {
         "feed": "feeding",
         "top": "listing",
         "rising": "listing",
-        "brief": "briefing",
+        "brief": "listing",
         "search": "searching",
         "explain": "listing",
         "watch": "watching",
         "serve": "roles",
     },
     "Looking closer": {
-        "status": "admin",
+        "status": "inspecting",
         "copies": "searching",
-        "counts": "admin",
-        "extract": "extracting",
+        "counts": "inspecting",
+        "extract": "inspecting",
     },
     "Correcting the store": dict.fromkeys(("forget", "recount", "reset"), "correcting"),
     "On Kafka": {"consume": "roles", "score": "roles"},

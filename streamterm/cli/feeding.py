@@ -4,21 +4,19 @@ import gc
 import os
 import threading
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import date
 from functools import partial
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING, Final, Literal, TypeAlias
 
 import click
 
 from streamterm.cli import options, service
-from streamterm.cli.demo import print_demo
 from streamterm.cli.inputs import Inputs
 from streamterm.cli.listing import print_lists
 from streamterm.cli.options import GLANCE_ROWS, open_monitor, settings_flags
-from streamterm.cli.output import plural, tell
-from streamterm.cli.signals import stop_on_signal
+from streamterm.cli.output import plural, printable, tell, write
 from streamterm.sample import SAMPLE
 from streamterm.settings import SQLITE, Source
 from streamterm.threads import run_in_threads
@@ -30,6 +28,8 @@ _SHOWN = ("store", "kafka", "namespace", "timezone", "time_format", "analysis", 
 _sources = click.argument("sources", metavar="[SOURCE]...", nargs=-1)
 _sample = click.option("--sample", is_flag=True, help="Read the bundled sample, which is fiction.")
 _Time: TypeAlias = date | Literal["modified"] | None
+_DEMO_STORIES: Final = 2
+_DEMO_TERMS: Final = 4
 
 
 def _day_or_modified(text: str) -> _Time:
@@ -121,7 +121,7 @@ def run(
         with service.metrics(monitor):
             _feed(monitor, files, domain).check(strict=False)
         if sample and not sources and form == "table":
-            print_demo(monitor)
+            write("\n".join(map(printable, _demo_lines(monitor))))
             return
         rows = GLANCE_ROWS if form == "table" else None
         for pair in zip(monitor.top(limit=rows), monitor.rising(limit=rows), strict=True):
@@ -151,7 +151,7 @@ def _feed(
         Inputs(monitor.settings, locations, domain, time=time, bookmarks=bookmarks) as inputs,
     ):
         if "-" in locations:
-            with stop_on_signal() as stop:
+            with service.stop_on_signal() as stop:
                 tallies = monitor.stream(inputs.records(), stop=stop)
         else:
             gc.set_threshold(400_000)  # more objects than a batch has, and those are no garbage
@@ -193,3 +193,21 @@ def _report(tallies: Counter[str], monitor: "Monitor") -> None:
     }
     details = [f"{number:,} {words}" for words, number in others.items() if number]
     tell("; ".join([done, *details]) + ".")
+
+
+def _demo_lines(monitor: "Monitor") -> Iterator[str]:
+    """Yield what `run --sample` prints: one screen that shows what the two lists are for."""
+    yield from ("", "What is new in the last 24 hours of the news?", "")
+    for found in monitor.rising(limit=_DEMO_STORIES):
+        if found.terms:
+            yield f"  {found.domain}: rising"
+        for story in found.terms:
+            usual = "" if story.expected is None else f", against {story.expected:,.1f} expected"
+            terms = ", ".join((story.term, *story.related))
+            yield f"    {terms}: {plural(story.documents, 'document')}{usual}"
+            yield from (f"    “{headline.title}”" for headline in story.headlines[:1])
+    yield from ("", "What does each domain talk about, over seven days?", "")
+    for found in monitor.top(limit=_DEMO_TERMS):
+        yield f"  {found.domain}: top by {found.method}"
+        yield f"    {', '.join(entry.term for entry in found.terms)}"
+    yield from ("", "Next, see it in a browser: streamterm run --sample --serve")

@@ -1,13 +1,13 @@
-"""These commands show lists and the evidence for them: top, rising and explain."""
+"""These commands show lists and the evidence for them: top, rising, explain and brief."""
 
 from collections.abc import Sequence
-from datetime import tzinfo
+from datetime import date, timedelta, tzinfo
 from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
 from streamterm.cli import options
-from streamterm.cli.options import TABLE_ROWS, open_monitor, settings_flags
+from streamterm.cli.options import TABLE_ROWS, given_flags, open_monitor, settings_flags
 from streamterm.cli.output import plural, print_json, tell, write
 from streamterm.models.updates import Method, TermList
 
@@ -107,6 +107,39 @@ def explain(term: str, domains: tuple[str, ...], ranks: bool, form: str, **query
         print_explanation(found, monitor.settings.timezone)
 
 
+@settings_flags("store", "namespace", "timezone", "watchlist", "blocklist", "aliases")
+@click.command()
+@options.domains
+@options.period(help="The period, which is compared with the one before it.")
+@options.at
+@options.limit(default=10, help="Stories a period.")
+@options.formats(
+    "markdown", "html", "csv", "json", help="html loads nothing, and can be sent as an e-mail."
+)
+def brief(
+    domains: tuple[str, ...], window: timedelta, at: date | None, limit: int, form: str
+) -> None:
+    """Write what is new, going on and faded, and the watched names.
+
+    \b
+    Examples:
+      streamterm brief
+      streamterm brief finance --window 7d --at 2025-03-17 --format html > brief.html
+    """
+    monitor = open_monitor()
+    found = monitor.brief(*domains, window=window, at=at, limit=limit)
+    if form == "json":
+        print_json(found.model_dump_json())
+        return
+    from streamterm.reports import brief_layout
+
+    if form == "csv":
+        write(brief_layout.to_table(found), end_line=False)
+    else:
+        lay_out = brief_layout.to_html if form == "html" else brief_layout.to_markdown
+        write(lay_out(found, monitor.settings.timezone).encode(), end_line=False)
+
+
 def _export(monitor: "Monitor", lists: list[TermList], form: str) -> bytes:
     from streamterm.reports import exports
 
@@ -120,10 +153,7 @@ def _export(monitor: "Monitor", lists: list[TermList], form: str) -> bytes:
 
 
 def print_lists(
-    lists: Sequence[TermList],
-    form: str,
-    timezone: tzinfo,
-    latest: bool = True,
+    lists: Sequence[TermList], form: str, timezone: tzinfo, latest: bool = True
 ) -> None:
     """Print lists as tables or JSON. `latest` is false if the user chose the time."""
     if not lists:
@@ -139,6 +169,4 @@ def print_lists(
 
 def _rows(limit: int | None, form: str) -> int | None:
     """Return the limit to ask for. One before the command is a setting, left to the monitor."""
-    return limit or (
-        TABLE_ROWS if form == "table" and "limit" not in options.given_flags() else None
-    )
+    return limit or (TABLE_ROWS if form == "table" and "limit" not in given_flags() else None)

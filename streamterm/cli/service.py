@@ -1,5 +1,6 @@
 """Gives the long-running commands what they share: signals, metrics and the page."""
 
+import signal
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -9,13 +10,13 @@ from typing import TYPE_CHECKING, Any, Final
 import click
 
 from streamterm.cli.options import F, whole_number
-from streamterm.cli.signals import stop_on_signal
 
 if TYPE_CHECKING:
     from streamterm.api import Monitor
 
 LOOPBACK: Final = "127.0.0.1"
 _host_option = partial(click.option, metavar="HOST", default=LOOPBACK, show_default=True)
+_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 def _port(text: str) -> int:
@@ -76,3 +77,22 @@ def page(
     from streamterm.web import serve
 
     serve(monitor, host=host, port=port, token=token, stop=stop)
+
+
+@contextmanager
+def stop_on_signal() -> Iterator[threading.Event]:
+    """Yield an event that the first signal sets. A second ends the process, which is also safe."""
+    stop = threading.Event()
+
+    def ask_to_stop(*_: object) -> None:
+        for number in _SIGNALS:
+            signal.signal(number, signal.SIG_DFL)
+        # From another thread, because this one may be holding the event's lock.
+        threading.Thread(target=stop.set).start()
+
+    before = {number: signal.signal(number, ask_to_stop) for number in _SIGNALS}
+    try:
+        yield stop
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
