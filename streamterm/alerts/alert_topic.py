@@ -3,8 +3,7 @@
 import re
 from contextlib import closing
 
-from streamterm.alerts.delivery import Destination
-from streamterm.alerts.refusals import Refused
+from streamterm.alerts.delivery import Destination, Refused
 from streamterm.kafka.sending import OutgoingRecord, Sender
 from streamterm.kafka.topics import MissingTopic, Topics
 from streamterm.models.alerts import Alert

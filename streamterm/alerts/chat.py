@@ -4,7 +4,6 @@ Where a service has fields that it shows literally, documents' text goes only in
 characters with which any of them spells a mention, a link or an emoji are made full-width too.
 """
 
-from collections.abc import Callable
 from html import escape
 from typing import Any, Final, Literal, NamedTuple
 
@@ -32,7 +31,8 @@ def body(alert: Alert, style: Style) -> Body:
     """Return what is posted to a webhook of that style."""
     if style == "json":
         return alert.model_dump(mode="json")
-    return _MESSAGES[style](*_words(alert))
+    write = {"slack": _slack, "feishu": _feishu, "dingtalk": _dingtalk}[style]
+    return write(*_words(alert))
 
 
 def for_mail(alert: Alert) -> tuple[str, str]:
@@ -119,10 +119,3 @@ def _feishu(title: str, lines: list[_ChatLine]) -> Body:
 def _dingtalk(title: str, lines: list[_ChatLine]) -> Body:
     content = f"{title}\n{_plain(lines)}"
     return {"msgtype": "text", "text": {"content": content}, "at": {"isAtAll": False}}
-
-
-_MESSAGES: Final[dict[Style, Callable[[str, list[_ChatLine]], Body]]] = {
-    "slack": _slack,
-    "feishu": _feishu,
-    "dingtalk": _dingtalk,
-}

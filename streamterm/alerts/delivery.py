@@ -11,7 +11,6 @@ from dataclasses import dataclass, field
 from typing import Final
 
 from streamterm.alerts.announcer import FORGET_AFTER
-from streamterm.alerts.refusals import Refused, RetryLater
 from streamterm.errors import StreamtermError, Unavailable
 from streamterm.models.alerts import Alert
 from streamterm.store.protocol import Store
@@ -22,6 +21,18 @@ MOST_REFUSALS: Final = 5
 """When so many alerts in a row are refused, the cause is not in their content."""
 _RECEIPTS: Final = "receipts"
 _RECEIPTS_KEPT: Final = 200
+
+
+class RetryLater(Unavailable):
+    """The service cannot take a post now. It may have said how long to wait."""
+
+    def __init__(self, message: str, seconds: float = 0) -> None:
+        super().__init__(message)
+        self.seconds = seconds
+
+
+class Refused(StreamtermError):
+    """The service will never take this alert, though it may take the next."""
 
 
 @dataclass(frozen=True)
@@ -38,8 +49,8 @@ class Destination:
     """The least time between two posts."""
 
 
-def audience_of(destinations: Sequence[Destination], domains: Iterable[str]) -> str:
-    """Return the name under which the store remembers what these destinations have been told."""
+def _audience(destinations: Sequence[Destination], domains: Iterable[str]) -> str:
+    """Return a digest of the addresses and domains. Stores hold it, so it must not change."""
     addresses = sorted({destination.address for destination in destinations})
     who = addresses if len(addresses) > 1 else next(iter(addresses), None)
     return hashlib.sha256(repr((who, sorted(set(domains)))).encode()).hexdigest()[:16]
@@ -56,7 +67,9 @@ class Dispatcher:
         stop: threading.Event,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        self._destinations = {audience_of([one], domains): one for one in destinations}
+        self.audience = _audience(destinations, domains)
+        """The name under which the store remembers what these destinations have been told."""
+        self._destinations = {_audience([one], domains): one for one in destinations}
         self._store, self._stop, self._clock = store, stop, clock
         self._receipts: dict[str, dict[str, float]] = {}
         self._ready_at: dict[str, float] = {}

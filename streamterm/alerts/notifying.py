@@ -18,8 +18,8 @@ from apprise import Apprise, AppriseAsset, NotifyType
 from apprise.plugins import url_to_dict
 
 from streamterm.alerts import chat
-from streamterm.alerts.delivery import Destination
-from streamterm.alerts.refusals import SERVICES, TIMEOUT_SECONDS, Refused, check_reply
+from streamterm.alerts.delivery import Destination, Refused
+from streamterm.alerts.webhook import SERVICES, TIMEOUT_SECONDS, check_reply
 from streamterm.errors import StreamtermError, Unavailable
 from streamterm.models.alerts import Alert
 from streamterm.settings import BadSetting

@@ -5,19 +5,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import wraps
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any, NamedTuple, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
 from streamterm.alerts.chat import Style
 from streamterm.cli import options
 from streamterm.errors import StreamtermError
-from streamterm.models.alerts import Alert
 
 if TYPE_CHECKING:
-    from streamterm.alerts.delivery import Destination
+    from streamterm.alerts.delivery import Dispatcher
     from streamterm.api import Monitor
-    from streamterm.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -31,15 +29,6 @@ class Addresses:
 
     def __bool__(self) -> bool:
         return bool(self.webhook or self.notify or self.topic)
-
-
-class Delivery(NamedTuple):
-    """This says how to send alerts, and to whom."""
-
-    send: Callable[[Alert], None]
-    """After Unavailable, call it again with the same alert. Any other error is final."""
-    audience: str
-    """The name under which the store remembers what these destinations have been told."""
 
 
 def delivery_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -79,24 +68,14 @@ def delivery_options(command: Callable[..., None]) -> Callable[..., None]:
 
 def open_delivery(
     addresses: Addresses, monitor: "Monitor", domains: Sequence[str], stop: threading.Event
-) -> Delivery:
+) -> "Dispatcher":
     """Check the addresses, and return the way to send to them. Setting `stop` ends any wait."""
-    from streamterm.alerts.delivery import Dispatcher, audience_of
+    from streamterm.alerts.delivery import Dispatcher
+    from streamterm.alerts.webhook import webhook_at
 
     if addresses and any("://" in domain for domain in domains):  # a domain's name is logged
         raise click.UsageError("A URL stands where a domain should. Put --notify before each.")
-    destinations = _destinations(addresses, monitor.settings)
-    store = monitor.store(create=bool(monitor.settings.kafka))
-    dispatcher = Dispatcher(destinations, domains, store, stop)
-    return Delivery(dispatcher.send, audience_of(destinations, domains))
-
-
-def _destinations(addresses: Addresses, settings: "Settings") -> list["Destination"]:
-    found = []
-    if addresses.webhook:
-        from streamterm.alerts.webhook import webhook_at
-
-        found.append(webhook_at(addresses.webhook, addresses.style))
+    destinations = [webhook_at(addresses.webhook, addresses.style)] if addresses.webhook else []
     if addresses.notify:
         if not find_spec("apprise"):
             raise StreamtermError(
@@ -106,9 +85,10 @@ def _destinations(addresses: Addresses, settings: "Settings") -> list["Destinati
         from streamterm.alerts.notifying import recipients_of
 
         for number, url in enumerate(addresses.notify, 1):
-            found += recipients_of(url, number)
+            destinations += recipients_of(url, number)
     if addresses.topic:
         from streamterm.alerts.alert_topic import topic_named
 
-        found.append(topic_named(addresses.topic, settings))
-    return found
+        destinations.append(topic_named(addresses.topic, monitor.settings))
+    store = monitor.store(create=bool(monitor.settings.kafka))
+    return Dispatcher(destinations, domains, store, stop)

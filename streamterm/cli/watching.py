@@ -95,14 +95,14 @@ def _announce(
     form: str,
     stop: threading.Event,
 ) -> None:
-    send, audience = open_delivery(addresses, monitor, domains, stop)
+    dispatcher = open_delivery(addresses, monitor, domains, stop)
     _say_what_is_watched(monitor, domains)
 
     def tell(alert: Alert) -> None:
-        send(alert)
+        dispatcher.send(alert)
         _print(alert, form)
 
-    monitor.announce(tell, *domains, audience=audience, limit=limit, stop=stop)
+    monitor.announce(tell, *domains, audience=dispatcher.audience, limit=limit, stop=stop)
 
 
 def _replay(

@@ -10,8 +10,7 @@ import confluent_kafka
 import pytest
 
 from streamterm import Monitor, StreamtermError, Unavailable
-from streamterm.alerts.delivery import MOST_REFUSALS, Destination, Dispatcher
-from streamterm.alerts.refusals import Refused, RetryLater
+from streamterm.alerts.delivery import MOST_REFUSALS, Destination, Dispatcher, Refused, RetryLater
 from streamterm.alerts.webhook import webhook_at
 from streamterm.cli.delivering import Addresses, open_delivery
 from streamterm.models.alerts import Alert
@@ -184,7 +183,7 @@ def test_a_topic_needs_kafka_and_a_name_of_its_own(monitor):
 def test_alerts_reach_a_new_topic_under_their_ids(kafka_server, namespace):
     alerts = [alert("fog"), alert("青岚大桥")]
     with Monitor(kafka=kafka_server.address) as monitor:
-        send, _ = opened(monitor, topic=namespace)
+        send = opened(monitor, topic=namespace).send
         for one in [alerts[0], *alerts]:
             send(one)
     options = {"bootstrap.servers": kafka_server.address, "group.id": namespace}

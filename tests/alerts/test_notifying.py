@@ -16,8 +16,8 @@ from apprise import Apprise
 from markdown_it import MarkdownIt
 
 from streamterm import StreamtermError, Unavailable
+from streamterm.alerts.delivery import Refused, RetryLater
 from streamterm.alerts.notifying import recipients_of
-from streamterm.alerts.refusals import Refused, RetryLater
 from streamterm.models.updates import Headline
 from tests.alerts.alerts import LINK, alert, hostile_alert
 from tests.shell import answering, closed_port

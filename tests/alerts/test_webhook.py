@@ -5,7 +5,7 @@ import pytest
 
 from streamterm import StreamtermError, Unavailable
 from streamterm.alerts import chat
-from streamterm.alerts.refusals import Refused, RetryLater
+from streamterm.alerts.delivery import Refused, RetryLater
 from streamterm.alerts.webhook import webhook_at
 from streamterm.models.alerts import Alert
 from streamterm.settings import BadSetting
