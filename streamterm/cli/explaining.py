@@ -11,12 +11,12 @@ from streamterm.cli.layout import moment, number, numbers, show, table_of, text,
 from streamterm.cli.output import plural
 from streamterm.models.documents import OVERALL
 from streamterm.models.explanations import Explanation, Neighbour, Rise, Standing
+from streamterm.reports.brief_layout import sparkline
 
 DOMAINS_SHOWN: Final = 10
 DOMAINS_IN_DETAIL: Final = 3
 OUTLETS_SHOWN: Final = 8
 LISTS_SHOWN: Final = 5
-_BARS: Final = "▁▂▃▄▅▆▇█"
 
 
 def print_explanation(found: Explanation, timezone: tzinfo) -> None:
@@ -65,7 +65,7 @@ def _past(found: Explanation, timezone: tzinfo) -> Iterator[RenderableType]:
         step = "a day" if history.step_hours == 24 else f"in {history.step_hours // 24} days"
         since = moment(history.start, timezone)
         legend = f"  up to {plural(max(history.documents), 'document')} {step}, from {since}"
-        yield Text.assemble((_sparkline(history.documents), "cyan"), legend)
+        yield Text.assemble((sparkline(history.documents), "cyan"), legend)
 
 
 def _lists(found: Explanation) -> Iterator[RenderableType]:
@@ -109,10 +109,6 @@ def _examples(found: Explanation, timezone: tzinfo) -> Iterator[RenderableType]:
 def _more(every: Sequence[object], shown: int, noun: str) -> list[RenderableType]:
     rest = len(every) - shown
     return [text(f"and {plural(rest, f'more {noun}')}", "dim")] if rest > 0 else []
-
-
-def _sparkline(values: Sequence[int]) -> str:
-    return "".join(_BARS[-(-value * (len(_BARS) - 1) // max(values))] for value in values)
 
 
 def _standings(standings: Sequence[Standing]) -> RenderableType:

@@ -125,8 +125,9 @@ class Topics:
         self, name: str, partitions: int, needed: dict[str, str], preferred: dict[str, str]
     ) -> None:
         """Hosted brokers bound a topic's settings, so the preferred ones may have to go."""
-        configs = {**needed, **preferred, "max.message.bytes": str(MAX_MESSAGE_BYTES)}
-        attempts = [configs, needed | {"max.message.bytes": str(MAX_MESSAGE_BYTES)}, needed]
+        size = {"max.message.bytes": str(MAX_MESSAGE_BYTES)}
+        configs = needed | preferred | size
+        attempts = [configs, needed | size, needed]
         refusals: list[str] = []
         for attempt in attempts if preferred else attempts[1:]:
             topic = {"num_partitions": partitions, "configs": attempt}

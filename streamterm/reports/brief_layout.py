@@ -8,7 +8,7 @@ from typing import Final, Literal, NamedTuple
 
 from streamterm.models.briefs import Brief, Item, Story, Watched
 from streamterm.reports.escaping import one_line, web_link
-from streamterm.reports.exports import csv_lines
+from streamterm.reports.exports import HEADLINE_COLUMNS, cells, csv_lines
 
 _HEADLINES: Final = 2
 _RELATED: Final = 4
@@ -87,15 +87,14 @@ def to_table(brief: Brief) -> bytes:
     rows = [
         [
             section,
-            *(getattr(item, name, None) for name in _COLUMNS),
+            *cells(item, _COLUMNS),
             ", ".join(item.outlets),
-            *(getattr(first, name, None) for name in ("title", "source", "url")),
+            *cells(next(iter(item.headlines), None), HEADLINE_COLUMNS),
         ]
         for section in ("new", "continuing", "faded", "watched")
         for item in getattr(brief, section)
-        for first in [next(iter(item.headlines), None)]
     ]
-    header = ["section", *_COLUMNS, "outlets", "title", "source", "url"]
+    header = ["section", *_COLUMNS, "outlets", *HEADLINE_COLUMNS]
     rows += (
         [section, term, change.domain, *[None] * (len(header) - 3)]
         for change in brief.tops
@@ -161,14 +160,15 @@ def _in_full(item: Item) -> Iterator[_Paragraph]:
     if isinstance(item, Story) and item.related:
         figures += f" With {', '.join(item.related[:_RELATED])}."
     if isinstance(item, Watched) and item.history:
-        figures += f" By day: {_bars(item.history.documents)}"
+        figures += f" By day: {sparkline(item.history.documents)}"
     yield _Paragraph("text", figures)
     for headline in item.headlines[:_HEADLINES]:
         source = f"({headline.source})" if headline.source else ""
         yield _Paragraph("point", headline.title, web_link(headline.url), source)
 
 
-def _bars(counts: Sequence[int]) -> str:
+def sparkline(counts: Sequence[int]) -> str:
+    """Return a bar for each count. Only zero gets the lowest."""
     most = max([*counts, 1])
     return "".join(_BARS[-(-count * (len(_BARS) - 1) // most)] for count in counts)
 

@@ -21,7 +21,7 @@ Examples = Mapping[str, Mapping[str, Example]]
 _ENTRY_COLUMNS = ("rank", "term", "score", "count", "documents", "rank_sum", "flr")
 _EXAMPLE_COLUMNS = {"example": "sentence", "title": "title", "source": "source", "url": "url"}
 _STORY_COLUMNS = ("rank", "term", "score", "count", "documents", "expected", "sources", "story")
-_HEADLINE_COLUMNS = ("title", "source", "url")
+HEADLINE_COLUMNS = ("title", "source", "url")
 _BETWEEN = " | "
 # Where a cell could begin with a formula's sign. Excel in much of Europe splits at semicolons.
 _FORMULA = re.compile(r"""(?:^|(?<=;))(?=[\s"]*[=+\-@＝＋－＠])""")
@@ -34,13 +34,12 @@ def to_csv(lists: Iterable[TermList], examples: Examples) -> bytes:
     rows = (
         (
             found.domain,
-            *(getattr(entry, name) for name in _ENTRY_COLUMNS),
-            *(getattr(example, name, None) for name in _EXAMPLE_COLUMNS.values()),
+            *cells(entry, _ENTRY_COLUMNS),
+            *cells(examples.get(found.domain, {}).get(entry.term), _EXAMPLE_COLUMNS.values()),
             _BETWEEN.join(entry.forms),
         )
         for found in lists
         for entry in found.terms
-        for example in [examples.get(found.domain, {}).get(entry.term)]
     )
     return b"".join(csv_lines(("domain", *_ENTRY_COLUMNS, *_EXAMPLE_COLUMNS, "forms"), rows))
 
@@ -50,23 +49,27 @@ def stories_to_csv(lists: Iterable[TermList]) -> bytes:
     rows = (
         (
             found.domain,
-            *(getattr(entry, name) for name in _STORY_COLUMNS),
+            *cells(entry, _STORY_COLUMNS),
             _BETWEEN.join(entry.related),
-            *(getattr(first, name, None) for name in _HEADLINE_COLUMNS),
+            *cells(next(iter(entry.headlines), None), HEADLINE_COLUMNS),
         )
         for found in lists
         for entry in found.terms
-        for first in [next(iter(entry.headlines), None)]
     )
-    return b"".join(csv_lines(("domain", *_STORY_COLUMNS, "related", *_HEADLINE_COLUMNS), rows))
+    return b"".join(csv_lines(("domain", *_STORY_COLUMNS, "related", *HEADLINE_COLUMNS), rows))
+
+
+def cells(record: object, names: Iterable[str]) -> list[object]:
+    """Return those fields of a record, with None for any that it lacks."""
+    return [getattr(record, name, None) for name in names]
 
 
 def csv_lines(header: Iterable[str], rows: Iterable[Iterable[object]]) -> Iterator[bytes]:
     """Yield a table as CSV for Excel, in which no cell can run as a formula."""
     yield codecs.BOM_UTF8  # without it, Excel assumes a legacy code page
     for row in chain([header], rows):
-        cells = (_FORMULA.sub("'", one_line(c)) if isinstance(c, str) else c for c in row)
-        csv.writer(line := io.StringIO()).writerow(cells)
+        safe = (_FORMULA.sub("'", one_line(c)) if isinstance(c, str) else c for c in row)
+        csv.writer(line := io.StringIO()).writerow(safe)
         yield line.getvalue().encode()
 
 
@@ -85,7 +88,7 @@ def to_jieba(lists: Iterable[TermList]) -> bytes:
 
 def to_tbx(lists: Sequence[TermList], examples: Examples) -> bytes:
     """Return a TBX-Basic termbase, with one concept for each line of each list and its forms."""
-    languages = [_language(entry.term) for found in lists for entry in found.terms]
+    languages = [language_of(entry.term).code for found in lists for entry in found.terms]
     if not languages:
         raise StreamtermError(
             "There are no terms to export, and a TBX file must hold at least one."
@@ -103,7 +106,7 @@ def to_tbx(lists: Sequence[TermList], examples: Examples) -> bytes:
             example = examples.get(found.domain, {}).get(entry.term)
             sets: dict[str, Element] = {}
             for form in (entry.term, *entry.forms):
-                if (code := _language(form)) not in sets:
+                if (code := language_of(form).code) not in sets:
                     sets[code] = SubElement(concept, "langSet", {"xml:lang": code})
                 _describe(
                     SubElement(sets[code], "tig"), form, example if form == entry.term else None
@@ -129,7 +132,3 @@ def _describe(group: Element, term: str, example: Example | None) -> None:
 
 def _add(parent: Element, tag: str, text: str, **attributes: str) -> None:
     SubElement(parent, tag, attributes).text = one_line(text)
-
-
-def _language(term: str) -> str:
-    return language_of(term).code
