@@ -27,8 +27,8 @@ def topic_named(topic: str, settings: Settings) -> Destination:
             except MissingTopic:
                 topics.ensure_compacted(topic)
         with closing(Sender(settings, topic)) as sender:
-            message = OutgoingRecord(alert.id.encode(), alert.model_dump_json().encode())
-            if sender.send_what_fits([message]):
+            record = OutgoingRecord(alert.id.encode(), alert.model_dump_json().encode())
+            if sender.send_what_fits([record]):
                 raise Refused(f"An alert is {sender.too_large}")
 
     return Destination(f"The topic {topic}", f"topic {topic}", post)

@@ -39,8 +39,8 @@ class Subscription(NamedTuple):
         spikes: Callable[[Span, Sequence[str]], Sequence[Watched]],
     ) -> None:
         """Tell what is news in one moment's rising lists, and in the watched names then."""
-        lists = [one.first(self.limit) for one in lists if self.follows(one.domain)]
-        if ends := [one.end.timestamp() for one in lists if one.end]:
+        lists = [rising.first(self.limit) for rising in lists if self.follows(rising.domain)]
+        if ends := [rising.end.timestamp() for rising in lists if rising.end]:
             span = Span(max(ends) - RISING_WINDOW.total_seconds(), max(ends))
             announcer.announce(lists, spikes(span, [] if OVERALL in self.domains else self.domains))
 

@@ -87,7 +87,7 @@ class Announcer:
 
     def announce(self, lists: Sequence[TermList], spikes: Sequence[Watched] = ()) -> None:
         """Tell what is news in the rising lists of one moment, and among the watched names."""
-        dated = [(one.end, one) for one in lists if one.end]
+        dated = [(rising.end, rising) for rising in lists if rising.end]
         if not dated:
             return
         now, latest = max(dated, key=lambda pair: pair[0])

@@ -69,7 +69,9 @@ class Dispatcher:
     ) -> None:
         self.audience = _audience(destinations, domains)
         """The name under which the store remembers what these destinations have been told."""
-        self._destinations = {_audience([one], domains): one for one in destinations}
+        self._destinations = {
+            _audience([destination], domains): destination for destination in destinations
+        }
         self._store, self._stop, self._clock = store, stop, clock
         self._receipts: dict[str, dict[str, float]] = {}
         self._ready_at: dict[str, float] = {}

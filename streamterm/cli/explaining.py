@@ -19,72 +19,74 @@ OUTLETS_SHOWN: Final = 8
 LISTS_SHOWN: Final = 5
 
 
-def print_explanation(found: Explanation, timezone: tzinfo) -> None:
+def print_explanation(explanation: Explanation, timezone: tzinfo) -> None:
     """Print what people ask first, and the formulas last."""
     blocks = [
-        text(found.term, "bold cyan"),
-        *_documents(found, timezone),
-        *_past(found, timezone),
-        *_lists(found),
-        *_examples(found, timezone),
+        text(explanation.term, "bold cyan"),
+        *_documents(explanation, timezone),
+        *_past(explanation, timezone),
+        *_lists(explanation),
+        *_examples(explanation, timezone),
     ]
-    if found.domains:
-        blocks += ["", _standings(found.domains[:DOMAINS_SHOWN])]
-        blocks += _more(found.domains, DOMAINS_SHOWN, "domain")
-    for standing in found.domains[:DOMAINS_IN_DETAIL]:
+    if explanation.domains:
+        blocks += ["", _standings(explanation.domains[:DOMAINS_SHOWN])]
+        blocks += _more(explanation.domains, DOMAINS_SHOWN, "domain")
+    for standing in explanation.domains[:DOMAINS_IN_DETAIL]:
         blocks += ["", text(f"In {standing.domain}", "bold"), *map(text, _details(standing))]
     show(*blocks)
 
 
-def _documents(found: Explanation, timezone: tzinfo) -> Iterator[RenderableType]:
-    facts = plural(found.documents, "document")
-    if found.sources:
-        facts += f" from {plural(len(found.sources), 'outlet')}"
-    if found.start and found.end:
-        facts += f", {moment(found.start, timezone)} to {moment(found.end, timezone)}"
+def _documents(explanation: Explanation, timezone: tzinfo) -> Iterator[RenderableType]:
+    facts = plural(explanation.documents, "document")
+    if explanation.sources:
+        facts += f" from {plural(len(explanation.sources), 'outlet')}"
+    if explanation.start and explanation.end:
+        facts += f", {moment(explanation.start, timezone)} to {moment(explanation.end, timezone)}"
     yield text(facts)
-    if len(found.spellings) > 1:
-        yield text("Spelled " + ", ".join(f"{s} ({n:,})" for s, n in found.spellings.items()))
-    if found.sources:
+    if len(explanation.spellings) > 1:
+        yield text("Spelled " + ", ".join(f"{s} ({n:,})" for s, n in explanation.spellings.items()))
+    if explanation.sources:
         table = table_of(words("outlet"), words("first"), numbers("docs"))
-        for outlet in found.sources[:OUTLETS_SHOWN]:
+        for outlet in explanation.sources[:OUTLETS_SHOWN]:
             first = moment(outlet.first, timezone) if outlet.first else "undated"
             table.add_row(text(outlet.source), first, number(outlet.documents))
-        yield from ("", table, *_more(found.sources, OUTLETS_SHOWN, "outlet"))
+        yield from ("", table, *_more(explanation.sources, OUTLETS_SHOWN, "outlet"))
 
 
-def _past(found: Explanation, timezone: tzinfo) -> Iterator[RenderableType]:
+def _past(explanation: Explanation, timezone: tzinfo) -> Iterator[RenderableType]:
     yield ""
-    edge = found.kept_since and moment(found.kept_since, timezone)
-    if found.first_seen:
+    edge = explanation.kept_since and moment(explanation.kept_since, timezone)
+    if explanation.first_seen:
         among = f", in the documents kept since {edge}" if edge else ""
-        yield text(f"First seen {moment(found.first_seen, timezone)}{among}")
-    elif edge and found.reason not in ("never seen", "not in this domain"):
+        yield text(f"First seen {moment(explanation.first_seen, timezone)}{among}")
+    elif edge and explanation.reason not in ("never seen", "not in this domain"):
         yield text(f"It may be older than the documents that are kept, which begin {edge}.")
-    if (history := found.history) and any(history.documents):
+    if (history := explanation.history) and any(history.documents):
         step = "a day" if history.step_hours == 24 else f"in {history.step_hours // 24} days"
         since = moment(history.start, timezone)
         legend = f"  up to {plural(max(history.documents), 'document')} {step}, from {since}"
         yield Text.assemble((sparkline(history.documents), "cyan"), legend)
 
 
-def _lists(found: Explanation) -> Iterator[RenderableType]:
-    for rise in found.rising[:LISTS_SHOWN]:
-        yield text(f"Rising: {_rise(rise, found.term)}", "green")
-    yield from _more(found.rising, LISTS_SHOWN, "rising list")
-    listed = sorted((one.rank, one.domain) for one in found.domains if one.rank)
+def _lists(explanation: Explanation) -> Iterator[RenderableType]:
+    for rise in explanation.rising[:LISTS_SHOWN]:
+        yield text(f"Rising: {_rise(rise, explanation.term)}", "green")
+    yield from _more(explanation.rising, LISTS_SHOWN, "rising list")
+    listed = sorted(
+        (standing.rank, standing.domain) for standing in explanation.domains if standing.rank
+    )
     if listed:
         places = (f"number {rank} in {domain}" for rank, domain in listed[:LISTS_SHOWN])
         yield text(f"Top: {', '.join(places)}", "green")
         yield from _more(listed, LISTS_SHOWN, "top list")
-    elif found.why:
-        yield text(f"Not listed. {found.why}", "yellow")
-    elif found.domains:
-        yield text(f"Not in a top list. {found.domains[0].why}")
-    if found.why_not_rising:
-        yield text(f"Not rising. {found.why_not_rising}")
-    if found.suggestions:
-        yield text(f"Did you mean {' or '.join(found.suggestions)}?")
+    elif explanation.why:
+        yield text(f"Not listed. {explanation.why}", "yellow")
+    elif explanation.domains:
+        yield text(f"Not in a top list. {explanation.domains[0].why}")
+    if explanation.why_not_rising:
+        yield text(f"Not rising. {explanation.why_not_rising}")
+    if explanation.suggestions:
+        yield text(f"Did you mean {' or '.join(explanation.suggestions)}?")
 
 
 def _rise(rise: Rise, term: str) -> str:
@@ -94,15 +96,15 @@ def _rise(rise: Rise, term: str) -> str:
     return f"number {rise.rank} in {where}{story}, with {figures}"
 
 
-def _examples(found: Explanation, timezone: tzinfo) -> Iterator[RenderableType]:
-    for example in found.examples:
+def _examples(explanation: Explanation, timezone: tzinfo) -> Iterator[RenderableType]:
+    for example in explanation.examples:
         time = moment(example.time, timezone) if example.time else None
         title = example.title if example.title != example.sentence else None
         origin = " · ".join(filter(None, (title, example.source, time, example.url)))
         yield from ("", text(example.sentence))
         if origin:
             yield text(f"  {origin}", "dim")
-    if found.documents > len(found.examples):
+    if explanation.documents > len(explanation.examples):
         yield from ("", text("`streamterm search` lists all its documents.", "italic"))
 
 

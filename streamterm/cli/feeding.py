@@ -198,16 +198,16 @@ def _report(tallies: Counter[str], monitor: "Monitor") -> None:
 def _demo_lines(monitor: "Monitor") -> Iterator[str]:
     """Yield what `run --sample` prints: one screen that shows what the two lists are for."""
     yield from ("", "What is new in the last 24 hours of the news?", "")
-    for found in monitor.rising(limit=_DEMO_STORIES):
-        if found.terms:
-            yield f"  {found.domain}: rising"
-        for story in found.terms:
+    for term_list in monitor.rising(limit=_DEMO_STORIES):
+        if term_list.terms:
+            yield f"  {term_list.domain}: rising"
+        for story in term_list.terms:
             usual = "" if story.expected is None else f", against {story.expected:,.1f} expected"
             terms = ", ".join((story.term, *story.related))
             yield f"    {terms}: {plural(story.documents, 'document')}{usual}"
             yield from (f"    “{headline.title}”" for headline in story.headlines[:1])
     yield from ("", "What does each domain talk about, over seven days?", "")
-    for found in monitor.top(limit=_DEMO_TERMS):
-        yield f"  {found.domain}: top by {found.method}"
-        yield f"    {', '.join(entry.term for entry in found.terms)}"
+    for term_list in monitor.top(limit=_DEMO_TERMS):
+        yield f"  {term_list.domain}: top by {term_list.method}"
+        yield f"    {', '.join(entry.term for entry in term_list.terms)}"
     yield from ("", "Next, see it in a browser: streamterm run --sample --serve")

@@ -18,20 +18,20 @@ _WIDEST_WORDS = 60
 _PIPE_WIDTH = 200  # so that a file or grep gets each row on one line
 
 
-def print_list(found: TermList, timezone: tzinfo, *, latest: bool = True) -> None:
+def print_list(term_list: TermList, timezone: tzinfo, *, latest: bool = True) -> None:
     """Print a list as a table. `latest` is false if the user chose the time."""
-    name = "all domains" if found.domain == OVERALL else found.domain
-    kind = "rising" if found.kind == "rising" else f"top by {found.method}"
+    name = "all domains" if term_list.domain == OVERALL else term_list.domain
+    kind = "rising" if term_list.kind == "rising" else f"top by {term_list.method}"
     blocks: list[RenderableType] = [
         Text.assemble(text(name, "bold cyan"), f": {kind}"),
-        text(_window(found, timezone), "dim"),
+        text(_window(term_list, timezone), "dim"),
     ]
-    if latest and found.end and (age := datetime.now(UTC) - found.end) > _LONG_AGO:
+    if latest and term_list.end and (age := datetime.now(UTC) - term_list.end) > _LONG_AGO:
         blocks.append(text(f"This window ended {plural(age.days, 'day')} ago.", "yellow"))
-    if found.terms:
-        blocks.append(_entries(found))
-    if found.note or not found.terms:
-        blocks.append(text(_sentence(found.note or "no terms"), "italic"))
+    if term_list.terms:
+        blocks.append(_entries(term_list))
+    if term_list.note or not term_list.terms:
+        blocks.append(text(_sentence(term_list.note or "no terms"), "italic"))
     show(*blocks, "")
 
 
@@ -87,18 +87,19 @@ def _sentence(note: str) -> str:
     return f"{note[0].upper()}{note[1:].removesuffix('.')}."
 
 
-def _window(found: TermList, timezone: tzinfo) -> str:
-    documents = plural(found.documents, "document")
-    if found.start is None or found.end is None:
+def _window(term_list: TermList, timezone: tzinfo) -> str:
+    documents = plural(term_list.documents, "document")
+    if term_list.start is None or term_list.end is None:
         return documents
-    zone = found.end.astimezone(timezone).tzname()
-    return f"{documents}, {moment(found.start, timezone)} to {moment(found.end, timezone)} {zone}"
+    zone = term_list.end.astimezone(timezone).tzname()
+    start, end = moment(term_list.start, timezone), moment(term_list.end, timezone)
+    return f"{documents}, {start} to {end} {zone}"
 
 
-def _entries(found: TermList) -> Table:
-    rising = found.kind == "rising"
-    moves = any(entry.move is not None for entry in found.terms)
-    outlets = any(entry.sources for entry in found.terms)
+def _entries(term_list: TermList) -> Table:
+    rising = term_list.kind == "rising"
+    moves = any(entry.move is not None for entry in term_list.terms)
+    outlets = any(entry.sources for entry in term_list.terms)
     table = table_of(
         numbers("#"),
         *([numbers("move")] if moves else []),
@@ -107,7 +108,7 @@ def _entries(found: TermList) -> Table:
         *([numbers("outlets")] if outlets else []),
         *map(numbers, ("expected",) if rising else ("rank sum", "FLR")),
     )
-    for entry in found.terms:
+    for entry in term_list.terms:
         table.add_row(
             str(entry.rank),
             *([_movement(entry)] if moves else []),

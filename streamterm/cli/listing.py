@@ -44,11 +44,11 @@ def top(domains: tuple[str, ...], limit: int | None, form: str, **query: Any) ->
       streamterm top --method flr --window 30d --at 2025-03-17 --format json
     """
     monitor = open_monitor()
-    found = monitor.top(*domains, limit=_rows(limit, form), moves=form == "table", **query)
+    lists = monitor.top(*domains, limit=_rows(limit, form), moves=form == "table", **query)
     if form in ("table", "json"):
-        print_lists(found, form, monitor.settings.timezone, latest=query["at"] is None)
+        print_lists(lists, form, monitor.settings.timezone, latest=query["at"] is None)
     else:
-        write(_export(monitor, found, form), end_line=False)
+        write(_export(monitor, lists, form), end_line=False)
 
 
 @settings_flags("store", "namespace", "timezone", "blocklist", "aliases")
@@ -68,13 +68,13 @@ def rising(domains: tuple[str, ...], limit: int | None, form: str, **query: Any)
       streamterm rising --overall --window 48h --at 2025-03-17
     """
     monitor = open_monitor()
-    found = monitor.rising(*domains, limit=_rows(limit, form), moves=form == "table", **query)
+    lists = monitor.rising(*domains, limit=_rows(limit, form), moves=form == "table", **query)
     if form == "csv":
         from streamterm.reports.exports import stories_to_csv
 
-        write(stories_to_csv(found), end_line=False)
+        write(stories_to_csv(lists), end_line=False)
     else:
-        print_lists(found, form, monitor.settings.timezone, latest=query["at"] is None)
+        print_lists(lists, form, monitor.settings.timezone, latest=query["at"] is None)
 
 
 @settings_flags("store", "namespace", "timezone", "blocklist", "aliases")
@@ -98,13 +98,13 @@ def explain(term: str, domains: tuple[str, ...], ranks: bool, form: str, **query
     if not term.strip():
         raise click.UsageError("Name a term.")
     monitor = open_monitor()
-    found = monitor.explain(term, *domains, ranks=ranks or form == "json", **query)
+    explanation = monitor.explain(term, *domains, ranks=ranks or form == "json", **query)
     if form == "json":
-        print_json(found.model_dump_json())
+        print_json(explanation.model_dump_json())
     else:
         from streamterm.cli.explaining import print_explanation
 
-        print_explanation(found, monitor.settings.timezone)
+        print_explanation(explanation, monitor.settings.timezone)
 
 
 @settings_flags("store", "namespace", "timezone", "watchlist", "blocklist", "aliases")
@@ -127,28 +127,28 @@ def brief(
       streamterm brief finance --window 7d --at 2025-03-17 --format html > brief.html
     """
     monitor = open_monitor()
-    found = monitor.brief(*domains, window=window, at=at, limit=limit)
+    report = monitor.brief(*domains, window=window, at=at, limit=limit)
     if form == "json":
-        print_json(found.model_dump_json())
+        print_json(report.model_dump_json())
         return
     from streamterm.reports import brief_layout
 
     if form == "csv":
-        write(brief_layout.to_table(found), end_line=False)
+        write(brief_layout.to_table(report), end_line=False)
     else:
         lay_out = brief_layout.to_html if form == "html" else brief_layout.to_markdown
-        write(lay_out(found, monitor.settings.timezone).encode(), end_line=False)
+        write(lay_out(report, monitor.settings.timezone).encode(), end_line=False)
 
 
 def _export(monitor: "Monitor", lists: list[TermList], form: str) -> bytes:
     from streamterm.reports import exports
 
     if form == "jieba":
-        terms = {entry.term for found in lists for entry in found.terms}
+        terms = {entry.term for term_list in lists for entry in term_list.terms}
         if unfit := sum(not exports.fits_jieba(term) for term in terms):
             tell(f"Left out {plural(unfit, 'term')} with spaces or signs, where jieba cuts.")
         return exports.to_jieba(lists)
-    examples = {found.domain: monitor.examples(found) for found in lists}
+    examples = {term_list.domain: monitor.examples(term_list) for term_list in lists}
     return (exports.to_csv if form == "csv" else exports.to_tbx)(lists, examples)
 
 
@@ -158,13 +158,13 @@ def print_lists(
     """Print lists as tables or JSON. `latest` is false if the user chose the time."""
     if not lists:
         tell("Nothing has been counted yet. See `streamterm feed --help`.")
-    for found in lists:
+    for term_list in lists:
         if form == "json":
-            print_json(found.model_dump_json())
+            print_json(term_list.model_dump_json())
         else:
             from streamterm.cli.layout import print_list
 
-            print_list(found, timezone, latest=latest)
+            print_list(term_list, timezone, latest=latest)
 
 
 def _rows(limit: int | None, form: str) -> int | None:

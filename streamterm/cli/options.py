@@ -61,7 +61,7 @@ def settings_flags(*shown: str) -> Callable[[C], C]:
     """
 
     def add_to(command: C) -> C:
-        own = {parameter.name for parameter in command.params}
+        taken = {parameter.name for parameter in command.params}
         command.params += [
             click.Option(
                 [f"--{name.replace('_', '-')}"],
@@ -72,7 +72,7 @@ def settings_flags(*shown: str) -> Callable[[C], C]:
                 callback=_remember,
             )
             for name, (metavar, purpose) in _SETTINGS.items()
-            if name not in own
+            if name not in taken
         ]
         return command
 

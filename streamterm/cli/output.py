@@ -20,7 +20,7 @@ _STANDARD_FIELDS = {*vars(logging.makeLogRecord({})), "message", "asctime"}
 
 def printable(text: str) -> str:
     """Return `text` on one line, with whatever a terminal would obey spelled out, as in JSON."""
-    return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+    return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
 def write(results: str | bytes, *, end_line: bool = True) -> None:

@@ -51,8 +51,10 @@ def print_status(status: Status, timezone: tzinfo) -> None:
         blocks += ["", domains]
     if status.rejections:
         blocks += ["", text("latest reasons for rejection", "bold")]
-        for one in status.rejections:
-            blocks.append(text(f"{moment(one.at, timezone)}  {one.where}: {one.reason}"))
+        for rejection in status.rejections:
+            blocks.append(
+                text(f"{moment(rejection.at, timezone)}  {rejection.where}: {rejection.reason}")
+            )
     if status.sources:
 
         def when(time: str | None) -> str:
@@ -74,24 +76,27 @@ def _of_which(total: int, parts: dict[str, int]) -> str:
     return f"{total:,} ({details})" if details else f"{total:,}"
 
 
-def print_documents(found: Sequence[Match | Copy], timezone: tzinfo, *, has_more: bool) -> None:
+def print_documents(documents: Sequence[Match | Copy], timezone: tzinfo, *, has_more: bool) -> None:
     """Print what `search` or `copies` found, a few lines for each document."""
 
     def origin(time: datetime | None, *labels: str | None) -> str:
         return " · ".join(filter(None, (moment(time, timezone) if time else "undated", *labels)))
 
     blocks: list[RenderableType] = []
-    for one in found:
-        blocks += [text(one.title, "bold")] if one.title else []
-        if isinstance(one, Match) and one.sentence != one.title:
-            blocks.append(text(one.sentence))
-        mark = "copy" if isinstance(one, Match) and one.is_copy else None
-        blocks.append(
-            text(f"  {origin(one.time, one.domain, one.source, mark, one.url or one.id)}", "dim")
-        )
-        if isinstance(one, Copy) and one.original_title is not None:
-            labels = one.original_source, one.original_title, one.original_url or one.original_id
-            blocks.append(text(f"  a copy of {origin(one.original_time, *labels)}"))
+    for document in documents:
+        blocks += [text(document.title, "bold")] if document.title else []
+        if isinstance(document, Match) and document.sentence != document.title:
+            blocks.append(text(document.sentence))
+        mark = "copy" if isinstance(document, Match) and document.is_copy else None
+        where = document.domain, document.source, mark, document.url or document.id
+        blocks.append(text(f"  {origin(document.time, *where)}", "dim"))
+        if isinstance(document, Copy) and document.original_title is not None:
+            labels = (
+                document.original_source,
+                document.original_title,
+                document.original_url or document.original_id,
+            )
+            blocks.append(text(f"  a copy of {origin(document.original_time, *labels)}"))
         blocks.append("")
     closing = "There are more. Raise --limit to see them." if has_more else None
-    show(*blocks, text(closing or plural(len(found), "document").capitalize() + ".", "italic"))
+    show(*blocks, text(closing or plural(len(documents), "document").capitalize() + ".", "italic"))

@@ -44,7 +44,7 @@ def consume(drain: bool, domain: str | None, rewind: tuple[str, ...], strict: bo
 
 def _check(outcomes: Mapping[str, Counter[str]], strict: bool) -> None:
     """Fail if every record that was read from a topic was rejected; if `strict`, any."""
-    rejected = {topic: some["rejected"] for topic, some in outcomes.items() if some["rejected"]}
+    rejected = {topic: tally["rejected"] for topic, tally in outcomes.items() if tally["rejected"]}
     if failed := [topic for topic in rejected if not outcomes[topic]["accepted"]]:
         cause = f"Every record read from {' and '.join(failed)} was rejected, for the reasons above"
     elif strict and (failed := list(rejected)):

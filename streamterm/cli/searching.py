@@ -44,9 +44,9 @@ def search(
     if not phrase.strip():
         raise click.UsageError("Name a phrase.")
     monitor = open_monitor()
-    found = monitor.matches(phrase, *domains, **query)
+    matches = monitor.matches(phrase, *domains, **query)
     warn_of_migrated(monitor, "search")
-    _show(monitor, found, Match, limit, form)
+    _show(monitor, matches, Match, limit, form)
 
 
 @settings_flags("store", "namespace", "timezone")
@@ -73,22 +73,26 @@ def warn_of_migrated(monitor: "Monitor", command: str) -> None:
 
 
 def _show(
-    monitor: "Monitor", found: Iterable[Any], kind: type[BaseModel], limit: int | None, form: str
+    monitor: "Monitor",
+    documents: Iterable[Any],
+    kind: type[BaseModel],
+    limit: int | None,
+    form: str,
 ) -> None:
     if form == "table":
         from streamterm.cli.printing import print_documents
 
         rows = limit or TABLE_ROWS
-        some = list(islice(found, rows + 1))
-        print_documents(some[:rows], monitor.settings.timezone, has_more=len(some) > rows)
+        first = list(islice(documents, rows + 1))
+        print_documents(first[:rows], monitor.settings.timezone, has_more=len(first) > rows)
     elif form == "csv":
         from streamterm.reports.exports import csv_lines
 
         for line in csv_lines(
             kind.model_fields,
-            (one.model_dump(mode="json").values() for one in islice(found, limit)),
+            (document.model_dump(mode="json").values() for document in islice(documents, limit)),
         ):
             write(line, end_line=False)
     else:
-        for one in islice(found, limit):
-            print_json(one.model_dump_json())
+        for document in islice(documents, limit):
+            print_json(document.model_dump_json())

@@ -37,7 +37,7 @@ _FIXED: Final = {
 }
 
 
-def connect(kind: Any, settings: Settings, **own: Any) -> Any:
+def connect(kind: Any, settings: Settings, **preferred: Any) -> Any:
     """Return a client of that kind, given those of the user's options that it knows."""
     servers = [server.strip() for server in settings.require_kafka().split(",")]
     for name in settings.kafka_options:
@@ -45,7 +45,7 @@ def connect(kind: Any, settings: Settings, **own: Any) -> Any:
             raise BadSetting(f"Bad setting kafka_options.{name}: streamterm sets that itself.")
         if not any(name in known.DEFAULT_CONFIG for known in _KINDS):
             raise BadSetting(f"Unknown setting kafka_options.{name}. Use kafka-python's names.")
-    options = {**_DEFAULTS, **own, **settings.kafka_options, **_FIXED}
+    options = {**_DEFAULTS, **preferred, **settings.kafka_options, **_FIXED}
     known = {name: value for name, value in options.items() if name in kind.DEFAULT_CONFIG}
     with translate_errors(settings), _last_failure() as failure:
         try:

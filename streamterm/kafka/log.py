@@ -147,7 +147,7 @@ class DocumentLog:
         """Write records and their reasons to the rejected topic, and return once it has them."""
         self._topics.ensure_rejected()  # the producer would spin on a topic that has been deleted
         refused = self._rejected.send_what_fits([self._rejection(*pair) for pair in rejected])
-        self._rejected.send(self._rejection(*rejected[place], quoted=0) for place in refused)
+        self._rejected.send(self._rejection(*rejected[index], quoted=0) for index in refused)
 
     def acknowledge(self, positions: Mapping[Partition, int]) -> None:
         """Commit group offsets, for the sake of lag tools alone."""

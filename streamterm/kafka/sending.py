@@ -35,48 +35,48 @@ class Sender:
             f"Raise its max.message.bytes to {MAX_MESSAGE_BYTES}."
         )
 
-    def send(self, messages: Iterable[OutgoingRecord]) -> None:
+    def send(self, records: Iterable[OutgoingRecord]) -> None:
         """Return once the broker has them all."""
-        if self.send_what_fits(list(messages)):
+        if self.send_what_fits(list(records)):
             raise StreamtermError(f"A record is {self.too_large}")
 
-    def send_what_fits(self, messages: Sequence[OutgoingRecord]) -> list[int]:
+    def send_what_fits(self, records: Sequence[OutgoingRecord]) -> list[int]:
         """Return once the broker has all but those that are too large, and give their places."""
         with translate_errors(self._settings):
-            return self._refused(messages, range(len(messages)))
+            return self._refused(records, range(len(records)))
 
     def close(self) -> None:
         """Close the producer's connections."""
         self._producer.close(timeout=1)
 
-    def _refused(self, messages: Sequence[OutgoingRecord], places: Sequence[int]) -> list[int]:
+    def _refused(self, records: Sequence[OutgoingRecord], indexes: Sequence[int]) -> list[int]:
         """Send some. One refusal fails all that are waiting, so halving finds which it was."""
-        failures = self._attempt({place: messages[place] for place in places})
+        failures = self._attempt({index: records[index] for index in indexes})
         if not (failed := sorted(failures)):
             return []
         if not any(isinstance(error, _TOO_LARGE) for error in failures.values()):
             raise failures[failed[0]]
         broken, self._producer = self._producer, self._connect()
         broken.close(timeout=1)
-        if len(places) == 1:
+        if len(indexes) == 1:
             return failed
         half = len(failed) // 2
-        return self._refused(messages, failed[:half]) + self._refused(messages, failed[half:])
+        return self._refused(records, failed[:half]) + self._refused(records, failed[half:])
 
-    def _attempt(self, messages: Mapping[int, OutgoingRecord]) -> dict[int, Exception]:
+    def _attempt(self, records: Mapping[int, OutgoingRecord]) -> dict[int, Exception]:
         """Send the messages, and return why some failed."""
         futures, failures = {}, dict[int, Exception]()
-        for place, (key, value, headers) in messages.items():
+        for index, (key, value, headers) in records.items():
             try:
-                futures[place] = self._producer.send(self._topic, value, key, list(headers))
+                futures[index] = self._producer.send(self._topic, value, key, list(headers))
             except _TOO_LARGE as error:
-                failures[place] = error
+                failures[index] = error
         # No flush, which fails if kafka-python splits a refused batch meanwhile.
-        for place, future in futures.items():
+        for index, future in futures.items():
             try:
                 future.get()
             except errors.KafkaError as error:
-                failures[place] = error
+                failures[index] = error
         return failures
 
     def _connect(self) -> Any:

@@ -49,17 +49,17 @@ class Topics:
         if "store" not in self._settings.model_fields_set and not retention:
             retention = timedelta(days=30)  # a producer knows no store, and its consumers use Redis
         wanted = retention // _MILLISECOND if retention else -1
-        found = self._ensure(name, DOCUMENT_PARTITIONS, {"retention.ms": str(wanted)}, {})
-        kept = int(found.get("retention.ms", -1))
+        configs = self._ensure(name, DOCUMENT_PARTITIONS, {"retention.ms": str(wanted)}, {})
+        kept = int(configs.get("retention.ms", -1))
         if kept >= 0 and (wanted < 0 or kept < wanted):
             log.warning(
                 "The topic %s keeps records for less time than retention, so a lost store could "
                 "not be rebuilt in full. Set its retention.ms to %d.",
                 *(name, wanted),
             )
-        if int(found.get("retention.bytes", -1)) >= 0:
+        if int(configs.get("retention.bytes", -1)) >= 0:
             log.warning("The topic %s may drop records early. Set its retention.bytes to -1.", name)
-        if "compact" in found.get("cleanup.policy", ""):
+        if "compact" in configs.get("cleanup.policy", ""):
             log.warning(
                 "The topic %s is compacted, so Kafka may drop a document for a later one with the "
                 "same key, even before it is counted. Set its cleanup.policy to delete.",
@@ -69,8 +69,8 @@ class Topics:
     def ensure_compacted(self, name: str) -> None:
         """Create a compacted topic if it is missing, or warn if it is not compacted."""
         # Only closed segments are compacted, and each new subscriber reads all that is left.
-        found = self._ensure(name, 1, {"cleanup.policy": "compact"}, {"segment.ms": "600000"})
-        if found.get("cleanup.policy", "compact") != "compact":
+        configs = self._ensure(name, 1, {"cleanup.policy": "compact"}, {"segment.ms": "600000"})
+        if configs.get("cleanup.policy", "compact") != "compact":
             log.warning(
                 "The topic %s is not compacted, or also deletes, so a new reader will get old "
                 "records or miss some. Set its cleanup.policy to compact.",
@@ -102,8 +102,8 @@ class Topics:
 
     def _offsets(self, name: str, partitions: list[int], spec: int) -> dict[int, int]:
         wanted = {TopicPartition(name, number): spec for number in partitions}
-        found = self._admin.list_partition_offsets(wanted, "read_committed", WAIT_MS)
-        return {partition.partition: answer.offset for partition, answer in found.items()}
+        answers = self._admin.list_partition_offsets(wanted, "read_committed", WAIT_MS)
+        return {partition.partition: answer.offset for partition, answer in answers.items()}
 
     def _ensure(
         self, name: str, partitions: int, needed: dict[str, str], preferred: dict[str, str]
@@ -118,8 +118,8 @@ class Topics:
                 return {}
             if "DESCRIBE_CONFIGS" not in topic.get("authorized_operations", ["DESCRIBE_CONFIGS"]):
                 return {}
-            found = self._admin.describe_configs([ConfigResource("TOPIC", name)], False, "all")
-        return {key: config["value"] for key, config in found["topic"][name].items()}
+            answers = self._admin.describe_configs([ConfigResource("TOPIC", name)], False, "all")
+        return {key: config["value"] for key, config in answers["topic"][name].items()}
 
     def _create(
         self, name: str, partitions: int, needed: dict[str, str], preferred: dict[str, str]

@@ -69,12 +69,12 @@ def adapt_fetcher(consumer: Any) -> None:
         taken = append(drained, part, min(room, _TURN), update_offsets)
         if part:  # it has more, and waits behind those that are older or have not begun
             others = list(waiting)[: _OPEN_PARTITIONS - 1]
-            waiting.insert(sum(getattr(one, "time", 0) <= part.time for one in others), part)
+            waiting.insert(sum(getattr(other, "time", 0) <= part.time for other in others), part)
             fetcher._next_partition_records = None
         return int(max(taken, (part.bytes_read - before) // _PLACE_BYTES))
 
-    def begin_or_resume(one: Any) -> Any:
-        return one if isinstance(one, _PartitionRecords) else parse(one)
+    def begin_or_resume(fetched: Any) -> Any:
+        return fetched if isinstance(fetched, _PartitionRecords) else parse(fetched)
 
     fetcher.PartitionRecords, fetcher._append = _PartitionRecords, take_turn
     fetcher._parse_fetched_data = begin_or_resume

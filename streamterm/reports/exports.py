@@ -33,13 +33,13 @@ def to_csv(lists: Iterable[TermList], examples: Examples) -> bytes:
     """Return a table with one row for each term of each list."""
     rows = (
         (
-            found.domain,
+            term_list.domain,
             *cells(entry, _ENTRY_COLUMNS),
-            *cells(examples.get(found.domain, {}).get(entry.term), _EXAMPLE_COLUMNS.values()),
+            *cells(examples.get(term_list.domain, {}).get(entry.term), _EXAMPLE_COLUMNS.values()),
             _BETWEEN.join(entry.forms),
         )
-        for found in lists
-        for entry in found.terms
+        for term_list in lists
+        for entry in term_list.terms
     )
     return b"".join(csv_lines(("domain", *_ENTRY_COLUMNS, *_EXAMPLE_COLUMNS, "forms"), rows))
 
@@ -48,13 +48,13 @@ def stories_to_csv(lists: Iterable[TermList]) -> bytes:
     """Return a table with one row for each line of each rising list."""
     rows = (
         (
-            found.domain,
+            term_list.domain,
             *cells(entry, _STORY_COLUMNS),
             _BETWEEN.join(entry.related),
             *cells(next(iter(entry.headlines), None), HEADLINE_COLUMNS),
         )
-        for found in lists
-        for entry in found.terms
+        for term_list in lists
+        for entry in term_list.terms
     )
     return b"".join(csv_lines(("domain", *_STORY_COLUMNS, "related", *HEADLINE_COLUMNS), rows))
 
@@ -80,7 +80,7 @@ def fits_jieba(term: str) -> bool:
 
 def to_jieba(lists: Iterable[TermList]) -> bytes:
     """Return a user dictionary of the terms that `fits_jieba`."""
-    terms = dict.fromkeys(entry.term for found in lists for entry in found.terms)
+    terms = dict.fromkeys(entry.term for term_list in lists for entry in term_list.terms)
     # Given no frequency, jieba picks one that beats the word's pieces as they stand when the line
     # is read. So pieces come first.
     return "".join(f"{term}\n" for term in sorted(filter(fits_jieba, terms), key=len)).encode()
@@ -88,7 +88,7 @@ def to_jieba(lists: Iterable[TermList]) -> bytes:
 
 def to_tbx(lists: Sequence[TermList], examples: Examples) -> bytes:
     """Return a TBX-Basic termbase, with one concept for each line of each list and its forms."""
-    languages = [language_of(entry.term).code for found in lists for entry in found.terms]
+    languages = [language_of(entry.term).code for term_list in lists for entry in term_list.terms]
     if not languages:
         raise StreamtermError(
             "There are no terms to export, and a TBX file must hold at least one."
@@ -99,11 +99,11 @@ def to_tbx(lists: Sequence[TermList], examples: Examples) -> bytes:
     _add(SubElement(SubElement(header, "fileDesc"), "sourceDesc"), "p", "Top terms from streamterm")
     _add(SubElement(header, "encodingDesc"), "p", "TBXBasicXCSV02.xcs", type="XCSURI")
     body = SubElement(SubElement(root, "text"), "body")
-    for found in lists:
-        for entry in found.terms:
+    for term_list in lists:
+        for entry in term_list.terms:
             concept = SubElement(body, "termEntry", id=f"c{len(body) + 1}")
-            _add(concept, "descrip", found.domain, type="subjectField")
-            example = examples.get(found.domain, {}).get(entry.term)
+            _add(concept, "descrip", term_list.domain, type="subjectField")
+            example = examples.get(term_list.domain, {}).get(entry.term)
             sets: dict[str, Element] = {}
             for form in (entry.term, *entry.forms):
                 if (code := language_of(form).code) not in sets:
