@@ -36,7 +36,7 @@ class Health:
     outages: dict[str, str] = field(default_factory=dict)
 
     def problems(self) -> list[str]:
-        """Return a sentence for each outage and each stalled partition. A healthy one has none."""
+        """Return a sentence for each outage and each stalled partition, or none if all is well."""
         return [
             *self.outages.copy().values(),
             *(

@@ -75,7 +75,7 @@ def serving_metrics(health: Health, host: str, port: int) -> Iterator[None]:
             self.wfile.write(body)
 
         def log_message(self, *_: object) -> None:
-            """Probes would fill the log."""
+            """Log no requests, since probes would fill the log."""
 
     try:
         # A name that has addresses of both kinds, as localhost does, is served on IPv4.

@@ -1,4 +1,4 @@
-"""Writing alerts to a Kafka topic, as JSON under their ids."""
+"""Writes alerts to a Kafka topic, as JSON under their ids."""
 
 import re
 from contextlib import closing

@@ -19,12 +19,12 @@ from streamterm.windows.view import View
 
 
 class Subscription(NamedTuple):
-    """What someone wants to be told about."""
+    """A subscription says which domains a watcher follows, and how many alerts a day it wants."""
 
     domains: Sequence[str]
     per_day: int | None
     limit: int | None = None
-    """Only so many lines of each list can be told."""
+    """The number of lines at the head of each list that may become alerts."""
 
     def follows(self, domain: str) -> bool:
         """Say whether a list is a source of alerts. Only the overall one ranks all stories."""

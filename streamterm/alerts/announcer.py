@@ -24,18 +24,18 @@ _WATCHED: Final = "watched "
 
 
 class Told(BaseModel):
-    """What a story, or a watched name's spike, is known again by."""
+    """This is the stored record of a told story or spike, by which it is recognised later."""
 
     stories: list[str] = []
-    """Its ids."""
+    """The story ids that it has had."""
     names: list[str] = []
     """The terms that have led it."""
     titles: list[str] = []
     last_risen: AwareDatetime
     reach: int | None = None
-    """Its size when it was told. None once it has been told as grown."""
+    """Its documents and copies when it was told, or None once it has been told as grown."""
     alerts: list[AwareDatetime] = []
-    """When it used up one of a day's alerts."""
+    """The times of its alerts, which count against the daily limit."""
 
     def covers(self, entry: Entry, titles: set[str], now: datetime) -> bool:
         """Say whether a line with another id, which shows those titles, is this story."""
@@ -45,7 +45,7 @@ class Told(BaseModel):
         return goes_on or 2 * len(titles.intersection(self.titles)) > len(titles)
 
     def with_more(self, entry: Entry, now: datetime) -> "Told":
-        """Follow a story, which changes its name and its headlines as it develops."""
+        """Return a copy that also has this line's id, term and headlines."""
 
         def joined(new: Sequence[str | None], old: list[str]) -> list[str]:
             return [*dict.fromkeys(filter(None, [*new, *old]))][:MOST_REMEMBERED]
@@ -62,12 +62,12 @@ class Told(BaseModel):
         return any(now - sent < DAY for sent in self.alerts)
 
     def risen_at(self, now: datetime) -> "Told":
-        """Note that it is still rising."""
+        """Return a copy that records that it was still rising at that time."""
         return self.model_copy(update={"last_risen": max(now, self.last_risen)})
 
 
 class Announcer:
-    """Something counts as told only once `tell` has returned."""
+    """Chooses the alerts among rising lists. One counts as told only once `tell` has returned."""
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""An alert as each service wants it: plain JSON, or a message for a chat or a mailbox.
+"""Words an alert for each service: as plain JSON, or as a message for a chat or a mailbox.
 
 Where a service has fields that it shows literally, documents' text goes only into those. The
 characters with which any of them spells a mention, a link or an emoji are made full-width too.

@@ -1,4 +1,4 @@
-"""Sending each alert to every destination once, and no faster than its service allows."""
+"""Sends each alert to every destination once, and no faster than its service allows."""
 
 import hashlib
 import json
@@ -18,7 +18,7 @@ from streamterm.store.protocol import Store
 log = logging.getLogger(__name__)
 
 MOST_REFUSALS: Final = 5
-"""When so many alerts in a row are refused, the cause is not in their content."""
+"""The number of refusals in a row that ends delivery, since content cannot be their cause."""
 _RECEIPTS: Final = "receipts"
 _RECEIPTS_KEPT: Final = 200
 
@@ -37,14 +37,14 @@ class Refused(StreamtermError):
 
 @dataclass(frozen=True)
 class Destination:
-    """A webhook, a chat, a mailbox or a topic."""
+    """A destination is a webhook, a chat, a mailbox or a topic."""
 
     name: str
-    """What a sentence calls it. This holds no secret."""
+    """Its name in logs and error messages, which holds no secret."""
     address: str = field(repr=False)
-    """What tells it from all others. Only a digest of this is stored."""
+    """Its identity, such as its URL. Only a digest of this is stored."""
     post: Callable[[Alert], None] = field(repr=False)
-    """It raises Unavailable if a later try may work, and Refused if only this alert is unwanted."""
+    """Sends one alert. Raises Unavailable if a retry may work, or Refused to skip this alert."""
     gap_seconds: float = 0
     """The least time between two posts."""
 
@@ -131,8 +131,9 @@ class Dispatcher:
 
 
 def _news_in(alert: Alert) -> str:
-    """After a restart in a later hour, the same news of a story has another id.
+    """Return the key of an alert's receipt.
 
-    A watched name can rightly be told again within a story, so only its id can be compared.
+    After a restart in a later hour, the same news has another id, so its kind and story are used.
+    A watched name can rightly be told again within a story, so there the id is used.
     """
     return f"{alert.kind} {alert.story}" if alert.story and alert.kind != "watched" else alert.id

@@ -31,13 +31,13 @@ TIMEOUT_SECONDS: Final = 15
 
 
 class ServiceRules(NamedTuple):
-    """A service's rate limit, and the codes that it puts in a reply, even one with status 200."""
+    """These are a service's rate limit and its error codes, which may come with status 200."""
 
     gap_seconds: float = 0
     code_field: str | None = None
     busy_codes: tuple[int, ...] = ()
     fatal_codes: tuple[int, ...] = ()
-    """The bot is gone, disabled or secured against us. Any other code refuses just one alert."""
+    """These say that the bot is gone, disabled or locked. Other codes refuse just one alert."""
 
 
 SERVICES: Final = {

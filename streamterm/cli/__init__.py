@@ -43,7 +43,7 @@ _SECTIONS: Final = {
 
 
 class _LazyCommands(UserDict[str, Any]):
-    """It holds each command's module by name, and imports that when the command is looked up."""
+    """Maps each command's name to its module, which is imported when the command is looked up."""
 
     def __getitem__(self, name: str) -> Any:
         return getattr(import_module(f"{__name__}.{self.data[name]}"), name)

@@ -1,4 +1,4 @@
-"""`explain`, laid out for people. Import this late: rich is slow to load."""
+"""Lays out `explain` for people. Import it where it is used: rich is slow to load."""
 
 from collections.abc import Iterator, Sequence
 from datetime import tzinfo

@@ -21,7 +21,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 TABLE_ROWS: Final = 20
 GLANCE_ROWS: Final = 10
-"""For commands that print both lists of every domain."""
+"""The rows of each table when a command prints both lists of every domain."""
 
 _GIVEN: Final = "streamterm.settings"
 _SETTINGS: Final = {

@@ -74,7 +74,7 @@ def set_up_logs() -> None:
 
 
 class _CurrentStderr(logging.Handler):
-    """Looks the stream up each time, since a progress bar replaces it to stay below the lines."""
+    """Writes to whatever `sys.stderr` is now, since a progress bar replaces that stream."""
 
     def emit(self, record: logging.LogRecord) -> None:
         try:

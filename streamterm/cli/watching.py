@@ -80,7 +80,7 @@ def watch(
 
 
 def _say_what_is_watched(monitor: "Monitor", domains: tuple[str, ...]) -> None:
-    """Watching is silent until there is news, so a mistyped domain would go unnoticed."""
+    """Log the domains, and warn of unknown ones: a typo would look like a lack of news."""
     if not monitor.settings.kafka:
         for name in sorted(set(domains) - {OVERALL, *monitor.store().domains()}):
             log.warning("There is no domain %s yet.", name)

@@ -13,7 +13,7 @@ from streamterm.limits import MAX_RECORD_BYTES, MB
 from streamterm.settings import BadSetting, Settings
 
 MAX_MESSAGE_BYTES: Final = 8 * MB
-"""Of a batch, once compressed. Some hosted brokers allow a topic no more."""
+"""The largest compressed batch in our topics. Some hosted brokers allow no more."""
 WAIT_MS: Final = 10_000
 
 _KINDS: Final = (KafkaAdminClient, KafkaConsumer, KafkaProducer)
@@ -87,7 +87,7 @@ class _ConnectionErrorLog(logging.Handler):
 
 @contextmanager
 def _last_failure() -> Iterator[_ConnectionErrorLog]:
-    """Why a connection failed is only logged. What is raised is a timeout."""
+    """Note why a connection fails. kafka-python logs the cause, but raises only a timeout."""
     handler, logger = _ConnectionErrorLog(logging.WARNING), logging.getLogger("kafka.net.manager")
     logger.addHandler(handler)
     try:

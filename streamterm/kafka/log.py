@@ -33,11 +33,11 @@ class Record(NamedTuple):
     partition: Partition
     offset: int
     value: bytes | None
-    """None for a tombstone."""
+    """The record's body, or None for a tombstone."""
     timestamp: float
     key: bytes | None = None
     headers: Mapping[str, bytes | None] = {}
-    """Their names are in lower case."""
+    """The headers, by their names in lower case."""
     fault: str | None = None
     """Why it could not be read, in which case `value` is only its start."""
 
@@ -86,7 +86,7 @@ class DocumentLog:
         return {name: self._topics.extent(name) for name in self._settings.documents_topics}
 
     def forgotten_end(self) -> str:
-        """Return where the topic of forgotten documents ends. Until a `forget`, none is needed."""
+        """Return where the topic of forgotten documents ends, or "" if it cannot be read."""
         try:
             return self._topics.extent(self._settings.forgotten_topic).end
         except MissingTopic:
@@ -105,7 +105,7 @@ class DocumentLog:
             return ""
 
     def forgotten(self) -> tuple[str, dict[str, bytes | None]]:
-        """Return where that topic ends, and its marks."""
+        """Return where the topic of forgotten documents ends, and the marks that it holds."""
         name = self._settings.forgotten_topic
         with closing(CompactedTopic(self._settings, name, publish=False)) as topic:
             marks = topic.last_changes()
@@ -167,7 +167,7 @@ class DocumentLog:
 
 
 class _Assignment(ConsumerRebalanceListener):  # type: ignore[misc]
-    """Its callbacks run on kafka-python's own thread, and must not wait for a server."""
+    """Tracks the placed partitions. Callbacks run on kafka-python's thread, and must not block."""
 
     def __init__(self, consumer: Any) -> None:
         self._consumer, self._lock = consumer, threading.Lock()

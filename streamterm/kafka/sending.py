@@ -17,7 +17,7 @@ _TOO_LARGE: Final = (errors.MessageSizeTooLargeError, errors.RecordListTooLargeE
 
 
 class OutgoingRecord(NamedTuple):
-    """A message is one record to be sent. A value of None is a tombstone."""
+    """This is one record to be sent. A value of None is a tombstone."""
 
     key: bytes | None
     value: bytes | None
@@ -36,12 +36,12 @@ class Sender:
         )
 
     def send(self, records: Iterable[OutgoingRecord]) -> None:
-        """Return once the broker has them all."""
+        """Return once the broker has all the records."""
         if self.send_what_fits(list(records)):
             raise StreamtermError(f"A record is {self.too_large}")
 
     def send_what_fits(self, records: Sequence[OutgoingRecord]) -> list[int]:
-        """Return once the broker has all but those that are too large, and give their places."""
+        """Send the records and wait for them. Return the indexes of those that are too large."""
         with translate_errors(self._settings):
             return self._refused(records, range(len(records)))
 
@@ -50,7 +50,7 @@ class Sender:
         self._producer.close(timeout=1)
 
     def _refused(self, records: Sequence[OutgoingRecord], indexes: Sequence[int]) -> list[int]:
-        """Send some. One refusal fails all that are waiting, so halving finds which it was."""
+        """Return the indexes that are too large, by bisection: one refusal fails all that wait."""
         failures = self._attempt({index: records[index] for index in indexes})
         if not (failed := sorted(failures)):
             return []
@@ -64,7 +64,7 @@ class Sender:
         return self._refused(records, failed[:half]) + self._refused(records, failed[half:])
 
     def _attempt(self, records: Mapping[int, OutgoingRecord]) -> dict[int, Exception]:
-        """Send the messages, and return why some failed."""
+        """Send the records once, and return the error of each that failed."""
         futures, failures = {}, dict[int, Exception]()
         for index, (key, value, headers) in records.items():
             try:

@@ -25,10 +25,10 @@ class Extent(NamedTuple):
     """An extent is the range of offsets that each partition of a topic holds."""
 
     topic_id: str
-    """Differs once the topic has been deleted and created again."""
+    """Kafka's id for the topic, which changes if it is deleted and created again."""
     starts: dict[int, int]
     ends: dict[int, int]
-    """Of what is committed."""
+    """The offset that follows each partition's last committed record."""
 
     @property
     def end(self) -> str:
@@ -108,7 +108,7 @@ class Topics:
     def _ensure(
         self, name: str, partitions: int, needed: dict[str, str], preferred: dict[str, str]
     ) -> dict[str, str]:
-        """Create the topic if it is absent. Returns its settings if it was not, and we may ask."""
+        """Create the topic if it is missing. Return an existing one's settings, if readable."""
         with translate_errors(self._settings):
             (topic,) = self._admin.describe_topics([name])
             if topic["error_code"] == errors.TopicAuthorizationFailedError.errno:
@@ -124,7 +124,7 @@ class Topics:
     def _create(
         self, name: str, partitions: int, needed: dict[str, str], preferred: dict[str, str]
     ) -> None:
-        """Hosted brokers bound a topic's settings, so the preferred ones may have to go."""
+        """Create a topic, with fewer settings after each refusal: hosted brokers limit them."""
         size = {"max.message.bytes": str(MAX_MESSAGE_BYTES)}
         configs = needed | preferred | size
         attempts = [configs, needed | size, needed]

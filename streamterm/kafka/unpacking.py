@@ -23,19 +23,19 @@ from kafka.record.util import decode_varint
 from streamterm.limits import MAX_RECORD_BYTES, MB
 
 MAX_UNPACKED_BYTES: Final = MAX_RECORD_BYTES + MB
-"""Of one record, with its key and headers."""
+"""The largest record that is unpacked, with its key and headers."""
 POLL_RECORDS: Final = 1000
 POLL_BYTES: Final = 3 * MB // 2
 """A poll ends with the record that takes it to either limit."""
 QUOTED_BYTES: Final = 100_000
-"""So much of a bad record is kept, to be quoted. The whole stays in its topic."""
+"""The bytes of a bad record that are kept to be quoted. The whole stays in its topic."""
 
 _PLACE_BYTES: Final = POLL_BYTES // POLL_RECORDS
-"""A larger record uses up several of a poll's places."""
+"""A poll has POLL_RECORDS places of this size, and a larger record uses up several."""
 _TURN: Final = 25
-"""A partition fills so many places before another may have its turn."""
+"""The number of places that a partition fills before another may have its turn."""
 _OPEN_PARTITIONS: Final = 16
-"""Only so many take turns, because each has a batch half unpacked."""
+"""The most partitions that take turns at once, because each holds a half-unpacked batch."""
 _CODECS: Final[dict[int, Callable[[bytes], Any]]] = {
     DefaultRecordBatch.CODEC_NONE: io.BytesIO,
     DefaultRecordBatch.CODEC_GZIP: lambda data: gzip.open(io.BytesIO(data)),  # noqa: SIM115

@@ -41,7 +41,7 @@ _COLUMNS: Final = ("term", "domain", "documents", "expected", "before", "sources
 
 
 class _Paragraph(NamedTuple):
-    """A line of plain text. If it has a link, `text` leads there and `after` does not."""
+    """This is one line of a brief, in plain text. Any link is put on `text`, and not on `after`."""
 
     kind: Literal["title", "section", "item", "text", "point"]
     text: str
@@ -113,23 +113,27 @@ def _lines(brief: Brief, zone: tzinfo) -> Iterator[_Paragraph]:
         period = f", from {start:%Y-%m-%d %H:%M} to {end:%Y-%m-%d %H:%M %Z}"
     where = ", ".join(brief.domains) or "all domains"
     yield _Paragraph("title", title)
-    yield _Paragraph("text", f"{_many(brief.documents, 'document')} in {where}{period}.")
+    yield _Paragraph("text", f"{_plural(brief.documents, 'document')} in {where}{period}.")
     yield _Paragraph("section", "New")
     if brief.note or not brief.new:
         note = brief.note or "no new story stands out"
         yield _Paragraph("text", f"{note[0].upper()}{note[1:]}.")
     for story in brief.new:
         yield from _in_full(story)
-    yield from [_Paragraph("section", "Going on")] * bool(brief.continuing)
+    if brief.continuing:
+        yield _Paragraph("section", "Going on")
     for story in brief.continuing:
         yield from _in_full(story)
-    yield from [_Paragraph("section", "Faded")] * bool(brief.faded)
+    if brief.faded:
+        yield _Paragraph("section", "Faded")
     for story in brief.faded:
         link = web_link(story.headlines[0].url) if story.headlines else None
-        fall = f"fell from {_many(story.before, 'document')} to {story.documents:,}."
+        fall = f"fell from {_plural(story.before, 'document')} to {story.documents:,}."
         yield _Paragraph("point", story.term, link, fall)
-    yield from _watched(brief.watched, has_all_text=not brief.no_text_until)
-    yield from [_Paragraph("section", "Top terms")] * bool(brief.tops)
+    if brief.watched:
+        yield from _watched(brief.watched, has_all_text=not brief.no_text_until)
+    if brief.tops:
+        yield _Paragraph("section", "Top terms")
     for change in brief.tops:
         sides = {"In": change.entered, "Out": change.left}.items()
         listed = " ".join(f"{side}: {', '.join(terms)}." for side, terms in sides if terms)
@@ -137,8 +141,8 @@ def _lines(brief: Brief, zone: tzinfo) -> Iterator[_Paragraph]:
 
 
 def _watched(names: Sequence[Watched], *, has_all_text: bool) -> Iterator[_Paragraph]:
-    yield from [_Paragraph("section", "Watched names")] * bool(names)
-    if names and not has_all_text:
+    yield _Paragraph("section", "Watched names")
+    if not has_all_text:
         yield _Paragraph("text", _NO_TEXT)
     for name in names:
         yield from _in_full(name) if name.documents else ()
@@ -149,9 +153,9 @@ def _watched(names: Sequence[Watched], *, has_all_text: bool) -> Iterator[_Parag
 
 def _in_full(item: Item) -> Iterator[_Paragraph]:
     yield _Paragraph("item", item.term + " (spike)" * (isinstance(item, Watched) and item.spike))
-    figures = _many(item.documents, "document")
+    figures = _plural(item.documents, "document")
     if item.sources:
-        figures += f" from {_many(item.sources, 'outlet')}"
+        figures += f" from {_plural(item.sources, 'outlet')}"
     if item.outlets:
         more = ", …" * ((item.sources or 0) > _OUTLETS)
         figures += f" ({', '.join(item.outlets[:_OUTLETS])}{more})"
@@ -173,5 +177,5 @@ def sparkline(counts: Sequence[int]) -> str:
     return "".join(_BARS[-(-count * (len(_BARS) - 1) // most)] for count in counts)
 
 
-def _many(number: int, noun: str) -> str:
+def _plural(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -1,4 +1,4 @@
-"""Documents' text and links, made fit to pass to another program."""
+"""Makes documents' text and links safe to pass to another program."""
 
 import re
 from urllib.parse import quote

@@ -1,4 +1,4 @@
-"""Lists as files for other programs: spreadsheets, jieba and translators' tools."""
+"""Writes lists as files for other programs: spreadsheets, jieba and translators' tools."""
 
 import codecs
 import csv
@@ -16,7 +16,7 @@ from streamterm.models.updates import TermList
 from streamterm.reports.escaping import one_line, web_link
 
 Examples = Mapping[str, Mapping[str, Example]]
-"""By domain, then by term."""
+"""Each term's example sentence, by domain and then by term."""
 
 _ENTRY_COLUMNS = ("rank", "term", "score", "count", "documents", "rank_sum", "flr")
 _EXAMPLE_COLUMNS = {"example": "sentence", "title": "title", "source": "source", "url": "url"}
