@@ -5,9 +5,13 @@ import email.policy
 import json
 import logging
 import re
+import shutil
 import socket
 import socketserver
+import ssl
+import subprocess
 import threading
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 import pytest
@@ -20,6 +24,7 @@ from streamterm.alerts.delivery import Refused, RetryLater
 from streamterm.alerts.notifying import recipients_of
 from streamterm.models.updates import Headline
 from tests.alerts.alerts import LINK, alert, hostile_alert
+from tests.servers import missing
 from tests.shell import answering, closed_port
 
 TELEGRAM = "tgram://123456:s3cret/-1001"
@@ -62,23 +67,37 @@ def chat(monkeypatch):
 
 
 class Smtp(socketserver.StreamRequestHandler):
+    def secure(self):
+        self.request = self.server.tls.wrap_socket(self.request, server_side=True)
+        self.setup()
+
     def handle(self):
+        with suppress(OSError):  # a client may hang up over TLS
+            self.converse()
+
+    def converse(self):
+        if self.server.mode == "ssl":
+            self.secure()
         self.wfile.write(b"220 ready\r\n")
         usual = {"EHLO": "250-hello\r\n250 AUTH PLAIN", "AUTH": "235 ok", "QUIT": "221 bye"}
-        for line in self.rfile:
-            verb = line[:4].decode().upper()
+        if self.server.mode == "starttls":
+            usual |= {"EHLO": "250-hello\r\n250-STARTTLS\r\n250 AUTH PLAIN", "STAR": "220 go on"}
+        while line := self.rfile.readline():
+            verb = line[:4].decode(errors="replace").upper()
             if verb == "DATA":
                 self.wfile.write(b"354 go on\r\n")
                 data = b"".join(iter(self.rfile.readline, b".\r\n"))
                 self.server.mails.append(email.message_from_bytes(data, policy=email.policy.SMTP))
             self.wfile.write(f"{(usual | self.server.replies).get(verb, '250 ok')}\r\n".encode())
+            if verb == "STAR":
+                self.secure()
 
 
 @pytest.fixture
 def smtp(monkeypatch):
     monkeypatch.setattr("socket.getfqdn", lambda *_: "test.example")
     with socketserver.TCPServer(("127.0.0.1", 0), Smtp) as server:
-        server.mails, server.replies = [], {}
+        server.mails, server.replies, server.mode = [], {}, "insecure"
         server.url = mail_url(f"127.0.0.1:{server.server_address[1]}")
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
@@ -245,6 +264,20 @@ def test_a_mail_goes_to_its_copies_too_and_a_rude_goodbye_is_no_failure(smtp):
 def test_no_mail_goes_in_the_clear_when_tls_is_asked_for(smtp, mode, raised):
     assert type(failure(f"{smtp.url}&mode={mode}")) is raised
     assert smtp.mails == []
+
+
+@pytest.mark.parametrize("mode", ["starttls", "ssl"])
+def test_a_mail_servers_certificate_is_checked_unless_the_url_says_not_to(smtp, mode):
+    if not shutil.which("openssl"):
+        missing("openssl is not installed")
+    make = "openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=test"
+    subprocess.run(make.split(), check=True, capture_output=True)
+    smtp.mode, smtp.tls = mode, ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    smtp.tls.load_cert_chain("cert.pem", "key.pem")
+    assert "SSLCertVerificationError" in str(failure(f"{smtp.url}&mode={mode}"))
+    assert smtp.mails == []
+    send(f"{smtp.url}&mode={mode}&verify=no")
+    assert [mail["To"] for mail in smtp.mails] == ["you@example.org"]
 
 
 def test_a_chat_that_does_not_answer_in_time_is_worth_another_try(chat, monkeypatch):
