@@ -1,6 +1,6 @@
 """Imports modules on first use, so that a short command loads only the libraries that it needs.
 
-`api/`, `cli/` and `sources/` each list their slow modules in a `lazy.py`. Code writes
+`api/` and `cli/` each list their slow modules in a `lazy.py`. Code writes
 `lazy.search.search(...)`, and `search` is imported when that line first runs.
 """
 

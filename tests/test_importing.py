@@ -21,7 +21,7 @@ def modules_of(shell, *arguments):
     return set(done.stdout.splitlines()[-1].decode().split())
 
 
-@pytest.mark.parametrize("package", ["api", "cli", "sources"])
+@pytest.mark.parametrize("package", ["api", "cli"])
 def test_each_module_that_mypy_sees_is_the_one_that_is_loaded(package):
     lazy = import_module(f"streamterm.{package}.lazy")
     *_, branches = ast.parse(Path(lazy.__file__).read_text(encoding="utf-8")).body

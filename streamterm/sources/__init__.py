@@ -11,7 +11,6 @@ from typing import Literal
 from streamterm.errors import StreamtermError
 from streamterm.models.documents import Document, Rejection
 from streamterm.settings import Settings, Source
-from streamterm.sources import lazy
 from streamterm.sources.files import (
     Reader,
     dated,
@@ -79,7 +78,9 @@ def read(
         records = (dated(record, moment) for record in records)
     for record in records:
         if source.full_text and isinstance(record, Document):
-            yield lazy.remote.with_full_text(record, settings)
+            from streamterm.sources.remote import with_full_text
+
+            yield with_full_text(record, settings)
         else:
             yield record
     if notices is None:
@@ -111,10 +112,13 @@ def _read(location: str, origin: Origin, read_one: Reader) -> Iterator[Document 
 
 
 def _read_url(location: str, origin: Origin) -> Iterator[Document | Rejection]:
+    from streamterm.sources.fetching import fetch
+    from streamterm.sources.remote import read_response
+
     if names_a_feed(location):
         origin = replace(origin, expects_records=True)
-    response = lazy.fetching.fetch(location, allow_private=origin.settings.allow_private_links)
-    return lazy.remote.read_response(response, origin)
+    response = fetch(location, allow_private=origin.settings.allow_private_links)
+    return read_response(response, origin)
 
 
 def _read_subscriptions(location: str, origin: Origin) -> Iterator[Document | Rejection]:

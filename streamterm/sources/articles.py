@@ -9,7 +9,6 @@ from xxhash import xxh3_64_hexdigest
 
 from streamterm.limits import MAX_TITLE
 from streamterm.models.documents import Document, Rejection
-from streamterm.sources import lazy
 from streamterm.sources.fields import pick
 from streamterm.sources.markup import DeepMarkup, html_text, plain_text, without_colours
 from streamterm.sources.records import Origin
@@ -40,11 +39,13 @@ def read_markdown(text: str, origin: Origin) -> Document | Rejection:
 
     Front matter gives a title, a time and a domain.
     """
+    from markdown_it import MarkdownIt
+
     matter: dict[str, str] = {}
     if found := _FRONT_MATTER.match(text):
         matter, text = dict(_FRONT_FIELD.findall(found[2])), text[found.end() :]
     front, dating = pick(matter, origin.settings.fields), origin.dating
-    markdown = lazy.markdown_it.MarkdownIt().enable(["table", "strikethrough"])
+    markdown = MarkdownIt().enable(["table", "strikethrough"])
     markdown.add_render_rule("softbreak", lambda *_: _SOFT_BREAK)
     tokens = [token for token in markdown.parse(without_colours(text)) if token.type != "fence"]
     try:
@@ -67,10 +68,12 @@ def read_page(html: str, origin: Origin) -> Document | Rejection:
 
 def extract_page(html: str) -> dict[str, object]:
     """Return a page's main text, title, time and address; or nothing, if it has no text."""
+    import trafilatura
+
     html = _XML_DECLARATION.sub("", html)
     if not _PAGE_START.match(html):  # trafilatura takes a fragment for something other than HTML
         html = f"<html>{html}"
-    page = lazy.trafilatura.bare_extraction(
+    page = trafilatura.bare_extraction(
         html,
         include_comments=False,
         with_metadata=True,

@@ -11,7 +11,6 @@ from urllib.parse import urljoin, urlsplit
 from xxhash import xxh3_64_hexdigest
 
 from streamterm.models.documents import Document, Rejection
-from streamterm.sources import lazy
 from streamterm.sources.dating import Dating
 from streamterm.sources.markup import DeepMarkup, clean_plain_text, html_text, plain_text
 from streamterm.sources.records import BadSource, Origin
@@ -39,13 +38,14 @@ class _Entry:
 
 def read_feed(xml: str, origin: Origin) -> Iterator[Document | Rejection]:
     """Yield the entries of an RSS or Atom feed. Raises BadSource."""
+    import feedparser
+
     if _LONG_ENTITY.search(xml):
         raise BadSource("it defines an XML entity of over 200 characters")
     # A stream, as feedparser would open a string that looks like a path or a URL.
     stream = io.BytesIO(_XML_DECLARATION.sub("", xml).encode())
-    parse = lazy.feedparser.parse  # outside `try`, or a missing library would pass for damage
     try:
-        feed = parse(stream, sanitize_html=False, resolve_relative_uris=False)
+        feed = feedparser.parse(stream, sanitize_html=False, resolve_relative_uris=False)
     except Exception as error:  # its lenient parser fails in many ways on broken markup
         raise BadSource("the feed is damaged") from error
     if not feed.entries and (feed.bozo or not feed.get("version")):

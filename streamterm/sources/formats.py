@@ -14,13 +14,13 @@ from typing import IO, cast
 from streamterm.decoding import open_text
 from streamterm.limits import MAX_RECORD_BYTES, MAX_RESPONSE_BYTES
 from streamterm.models.documents import Document, Rejection
-from streamterm.sources import lazy
 from streamterm.sources.dating import Dating, Survey
 from streamterm.sources.feeds import read_feed
 from streamterm.sources.json_files import read_json, read_json_lines
 from streamterm.sources.lines import read_whole
 from streamterm.sources.notices import Notices
 from streamterm.sources.records import BadSource, NotRecords, Origin
+from streamterm.sources.tables import has_header, read_csv, read_workbook
 from streamterm.sources.times import settled_format
 
 HEAD = 65536
@@ -88,12 +88,16 @@ def _read(file: IO[bytes], suffix: str, origin: Origin) -> Iterator[Document | R
         if magic in _OTHER_FORMATS:
             raise BadSource(_OTHER_FORMATS[magic])
         if magic == b"%PDF" or (suffix == ".pdf" and b"%PDF-" in _magic(file, 1024)):
-            yield lazy.office.read_pdf(file, origin)
+            from streamterm.sources.office import read_pdf
+
+            yield read_pdf(file, origin)
         elif magic == b"PK\x03\x04":
-            if lazy.office.is_word(file):
-                yield lazy.office.read_word(file, origin)
+            from streamterm.sources.office import is_word, read_word
+
+            if is_word(file):
+                yield read_word(file, origin)
             else:
-                yield from lazy.tables.read_workbook(file, origin)
+                yield from read_workbook(file, origin)
         elif suffix in _OFFICE:
             raise BadSource(f"it is named {suffix}, but is something else, or is damaged")
         else:
@@ -130,11 +134,11 @@ def _read_text(text: IO[str], suffix: str, origin: Origin) -> Iterator[Document 
     elif suffix in _FEEDS:
         raise BadSource("it is not an RSS or Atom feed")
     elif suffix in _PAGES or is_page:
-        yield lazy.articles.read_page(_article(text, suffix, origin), origin)
+        yield _read_article(text, ".html", suffix, origin)
     elif suffix in _MARKDOWN:
-        yield lazy.articles.read_markdown(_article(text, suffix, origin), origin)
+        yield _read_article(text, ".md", suffix, origin)
     elif suffix in TABLES:
-        yield from lazy.tables.read_csv(text, head, origin)
+        yield from read_csv(text, head, origin)
     elif assignment := _ASSIGNMENT.match(head):
         text.read(assignment.end())
         yield from read_json(text, origin)
@@ -144,10 +148,10 @@ def _read_text(text: IO[str], suffix: str, origin: Origin) -> Iterator[Document 
         yield from read_json_lines(text, origin)
     elif len(_BINARY.findall(head)) > len(head) / 50:
         raise BadSource("it is not text, a table, JSON, a feed or a page")
-    elif lazy.tables.has_header(head, origin.settings.fields):  # Excel's "Unicode Text" is a .txt
-        yield from lazy.tables.read_csv(text, head, origin)
+    elif has_header(head, origin.settings.fields):  # Excel's "Unicode Text" is a .txt
+        yield from read_csv(text, head, origin)
     else:
-        yield lazy.articles.read_text(_article(text, suffix, origin), origin)
+        yield _read_article(text, ".txt", suffix, origin)
 
 
 def _stray_text(head: str, suffix: str, origin: Origin) -> int:
@@ -157,10 +161,13 @@ def _stray_text(head: str, suffix: str, origin: Origin) -> int:
     return found.start() if found else 0
 
 
-def _article(text: IO[str], suffix: str, origin: Origin) -> str:
+def _read_article(text: IO[str], kind: str, suffix: str, origin: Origin) -> Document | Rejection:
+    from streamterm.sources.articles import read_markdown, read_page, read_text
+
     if origin.expects_records or suffix in _JSON | TABLES:
         raise NotRecords("it is a page or a message, where records were expected")
-    return read_whole(text, MAX_RECORD_BYTES)
+    read = {".html": read_page, ".md": read_markdown, ".txt": read_text}[kind]
+    return read(read_whole(text, MAX_RECORD_BYTES), origin)
 
 
 def _spans_lines(start: str, suffix: str) -> bool:

@@ -4,7 +4,6 @@ import html
 import re
 
 from streamterm.limits import MAX_HTML_DEPTH
-from streamterm.sources import lazy
 
 _BLOCKS = frozenset(
     "article aside blockquote body br center dd div dl dt figcaption figure footer h1 h2 h3 h4 "  # noqa: SIM905
@@ -52,7 +51,9 @@ def _unescaped(text: str) -> str:
 
 def html_text(markup: str) -> str:
     """Return the text of HTML, with a line for each block. Raises DeepMarkup."""
-    parser = lazy.etree.HTMLParser(target=_Text(), encoding="utf-8", huge_tree=True)
+    from lxml import etree
+
+    parser = etree.HTMLParser(target=_Text(), encoding="utf-8", huge_tree=True)
     raw = b"<body>" + markup.encode(errors="replace")
     for start in range(0, len(raw), _CHUNK):  # an error in _Text surfaces only between feeds
         parser.feed(raw[start : start + _CHUNK])

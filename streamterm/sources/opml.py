@@ -7,7 +7,6 @@ from pathlib import Path
 from streamterm.decoding import decode
 from streamterm.errors import StreamtermError
 from streamterm.settings import Source
-from streamterm.sources import lazy
 from streamterm.sources.locations import is_opml, is_url, public_name
 
 log = logging.getLogger(__name__)
@@ -20,14 +19,16 @@ def expand(source: Source) -> list[Source]:
     """
     if not is_opml(source.location):
         return [source]
+    from lxml import etree
+
     try:
         xml = decode(Path(source.location).read_bytes())
     except OSError as error:
         raise StreamtermError(f"Cannot read {source.location}: {error.strerror}.") from None
     # Exporters leave ampersands bare, and the lenient parser would drop them from addresses.
     xml = re.sub(r"&(?!#?\w+;)", "&amp;", xml)
-    parser = lazy.etree.XMLParser(recover=True, resolve_entities=False, encoding="utf-8")
-    root = lazy.etree.fromstring(xml.strip().encode() or b" ", parser)
+    parser = etree.XMLParser(recover=True, resolve_entities=False, encoding="utf-8")
+    root = etree.fromstring(xml.strip().encode() or b" ", parser)
     feeds = []
     for outline in () if root is None else root.iter("outline"):
         url = (outline.get("xmlUrl") or outline.get("xmlurl") or "").strip()

@@ -17,7 +17,6 @@ from streamterm.durations import backoff
 from streamterm.errors import Unavailable
 from streamterm.models.documents import Document, Rejection
 from streamterm.settings import Settings, Source
-from streamterm.sources import lazy
 from streamterm.sources.files import files_in, read_member, read_new
 from streamterm.sources.locations import (
     as_configured,
@@ -212,12 +211,15 @@ class _Poller:
         state.failures += 1
 
     def _poll_url(self, state: SourceState) -> None:
+        from streamterm.sources.fetching import FetchError, fetch
+        from streamterm.sources.remote import read_response
+
         settings = self._origin.settings
         try:
-            response = lazy.fetching.fetch(
+            response = fetch(
                 self._source.location, state.validators, allow_private=settings.allow_private_links
             )
-        except lazy.fetching.FetchError as error:
+        except FetchError as error:
             if error.retry_after_seconds:
                 state.not_before = datetime.now(UTC) + timedelta(seconds=error.retry_after_seconds)
             raise
@@ -225,13 +227,13 @@ class _Poller:
             return
         try:
             origin = replace(self._origin, expects_records=True)
-            found = list(lazy.remote.read_response(response, origin))
+            found = list(read_response(response, origin))
             has_records = True
         except NotRecords:
             # A state that an earlier version saved shows it only by what it has seen.
             if self._is_feed or state.has_records or len(state.seen) > 1:
                 raise
-            found, has_records = list(lazy.remote.read_response(response, self._origin)), False
+            found, has_records = list(read_response(response, self._origin)), False
         records = {_mark(r): r for r in reversed(found)}
         seen = set(state.seen)
         self._send(record for mark, record in reversed(records.items()) if mark not in seen)
@@ -292,7 +294,9 @@ class _Poller:
         try:
             for record in records:
                 if isinstance(record, Document) and self._source.full_text:
-                    batch.append(lazy.remote.with_full_text(record, self._origin.settings))
+                    from streamterm.sources.remote import with_full_text
+
+                    batch.append(with_full_text(record, self._origin.settings))
                     self._flush(batch)  # at once, as the next may take a minute
                 elif isinstance(record, Document) or _mark(record) not in self._reported:
                     batch.append(record)

@@ -14,7 +14,6 @@ from urllib.parse import quote
 from uuid import UUID
 
 from streamterm.errors import StreamtermError, Unavailable
-from streamterm.sources import lazy
 from streamterm.sources.records import BadRecord
 
 TimeTypes: TypeAlias = Mapping[str, str]
@@ -69,7 +68,9 @@ class Registry:
             return _Schema(bytes, {})
         if kind != "AVRO":
             raise BadRecord(f"is {kind!s:.20}, and only Avro and JSON Schema are read")
-        schema = lazy.avro.AvroSchema(entry["schema"], list(self._referenced(entry, set())))
+        from streamterm.sources.avro import AvroSchema
+
+        schema = AvroSchema(entry["schema"], list(self._referenced(entry, set())))
         return _Schema(schema.decode, schema.time_types)
 
     def _referenced(self, entry: dict[str, Any], seen: set[str]) -> Iterator[str]:
@@ -83,9 +84,11 @@ class Registry:
                 yield other["schema"]
 
     def _get(self, path: str) -> dict[str, Any]:
+        from streamterm.sources.fetching import FetchError, fetch
+
         try:
-            entry = json.loads(lazy.fetching.fetch(f"{self._address}/{path}").body or b"")
-        except lazy.fetching.FetchError as error:
+            entry = json.loads(fetch(f"{self._address}/{path}").body or b"")
+        except FetchError as error:
             if _NOT_REGISTERED.search(error.body):
                 raise BadRecord("is not in the registry: check schema_registry") from None
             if error.status in (401, 403):

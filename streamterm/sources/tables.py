@@ -13,7 +13,6 @@ from typing import IO, Any
 from streamterm.decoding import damaged
 from streamterm.limits import MAX_RECORD_BYTES, MAX_WORKBOOK_BYTES, MB
 from streamterm.models.documents import Document, Rejection
-from streamterm.sources import lazy
 from streamterm.sources.fields import fold, list_names, meaning_of
 from streamterm.sources.lines import DAMAGED, bounded_lines
 from streamterm.sources.records import TOO_LARGE, BadSource, Origin
@@ -25,8 +24,6 @@ _ROUNDED = re.compile(r"\d[.,]\d+[Ee]\+\d\d")
 
 Row = tuple[object, Sequence[Any] | str]
 """A row's place, and its cells or the reason why it has none."""
-
-csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
 
 
 def has_header(head: str, mapped: Mapping[str, str]) -> bool:
@@ -48,7 +45,8 @@ def read_csv(text: IO[str], head: str, origin: Origin) -> Iterator[Document | Re
 
 def read_workbook(file: IO[bytes], origin: Origin) -> Iterator[Document | Rejection]:
     """Yield the rows of every visible sheet that has a column of text. Raises BadSource."""
-    load = lazy.openpyxl.load_workbook  # outside `try`, or a missing library would pass for damage
+    from openpyxl import load_workbook
+
     refusals = []
     try:
         with zipfile.ZipFile(file) as archive:
@@ -59,7 +57,7 @@ def read_workbook(file: IO[bytes], origin: Origin) -> Iterator[Document | Reject
             if sum(member.file_size for member in archive.infolist()) > MAX_WORKBOOK_BYTES:
                 raise BadSource(f"it unpacks to over {MAX_WORKBOOK_BYTES // MB} MB: save it as CSV")
         with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
-            book = load(file, read_only=True, data_only=True)
+            book = load_workbook(file, read_only=True, data_only=True)
         with closing(book):
             sheets: list[Any] = [s for s in book.worksheets if s.sheet_state == "visible"]
             for sheet in sheets:
@@ -154,6 +152,7 @@ def _sample(head: str, delimiter: str) -> list[list[str]]:
 
 def _csv_rows(text: IO[str], delimiter: str) -> Iterator[Row]:
     """A quote that never closes costs at most its own line, not the rows that follow it."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
     source = enumerate(bounded_lines(text), 1)
     again: deque[tuple[int, str | None]] = deque()
     taken: list[tuple[int, str | None]] = []

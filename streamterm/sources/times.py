@@ -8,7 +8,6 @@ from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from typing import Literal
 
 from streamterm.limits import MAX_TIME
-from streamterm.sources import lazy
 from streamterm.sources.zones import zone_named
 
 Time = datetime | Literal["undated"] | None
@@ -118,6 +117,8 @@ def _from_number(number: float, zone: tzinfo) -> datetime:
 
 
 def _from_words(text: str, zone: tzinfo, time_format: str | None) -> datetime:
+    from dateutil import parser
+
     def zone_of(name: str | None, offset: int | None) -> tzinfo | None:
         if offset is not None:
             return timezone(timedelta(seconds=offset))
@@ -126,7 +127,7 @@ def _from_words(text: str, zone: tzinfo, time_format: str | None) -> datetime:
         raise UnknownZone(f"the zone {name} is unknown: write an offset, such as +0530")
 
     def reading(default: datetime, order: str) -> datetime:
-        return lazy.parser.parse(
+        return parser.parse(
             text,
             default=default,
             dayfirst=order == "dmy",

@@ -11,8 +11,6 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import Final
 
-from streamterm.sources import lazy
-
 _HAN: Final = "\u2e80-\u9fff\uff00-\uffef"
 _WIDE: Final = re.compile(f"[{_HAN}]")
 _WIDE_OR_QUOTE: Final = re.compile(f"[{_HAN}“”‘’—…]")
@@ -189,6 +187,8 @@ def _is_one_word(start: str, end: str, words: set[str]) -> bool:
     start, end = (unicodedata.normalize("NFKC", part).lower() for part in (start, end))
     if (start + end in words) != (f"{start}-{end}" in words):
         return start + end in words
-    whole, *parts = (lazy.wordfreq.zipf_frequency(word, "en") for word in (start + end, start, end))
+    from wordfreq import zipf_frequency
+
+    whole, *parts = (zipf_frequency(word, "en") for word in (start + end, start, end))
     # Common words are also run together by mistake, so the whole must be common beside its parts.
     return min(parts) < 2 or whole > min(parts) - 2
