@@ -15,7 +15,7 @@ from streamterm.models.documents import Document, Rejection
 from streamterm.settings import Settings
 
 if TYPE_CHECKING:
-    from streamterm.sources.tailing import Bookmark
+    from streamterm.sources.following.tailing import Bookmark
 
 
 class Inputs:

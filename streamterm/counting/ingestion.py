@@ -13,7 +13,7 @@ from streamterm.errors import Unavailable
 from streamterm.health import Health, Retry
 from streamterm.models.documents import Document, Rejection
 from streamterm.settings import Settings, Source
-from streamterm.sources.tailing import Bookmark
+from streamterm.sources.following.tailing import Bookmark
 from streamterm.store.protocol import SOURCES, Store
 
 log = logging.getLogger(__name__)
@@ -88,7 +88,7 @@ class Ingester:
 
     def poll(self, sources: Sequence[Source], stop: threading.Event) -> None:
         """Read each source again and again, until `stop`."""
-        from streamterm.sources.polling import SourceState, follow
+        from streamterm.sources.following.polling import SourceState, follow
 
         store, persist = self._store(), Retry("Polling", self._health, stop).persist
 

@@ -8,9 +8,9 @@ from streamterm.kafka.sending import CANONICAL_HEADER, DOMAIN_HEADER
 from streamterm.limits import MAX_RECORD_BYTES
 from streamterm.models.documents import Document
 from streamterm.settings import BadSetting, Settings
-from streamterm.sources.envelopes import UNCHANGED, unwrap
+from streamterm.sources.confluent.envelopes import UNCHANGED, unwrap
+from streamterm.sources.confluent.registry import Registry, TimeTypes
 from streamterm.sources.records import TOO_LARGE, BadRecord, parse_json, parse_record, to_document
-from streamterm.sources.registry import Registry, TimeTypes
 
 KEY: Final = "@key"
 TOPIC: Final = "@topic"

@@ -21,11 +21,11 @@ from streamterm.sources.files import (
     read_member,
     read_standard_input,
 )
+from streamterm.sources.following.tailing import Bookmark
 from streamterm.sources.locations import as_configured, is_opml, is_url, names_a_feed, public_name
-from streamterm.sources.notices import Notices
 from streamterm.sources.opml import expand
+from streamterm.sources.problems import Notices
 from streamterm.sources.records import BadSource, Origin
-from streamterm.sources.tailing import Bookmark
 
 __all__ = ["Notices", "live", "read", "size"]
 
@@ -78,7 +78,7 @@ def read(
         records = (dated(record, moment) for record in records)
     for record in records:
         if source.full_text and isinstance(record, Document):
-            from streamterm.sources.remote import with_full_text
+            from streamterm.sources.remote.responses import with_full_text
 
             yield with_full_text(record, settings)
         else:
@@ -112,8 +112,8 @@ def _read(location: str, origin: Origin, read_one: Reader) -> Iterator[Document 
 
 
 def _read_url(location: str, origin: Origin) -> Iterator[Document | Rejection]:
-    from streamterm.sources.fetching import fetch
-    from streamterm.sources.remote import read_response
+    from streamterm.sources.remote.fetching import fetch
+    from streamterm.sources.remote.responses import read_response
 
     if names_a_feed(location):
         origin = replace(origin, expects_records=True)

@@ -18,10 +18,17 @@ from xxhash import xxh3_64_hexdigest
 
 from streamterm.limits import MAX_RECORD_BYTES
 from streamterm.models.documents import Document, Rejection, digest_of
-from streamterm.sources.formats import HEAD, SUFFIXES, TABLES, is_json_lines, read_stream, suffix_of
-from streamterm.sources.json_files import read_json_lines
+from streamterm.sources.following.tailing import Bookmark, ends_in_mid_line, tail_file
+from streamterm.sources.formats.json_files import read_json_lines
+from streamterm.sources.formats.sniffing import (
+    HEAD,
+    SUFFIXES,
+    TABLES,
+    is_json_lines,
+    read_stream,
+    suffix_of,
+)
 from streamterm.sources.records import BadSource, Origin
-from streamterm.sources.tailing import Bookmark, ends_in_mid_line, tail_file
 
 Progress = Callable[[int], None]
 Reader = Callable[[Path, Origin], Iterable[Document | Rejection]]

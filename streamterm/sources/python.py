@@ -9,10 +9,10 @@ from uuid import UUID
 
 from streamterm.models.documents import Document, Rejection
 from streamterm.settings import Settings
-from streamterm.sources.dating import Dating, Survey
-from streamterm.sources.notices import Notices
+from streamterm.sources.fields.dating import Dating, Survey
+from streamterm.sources.fields.times import settled_format
+from streamterm.sources.problems import Notices
 from streamterm.sources.records import Origin
-from streamterm.sources.times import settled_format
 
 log = logging.getLogger(__name__)
 

@@ -9,12 +9,12 @@ from typing import Any
 from streamterm import limits
 from streamterm.models.documents import OVERALL, Correction, Document, Rejection
 from streamterm.settings import Settings
-from streamterm.sources.dating import Dating
-from streamterm.sources.fields import list_names, meaning_of, pick, unnamed_text
-from streamterm.sources.markup import DeepMarkup, plain_text
-from streamterm.sources.notices import Notices
-from streamterm.sources.services import NO_POST, service_fields
-from streamterm.sources.times import parse_time
+from streamterm.sources.fields.dating import Dating
+from streamterm.sources.fields.mapping import list_names, meaning_of, pick, unnamed_text
+from streamterm.sources.fields.markup import DeepMarkup, plain_text
+from streamterm.sources.fields.presets import NO_POST, service_fields
+from streamterm.sources.fields.times import parse_time
+from streamterm.sources.problems import Notices
 
 TOO_LARGE = f"larger than {limits.MAX_RECORD_BYTES // limits.MB} MB"
 TOO_DEEP = f"nested more than {limits.MAX_JSON_DEPTH} deep"

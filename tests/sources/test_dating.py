@@ -7,8 +7,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from streamterm.sources.fields.times import parse_time
 from streamterm.sources.records import to_document
-from streamterm.sources.times import parse_time
 from tests.sources.samples import CHINESE, ENGLISH, item, rss
 
 MOMENT = datetime(2022, 3, 14, 7, tzinfo=UTC)

@@ -9,7 +9,7 @@ import pytest
 from streamterm import limits
 from streamterm.errors import StreamtermError
 from streamterm.sources import read
-from streamterm.sources.notices import Notices
+from streamterm.sources.problems import Notices
 from tests.prose import prose
 from tests.sources.samples import CHINESE, ENGLISH, docx, paragraph, pdf
 

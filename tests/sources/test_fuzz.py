@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from streamterm.models.documents import Document
 from streamterm.settings import Settings
-from streamterm.sources.formats import read_stream, suffix_of
+from streamterm.sources.fields.presets import _SIGNS
+from streamterm.sources.formats.sniffing import read_stream, suffix_of
 from streamterm.sources.records import BadSource, Origin, parse_record
-from streamterm.sources.services import _SIGNS
 from tests.sources.samples import CHINESE, ENGLISH, item, page, pdf, rss
 
 SETTINGS = Settings(timezone="Asia/Shanghai")

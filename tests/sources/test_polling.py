@@ -8,8 +8,8 @@ import pytest
 from streamterm.durations import backoff
 from streamterm.errors import StreamtermError, Unavailable
 from streamterm.settings import Source
-from streamterm.sources import polling
-from streamterm.sources.polling import SourceState, follow
+from streamterm.sources.following import polling
+from streamterm.sources.following.polling import SourceState, follow
 from tests.servers import eventually
 from tests.sources.samples import ENGLISH, item, page, rss
 

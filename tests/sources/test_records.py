@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from streamterm.limits import MAX_RECORD_BYTES
 from streamterm.settings import Settings
+from streamterm.sources.fields.times import parse_time
 from streamterm.sources.records import BadRecord, parse_record
-from streamterm.sources.times import parse_time
 
 SHANGHAI = ZoneInfo("Asia/Shanghai")
 

@@ -18,6 +18,7 @@ from streamterm.errors import Unavailable
 from streamterm.models.documents import Document, Rejection
 from streamterm.settings import Settings, Source
 from streamterm.sources.files import files_in, read_member, read_new
+from streamterm.sources.following.tailing import Bookmark
 from streamterm.sources.locations import (
     as_configured,
     is_opml,
@@ -28,7 +29,6 @@ from streamterm.sources.locations import (
 )
 from streamterm.sources.opml import expand
 from streamterm.sources.records import BadSource, NotRecords, Origin
-from streamterm.sources.tailing import Bookmark
 
 log = logging.getLogger(__name__)
 
@@ -211,8 +211,8 @@ class _Poller:
         state.failures += 1
 
     def _poll_url(self, state: SourceState) -> None:
-        from streamterm.sources.fetching import FetchError, fetch
-        from streamterm.sources.remote import read_response
+        from streamterm.sources.remote.fetching import FetchError, fetch
+        from streamterm.sources.remote.responses import read_response
 
         settings = self._origin.settings
         try:
@@ -294,7 +294,7 @@ class _Poller:
         try:
             for record in records:
                 if isinstance(record, Document) and self._source.full_text:
-                    from streamterm.sources.remote import with_full_text
+                    from streamterm.sources.remote.responses import with_full_text
 
                     batch.append(with_full_text(record, self._origin.settings))
                     self._flush(batch)  # at once, as the next may take a minute

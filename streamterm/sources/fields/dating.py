@@ -8,9 +8,9 @@ from typing import Any
 
 from streamterm.limits import MAX_TIME
 from streamterm.settings import Settings
-from streamterm.sources.fields import fold, list_names, meaning_of
-from streamterm.sources.notices import Notices
-from streamterm.sources.times import AmbiguousTime, Time, parse_time
+from streamterm.sources.fields.mapping import fold, list_names, meaning_of
+from streamterm.sources.fields.times import AmbiguousTime, Time, parse_time
+from streamterm.sources.problems import Notices
 
 _WRITTEN = re.compile(r"publi|^pub|creat|post|sent|issue|releas|发布|發[布佈表]|发表|创建|发送")
 _ANY_TIME = re.compile(

@@ -8,7 +8,7 @@ from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from typing import Literal
 
 from streamterm.limits import MAX_TIME
-from streamterm.sources.zones import zone_named
+from streamterm.sources.fields.zones import zone_named
 
 Time = datetime | Literal["undated"] | None
 

@@ -12,11 +12,11 @@ from typing import IO, Any, Final
 from streamterm import limits
 from streamterm.limits import MB
 from streamterm.models.documents import Document, Rejection
-from streamterm.sources.articles import article
-from streamterm.sources.markup import DeepMarkup, html_text
-from streamterm.sources.pages import Run, running_text
+from streamterm.sources.fields.markup import DeepMarkup, html_text
+from streamterm.sources.formats.articles import article
+from streamterm.sources.formats.pdf_layout import Run, running_text
+from streamterm.sources.formats.wrapping import unwrap
 from streamterm.sources.records import BadSource, Origin
-from streamterm.sources.wrapping import unwrap
 
 _REFUSALS: Final = {
     "encrypted": "it is encrypted: save a copy that needs no password",

@@ -14,14 +14,14 @@ from typing import IO, cast
 from streamterm.decoding import open_text
 from streamterm.limits import MAX_RECORD_BYTES, MAX_RESPONSE_BYTES
 from streamterm.models.documents import Document, Rejection
-from streamterm.sources.dating import Dating, Survey
-from streamterm.sources.feeds import read_feed
-from streamterm.sources.json_files import read_json, read_json_lines
+from streamterm.sources.fields.dating import Dating, Survey
+from streamterm.sources.fields.times import settled_format
+from streamterm.sources.formats.feeds import read_feed
+from streamterm.sources.formats.json_files import read_json, read_json_lines
+from streamterm.sources.formats.tables import has_header, read_csv, read_workbook
 from streamterm.sources.lines import read_whole
-from streamterm.sources.notices import Notices
+from streamterm.sources.problems import Notices
 from streamterm.sources.records import BadSource, NotRecords, Origin
-from streamterm.sources.tables import has_header, read_csv, read_workbook
-from streamterm.sources.times import settled_format
 
 HEAD = 65536
 """How much of a file tells its format."""
@@ -88,11 +88,11 @@ def _read(file: IO[bytes], suffix: str, origin: Origin) -> Iterator[Document | R
         if magic in _OTHER_FORMATS:
             raise BadSource(_OTHER_FORMATS[magic])
         if magic == b"%PDF" or (suffix == ".pdf" and b"%PDF-" in _magic(file, 1024)):
-            from streamterm.sources.office import read_pdf
+            from streamterm.sources.formats.office import read_pdf
 
             yield read_pdf(file, origin)
         elif magic == b"PK\x03\x04":
-            from streamterm.sources.office import is_word, read_word
+            from streamterm.sources.formats.office import is_word, read_word
 
             if is_word(file):
                 yield read_word(file, origin)
@@ -162,7 +162,7 @@ def _stray_text(head: str, suffix: str, origin: Origin) -> int:
 
 
 def _read_article(text: IO[str], kind: str, suffix: str, origin: Origin) -> Document | Rejection:
-    from streamterm.sources.articles import read_markdown, read_page, read_text
+    from streamterm.sources.formats.articles import read_markdown, read_page, read_text
 
     if origin.expects_records or suffix in _JSON | TABLES:
         raise NotRecords("it is a page or a message, where records were expected")

@@ -9,10 +9,10 @@ from xxhash import xxh3_64_hexdigest
 
 from streamterm.limits import MAX_TITLE
 from streamterm.models.documents import Document, Rejection
-from streamterm.sources.fields import pick
-from streamterm.sources.markup import DeepMarkup, html_text, plain_text, without_colours
+from streamterm.sources.fields.mapping import pick
+from streamterm.sources.fields.markup import DeepMarkup, html_text, plain_text, without_colours
+from streamterm.sources.formats.wrapping import join_soft_breaks, unwrap
 from streamterm.sources.records import Origin
-from streamterm.sources.wrapping import join_soft_breaks, unwrap
 
 _FRONT_MATTER = re.compile(r"\A(---|\+\+\+)[ \t]*\n(.*?\n)\1[ \t]*\n", re.DOTALL)
 _FRONT_FIELD = re.compile(r"""^(\w+) ?[:=] *["']?(.*?)["']?$""", re.MULTILINE)

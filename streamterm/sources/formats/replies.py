@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from streamterm.sources.fields import fold, meaning_of, pick, unnamed_text
-from streamterm.sources.services import service_fields, with_includes
+from streamterm.sources.fields.mapping import fold, meaning_of, pick, unnamed_text
+from streamterm.sources.fields.presets import service_fields, with_includes
 
 _DEEPEST = 6
 _SAMPLE = 50

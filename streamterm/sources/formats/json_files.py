@@ -8,8 +8,9 @@ from typing import IO, Any
 from streamterm.decoding import damaged
 from streamterm.limits import MAX_RESPONSE_BYTES, MB
 from streamterm.models.documents import Document, Rejection
-from streamterm.sources.feeds import is_json_feed, read_json_feed
-from streamterm.sources.fields import pick
+from streamterm.sources.fields.mapping import pick
+from streamterm.sources.formats.feeds import is_json_feed, read_json_feed
+from streamterm.sources.formats.replies import records_in, refusal_in
 from streamterm.sources.lines import DAMAGED, bounded_lines
 from streamterm.sources.records import (
     JSON,
@@ -21,7 +22,6 @@ from streamterm.sources.records import (
     Origin,
     parse_json,
 )
-from streamterm.sources.replies import records_in, refusal_in
 
 _BETWEEN_RECORDS = re.compile(r"[\s,\[\]\ufeff\x1a]*")
 

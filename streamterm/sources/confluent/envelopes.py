@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any, Final
 
-from streamterm.sources.fields import pick
+from streamterm.sources.fields.mapping import pick
 from streamterm.sources.records import parse_json
 
 UNCHANGED: Final = "__debezium_unavailable_value"

@@ -13,7 +13,7 @@ from typing import IO, Any
 from streamterm.decoding import damaged
 from streamterm.limits import MAX_RECORD_BYTES, MAX_WORKBOOK_BYTES, MB
 from streamterm.models.documents import Document, Rejection
-from streamterm.sources.fields import fold, list_names, meaning_of
+from streamterm.sources.fields.mapping import fold, list_names, meaning_of
 from streamterm.sources.lines import DAMAGED, bounded_lines
 from streamterm.sources.records import TOO_LARGE, BadSource, Origin
 

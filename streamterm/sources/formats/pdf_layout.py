@@ -5,7 +5,7 @@ from itertools import groupby, pairwise
 from statistics import median
 from typing import Final, NamedTuple
 
-from streamterm.sources.wrapping import (
+from streamterm.sources.formats.wrapping import (
     columns_of,
     first_word,
     join_lines,

@@ -9,11 +9,11 @@ from streamterm.decoding import decode
 from streamterm.limits import MAX_RECORD_BYTES
 from streamterm.models.documents import Document, Rejection
 from streamterm.settings import Settings
-from streamterm.sources.articles import extract_page
-from streamterm.sources.fetching import FetchError, Response, fetch
-from streamterm.sources.formats import SUFFIXES, read_stream, suffix_of
+from streamterm.sources.formats.articles import extract_page
+from streamterm.sources.formats.sniffing import SUFFIXES, read_stream, suffix_of
 from streamterm.sources.locations import public_name
 from streamterm.sources.records import BadSource, Origin
+from streamterm.sources.remote.fetching import FetchError, Response, fetch
 
 log = logging.getLogger(__name__)
 

@@ -68,7 +68,7 @@ class Registry:
             return _Schema(bytes, {})
         if kind != "AVRO":
             raise BadRecord(f"is {kind!s:.20}, and only Avro and JSON Schema are read")
-        from streamterm.sources.avro import AvroSchema
+        from streamterm.sources.confluent.avro import AvroSchema
 
         schema = AvroSchema(entry["schema"], list(self._referenced(entry, set())))
         return _Schema(schema.decode, schema.time_types)
@@ -84,7 +84,7 @@ class Registry:
                 yield other["schema"]
 
     def _get(self, path: str) -> dict[str, Any]:
-        from streamterm.sources.fetching import FetchError, fetch
+        from streamterm.sources.remote.fetching import FetchError, fetch
 
         try:
             entry = json.loads(fetch(f"{self._address}/{path}").body or b"")

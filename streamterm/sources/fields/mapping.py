@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
-from streamterm.sources.services import service_fields
+from streamterm.sources.fields.presets import service_fields
 
 # Best first. Case, spaces, hyphens and underscores do not matter.
 _EQUIVALENTS = {

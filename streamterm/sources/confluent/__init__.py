@@ -1,0 +1,1 @@
+"""Opens the framing and envelopes of Confluent, Kafka Connect and Debezium."""

@@ -1,0 +1,1 @@
+"""Finds the fields of a document in a record, and reads their values."""

@@ -1,0 +1,1 @@
+"""Follows sources that change: it polls addresses and folders, and tails files."""
