@@ -8,8 +8,14 @@ have. So no single call to either is enough: it would garble the whole file.
 import codecs
 import io
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import IO
+
+from streamterm.limits import MAX_RECORD_BYTES, MB
+
+DAMAGED = "not UTF-8, or not in the same encoding as the rest"
+"""The reason for rejecting a record that is `damaged`."""
 
 _BLOCK = 65536
 _DAMAGE = "\udcff"
@@ -43,6 +49,17 @@ def open_text(file: IO[bytes], content_type: str = "") -> io.TextIOWrapper:
 def damaged(text: str) -> bool:
     """Say whether a piece of text from `open_text` had bytes that could not be decoded."""
     return _DAMAGE in text
+
+
+def bounded_lines(text: IO[str]) -> Iterator[str | None]:
+    """Yield each line as it arrives, or None for one that is longer than a record may be."""
+    while line := text.readline(MAX_RECORD_BYTES + 2):
+        if len(line) <= MAX_RECORD_BYTES + 1:
+            yield line
+            continue
+        yield None
+        while line and not line.endswith("\n"):
+            line = text.readline(MB)
 
 
 def _evidence(file: IO[bytes]) -> bytes:

@@ -10,7 +10,8 @@ from jsonschema import Draft202012Validator
 from streamterm import SAMPLE, Monitor
 from streamterm.kafka.compacted import CompactedTopic
 from streamterm.settings import Settings
-from streamterm.sources.records import BadRecord, to_document
+from streamterm.sources.problems import BadRecord
+from streamterm.sources.records import to_document
 from tests.servers import ROOT
 
 FOLDER = ROOT / "docs/schemas"

@@ -19,7 +19,7 @@ from streamterm.models.documents import Rejection
 from streamterm.models.partitions import Partition
 from streamterm.models.rules import Removal
 from streamterm.settings import BadSetting, Settings
-from streamterm.sources.records import BadRecord
+from streamterm.sources.problems import BadRecord
 from streamterm.store.protocol import Move
 
 log = logging.getLogger(__name__)

@@ -5,24 +5,34 @@ not depend on the number of workers.
 """
 
 import logging
+import multiprocessing
+import os
+import signal
+import threading
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from contextlib import closing
 from functools import partial
 from itertools import chain, islice
-from typing import Final, NamedTuple
+from typing import Final, NamedTuple, TypeVar
 
 from streamterm.counting.batches import Arrival, Plan
 from streamterm.counting.building import Texts, count_texts
 from streamterm.counting.chunks import Chunk, size_of
 from streamterm.counting.committer import TOO_MANY_DOMAINS, Committer
-from streamterm.counting.workers import Workers
+from streamterm.errors import StreamtermError
 from streamterm.maintenance.removal import when_free
 from streamterm.models.documents import Document
 from streamterm.models.rules import Rules
 from streamterm.store.protocol import Outcome
 
 log = logging.getLogger(__name__)
+
+Kept = TypeVar("Kept")
+Given = TypeVar("Given")
+Result = TypeVar("Result")
 
 FEW_CHUNKS: Final = 3
 """Fewer are counted sooner than workers could start."""
@@ -46,7 +56,7 @@ def add_chunks(chunks: Iterable[Chunk], committer: Committer, processes: int = 1
         chunks, processes = chain(first, rest), processes if is_heavy else 1
     pending: deque[_Pending] = deque()
     total: Counter[str] = Counter()
-    with closing(Workers(processes)) as workers:
+    with closing(_WorkerPool(processes)) as workers:
         cleaned = workers.map(_clean, (_sift(chunk, committer) for chunk in chunks))
         for batch, counters in workers.map(_count, _plan(cleaned, committer, pending)):
             is_done = committer.commit(batch.plan, counters, {}) == Outcome.COMMITTED
@@ -98,3 +108,55 @@ def _clean(job: tuple[list[Document], float]) -> list[Arrival]:
 
 def _count(job: tuple[Rules, list[Texts]]) -> list[bytes]:
     return count_texts(*job)
+
+
+class _WorkerPool:
+    """Runs pure functions in a pool of processes, or in this one."""
+
+    def __init__(self, processes: int) -> None:
+        """One process means this one."""
+        self._ahead = processes + 1
+        context = multiprocessing.get_context("spawn")  # a fork would copy other threads' locks
+        self._pool = (
+            ProcessPoolExecutor(processes, context, _serve_parent) if processes > 1 else None
+        )
+
+    def map(
+        self, work: Callable[[Given], Result], jobs: Iterable[tuple[Kept, Given]]
+    ) -> Iterator[tuple[Kept, Result]]:
+        """Yield the first of each pair with the result of working on the second, in order.
+
+        Only the second travels to a worker. It reads just far enough ahead to keep all busy.
+        """
+        if self._pool is None:
+            yield from ((kept, work(given)) for kept, given in jobs)
+            return
+        running: deque[tuple[Kept, Future[Result]]] = deque()
+        try:
+            for kept, given in jobs:
+                running.append((kept, self._pool.submit(work, given)))
+                if len(running) > self._ahead:
+                    oldest, future = running.popleft()
+                    yield oldest, future.result()
+            yield from ((kept, future.result()) for kept, future in running)
+        except BrokenProcessPool:
+            raise StreamtermError(
+                "A worker process died, perhaps for want of memory. Feed the same again to go on."
+            ) from None
+
+    def close(self) -> None:
+        """End the workers, and drop the jobs that have not begun."""
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
+
+
+def _serve_parent() -> None:
+    """Leave Ctrl-C to the parent, and end with it even if it is killed."""
+
+    def outlive() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=outlive, daemon=True).start()

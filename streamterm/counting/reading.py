@@ -10,7 +10,8 @@ from streamterm.models.documents import Document
 from streamterm.settings import BadSetting, Settings
 from streamterm.sources.confluent.envelopes import UNCHANGED, unwrap
 from streamterm.sources.confluent.registry import Registry, TimeTypes
-from streamterm.sources.records import TOO_LARGE, BadRecord, parse_json, parse_record, to_document
+from streamterm.sources.problems import BadRecord
+from streamterm.sources.records import TOO_LARGE, parse_json, parse_record, to_document
 
 KEY: Final = "@key"
 TOPIC: Final = "@topic"

@@ -22,10 +22,16 @@ from streamterm.sources.files import (
     read_standard_input,
 )
 from streamterm.sources.following.tailing import Bookmark
-from streamterm.sources.locations import as_configured, is_opml, is_url, names_a_feed, public_name
-from streamterm.sources.opml import expand
-from streamterm.sources.problems import Notices
-from streamterm.sources.records import BadSource, Origin
+from streamterm.sources.locations import (
+    as_configured,
+    expand,
+    is_opml,
+    is_url,
+    names_a_feed,
+    public_name,
+)
+from streamterm.sources.problems import BadSource, Notices
+from streamterm.sources.records import Origin
 
 __all__ = ["Notices", "live", "read", "size"]
 

@@ -28,7 +28,8 @@ from streamterm.sources.formats.sniffing import (
     read_stream,
     suffix_of,
 )
-from streamterm.sources.records import BadSource, Origin
+from streamterm.sources.problems import BadSource
+from streamterm.sources.records import Origin
 
 Progress = Callable[[int], None]
 Reader = Callable[[Path, Origin], Iterable[Document | Rejection]]

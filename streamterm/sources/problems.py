@@ -1,4 +1,4 @@
-"""Gathers what a user should hear about documents that were read, but perhaps not as meant."""
+"""Defines what can go wrong in reading: a bad record, a bad source, or a doubt worth a notice."""
 
 import logging
 import threading
@@ -7,6 +7,18 @@ from collections import Counter
 log = logging.getLogger(__name__)
 
 _MOST_KINDS = 10
+
+
+class BadRecord(ValueError):
+    """A record is not a document. The message is the reason."""
+
+
+class BadSource(ValueError):
+    """A file or response cannot be read any further. The message is the reason."""
+
+
+class NotRecords(BadSource):
+    """A server has answered with one page or text, where records were expected."""
 
 
 class Notices:

@@ -14,7 +14,7 @@ from streamterm.sources.fields.mapping import list_names, meaning_of, pick, unna
 from streamterm.sources.fields.markup import DeepMarkup, plain_text
 from streamterm.sources.fields.presets import NO_POST, service_fields
 from streamterm.sources.fields.times import parse_time
-from streamterm.sources.problems import Notices
+from streamterm.sources.problems import BadRecord, Notices
 
 TOO_LARGE = f"larger than {limits.MAX_RECORD_BYTES // limits.MB} MB"
 TOO_DEEP = f"nested more than {limits.MAX_JSON_DEPTH} deep"
@@ -26,18 +26,6 @@ JSON = json.JSONDecoder(strict=False)
 _NESTED = frozenset({dict, list})
 _UNWRITABLE = re.compile("[\0\ud800-\udfff]")
 _CONTROLS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ufeff\u200b]+")
-
-
-class BadRecord(ValueError):
-    """A record is not a document. The message is the reason."""
-
-
-class BadSource(ValueError):
-    """A file or response cannot be read any further. The message is the reason."""
-
-
-class NotRecords(BadSource):
-    """A server has answered with one page or text, where records were expected."""
 
 
 @dataclasses.dataclass(frozen=True)

@@ -15,7 +15,7 @@ from streamterm.errors import StreamtermError, Unavailable
 from streamterm.kafka.log import Record
 from streamterm.models.partitions import Partition
 from streamterm.settings import BadSetting, Settings
-from streamterm.sources.records import BadRecord
+from streamterm.sources.problems import BadRecord
 from tests.registry import PASSWORD, record_of, serving_registry
 from tests.shell import closed_port
 

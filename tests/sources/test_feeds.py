@@ -10,8 +10,7 @@ from streamterm.errors import StreamtermError
 from streamterm.limits import MAX_RESPONSE_BYTES
 from streamterm.settings import Settings, Source
 from streamterm.sources import live, read
-from streamterm.sources.locations import public_name
-from streamterm.sources.opml import expand
+from streamterm.sources.locations import expand, public_name
 from streamterm.sources.remote import fetching
 from tests.memory import Memory
 from tests.sources.samples import CHINESE, ENGLISH, item, page, rss

@@ -12,7 +12,8 @@ from streamterm.models.documents import Document
 from streamterm.settings import Settings
 from streamterm.sources.fields.presets import _SIGNS
 from streamterm.sources.formats.sniffing import read_stream, suffix_of
-from streamterm.sources.records import BadSource, Origin, parse_record
+from streamterm.sources.problems import BadSource
+from streamterm.sources.records import Origin, parse_record
 from tests.sources.samples import CHINESE, ENGLISH, item, page, pdf, rss
 
 SETTINGS = Settings(timezone="Asia/Shanghai")

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from streamterm.limits import MAX_RECORD_BYTES
 from streamterm.settings import Settings
 from streamterm.sources.fields.times import parse_time
-from streamterm.sources.records import BadRecord, parse_record
+from streamterm.sources.problems import BadRecord
+from streamterm.sources.records import parse_record
 
 SHANGHAI = ZoneInfo("Asia/Shanghai")
 

@@ -13,7 +13,8 @@ from streamterm.models.documents import Correction, Document, digest_of
 from streamterm.settings import Settings
 from streamterm.sources.files import read_file, read_new
 from streamterm.sources.following.tailing import Bookmark
-from streamterm.sources.records import BadSource, Origin
+from streamterm.sources.problems import BadSource
+from streamterm.sources.records import Origin
 from tests.servers import eventually
 from tests.sources.samples import CHINESE, ENGLISH, item, rss
 from tests.sources.test_polling import Follower

@@ -7,7 +7,7 @@ from typing import Any
 
 import fastavro
 
-from streamterm.sources.records import BadRecord
+from streamterm.sources.problems import BadRecord
 
 
 class AvroSchema:

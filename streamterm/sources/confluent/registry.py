@@ -14,7 +14,7 @@ from urllib.parse import quote
 from uuid import UUID
 
 from streamterm.errors import StreamtermError, Unavailable
-from streamterm.sources.records import BadRecord
+from streamterm.sources.problems import BadRecord
 
 TimeTypes: TypeAlias = Mapping[str, str]
 """For each field that has one, the name that Kafka Connect gives its type."""

@@ -2,13 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
+from functools import cache
 from typing import Literal
+from zoneinfo import ZoneInfo, available_timezones
 
 from streamterm.limits import MAX_TIME
-from streamterm.sources.fields.zones import zone_named
 
 Time = datetime | Literal["undated"] | None
 
@@ -28,6 +30,13 @@ _YEAR_FIRST = re.compile(r"^\d{4}|(?<!\d)\d{4}[-/.]\d\d?[-/.]\d")
 _SHORT_YEAR = re.compile(r"(?<![\d:./-])\d\d([-/])\d\d?\1\d\d?(?![\d:./-])")
 _NUMERIC_DATE = re.compile(r"(?<![\d:./-])(\d\d?)([-/.])(\d\d?)\2(\d\d?|\d{4})(?![\d:/-])")
 _FORMATS = {"dmy": "%d/%m/%Y", "mdy": "%m/%d/%Y", "ymd": "%y/%m/%d"}
+# The likeliest meaning of letters that have several, and those that the tz database leaves out.
+_ZONE_HOURS = {
+    "UT": 0, "Z": 0, "BST": 1, "CST": -6, "CDT": -5, "IST": 5.5, "PST": -8, "ART": -3, "BRT": -3,
+    "CLT": -4, "COT": -5, "GST": 4, "ICT": 7, "IRST": 3.5, "MYT": 8, "NPT": 5.75, "PHT": 8,
+    "SGT": 8, "TRT": 3,
+}  # fmt: skip
+_AMERICAN_ZONES = {"ET": "America/New_York", "CT": "America/Chicago", "PT": "America/Los_Angeles"}
 
 
 class AmbiguousTime(ValueError):
@@ -122,7 +131,7 @@ def _from_words(text: str, zone: tzinfo, time_format: str | None) -> datetime:
     def zone_of(name: str | None, offset: int | None) -> tzinfo | None:
         if offset is not None:
             return timezone(timedelta(seconds=offset))
-        if found := zone if name is None else zone_named(name, zone):
+        if found := zone if name is None else _zone_named(name, zone):
             return found
         raise UnknownZone(f"the zone {name} is unknown: write an offset, such as +0530")
 
@@ -177,3 +186,31 @@ def _hour(part_of_day: str, hour: int) -> int:
     if part_of_day in ("下午", "晚上"):
         return hour + 12 if hour < 12 or (hour, part_of_day) == (12, "晚上") else hour
     return hour % 12
+
+
+def _zone_named(letters: str, own: tzinfo) -> tzinfo | None:
+    """Return the zone that the letters mean. Where they are the user's `own` zone's, it is that."""
+    if (offset := dict(_abbreviations(own)).get(letters)) is not None:
+        return timezone(offset)
+    if letters in _ZONE_HOURS:
+        return timezone(timedelta(hours=_ZONE_HOURS[letters]))
+    if letters in _AMERICAN_ZONES:
+        return ZoneInfo(_AMERICAN_ZONES[letters])
+    offsets = _offsets_by_letters().get(letters)
+    return timezone(offsets.most_common(1)[0][0]) if offsets else None
+
+
+def _abbreviations(zone: tzinfo) -> Iterator[tuple[str | None, timedelta]]:
+    """Yield a zone's letters and offset, in winter and in summer."""
+    for month in (1, 7):
+        moment = datetime(datetime.now(UTC).year, month, 15, tzinfo=zone)
+        yield moment.tzname(), moment.utcoffset() or timedelta()
+
+
+@cache
+def _offsets_by_letters() -> dict[str | None, Counter[timedelta]]:
+    found: dict[str | None, Counter[timedelta]] = defaultdict(Counter)
+    for key in sorted(available_timezones()):
+        for letters, offset in _abbreviations(ZoneInfo(key)):
+            found[letters][offset] += 1
+    return found

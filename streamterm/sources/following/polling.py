@@ -21,14 +21,15 @@ from streamterm.sources.files import files_in, read_member, read_new
 from streamterm.sources.following.tailing import Bookmark
 from streamterm.sources.locations import (
     as_configured,
+    expand,
     is_opml,
     is_url,
     names_a_feed,
     place_of,
     public_name,
 )
-from streamterm.sources.opml import expand
-from streamterm.sources.records import BadSource, NotRecords, Origin
+from streamterm.sources.problems import BadSource, NotRecords
+from streamterm.sources.records import Origin
 
 log = logging.getLogger(__name__)
 

@@ -14,7 +14,7 @@ from xxhash import xxh3_64, xxh3_64_hexdigest
 
 from streamterm.limits import MB
 from streamterm.models.documents import Correction, Document, Rejection, digest_of
-from streamterm.sources.records import BadSource
+from streamterm.sources.problems import BadSource
 
 Record: TypeAlias = Document | Rejection
 

@@ -14,7 +14,8 @@ from streamterm.models.documents import Document, Rejection
 from streamterm.sources.fields.dating import Dating
 from streamterm.sources.fields.markup import DeepMarkup, clean_plain_text, html_text, plain_text
 from streamterm.sources.fields.times import AmbiguousTime, Time
-from streamterm.sources.records import BadSource, Origin
+from streamterm.sources.problems import BadSource
+from streamterm.sources.records import Origin
 
 _XML_DECLARATION = re.compile(r"\A\s*<\?xml[^>]*>")
 # feedparser expands these, and a small feed can repeat a long one until memory runs out.

@@ -5,23 +5,14 @@ import re
 from collections.abc import Iterator
 from typing import IO, Any
 
-from streamterm.decoding import damaged
+from streamterm.decoding import DAMAGED, bounded_lines, damaged
 from streamterm.limits import MAX_RESPONSE_BYTES, MB
 from streamterm.models.documents import Document, Rejection
 from streamterm.sources.fields.mapping import pick
 from streamterm.sources.formats.feeds import is_json_feed, read_json_feed
 from streamterm.sources.formats.replies import records_in, refusal_in
-from streamterm.sources.lines import DAMAGED, bounded_lines
-from streamterm.sources.records import (
-    JSON,
-    TOO_DEEP,
-    TOO_LARGE,
-    WORDLESS,
-    BadRecord,
-    BadSource,
-    Origin,
-    parse_json,
-)
+from streamterm.sources.problems import BadRecord, BadSource
+from streamterm.sources.records import JSON, TOO_DEEP, TOO_LARGE, WORDLESS, Origin, parse_json
 
 _BETWEEN_RECORDS = re.compile(r"[\s,\[\]\ufeff\x1a]*")
 

@@ -16,7 +16,8 @@ from streamterm.sources.fields.markup import DeepMarkup, html_text
 from streamterm.sources.formats.articles import article
 from streamterm.sources.formats.pdf_layout import Run, running_text
 from streamterm.sources.formats.wrapping import unwrap
-from streamterm.sources.records import BadSource, Origin
+from streamterm.sources.problems import BadSource
+from streamterm.sources.records import Origin
 
 _REFUSALS: Final = {
     "encrypted": "it is encrypted: save a copy that needs no password",

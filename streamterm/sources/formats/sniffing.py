@@ -12,16 +12,15 @@ from pathlib import PurePath
 from typing import IO, cast
 
 from streamterm.decoding import open_text
-from streamterm.limits import MAX_RECORD_BYTES, MAX_RESPONSE_BYTES
+from streamterm.limits import MAX_RECORD_BYTES, MAX_RESPONSE_BYTES, MB
 from streamterm.models.documents import Document, Rejection
 from streamterm.sources.fields.dating import Dating, Survey
 from streamterm.sources.fields.times import settled_format
 from streamterm.sources.formats.feeds import read_feed
 from streamterm.sources.formats.json_files import read_json, read_json_lines
 from streamterm.sources.formats.tables import has_header, read_csv, read_workbook
-from streamterm.sources.lines import read_whole
-from streamterm.sources.problems import Notices
-from streamterm.sources.records import BadSource, NotRecords, Origin
+from streamterm.sources.problems import BadSource, Notices, NotRecords
+from streamterm.sources.records import Origin
 
 HEAD = 65536
 """How much of a file tells its format."""
@@ -126,9 +125,9 @@ def _read_text(text: IO[str], suffix: str, origin: Origin) -> Iterator[Document 
     root = tag[1].lower() if tag else None
     is_page = root in ("html", "head") or start[:14].lower() == "<!doctype html"
     if root in ("rss", "feed", "rdf"):
-        yield from read_feed(read_whole(text, MAX_RESPONSE_BYTES), origin)
+        yield from read_feed(_read_whole(text, MAX_RESPONSE_BYTES), origin)
     elif not is_page and (stray := _stray_text(head, suffix, origin)):
-        yield from read_feed(read_whole(text, MAX_RESPONSE_BYTES)[stray:], origin)
+        yield from read_feed(_read_whole(text, MAX_RESPONSE_BYTES)[stray:], origin)
     elif root == "opml":
         raise BadSource("it is a list of feeds: save it as a file named *.opml, and give that")
     elif suffix in _FEEDS:
@@ -167,7 +166,7 @@ def _read_article(text: IO[str], kind: str, suffix: str, origin: Origin) -> Docu
     if origin.expects_records or suffix in _JSON | TABLES:
         raise NotRecords("it is a page or a message, where records were expected")
     read = {".html": read_page, ".md": read_markdown, ".txt": read_text}[kind]
-    return read(read_whole(text, MAX_RECORD_BYTES), origin)
+    return read(_read_whole(text, MAX_RECORD_BYTES), origin)
 
 
 def _spans_lines(start: str, suffix: str) -> bool:
@@ -176,3 +175,11 @@ def _spans_lines(start: str, suffix: str) -> bool:
         return False
     # In a file named for JSON Lines, a first line that is long or broken is only that.
     return suffix not in (".jsonl", ".ndjson") or bool(re.match(r"\[|\{\s*\n", start))
+
+
+def _read_whole(text: IO[str], limit: int) -> str:
+    """Return all of a text, or raise BadSource if it is longer than `limit`."""
+    content = text.read(limit + 1)
+    if len(content) > limit:
+        raise BadSource(f"it is larger than {limit // MB} MB")
+    return content.encode(errors="ignore").decode()  # without the marks of damaged bytes

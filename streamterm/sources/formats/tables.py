@@ -10,12 +10,12 @@ from contextlib import closing, suppress
 from itertools import chain, islice
 from typing import IO, Any
 
-from streamterm.decoding import damaged
+from streamterm.decoding import DAMAGED, bounded_lines, damaged
 from streamterm.limits import MAX_RECORD_BYTES, MAX_WORKBOOK_BYTES, MB
 from streamterm.models.documents import Document, Rejection
 from streamterm.sources.fields.mapping import fold, list_names, meaning_of
-from streamterm.sources.lines import DAMAGED, bounded_lines
-from streamterm.sources.records import TOO_LARGE, BadSource, Origin
+from streamterm.sources.problems import BadSource
+from streamterm.sources.records import TOO_LARGE, Origin
 
 _DELIMITERS = ",\t;|"
 _HEADER_ROWS = 50

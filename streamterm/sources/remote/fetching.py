@@ -15,7 +15,7 @@ from urllib3.util import Url, parse_url
 
 from streamterm.limits import MAX_RESPONSE_BYTES, MB
 from streamterm.network import credentials, proxy_for, retry_after_seconds
-from streamterm.sources.records import BadSource
+from streamterm.sources.problems import BadSource
 
 USER_AGENT = f"streamterm/{version('streamterm')} (feed reader)"
 TIMEOUT_SECONDS = 20.0

@@ -12,7 +12,8 @@ from streamterm.settings import Settings
 from streamterm.sources.formats.articles import extract_page
 from streamterm.sources.formats.sniffing import SUFFIXES, read_stream, suffix_of
 from streamterm.sources.locations import public_name
-from streamterm.sources.records import BadSource, Origin
+from streamterm.sources.problems import BadSource
+from streamterm.sources.records import Origin
 from streamterm.sources.remote.fetching import FetchError, Response, fetch
 
 log = logging.getLogger(__name__)
