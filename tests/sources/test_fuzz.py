@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from streamterm.models.documents import Document
 from streamterm.settings import Settings
-from streamterm.sources.fields.presets import _SIGNS
+from streamterm.sources.fields.presets import _SERVICE_KEYS
 from streamterm.sources.formats.sniffing import read_stream, suffix_of
 from streamterm.sources.problems import BadSource
 from streamterm.sources.records import Origin, parse_record
@@ -67,7 +67,8 @@ def test_a_damaged_file_gives_sound_documents_or_a_reason(name, edits):
 
 
 OTHER_NAMES = "text title message data includes users type date id commit did record reblog acct"
-NAMES = st.sampled_from([*sorted(_SIGNS), *OTHER_NAMES.split(), "content", "chat", "code", "$date"])
+OTHER_NAMES += " content chat code $date"
+NAMES = st.sampled_from([*sorted(_SERVICE_KEYS), *OTHER_NAMES.split()])
 LEAVES = st.sampled_from([None, True, 0, 503, 1.5, "", "at://", "message", "Create", "2022-03-14"])
 SHAPES = st.recursive(
     LEAVES, lambda inner: st.lists(inner, max_size=2) | st.dictionaries(NAMES, inner), max_leaves=12

@@ -1,30 +1,89 @@
-"""Reads records of well-known services, whose fields are nested or do not mean what they say.
+"""Maps the records of well-known services, whose fields are nested or misleadingly named.
 
-Each reader returns the fields that it knows better than their names do, or None for a record that
-is not its service's. The author of a post is its source. A repost has the whole text of what it
-repeats, with its own author and time.
+A preset is a mapping like the `fields` setting, except that it may list several paths for a field.
+The first that has a value is used. The author of a post is its source. A repost has the whole text
+of what it repeats, with its own author and time.
 """
 
 import re
-from collections.abc import Callable, Mapping
-from typing import Any, TypeAlias
+from collections.abc import Mapping
+from typing import Any, Final
 
-Record: TypeAlias = Mapping[str, Any]
-Fields: TypeAlias = dict[str, Any] | None
+NO_POST: Final[dict[str, Any]] = {"title": None, "text": None}
+"""The fields of an event that has no text, such as a picture, a like or a deletion."""
 
-NO_POST: dict[str, Any] = {"title": None, "text": None}
-"""What a picture, a like or a deletion has."""
+_TWEET_TEXT = "note_tweet.text extended_tweet.full_text longText.longTextContent full_text text"
+_TWEET_AUTHOR = "user.screen_name author.username username author_id"
+_MASTODON = {
+    "text": "content",
+    "title": "spoiler_text",
+    "url": "url uri",
+    "source": "account.acct account.username",
+}
+_MASTODON_BOOST = _MASTODON | {"text": "reblog.content", "title": "reblog.spoiler_text"}
+_MASTODON_OUTBOX = {
+    "text": "object.content",
+    "title": "object.summary",
+    "url": "object.url",
+    "source": "actor",
+}
+_BLUESKY = {
+    "id": "uri",
+    "text": "record.text value.text",
+    "time": "reason.indexedAt record.createdAt record.created_at value.createdAt",
+    "source": "reason.by.handle",
+}
+# An export's `date` is on the clock of whoever exported it, and has no offset.
+_TELEGRAM_EXPORT = {"time": "date_unixtime", "source": "from from_id"}
+_TELEGRAM_BOT = {
+    "text": "text caption",
+    "time": "date",
+    "source": "sender_chat.title from.username from.first_name chat.title",
+}
 
+_TWEET_KEYS = {"id_str", "idstr", "retweeted_status", "extended_tweet"}
+_TWEET_KEYS |= {"edit_history_tweet_ids", "referenced_tweets", "note_tweet"}  # version 2
+_TELEGRAM_KEYS = {"from", "from_id", "text_entities", "action"}
+_SERVICE_KEYS = _TWEET_KEYS | _TELEGRAM_KEYS | {"author_id", "account", "actor", "post", "uri"}
+_SERVICE_KEYS |= {"time_us", "update_id", "message_id", "publishedAt", "seendate"}
 _RETWEET = re.compile(r"RT @\w{1,20}: ")
 _CUT_SHORT = re.compile(r"(?:[A-Za-z]{0,30}(?:…|\.\.\.))? ?\[\+?\d+ chars\]$")
 
 
-def service_fields(record: Record) -> Fields:
-    """Return the fields of a record that one of the services wrote."""
-    if _SIGNS.isdisjoint(record):
+def service_fields(record: Mapping[str, Any]) -> dict[str, Any] | None:
+    """Return the fields that a service's preset finds, or None if no service wrote the record."""
+    if _SERVICE_KEYS.isdisjoint(record):
         return None
-    readers = dict.fromkeys(reader for sign, reader in _READERS.items() if sign in record)
-    return next(filter(None, (reader(record) for reader in readers)), None)
+    match record:
+        case _ if _is_tweet(record) and (text := _first(record, _TWEET_TEXT)):
+            # A tweet's own `source` is the program that was used, so it is dropped in any case.
+            author = _first(record, _TWEET_AUTHOR)
+            return {"text": _with_retweet(str(text), record), "source": author}
+        case {"reblog": {"content": _}} if _first(record, _MASTODON["source"]):
+            return _post(record, _MASTODON_BOOST)
+        case {"content": _} if _first(record, _MASTODON["source"]):
+            return None if isinstance(record.get("reblog"), dict) else _post(record, _MASTODON)
+        case {"type": "Create" | "Announce", "actor": _, "object": _}:
+            return _post(record, _MASTODON_OUTBOX)
+        case {"post": dict(post)} | post if str(post.get("uri")).startswith("at://") and (
+            "record" in post or "value" in post
+        ):
+            return _bluesky({**post, "reason": record.get("reason")})
+        case {"time_us": _} if _first(record, "did"):
+            return _jetstream(record)
+        case {"type": "service", "action": _}:  # such as someone joining a Telegram chat
+            return NO_POST
+        case {"type": "message", "date": _, "text": text} if record.keys() & _TELEGRAM_KEYS:
+            if isinstance(text, list):  # stretches of plain and of formatted text
+                text = "".join(p if type(p) is str else str(_first(p, "text") or "") for p in text)
+            return _post(record, _TELEGRAM_EXPORT, text=text)
+        case {"update_id": _} | {"message_id": _} if fields := _telegram_update(record):
+            return fields
+        case {"publishedAt": _} if fields := _news_api(record):
+            return fields
+        case {"seendate": _, "domain": str(host), "url": str(url)} if host and host in url:
+            return {"domain": None, "source": host}  # GDELT's `domain` is the outlet's host
+    return None
 
 
 def with_includes(reply: dict[str, Any]) -> dict[str, Any]:
@@ -32,175 +91,92 @@ def with_includes(reply: dict[str, Any]) -> dict[str, Any]:
     includes, data = reply.get("includes"), reply.get("data")
     if not isinstance(includes, dict) or not isinstance(data, dict | list):
         return reply
-    users, tweets = (
-        {str(one.get("id")): one for one in _objects(includes.get(kind))}
-        for kind in ("users", "tweets")
-    )
+    users = {str(user.get("id")): user for user in _objects(includes.get("users"))}
+    tweets = {str(tweet.get("id")): tweet for tweet in _objects(includes.get("tweets"))}
     for tweet in _objects(data if isinstance(data, list) else [data]):
         if author := users.get(str(tweet.get("author_id"))):
             tweet.setdefault("author", author)
         for reference in _objects(tweet.get("referenced_tweets")):
-            reference.setdefault("text", _whole_tweet(tweets.get(str(reference.get("id")))))
+            reference.setdefault("text", _first(tweets.get(str(reference.get("id"))), _TWEET_TEXT))
     return reply
 
 
-def _at(value: Any, *paths: str) -> Any:
-    """Return the first string or number at one of the dotted paths."""
-    for path in paths:
-        found = value
+def _post(record: Mapping[str, Any], preset: Mapping[str, str], **computed: Any) -> dict[str, Any]:
+    """Apply a preset. The `computed` values stand in for the fields that it does not find."""
+    fields = computed | {
+        field: value for field, paths in preset.items() if (value := _first(record, paths))
+    }
+    return {"text": None} | fields if fields.get("text") or fields.get("title") else NO_POST
+
+
+def _first(record: Any, paths: str) -> Any:
+    """Return the first string or number at one of the dotted paths, which spaces separate."""
+    for path in paths.split():
+        value = record
         for name in path.split("."):
-            found = found.get(name) if isinstance(found, dict) else None
-        if found and type(found) in (str, int):
-            return found
+            value = value.get(name) if isinstance(value, dict) else None
+        if value and type(value) in (str, int):
+            return value
     return None
 
 
 def _objects(value: Any) -> list[dict[str, Any]]:
-    return [one for one in value if isinstance(one, dict)] if isinstance(value, list) else []
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
-def _post(text: Any, **fields: Any) -> Fields:
-    known = {field: value for field, value in fields.items() if value}
-    return {"text": text, **known} if text or fields.get("title") else NO_POST
+def _is_tweet(record: Mapping[str, Any]) -> bool:
+    """Recognise either version of Twitter's API, and Weibo's, which is modelled on the first."""
+    # Other systems have an `author_id` too, but not beside an id of Twitter's length.
+    is_long = "author_id" in record and re.fullmatch(r"\d{18,19}", str(record.get("id")))
+    return bool(is_long) or not _TWEET_KEYS.isdisjoint(record)
 
 
-def _whole_tweet(tweet: Any) -> str:
-    paths = "note_tweet.text", "extended_tweet.full_text", "longText.longTextContent"
-    return str(_at(tweet, *paths, "full_text", "text") or "")
+def _with_retweet(text: str, tweet: Mapping[str, Any]) -> str:
+    """Return a tweet's text together with the whole of any that it repeats."""
+    references = _objects(tweet.get("referenced_tweets"))
+    retweeted = (reference for reference in references if reference.get("type") == "retweeted")
+    original = _first(next(retweeted, tweet.get("retweeted_status")), _TWEET_TEXT)
+    if prefix := _RETWEET.match(text):
+        return str(original or text[prefix.end() :])
+    return f"{text}\n{original}" if original else text
 
 
-def _twitter(record: Record) -> Fields:
-    """Read either version of Twitter's API, or Weibo's, which is modelled on the first."""
-    if not (text := _whole_tweet(record)):
-        return None
-    references = _objects(record.get("referenced_tweets"))
-    originals = [one for one in references if one.get("type") == "retweeted"]
-    original = _whole_tweet(originals[0] if originals else record.get("retweeted_status"))
-    if retweet := _RETWEET.match(text):
-        text = original or text[retweet.end() :]
-    elif original:
-        text = f"{text}\n{original}"
-    # Their own `source` is the program that was used.
-    author = _at(record, "user.screen_name", "author.username", "username", "author_id")
-    return {"text": text, "source": author}
+def _bluesky(post: dict[str, Any]) -> dict[str, Any]:
+    """Map a Bluesky post, whose link is made from its author and its URI."""
+    author = _first(post, "author.handle") or post["uri"].split("/")[2]
+    url = f"https://bsky.app/profile/{author}/post/{post['uri'].rpartition('/')[2]}"
+    return _post(post, _BLUESKY, url=url, source=author)
 
 
-def _tweet_or_other(record: Record) -> Fields:
-    """Other systems have an `author_id` too, but not beside an id of Twitter's length."""
-    return _twitter(record) if re.fullmatch(r"\d{18,19}", str(record.get("id"))) else None
-
-
-def _mastodon(record: Record) -> Fields:
-    if not (author := _at(record, "account.acct", "account.username")):
-        return None
-    status = record["reblog"] if isinstance(record.get("reblog"), dict) else record
-    if "content" not in status:
-        return None
-    title, url = _at(status, "spoiler_text"), _at(record, "url", "uri")
-    return _post(_at(status, "content"), title=title, url=url, source=author)
-
-
-def _activity(record: Record) -> Fields:
-    """Read an entry of the outbox in a Mastodon archive. A boost there has only a link."""
-    if record.get("type") not in ("Create", "Announce") or "object" not in record:
-        return None
-    return _post(
-        _at(record, "object.content"),
-        title=_at(record, "object.summary"),
-        url=_at(record, "object.url"),
-        source=_at(record, "actor"),
-    )
-
-
-def _bluesky(record: Record) -> Fields:
-    """Read a post from a search, a feed or a repository."""
-    post = record["post"] if isinstance(record.get("post"), dict) else record
-    uri = str(_at(post, "uri"))
-    if not uri.startswith("at://") or not ("record" in post or "value" in post):
-        return None
-    writer = _at(post, "author.handle") or uri.split("/")[2]
-    return _post(
-        _at(post, "record.text", "value.text"),
-        id=uri,
-        time=_at(record, "reason.indexedAt")
-        or _at(post, "record.createdAt", "record.created_at", "value.createdAt"),
-        url=f"https://bsky.app/profile/{writer}/post/{uri.rpartition('/')[2]}",
-        source=_at(record, "reason.by.handle") or writer,
-    )
-
-
-def _jetstream(record: Record) -> Fields:
-    """Read an event of Bluesky's live stream."""
-    if not (writer := _at(record, "did")):
-        return None
-    if _at(record, "commit.collection") != "app.bsky.feed.post":
+def _jetstream(event: Mapping[str, Any]) -> dict[str, Any]:
+    """Map an event of Bluesky's live stream."""
+    if _first(event, "commit.collection") != "app.bsky.feed.post":
         return NO_POST
-    uri = f"at://{writer}/app.bsky.feed.post/{_at(record, 'commit.rkey')}"
-    return _bluesky({"uri": uri, "record": record["commit"].get("record")})
+    uri = f"at://{event['did']}/app.bsky.feed.post/{_first(event, 'commit.rkey')}"
+    return _bluesky({"uri": uri, "record": event["commit"].get("record")})
 
 
-def _telegram_export(record: Record) -> Fields:
-    if record.get("type") == "service" and "action" in record:
-        return NO_POST
-    if record.get("type") != "message" or "date" not in record or "text" not in record:
-        return None
-    text = record["text"]
-    if isinstance(text, list):  # stretches of plain and of formatted text
-        text = "".join(p if isinstance(p, str) else str(_at(p, "text") or "") for p in text)
-    # `date` is on the clock of whoever exported it, and has no offset.
-    return _post(text, time=_at(record, "date_unixtime"), source=_at(record, "from", "from_id"))
-
-
-def _telegram_bot(record: Record) -> Fields:
+def _telegram_update(update: Mapping[str, Any]) -> dict[str, Any] | None:
+    """Map an update that a Telegram bot receives, or the message from inside one."""
     kinds = "message", "channel_post", "edited_message", "edited_channel_post"
-    if messages := _objects([record.get(kind) for kind in kinds]):
-        record = messages[0]
-    elif "update_id" in record and len(record) == 2 and _objects([*record.values()]):
-        return NO_POST
-    if not isinstance(record.get("chat"), dict):
+    message = next(iter(_objects([update.get(kind) for kind in kinds])), update)
+    if message is update and "update_id" in update and len(update) == 2:
+        return NO_POST if _objects([*update.values()]) else None
+    if not isinstance(message.get("chat"), dict):
         return None
-    return _post(
-        _at(record, "text", "caption"),
-        id=f"{_at(record, 'chat.id')}/{_at(record, 'message_id')}",
-        time=_at(record, "date"),
-        source=_at(record, "sender_chat.title", "from.username", "from.first_name", "chat.title"),
-    )
+    identifier = f"{_first(message, 'chat.id')}/{_first(message, 'message_id')}"
+    return _post(message, _TELEGRAM_BOT, id=identifier)
 
 
-def _news_api(record: Record) -> Fields:
-    """`content` is only an article's start, and ends with the number of characters left out."""
-    if record.get("title") == "[Removed]":
+def _news_api(article: Mapping[str, Any]) -> dict[str, Any] | None:
+    """Map an article of NewsAPI, whose `content` is cut short and says by how many characters."""
+    if article.get("title") == "[Removed]":
         return NO_POST
-    content, summary = (str(_at(record, name) or "") for name in ("content", "description"))
+    content, summary = (str(_first(article, name) or "") for name in ("content", "description"))
     if not (cut := _CUT_SHORT.search(content, max(0, len(content) - 60))):
         return None
     content, summary = content[: cut.start()].strip(), summary.strip()
     is_repeated = summary[:40] in content or content[:40] in summary
     text = max(content, summary, key=len) if is_repeated else f"{summary}\n{content}"
-    title = str(_at(record, "title") or "").removesuffix(f" - {_at(record, 'source.name')}")
+    title = str(_first(article, "title") or "").removesuffix(f" - {_first(article, 'source.name')}")
     return {"title": title, "text": text}
-
-
-def _gdelt(record: Record) -> Fields:
-    """Its `domain` is the outlet's host."""
-    host = _at(record, "domain")
-    return (
-        {"domain": None, "source": host} if host and str(host) in str(record.get("url")) else None
-    )
-
-
-# By a name that tells the service's records from most others.
-_READERS: dict[str, Callable[[Record], Fields]] = {
-    **dict.fromkeys(["id_str", "idstr", "retweeted_status", "extended_tweet"], _twitter),
-    **dict.fromkeys(["edit_history_tweet_ids", "referenced_tweets", "note_tweet"], _twitter),
-    "author_id": _tweet_or_other,
-    "account": _mastodon,
-    **dict.fromkeys(["post", "uri"], _bluesky),
-    "time_us": _jetstream,
-    **dict.fromkeys(["from", "from_id", "text_entities", "action"], _telegram_export),
-    **dict.fromkeys(["update_id", "message_id"], _telegram_bot),
-    "actor": _activity,
-    "publishedAt": _news_api,
-    "seendate": _gdelt,
-}
-_SIGNS = frozenset(_READERS)
