@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Literal, Self
 from streamterm.cli import lazy
 from streamterm.cli.output import plural, tell
 from streamterm.errors import StreamtermError
-from streamterm.models.documents import Document, Rejection
+from streamterm.models.documents import Document, Parsed, Rejection
 from streamterm.settings import Settings
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ class Inputs:
     def __exit__(self, *_: object) -> None:
         self._exits.close()
 
-    def records(self) -> Iterator[Document | Rejection]:
+    def records(self) -> Iterator[Parsed]:
         """Yield every source's records, and tell the user of each one that is rejected."""
         for location in self._locations:
             try:

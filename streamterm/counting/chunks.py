@@ -6,9 +6,9 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import Final, TypeAlias
 
-from streamterm.models.documents import Document, Rejection
+from streamterm.models.documents import Parsed, Rejection
 
-Chunk: TypeAlias = list[Document | Rejection]
+Chunk: TypeAlias = list[Parsed]
 
 CHUNK_RECORDS: Final = 8000
 """A commit to SQLite rewrites most pages of its index of fingerprints, so few commits are best."""
@@ -17,7 +17,7 @@ PATIENCE_SECONDS: Final = 0.5
 _READ_AHEAD: Final = 100
 
 
-def chunks(records: Iterable[Document | Rejection | None]) -> Iterator[Chunk]:
+def chunks(records: Iterable[Parsed | None]) -> Iterator[Chunk]:
     """Yield the records in lists of bounded size. A None ends the current one, even if empty."""
     chunk: Chunk = []
     size = 0
@@ -32,18 +32,16 @@ def chunks(records: Iterable[Document | Rejection | None]) -> Iterator[Chunk]:
         yield chunk
 
 
-def size_of(record: Document | Rejection) -> int:
+def size_of(record: Parsed) -> int:
     """Return the characters that a record adds to the store."""
     if isinstance(record, Rejection):
         return 0
     return (len(record.title) + len(record.text)) * len(record.domains)
 
 
-def with_pauses(
-    records: Iterable[Document | Rejection], stop: threading.Event
-) -> Iterator[Document | Rejection | None]:
+def with_pauses(records: Iterable[Parsed], stop: threading.Event) -> Iterator[Parsed | None]:
     """Yield the records, and a None now and then, so that a slow stream's are not held back."""
-    waiting: queue.Queue[Document | Rejection | BaseException] = queue.Queue(_READ_AHEAD)
+    waiting: queue.Queue[Parsed | BaseException] = queue.Queue(_READ_AHEAD)
 
     def read() -> None:
         try:
@@ -56,7 +54,7 @@ def with_pauses(
     threading.Thread(target=read, daemon=True).start()
     pause_at = time.monotonic() + PATIENCE_SECONDS
     after_stop = waiting.maxsize + 1  # what was read before the stop is still counted
-    item: Document | Rejection | BaseException | None
+    item: Parsed | BaseException | None
     while after_stop:
         after_stop -= stop.is_set()
         try:

@@ -11,7 +11,7 @@ from streamterm.counting.chunks import Chunk, chunks, with_pauses
 from streamterm.counting.rejections import note_rejections
 from streamterm.errors import Unavailable
 from streamterm.health import Health, Retry
-from streamterm.models.documents import Document, Rejection
+from streamterm.models.documents import Parsed, Rejection
 from streamterm.settings import Settings, Source
 from streamterm.sources.following.tailing import Bookmark
 from streamterm.store.protocol import SOURCES, Store
@@ -43,7 +43,7 @@ class Ingester:
             self._take = lambda some, processes: add_chunks(some, committer, processes)
             self.close = lambda: None
 
-    def take(self, records: Iterable[Document | Rejection], processes: int = 1) -> Counter[str]:
+    def take(self, records: Iterable[Parsed], processes: int = 1) -> Counter[str]:
         """Count or send the records, and return the tallies once every document is durable."""
         rejections: deque[Rejection] = deque(maxlen=_REJECTIONS_NOTED)
 
@@ -61,9 +61,7 @@ class Ingester:
                     note_rejections(self._store(), rejections)
         return tallies
 
-    def stream(
-        self, records: Iterable[Document | Rejection], stop: threading.Event
-    ) -> Counter[str]:
+    def stream(self, records: Iterable[Parsed], stop: threading.Event) -> Counter[str]:
         """Take records as they come, and wait out outages."""
         retry, tallies = Retry("Feeding", self._health, stop), Counter[str]()
         for chunk in filter(None, chunks(with_pauses(records, stop))):
@@ -92,7 +90,7 @@ class Ingester:
 
         store, persist = self._store(), Retry("Polling", self._health, stop).persist
 
-        def deliver(records: list[Document | Rejection]) -> None:
+        def deliver(records: list[Parsed]) -> None:
             persist(lambda: self.take(records))
             for record in records:
                 if isinstance(record, Rejection):

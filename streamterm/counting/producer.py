@@ -54,8 +54,7 @@ class Producer:
                 f"would have the domain {given[0]} in the topic {self._topic}. "
                 "Feed it to another topic, with --documents-topic, or without that mapping."
             )
-        value = document.model_dump_json(exclude_none=True)
-        return Message(key.encode(), value.encode(), ((CANONICAL_HEADER, b"1"),))
+        return Message(key.encode(), document.to_json(), ((CANONICAL_HEADER, b"1"),))
 
 
 def _label_of(document: Document) -> str:

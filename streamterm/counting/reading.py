@@ -11,7 +11,7 @@ from streamterm.settings import BadSetting, Settings
 from streamterm.sources.confluent.envelopes import UNCHANGED, unwrap
 from streamterm.sources.confluent.registry import Registry, TimeTypes
 from streamterm.sources.problems import BadRecord
-from streamterm.sources.records import TOO_LARGE, parse_json, parse_record, to_document
+from streamterm.sources.records import TOO_LARGE, parse_json, record_text, to_document
 
 KEY: Final = "@key"
 TOPIC: Final = "@topic"
@@ -22,7 +22,7 @@ _BINARY: Final = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 
 
 class RecordReader:
-    """`domain` is for the records that name none, in their values or in a header."""
+    """Reads Kafka records as documents. `domain` is for those that name none themselves."""
 
     def __init__(self, settings: Settings, domain: str | None = None) -> None:
         self._settings, self._domain = settings, domain
@@ -44,7 +44,8 @@ class RecordReader:
         header = record.headers.get(DOMAIN_HEADER)
         domain = header.decode(errors="replace") if header else self._domain
         if CANONICAL_HEADER in record.headers:
-            return parse_record(record.value, self._settings, domain, canonical=True)
+            value = parse_json(record_text(record.value))
+            return to_document(value, self._settings, domain, canonical=True)
         value, time_types = self._decode(record.value, record.headers.get("__value_schema_id"))
         value = unwrap(_unquoted(value), time_types, self._paths)
         if (value := _unquoted(value)) is None:
@@ -72,29 +73,24 @@ class RecordReader:
         if len(data) > MAX_RECORD_BYTES:
             raise BadRecord(TOO_LARGE)
         value, time_types = self._registry.unframe(data, schema_header)
-        if not isinstance(value, bytes):
-            return value, time_types
-        try:
-            return value.decode().removeprefix("\ufeff"), time_types
-        except UnicodeDecodeError:
-            raise BadRecord("not UTF-8") from None
+        return record_text(value) if isinstance(value, bytes) else value, time_types
 
     def _beside_value(self, record: Record) -> dict[str, Any]:
         """Return the topic and the key, under the names by which `fields` asks for them."""
-        found: dict[str, Any] = {TOPIC: record.partition.topic} if TOPIC in self._paths else {}
+        extras: dict[str, Any] = {TOPIC: record.partition.topic} if TOPIC in self._paths else {}
         if not (self._maps_key and record.key):
-            return found
+            return extras
         try:
             key, _ = self._decode(record.key, record.headers.get("__key_schema_id"))
             key = unwrap(_unquoted(key, is_key=True), {}, ())
         except BadRecord as error:
             raise BadRecord(f"its key cannot be read: {error}") from None
         if not isinstance(key, dict):
-            return found | {KEY: key}
+            return extras | {KEY: key}
         if KEY in self._paths and len(key) != 1:
             raise BadRecord(f"its key has several fields: in fields, write {KEY}.NAME for one")
-        found |= {f"{KEY}.{name}": value for name, value in key.items()}
-        return found | {KEY: next(iter(key.values())) if len(key) == 1 else key}
+        extras |= {f"{KEY}.{name}": value for name, value in key.items()}
+        return extras | {KEY: next(iter(key.values())) if len(key) == 1 else key}
 
 
 def _unquoted(value: Any, *, is_key: bool = False) -> Any:

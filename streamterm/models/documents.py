@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Final, Literal
+from typing import Final, Literal, TypeAlias
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 from pydantic.json_schema import SkipJsonSchema
-from xxhash import xxh3_128_hexdigest
+from xxhash import xxh3_64_hexdigest, xxh3_128_hexdigest
 
 OVERALL: Final = "*"
 """The name of all domains taken as one. No document may use it."""
@@ -44,6 +44,10 @@ class Document(BaseModel):
         """Return who published it: its `source`, or else its link's host."""
         return self.source or host_of(self.url)
 
+    def to_json(self) -> bytes:
+        """Return the document as it is sent to Kafka."""
+        return self.model_dump_json(exclude_none=True).encode()
+
 
 class Correction(Document):
     """A correction is a file's last row, which has grown since it was read half written."""
@@ -53,23 +57,28 @@ class Correction(Document):
 
 
 def digest_of(document: Document) -> str:
-    """Return a name for exactly this record."""
+    """Return a hash of all the fields of a document."""
     time = document.time.timestamp() if isinstance(document.time, datetime) else document.time
     fields = document.id, document.url, document.source, document.title, document.text, time
     return xxh3_128_hexdigest(repr((document.domains, fields)).encode(errors="replace"))
 
 
+def short_digest(text: str) -> str:
+    """Return a 64-bit hash of a text. Ids and notes hold these, so it must not change."""
+    return xxh3_64_hexdigest(text.encode(errors="replace"))
+
+
 def host_of(url: str | None) -> str:
     """Return a link's host, or nothing."""
-    return found[1].lower() if (found := _HOST.match(url or "")) else ""
+    return match[1].lower() if (match := _HOST.match(url or "")) else ""
 
 
 def is_from(source: str | None, url: str | None, names: Sequence[str]) -> bool:
     """Say whether one of the names is a document's source or its link's host, in any case."""
     if not names:
         return False
-    own = {_plain(source or ""), _plain(host_of(url))} - {""}
-    return any(_plain(name) in own for name in names)
+    outlets = {_plain(source or ""), _plain(host_of(url))} - {""}
+    return any(_plain(name) in outlets for name in names)
 
 
 def _plain(name: str) -> str:
@@ -83,3 +92,7 @@ class Rejection:
     where: str
     """Such as `news.jsonl:12`."""
     reason: str
+
+
+Parsed: TypeAlias = Document | Rejection
+"""What reading one record gives."""

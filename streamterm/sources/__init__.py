@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from streamterm.errors import StreamtermError
-from streamterm.models.documents import Document, Rejection
+from streamterm.models.documents import Document, Parsed
 from streamterm.settings import Settings, Source
 from streamterm.sources.files import (
     Reader,
@@ -63,7 +63,7 @@ def read(
     progress: Callable[[int], None] | None = None,
     notices: Notices | None = None,
     bookmarks: dict[str, Bookmark] | None = None,
-) -> Iterator[Document | Rejection]:
+) -> Iterator[Parsed]:
     """Yield each record at `location`. Raises StreamtermError if it cannot be read to its end.
 
     `time` dates the documents that have none. `progress` is told each further number of bytes read.
@@ -93,7 +93,7 @@ def read(
         origin.notices.log(name)
 
 
-def _read(location: str, origin: Origin, read_one: Reader) -> Iterator[Document | Rejection]:
+def _read(location: str, origin: Origin, read_one: Reader) -> Iterator[Parsed]:
     try:
         if location == "-":
             yield from read_standard_input(origin)
@@ -117,7 +117,7 @@ def _read(location: str, origin: Origin, read_one: Reader) -> Iterator[Document 
         raise StreamtermError(f"Cannot read {origin.name}: {error.strerror}.") from None
 
 
-def _read_url(location: str, origin: Origin) -> Iterator[Document | Rejection]:
+def _read_url(location: str, origin: Origin) -> Iterator[Parsed]:
     from streamterm.sources.remote.fetching import fetch
     from streamterm.sources.remote.responses import read_response
 
@@ -127,12 +127,12 @@ def _read_url(location: str, origin: Origin) -> Iterator[Document | Rejection]:
     return read_response(response, origin)
 
 
-def _read_subscriptions(location: str, origin: Origin) -> Iterator[Document | Rejection]:
-    def read_feed(source: Source) -> list[Document | Rejection]:
+def _read_subscriptions(location: str, origin: Origin) -> Iterator[Parsed]:
+    def read_feed(source: Source) -> list[Parsed]:
         feed = replace(
             origin, name=public_name(source.location), domain=source.domain, expects_records=True
         )
-        records: list[Document | Rejection] = []
+        records: list[Parsed] = []
         try:
             records.extend(_read_url(source.location, feed))
         except BadSource as error:

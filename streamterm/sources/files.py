@@ -17,7 +17,7 @@ from typing import IO, Any
 from xxhash import xxh3_64_hexdigest
 
 from streamterm.limits import MAX_RECORD_BYTES
-from streamterm.models.documents import Document, Rejection, digest_of
+from streamterm.models.documents import Parsed, Rejection, digest_of
 from streamterm.sources.following.tailing import Bookmark, ends_in_mid_line, tail_file
 from streamterm.sources.formats.json_files import read_json_lines
 from streamterm.sources.formats.sniffing import (
@@ -32,7 +32,7 @@ from streamterm.sources.problems import BadSource
 from streamterm.sources.records import Origin
 
 Progress = Callable[[int], None]
-Reader = Callable[[Path, Origin], Iterable[Document | Rejection]]
+Reader = Callable[[Path, Origin], Iterable[Parsed]]
 
 _CLUTTER = re.compile(r"\.|~\$|__MACOSX$|(?i:thumbs\.db|desktop\.ini)$")
 
@@ -78,9 +78,7 @@ def is_read(member: Path) -> bool:
     return suffix in SUFFIXES or not suffix[1:].isalpha()
 
 
-def read_member(
-    path: Path, folder: str | None, origin: Origin, read: Reader
-) -> Iterator[Document | Rejection]:
+def read_member(path: Path, folder: str | None, origin: Origin, read: Reader) -> Iterator[Parsed]:
     """Read one of a folder's files. If it cannot be read, that costs the others nothing."""
     origin = replace(origin, name=str(path), folder=folder)
     if not is_read(path):
@@ -97,7 +95,7 @@ def read_file(
     origin: Origin,
     progress: Progress | None = None,
     bookmarks: dict[str, Bookmark] | None = None,
-) -> Iterator[Document | Rejection]:
+) -> Iterator[Parsed]:
     """Yield all of a file's records. Raises BadSource.
 
     A table whose last row has no line end gets a bookmark, so that the row is replaced if it grows.
@@ -116,9 +114,7 @@ def read_file(
             yield from _read_open(file, suffix_of(path.name), origin, progress)
 
 
-def read_new(
-    path: Path, origin: Origin, bookmark: Bookmark, patient: bool
-) -> Iterator[Document | Rejection]:
+def read_new(path: Path, origin: Origin, bookmark: Bookmark, patient: bool) -> Iterator[Parsed]:
     """Yield the records that a file has gained since the bookmark. Raises BadSource."""
     if not path.is_file():  # a named pipe has no past
         yield from read_file(path, origin)
@@ -139,20 +135,20 @@ def _as_bad_source() -> Iterator[None]:
 
 def _read_start(
     path: Path, origin: Origin, progress: Progress | None, size: int
-) -> Iterator[Document | Rejection]:
+) -> Iterator[Parsed]:
     with path.open("rb") as file:
         start = io.BufferedReader(_Start(file, size))
         yield from _read_open(start, suffix_of(path.name), origin, progress)
 
 
-def read_standard_input(origin: Origin) -> Iterator[Document | Rejection]:
+def read_standard_input(origin: Origin) -> Iterator[Parsed]:
     """Yield the records on standard input. Raises BadSource."""
     return _read_open(sys.stdin.buffer, "", origin, None)
 
 
 def _read_open(
     file: IO[bytes], suffix: str, origin: Origin, progress: Progress | None
-) -> Iterator[Document | Rejection]:
+) -> Iterator[Parsed]:
     if not file.seekable():
         yield from _read_pipe(file, suffix, origin)
         return
@@ -168,9 +164,7 @@ def _read_open(
             progress(size - done)
 
 
-def _undated(
-    records: Iterable[Document | Rejection], origin: Origin
-) -> Iterator[Document | Rejection]:
+def _undated(records: Iterable[Parsed], origin: Origin) -> Iterator[Parsed]:
     """When a file is read says nothing of when it was written."""
     horizon = datetime.now(UTC) + timedelta(days=1)
     for record in records:
@@ -179,13 +173,13 @@ def _undated(
         elif record.time is None:
             yield record.model_copy(update={"time": "undated"})
         elif record.time > horizon:
-            origin.dating.unused("it lies in the future", f"such as {record.time:%Y-%m-%d}")
+            origin.times.unused("it lies in the future", f"such as {record.time:%Y-%m-%d}")
             yield record.model_copy(update={"time": "undated"})
         else:
             yield record
 
 
-def dated(record: Document | Rejection, time: datetime) -> Document | Rejection:
+def dated(record: Parsed, time: datetime) -> Parsed:
     """Give that time to a document which has none."""
     if isinstance(record, Rejection) or isinstance(record.time, datetime):
         return record
@@ -196,7 +190,7 @@ def dated(record: Document | Rejection, time: datetime) -> Document | Rejection:
 def dated_by_file(read: Reader) -> Reader:
     """Return a reader that gives undated documents the time when their file was last changed."""
 
-    def read_dated(path: Path, origin: Origin) -> Iterator[Document | Rejection]:
+    def read_dated(path: Path, origin: Origin) -> Iterator[Parsed]:
         with _as_bad_source():
             modified = datetime.fromtimestamp(int(path.stat().st_mtime), UTC)
         return (dated(record, modified) for record in read(path, origin))
@@ -204,7 +198,7 @@ def dated_by_file(read: Reader) -> Reader:
     return read_dated
 
 
-def _read_pipe(pipe: IO[bytes], suffix: str, origin: Origin) -> Iterator[Document | Rejection]:
+def _read_pipe(pipe: IO[bytes], suffix: str, origin: Origin) -> Iterator[Parsed]:
     """JSON Lines are read as they arrive. Other formats wait in a file for the pipe's end."""
     head = b""
     while len(head) < HEAD and (line := pipe.readline(MAX_RECORD_BYTES)):

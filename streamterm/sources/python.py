@@ -3,15 +3,14 @@
 import logging
 from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal
-from functools import cache
+from functools import partial
 from typing import Any, Final, Protocol
 from uuid import UUID
 
-from streamterm.models.documents import Document, Rejection
+from more_itertools import sliced
+
+from streamterm.models.documents import Document, Parsed, Rejection
 from streamterm.settings import Settings
-from streamterm.sources.fields.dating import Dating, Survey
-from streamterm.sources.fields.times import settled_format
-from streamterm.sources.problems import Notices
 from streamterm.sources.records import Origin
 
 log = logging.getLogger(__name__)
@@ -27,41 +26,28 @@ class Frame(Protocol):
         """Return the names of its columns."""
 
 
-def read_objects(
-    given: Iterable[Any] | Frame, settings: Settings
-) -> Iterator[Document | Rejection]:
-    """Check each of the documents. A bad one is logged."""
-
-    @cache
-    def survey() -> str | None:
-        if isinstance(given, Iterator):
-            return None  # it cannot be read twice
-        times = Survey(settings)
-        for _ in _checked(given, Origin("", settings, file_dating=times)):
-            pass
-        return settled_format(times.times)
-
-    notices = Notices()
-    origin = Origin(
-        "document", settings, notices=notices, file_dating=Dating(settings, notices, survey)
-    )
+def read_objects(given: Iterable[Any] | Frame, settings: Settings) -> Iterator[Parsed]:
+    """Yield a document or a rejection for each object, and log the rejections."""
+    origin = Origin("document", settings)
+    if not isinstance(given, Iterator):  # which cannot be read twice
+        origin = origin.rereading(partial(_checked, given))
     for number, record in enumerate(_checked(given, origin), 1):
         if isinstance(record, Rejection):
             log.warning("Rejected document %d: %s", number, record.reason)
         yield record
-    notices.log("add")
+    origin.notices.log("add")
 
 
-def _checked(given: Any, origin: Origin) -> Iterator[Document | Rejection]:
-    for one in _rows(given):
-        if isinstance(one, Document):
-            yield origin.document(one.model_dump(mode="json"), canonical=True)
+def _checked(given: Any, origin: Origin) -> Iterator[Parsed]:
+    for row in _rows(given):
+        if isinstance(row, Document):
+            yield origin.document(row.model_dump(mode="json"), canonical=True)
         else:
-            yield origin.document(dict(one) if isinstance(one, Mapping) else one)
+            yield origin.document(dict(row) if isinstance(row, Mapping) else row)
 
 
 def _rows(given: Any) -> Iterator[Any]:
-    """A frame is known by its methods, so that neither library is imported."""
+    """Yield the rows. A frame is known by its methods, so that neither library is imported."""
     if hasattr(type(given), "collect_schema") and not hasattr(type(given), "iter_rows"):
         given = given.collect()  # Polars' LazyFrame
     if hasattr(type(given), "iter_rows"):
@@ -78,9 +64,8 @@ def _pandas_rows(frame: Any) -> Iterator[dict[Any, Any]]:
     if any(frame.index.names) or is_timed:
         names = [name or ("timestamp" if is_timed else "index") for name in frame.index.names]
         frame = frame.rename_axis(names).reset_index(allow_duplicates=True)
-    for start in range(0, len(frame), _ROWS_AT_ONCE):
-        some = frame.iloc[start : start + _ROWS_AT_ONCE].astype(object)
-        for row in some.where(some.notna(), None).itertuples(index=False, name=None):
+    for rows in sliced(frame.iloc, _ROWS_AT_ONCE):
+        for row in rows.astype(object).where(rows.notna(), None).itertuples(index=False, name=None):
             yield dict(zip(frame.columns, row, strict=True))
 
 

@@ -3,18 +3,23 @@
 import dataclasses
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
+from more_itertools import consume
+
 from streamterm import limits
-from streamterm.models.documents import OVERALL, Correction, Document, Rejection
+from streamterm.models.documents import OVERALL, Correction, Document, Parsed, Rejection
 from streamterm.settings import Settings
-from streamterm.sources.fields.dating import Dating
+from streamterm.sources.fields.dating import TimeReader, TimeSurvey
 from streamterm.sources.fields.mapping import list_names, meaning_of, pick, unnamed_text
-from streamterm.sources.fields.markup import DeepMarkup, plain_text
+from streamterm.sources.fields.markup import plain_text
 from streamterm.sources.fields.presets import NO_POST, service_fields
-from streamterm.sources.fields.times import parse_time
-from streamterm.sources.problems import BadRecord, Notices
+from streamterm.sources.fields.times import parse_time, settled_format
+from streamterm.sources.problems import BadRecord, BadSource, Notices
 
 TOO_LARGE = f"larger than {limits.MAX_RECORD_BYTES // limits.MB} MB"
 TOO_DEEP = f"nested more than {limits.MAX_JSON_DEPTH} deep"
@@ -28,33 +33,44 @@ _UNWRITABLE = re.compile("[\0\ud800-\udfff]")
 _CONTROLS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ufeff\u200b]+")
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclass(frozen=True)
 class Origin:
     """An origin says where records come from, and what they inherit from there."""
 
     name: str
-    """For messages, so it holds no secret."""
+    """The source's name in messages, which holds no secret."""
     settings: Settings
     domain: str | None = None
     folder: str | None = None
     address: str = ""
-    """Where a response really came from, after any redirects. It holds no secret either."""
+    """The URL that a response came from after any redirects, which holds no secret either."""
     content_type: str = ""
     expects_records: bool = False
-    """Whether a page or a plain text here can only be a server's excuse."""
+    """Whether a page or a plain text from here can only be a server's error message."""
     notices: Notices = dataclasses.field(default_factory=Notices)
-    file_dating: Dating | None = None
-    """It knows how the file's other times are written."""
+    time_reader: TimeReader | None = None
+    progress: Callable[[int], None] | None = None
+    """This is called with each further number of bytes that is read from a file."""
 
     @property
-    def dating(self) -> Dating:
-        """Return what reads the times of these records."""
-        return self.file_dating or Dating(self.settings, self.notices)
+    def times(self) -> TimeReader:
+        """Return the reader for these records' times."""
+        return self.time_reader or TimeReader(self.settings, self.notices)
 
-    def document(
-        self, record: Any, place: object = None, *, canonical: bool = False
-    ) -> Document | Rejection:
-        """Return a record's document, or its rejection. `place` is such as its line's number."""
+    def rereading(self, read_all: Callable[["Origin"], Iterable[Parsed]]) -> "Origin":
+        """Return an origin that settles an ambiguous date by reading all the source's others."""
+
+        @cache
+        def infer_format() -> str | None:
+            survey = TimeSurvey(self.settings)
+            with suppress(BadSource):
+                consume(read_all(replace(self, time_reader=survey, notices=Notices())))
+            return settled_format(survey.times)
+
+        return replace(self, time_reader=TimeReader(self.settings, self.notices, infer_format))
+
+    def document(self, record: Any, place: object = None, *, canonical: bool = False) -> Parsed:
+        """Return a record's document, or its rejection. `place` is a line number or the like."""
         try:
             return to_document(record, self.settings, self.domain, canonical=canonical, origin=self)
         except BadRecord as error:
@@ -65,20 +81,14 @@ class Origin:
         return Rejection(self.name if place is None else f"{self.name}:{place}", reason)
 
 
-def parse_record(
-    raw: bytes, settings: Settings, domain: str | None = None, *, canonical: bool = False
-) -> Document:
-    """Return the document in a JSON record, with `domain` as the fallback. Raises only BadRecord.
-
-    A `canonical` record is a Document's own JSON: it is checked, but not mapped or cleaned again.
-    """
+def record_text(raw: bytes) -> str:
+    """Decode a record's bytes, which must be UTF-8. Raises BadRecord."""
     if len(raw) > limits.MAX_RECORD_BYTES:
         raise BadRecord(TOO_LARGE)
     try:
-        text = raw.decode().removeprefix("\ufeff")
+        return raw.decode().removeprefix("\ufeff")
     except UnicodeDecodeError:
         raise BadRecord("not UTF-8") from None
-    return to_document(parse_json(text), settings, domain, canonical=canonical)
 
 
 def parse_json(text: str) -> Any:
@@ -86,7 +96,7 @@ def parse_json(text: str) -> Any:
     if not text or text.isspace():
         raise BadRecord("empty")
     try:
-        value = JSON.decode(text)
+        return JSON.decode(text)
     except json.JSONDecodeError as error:
         cause = error.msg.removesuffix(" at").lower()
         raise BadRecord(f"not JSON: {cause} at character {error.pos + 1}") from None
@@ -94,7 +104,6 @@ def parse_json(text: str) -> Any:
         raise BadRecord(TOO_DEEP) from None
     except ValueError:
         raise BadRecord("a number has too many digits") from None
-    return value
 
 
 def to_document(
@@ -108,21 +117,20 @@ def to_document(
     """Check a record's fields, and return its document. Raises BadRecord.
 
     The domain is the record's own, else `domain`, else its category, else its folder.
+    A `canonical` record is a Document's own JSON: it is checked, but not mapped or cleaned again.
     """
     if not isinstance(record, dict):
         raise BadRecord("not a JSON object")
     _check_depth(record)
     values = record if canonical else pick(record, settings.fields)
     title, text = _prose(values, "title"), _prose(values, "text")
-    if title and not (canonical or "text" in values) and (name := _text_beside_title(record)):
+    name = unnamed_text(record) if title and not (canonical or "text" in values) else None
+    if name and not any(map(_is_text, record)):  # or else only the title would be counted
         text = _writable(record[name])
         if origin:
             origin.notices.add(f"Took the text of {{}} from {list_names([name])}", _OTHER_TEXT)
     if not canonical:
-        try:
-            title, text = plain_text(title).strip(), plain_text(text).strip()
-        except DeepMarkup as error:
-            raise BadRecord(str(error)) from None
+        title, text = plain_text(title).strip(), plain_text(text).strip()
     if not (title.strip() or text.strip()):
         if not canonical and service_fields(record) is NO_POST:
             raise BadRecord(WORDLESS)
@@ -138,21 +146,14 @@ def to_document(
         or _domains(origin and origin.folder)
     )
     if not domains:
-        if canonical or "domain" in record:
-            raise BadRecord("no domain: give --domain")
-        raise BadRecord(
-            f"no domain among {list_names(record)}: give --domain, or set fields.domain"
-        )
-    try:
-        if canonical:
-            time = parse_time(values.get("time"), settings.timezone)
-        else:
-            dating = origin.dating if origin else Dating(settings)
-            lead = title or text[:200]
-            is_named = "time" in values
-            time = dating.read(values["time"], lead) if is_named else dating.find(record, lead)
-    except ValueError as error:
-        raise BadRecord(str(error)) from None
+        mend = f" among {list_names(record)}: give --domain, or set fields.domain"
+        named = canonical or "domain" in record
+        raise BadRecord("no domain: give --domain" if named else f"no domain{mend}")
+    if canonical:
+        time = parse_time(values.get("time"), settings.timezone)
+    else:
+        times, lead = origin.times if origin else TimeReader(settings), title or text[:200]
+        time = times.read(values["time"], lead) if "time" in values else times.find(record, lead)
     document = Document(
         id=_label(values.get("id"), "id", limits.MAX_ID),
         domain=domains[0] if len(domains) == 1 else domains,
@@ -161,30 +162,21 @@ def to_document(
         time=time,
         url=_label(values.get("url"), "url", limits.MAX_URL),
         source=_label(values.get("source"), "source", limits.MAX_SOURCE),
-        former_source=_former_source(values),
+        former_source=_former_source(values.get("former_source")),
     )
     if canonical and (replaces := _label(values.get("replaces"), "replaces", limits.MAX_ID)):
         document = Correction(**dict(document), replaces=replaces)
     # What is accepted here must fit in a record on Kafka. JSON spends up to 6 bytes a character.
-    near_limit = len(text) > limits.MAX_RECORD_BYTES // 8
-    if near_limit and len(document.model_dump_json(exclude_none=True).encode()) > (
-        limits.MAX_RECORD_BYTES
-    ):
+    largest = limits.MAX_RECORD_BYTES
+    if len(text) > largest // 8 and len(document.to_json()) > largest:
         raise BadRecord(TOO_LARGE)
     return document
 
 
-def _former_source(values: Mapping[str, Any]) -> str | None:
-    source = values.get("former_source")
+def _former_source(source: object) -> str | None:
     if not isinstance(source, str) or len(source) > limits.MAX_SOURCE:
         return None
     return _label(source, "source", limits.MAX_SOURCE) or ""
-
-
-def _text_beside_title(record: dict[str, Any]) -> str | None:
-    """Name the field that holds the text, where only the title would be counted otherwise."""
-    name = unnamed_text(record)
-    return None if name is None or any(map(_is_text, record)) else name
 
 
 def _is_text(name: str) -> bool:

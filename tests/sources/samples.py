@@ -1,9 +1,15 @@
 import io
 import zipfile
 
+from streamterm.sources.records import parse_json, record_text, to_document
+
 CHINESE = "港口今天启用了新的自动化码头，集装箱的装卸效率比去年提高了三成。"
 TRADITIONAL = "港口今天啟用了新的自動化碼頭，貨櫃的裝卸效率比去年提高了三成。"
 ENGLISH = "The harbour opened an automated terminal today, and its cranes now move more boxes."
+
+
+def parse_record(raw, *arguments, **options):
+    return to_document(parse_json(record_text(raw)), *arguments, **options)
 
 
 def rss(*items, home="https://news.example/"):

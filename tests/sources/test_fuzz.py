@@ -13,8 +13,8 @@ from streamterm.settings import Settings
 from streamterm.sources.fields.presets import _SERVICE_KEYS
 from streamterm.sources.formats.sniffing import read_stream, suffix_of
 from streamterm.sources.problems import BadSource
-from streamterm.sources.records import Origin, parse_record
-from tests.sources.samples import CHINESE, ENGLISH, item, page, pdf, rss
+from streamterm.sources.records import Origin
+from tests.sources.samples import CHINESE, ENGLISH, item, page, parse_record, pdf, rss
 
 SETTINGS = Settings(timezone="Asia/Shanghai")
 RECORD = {"id": 1, "title": "a", "text": CHINESE, "date": "2022/3/14 15:00"}

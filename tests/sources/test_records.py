@@ -12,7 +12,7 @@ from streamterm.limits import MAX_RECORD_BYTES
 from streamterm.settings import Settings
 from streamterm.sources.fields.times import parse_time
 from streamterm.sources.problems import BadRecord
-from streamterm.sources.records import parse_record
+from tests.sources.samples import parse_record
 
 SHANGHAI = ZoneInfo("Asia/Shanghai")
 

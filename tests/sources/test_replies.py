@@ -7,9 +7,8 @@ import pytest
 
 from streamterm.errors import StreamtermError
 from streamterm.sources import read
-from streamterm.sources.records import parse_record
 from tests.servers import eventually
-from tests.sources.samples import CHINESE, ENGLISH, item, page, rss
+from tests.sources.samples import CHINESE, ENGLISH, item, page, parse_record, rss
 from tests.sources.test_polling import Follower
 
 ITEMS = [{"title": "Tugs idle"}, {"title": "Lock shut"}]

@@ -10,7 +10,7 @@ from streamterm.limits import MAX_TIME
 from streamterm.settings import Settings
 from streamterm.sources.fields.mapping import fold, list_names, meaning_of
 from streamterm.sources.fields.times import AmbiguousTime, Time, parse_time
-from streamterm.sources.problems import Notices
+from streamterm.sources.problems import BadRecord, Notices
 
 _WRITTEN = re.compile(r"publi|^pub|creat|post|sent|issue|releas|发布|發[布佈表]|发表|创建|发送")
 _ANY_TIME = re.compile(
@@ -45,7 +45,7 @@ _CHINESE = re.compile(r"[\u4e00-\u9fff]")
 
 
 class _Rank(IntEnum):
-    """What a field's name says of its date. The first is likeliest to be the document's own."""
+    """Ranks a date by its field's name. The first rank is likeliest to be the document's time."""
 
     WRITTEN = 0
     ANY_TIME = 1
@@ -54,7 +54,7 @@ class _Rank(IntEnum):
     OTHER_EVENT = 4
 
 
-class Dating:
+class TimeReader:
     """Reads the times of one source.
 
     `survey` returns the `time_format` that all of the source's times agree on, if there is one.
@@ -69,7 +69,7 @@ class Dating:
         self._settings, self._notices, self._survey = settings, notices, survey
 
     def read(self, value: object, text: str = "") -> Time:
-        """Return the time of a document with that text. Raises ValueError with the reason."""
+        """Return the time of a document with that text. Raises BadRecord."""
         if type(value) is str and "CST" in value and _CHINESE.search(text):
             value = re.sub(r"(?<![+-]\d{4} )CST", "+0800", value)  # China's, not Chicago's
         elif type(value) is dict and "$date" in value:  # MongoDB's
@@ -89,19 +89,19 @@ class Dating:
         """
         if _NEVER_DATES.issuperset(record):
             return None
-        found = sorted(_dates_in(record), key=lambda one: one[0])
-        if not found:
+        dates = sorted(_dates_in(record), key=lambda date: date[0])
+        if not dates:
             return None
-        rank, name, value = found[0]
-        rivals = {str(one[2]) for one in found if one[0] == rank}
+        rank, name, value = dates[0]
+        rivals = {str(date[2]) for date in dates if date[0] == rank}
         is_unclear = rank in (_Rank.ANY_TIME, _Rank.NOTHING) and len(rivals) > 1
         if is_unclear or rank == _Rank.OTHER_EVENT:
-            names = list_names(one[1] for one in found)
+            names = list_names(date[1] for date in dates)
             self.unused(f"if it is in {names}, set fields.time to the name")
             return None
         try:
             return self.read(value, text)
-        except ValueError as error:
+        except BadRecord as error:
             self.unused(f"{list_names([name])} cannot be read", str(error))
             return None
 
@@ -111,8 +111,8 @@ class Dating:
             self._notices.add(f"No time for {{}}: {reason}", example)
 
 
-class Survey(Dating):
-    """This only collects a source's times as they are written, to tell their format."""
+class TimeSurvey(TimeReader):
+    """Collects a source's times as they are written, so that their format can be inferred."""
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
@@ -121,7 +121,7 @@ class Survey(Dating):
     def read(self, value: object, text: str = "") -> Time:
         """Note how a time is written, and return no time."""
         if isinstance(value, str):
-            self.times.add(_CLOCK.sub("", value[:MAX_TIME]))  # which leaves one a day
+            self.times.add(_CLOCK.sub("", value[:MAX_TIME]))  # so the set has one a day
         return None
 
 

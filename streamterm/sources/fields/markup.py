@@ -1,9 +1,10 @@
-"""Makes plain text of text that may hold HTML."""
+"""Converts text that may hold HTML to plain text."""
 
 import html
 import re
 
 from streamterm.limits import MAX_HTML_DEPTH
+from streamterm.sources.problems import BadRecord
 
 _BLOCKS = frozenset(
     "article aside blockquote body br center dd div dl dt figcaption figure footer h1 h2 h3 h4 "  # noqa: SIM905
@@ -23,16 +24,10 @@ _ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,
 _COLOUR = re.compile(r"\x1b\[[\d;]{0,30}[mK]")
 
 
-class DeepMarkup(ValueError):
-    """HTML is nested too deep. There is a limit, as the parser's time grows with the depth."""
-
-
 def plain_text(text: str) -> str:
     """Return `text` without tags, entities or a terminal's colours. Other text is unchanged."""
     text = without_colours(text)
-    if "<" in text and _TAG.search(text):
-        return html_text(text)
-    return _unescaped(text)
+    return html_text(text) if "<" in text and _TAG.search(text) else _unescaped(text)
 
 
 def without_colours(text: str) -> str:
@@ -50,19 +45,19 @@ def _unescaped(text: str) -> str:
 
 
 def html_text(markup: str) -> str:
-    """Return the text of HTML, with a line for each block. Raises DeepMarkup."""
+    """Return the text of HTML, with a line for each block. Raises BadRecord."""
     from lxml import etree
 
-    parser = etree.HTMLParser(target=_Text(), encoding="utf-8", huge_tree=True)
+    parser = etree.HTMLParser(target=_TextCollector(), encoding="utf-8", huge_tree=True)
     raw = b"<body>" + markup.encode(errors="replace")
-    for start in range(0, len(raw), _CHUNK):  # an error in _Text surfaces only between feeds
+    for start in range(0, len(raw), _CHUNK):  # an error surfaces only between feeds
         parser.feed(raw[start : start + _CHUNK])
     text: str = parser.close()
     return "\n".join(filter(None, (line.strip() for line in text.splitlines())))
 
 
-class _Text:
-    """Takes the parser's events, so that no tree is built."""
+class _TextCollector:
+    """Collects text from the parser's events, so that no tree is built."""
 
     def __init__(self) -> None:
         self._pieces: list[str] = []
@@ -70,8 +65,8 @@ class _Text:
 
     def start(self, tag: str, attributes: object) -> None:
         self._depth += 1
-        if self._depth > MAX_HTML_DEPTH:
-            raise DeepMarkup(f"HTML is nested more than {MAX_HTML_DEPTH} deep")
+        if self._depth > MAX_HTML_DEPTH:  # the parser's time grows with the depth
+            raise BadRecord(f"HTML is nested more than {MAX_HTML_DEPTH} deep")
         self._hidden += tag in _HIDDEN
         if tag in _BLOCKS:
             self._pieces.append("\n")

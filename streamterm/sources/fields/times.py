@@ -11,6 +11,7 @@ from typing import Literal
 from zoneinfo import ZoneInfo, available_timezones
 
 from streamterm.limits import MAX_TIME
+from streamterm.sources.problems import BadRecord
 
 Time = datetime | Literal["undated"] | None
 
@@ -39,26 +40,19 @@ _ZONE_HOURS = {
 _AMERICAN_ZONES = {"ET": "America/New_York", "CT": "America/Chicago", "PT": "America/Los_Angeles"}
 
 
-class AmbiguousTime(ValueError):
+class AmbiguousTime(BadRecord):
     """The day and the month could be either way round."""
 
 
-class UnknownZone(ValueError):
-    """The time names a zone by letters that are not known."""
-
-
 def parse_time(value: object, zone: tzinfo, time_format: str | None = None) -> Time:
-    """Return a time, or None for a missing one or a placeholder such as 1970.
-
-    A time that cannot be read raises ValueError with the reason.
-    """
+    """Return a time, or None for a missing one or a placeholder such as 1970. Raises BadRecord."""
     if value is None:
         return None
     if isinstance(value, bool) or not isinstance(value, str | int | float | date):
-        raise ValueError("time is neither text nor a number")
+        raise BadRecord("time is neither text nor a number")
     text = str(value).strip()
     if len(text) > MAX_TIME:
-        raise ValueError(f"time is longer than {MAX_TIME} characters")
+        raise BadRecord(f"time is longer than {MAX_TIME} characters")
     if (word := text.lower()) in _NO_TIME:
         return None
     if word == "undated":
@@ -74,10 +68,10 @@ def parse_time(value: object, zone: tzinfo, time_format: str | None = None) -> T
         # RFC 3339 cannot write the odd seconds in the offsets of a century ago.
         offset = moment.utcoffset()
         return moment.astimezone(UTC) if offset and offset.total_seconds() % 60 else moment
-    except (AmbiguousTime, UnknownZone):
+    except BadRecord:
         raise
     except (ValueError, ArithmeticError, OSError):
-        raise ValueError(
+        raise BadRecord(
             f"time {text!r} is not a date: write 2024-05-28T08:30, or set time_format"
         ) from None
 
@@ -85,13 +79,13 @@ def parse_time(value: object, zone: tzinfo, time_format: str | None = None) -> T
 def settled_format(times: Iterable[str]) -> str | None:
     """Return a `time_format` with the one order of day, month and year that fits all the times."""
     possible, this_year = set(_FORMATS), datetime.now(UTC).year
-    for found in filter(None, map(_NUMERIC_DATE.search, times)):
-        first, second, last = int(found[1]), int(found[3]), int(found[4])
+    for day in filter(None, map(_NUMERIC_DATE.search, times)):
+        first, second, last = int(day[1]), int(day[3]), int(day[4])
         fits = set()
         if last > 99 or not this_year < 2000 + last < this_year + 50:
             fits |= {"dmy"} if first <= 31 and second <= 12 else set()
             fits |= {"mdy"} if second <= 31 and first <= 12 else set()
-        if _SHORT_YEAR.search(found[0]) and second <= 12 and last <= 31:
+        if _SHORT_YEAR.search(day[0]) and second <= 12 and last <= 31:
             fits |= {"ymd"} if 2000 + first <= this_year else set()
         possible &= fits or possible  # a date that fits no order is only a mistake
     return _FORMATS[possible.pop()] if len(possible) == 1 else None
@@ -131,9 +125,9 @@ def _from_words(text: str, zone: tzinfo, time_format: str | None) -> datetime:
     def zone_of(name: str | None, offset: int | None) -> tzinfo | None:
         if offset is not None:
             return timezone(timedelta(seconds=offset))
-        if found := zone if name is None else _zone_named(name, zone):
-            return found
-        raise UnknownZone(f"the zone {name} is unknown: write an offset, such as +0530")
+        if named := zone if name is None else _zone_named(name, zone):
+            return named
+        raise BadRecord(f"the zone {name} is unknown: write an offset, such as +0530")
 
     def reading(default: datetime, order: str) -> datetime:
         return parser.parse(
@@ -188,9 +182,9 @@ def _hour(part_of_day: str, hour: int) -> int:
     return hour % 12
 
 
-def _zone_named(letters: str, own: tzinfo) -> tzinfo | None:
-    """Return the zone that the letters mean. Where they are the user's `own` zone's, it is that."""
-    if (offset := dict(_abbreviations(own)).get(letters)) is not None:
+def _zone_named(letters: str, user_zone: tzinfo) -> tzinfo | None:
+    """Return the zone that letters such as EST mean. The user's zone has first claim to them."""
+    if (offset := dict(_abbreviations(user_zone)).get(letters)) is not None:
         return timezone(offset)
     if letters in _ZONE_HOURS:
         return timezone(timedelta(hours=_ZONE_HOURS[letters]))
@@ -209,8 +203,8 @@ def _abbreviations(zone: tzinfo) -> Iterator[tuple[str | None, timedelta]]:
 
 @cache
 def _offsets_by_letters() -> dict[str | None, Counter[timedelta]]:
-    found: dict[str | None, Counter[timedelta]] = defaultdict(Counter)
+    offsets: dict[str | None, Counter[timedelta]] = defaultdict(Counter)
     for key in sorted(available_timezones()):
         for letters, offset in _abbreviations(ZoneInfo(key)):
-            found[letters][offset] += 1
-    return found
+            offsets[letters][offset] += 1
+    return offsets

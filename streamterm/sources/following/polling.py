@@ -15,7 +15,7 @@ from xxhash import xxh3_64_hexdigest
 
 from streamterm.durations import backoff
 from streamterm.errors import Unavailable
-from streamterm.models.documents import Document, Rejection
+from streamterm.models.documents import Document, Parsed, Rejection
 from streamterm.settings import Settings, Source
 from streamterm.sources.files import files_in, read_member, read_new
 from streamterm.sources.following.tailing import Bookmark
@@ -69,7 +69,7 @@ def follow(
     sources: Sequence[Source],
     settings: Settings,
     *,
-    deliver: Callable[[list[Document | Rejection]], None],
+    deliver: Callable[[list[Parsed]], None],
     load: Callable[[str], SourceState | None],
     save: Callable[[str, SourceState], None],
     stop: threading.Event,
@@ -111,7 +111,7 @@ def _digest(text: str) -> str:
     return xxh3_64_hexdigest(text.encode(errors="replace"))
 
 
-def _mark(record: Document | Rejection) -> str:
+def _mark(record: Parsed) -> str:
     """Return the digest that `SourceState.seen` keeps. It is stored, so it must not change."""
     if isinstance(record, Rejection):
         return _digest(f"{record.where}\0{record.reason}")
@@ -129,7 +129,7 @@ class _Poller:
         source: Source,
         is_listed: bool,
         settings: Settings,
-        deliver: Callable[[list[Document | Rejection]], None],
+        deliver: Callable[[list[Parsed]], None],
         load: Callable[[str], SourceState | None],
         save: Callable[[str, SourceState], None],
         stop: threading.Event,
@@ -290,8 +290,8 @@ class _Poller:
             raise damage
         return bookmark
 
-    def _send(self, records: Iterable[Document | Rejection]) -> None:
-        batch: list[Document | Rejection] = []
+    def _send(self, records: Iterable[Parsed]) -> None:
+        batch: list[Parsed] = []
         try:
             for record in records:
                 if isinstance(record, Document) and self._source.full_text:
@@ -308,7 +308,7 @@ class _Poller:
             raise
         self._flush(batch)
 
-    def _flush(self, batch: list[Document | Rejection]) -> None:
+    def _flush(self, batch: list[Parsed]) -> None:
         if batch:
             self._call(self._deliver, batch.copy())
             # A file that is rewritten is read again from its start, bad lines and all.

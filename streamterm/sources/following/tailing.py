@@ -13,10 +13,10 @@ from pydantic import BaseModel, Field
 from xxhash import xxh3_64, xxh3_64_hexdigest
 
 from streamterm.limits import MB
-from streamterm.models.documents import Correction, Document, Rejection, digest_of
+from streamterm.models.documents import Correction, Document, Parsed, Rejection, digest_of
 from streamterm.sources.problems import BadSource
 
-Record: TypeAlias = Document | Rejection
+Record: TypeAlias = Parsed
 
 _LONGEST_TAIL: Final = 50
 _REJECTED: Final = "!"

@@ -1,16 +1,14 @@
-"""Reads the files that hold one document each: text, Markdown and web pages."""
+"""Reads files that hold one document each: text, Markdown and pages. Each may raise BadRecord."""
 
 import re
 import warnings
 from datetime import UTC, datetime, timedelta
 from pathlib import PurePath
 
-from xxhash import xxh3_64_hexdigest
-
 from streamterm.limits import MAX_TITLE
-from streamterm.models.documents import Document, Rejection
+from streamterm.models.documents import Parsed, short_digest
 from streamterm.sources.fields.mapping import pick
-from streamterm.sources.fields.markup import DeepMarkup, html_text, plain_text, without_colours
+from streamterm.sources.fields.markup import html_text, plain_text, without_colours
 from streamterm.sources.formats.wrapping import join_soft_breaks, unwrap
 from streamterm.sources.records import Origin
 
@@ -25,16 +23,13 @@ _SITE_NAME = re.compile(r" [|｜] |_(?=[\u4e00-\u9fff])")
 warnings.filterwarnings("ignore", "SOCKS support in urllib3")
 
 
-def read_text(text: str, origin: Origin) -> Document | Rejection:
+def read_text(text: str, origin: Origin) -> Parsed:
     """Return a text file's document, with lines that were wrapped joined again."""
-    try:
-        text = plain_text(text).strip()
-        return article({"text": unwrap(text)}, origin, text)
-    except DeepMarkup as error:
-        return origin.rejection(str(error))
+    text = plain_text(text).strip()
+    return article({"text": unwrap(text)}, origin, text)
 
 
-def read_markdown(text: str, origin: Origin) -> Document | Rejection:
+def read_markdown(text: str, origin: Origin) -> Parsed:
     """Return Markdown's prose, without code or links' addresses.
 
     Front matter gives a title, a time and a domain.
@@ -42,23 +37,20 @@ def read_markdown(text: str, origin: Origin) -> Document | Rejection:
     from markdown_it import MarkdownIt
 
     matter: dict[str, str] = {}
-    if found := _FRONT_MATTER.match(text):
-        matter, text = dict(_FRONT_FIELD.findall(found[2])), text[found.end() :]
-    front, dating = pick(matter, origin.settings.fields), origin.dating
+    if block := _FRONT_MATTER.match(text):
+        matter, text = dict(_FRONT_FIELD.findall(block[2])), text[block.end() :]
+    front, times = pick(matter, origin.settings.fields), origin.times
     markdown = MarkdownIt().enable(["table", "strikethrough"])
     markdown.add_render_rule("softbreak", lambda *_: _SOFT_BREAK)
     tokens = [token for token in markdown.parse(without_colours(text)) if token.type != "fence"]
-    try:
-        time = dating.read(front["time"], text) if "time" in front else dating.find(matter, text)
-        prose = html_text(markdown.renderer.render(tokens, markdown.options, {}))
-    except ValueError as error:
-        return origin.rejection(str(error))
+    time = times.read(front["time"], text) if "time" in front else times.find(matter, text)
+    prose = html_text(markdown.renderer.render(tokens, markdown.options, {}))
     record = {"title": front.get("title"), "domain": front.get("domain")}
     record |= {"text": join_soft_breaks(prose, _SOFT_BREAK), "time": time}
     return article(record, origin, prose.replace(_SOFT_BREAK, "\n"))
 
 
-def read_page(html: str, origin: Origin) -> Document | Rejection:
+def read_page(html: str, origin: Origin) -> Parsed:
     """Return a web page's main text as a document, or a rejection if it has none."""
     page = extract_page(html)
     if not page:
@@ -96,10 +88,10 @@ def extract_page(html: str) -> dict[str, object]:
     }
 
 
-def article(record: dict[str, object], origin: Origin, written: str = "") -> Document | Rejection:
+def article(record: dict[str, object], origin: Origin, written: str = "") -> Parsed:
     """Return the document of a whole file. It is known by its name, and its text as `written`."""
     # Many folders have a 001.txt, and a folder that is moved still holds the same documents.
-    digest = xxh3_64_hexdigest((written or str(record["text"])).encode(errors="replace"))
+    digest = short_digest(written or str(record["text"]))
     name = PurePath(origin.name).name
     if "://" in origin.name:
         record = {**record, "url": record.get("url") or origin.name}

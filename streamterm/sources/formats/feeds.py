@@ -8,13 +8,11 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urljoin, urlsplit
 
-from xxhash import xxh3_64_hexdigest
-
-from streamterm.models.documents import Document, Rejection
-from streamterm.sources.fields.dating import Dating
-from streamterm.sources.fields.markup import DeepMarkup, clean_plain_text, html_text, plain_text
+from streamterm.models.documents import Parsed, short_digest
+from streamterm.sources.fields.dating import TimeReader
+from streamterm.sources.fields.markup import clean_plain_text, html_text, plain_text
 from streamterm.sources.fields.times import AmbiguousTime, Time
-from streamterm.sources.problems import BadSource
+from streamterm.sources.problems import BadRecord, BadSource
 from streamterm.sources.records import Origin
 
 _XML_DECLARATION = re.compile(r"\A\s*<\?xml[^>]*>")
@@ -24,7 +22,7 @@ _SENTENCE_END = ("。", ".", "”", '"', "；")
 
 
 @dataclass(frozen=True)
-class _Entry:
+class _FeedEntry:
     id: str
     link: str
     title: str
@@ -32,12 +30,12 @@ class _Entry:
     times: Sequence[object]
     clean_title: Callable[[str], str]
     clean_body: Callable[[str], str]
-    """These two make plain text of them, as far as their format says that they are not."""
+    """These convert the title and the body to plain text, from the type that the feed declares."""
     outlet: str | None = None
-    """Whose it is, if the feed gathers those of many."""
+    """The entry's publisher, if the feed is an aggregator's."""
 
 
-def read_feed(xml: str, origin: Origin) -> Iterator[Document | Rejection]:
+def read_feed(xml: str, origin: Origin) -> Iterator[Parsed]:
     """Yield the entries of an RSS or Atom feed. Raises BadSource."""
     import feedparser
 
@@ -64,12 +62,12 @@ def is_json_feed(value: Any) -> bool:
     )
 
 
-def read_json_feed(feed: dict[str, Any], origin: Origin) -> Iterator[Document | Rejection]:
+def read_json_feed(feed: dict[str, Any], origin: Origin) -> Iterator[Parsed]:
     """Yield the items of a JSON Feed. Raises BadSource."""
     if not isinstance(feed["items"], list):
         raise BadSource("the feed's items are not a list")
     entries = [
-        _Entry(
+        _FeedEntry(
             id=_text(item, "id"),
             link=_text(item, "url"),
             title=_text(item, "title"),
@@ -90,11 +88,11 @@ def _text(item: dict[str, Any], *names: str) -> str:
     return next((str(value) for value in values if value and isinstance(value, str | int)), "")
 
 
-def _xml_entry(entry: Any) -> _Entry:
+def _xml_entry(entry: Any) -> _FeedEntry:
     bodies = [*entry.get("content", ()), entry.get("summary_detail") or {}]
     body = max(bodies, key=lambda body: len(body.get("value", "")))
     origin = entry.get("source", {})
-    return _Entry(
+    return _FeedEntry(
         id=entry.get("id", ""),
         link=entry.get("link", ""),
         title=entry.get("title", ""),
@@ -116,8 +114,8 @@ def _from_html(markup: str) -> str:
 
 
 def _documents(
-    entries: Sequence[_Entry], title: str, home: str, origin: Origin
-) -> Iterator[Document | Rejection]:
+    entries: Sequence[_FeedEntry], title: str, home: str, origin: Origin
+) -> Iterator[Parsed]:
     if entries and not (origin.domain or origin.folder):
         raise BadSource("a feed needs a domain. Give --domain, or a domain in [[sources]]")
     base = origin.address or home
@@ -127,7 +125,7 @@ def _documents(
     for number, entry in enumerate(entries, 1):
         try:
             texts[number] = entry.clean_body(entry.body)
-        except DeepMarkup as error:
+        except BadRecord as error:
             yield origin.rejection(str(error), f"entry {number}")
     boilerplate = _boilerplate({(entries[n - 1].title, text) for n, text in texts.items()})
     shared = _shared_identifiers(entries)
@@ -138,7 +136,7 @@ def _documents(
                 "id": _distinct(entry) if _identifier(entry) in shared else _identifier(entry),
                 "title": entry.clean_title(entry.title).strip(),
                 "text": _without(boilerplate, text) or ("" if entry.title else text),
-                "time": _time(entry, origin.dating),
+                "time": _time(entry, origin.times),
                 "url": urljoin(base, entry.link) if _host(base) and entry.link else entry.link,
                 "source": entry.outlet or source,
             }
@@ -155,12 +153,12 @@ def _host(url: str) -> str | None:
         return None
 
 
-def _identifier(entry: _Entry) -> str:
+def _identifier(entry: _FeedEntry) -> str:
     # Some feeds give every entry the same link, so that alone would not do.
-    return entry.id or f"{entry.link}#{_digest(entry.title or entry.body)}"
+    return entry.id or f"{entry.link}#{short_digest(entry.title or entry.body)}"
 
 
-def _shared_identifiers(entries: Sequence[_Entry]) -> set[str]:
+def _shared_identifiers(entries: Sequence[_FeedEntry]) -> set[str]:
     """Return the placeholders: ids that different entries have, even under one link.
 
     Those entries would pass for versions of one document, but a feed lists each only once.
@@ -170,27 +168,23 @@ def _shared_identifiers(entries: Sequence[_Entry]) -> set[str]:
     return {identifier for (identifier, _), count in counts.items() if count > 1}
 
 
-def _distinct(entry: _Entry) -> str:
-    return f"{entry.id or entry.link}#{_digest(entry.title + entry.body)}"
+def _distinct(entry: _FeedEntry) -> str:
+    return f"{entry.id or entry.link}#{short_digest(entry.title + entry.body)}"
 
 
-def _digest(text: str) -> str:
-    return xxh3_64_hexdigest(text.encode(errors="replace"))
-
-
-def _time(entry: _Entry, dating: Dating) -> Time:
-    """Only the publisher can mend an unreadable date, so it costs the entry just its time."""
+def _time(entry: _FeedEntry, reader: TimeReader) -> Time:
+    """Return an entry's time. Only the publisher can mend a bad date, so that rejects nothing."""
     reasons = []
     for value in entry.times:
         try:
-            if time := dating.read(value, entry.title or entry.body[:200]):
+            if time := reader.read(value, entry.title or entry.body[:200]):
                 return time
         except AmbiguousTime:
             raise
-        except ValueError as error:
+        except BadRecord as error:
             reasons.append(str(error))
     if reasons:
-        dating.unused("the feed's date cannot be read", reasons[0])
+        reader.unused("the feed's date cannot be read", reasons[0])
     return None
 
 
@@ -205,7 +199,7 @@ def _boilerplate(entries: set[tuple[str, str]]) -> set[str]:
 
 
 def _without(boilerplate: set[str], text: str) -> str:
-    """Also drops a closing list of headlines under such a line: the "related articles"."""
+    """Return the text without its boilerplate, or a closing list of related headlines."""
     lines = text.splitlines()
     end = len(lines)
     for index in range(len(lines) - 1, max(0, len(lines) - 12), -1):

@@ -7,7 +7,7 @@ from typing import IO, Any
 
 from streamterm.decoding import DAMAGED, bounded_lines, damaged
 from streamterm.limits import MAX_RESPONSE_BYTES, MB
-from streamterm.models.documents import Document, Rejection
+from streamterm.models.documents import Parsed, Rejection
 from streamterm.sources.fields.mapping import pick
 from streamterm.sources.formats.feeds import is_json_feed, read_json_feed
 from streamterm.sources.formats.replies import records_in, refusal_in
@@ -17,7 +17,7 @@ from streamterm.sources.records import JSON, TOO_DEEP, TOO_LARGE, WORDLESS, Orig
 _BETWEEN_RECORDS = re.compile(r"[\s,\[\]\ufeff\x1a]*")
 
 
-def read_json_lines(text: IO[str], origin: Origin) -> Iterator[Document | Rejection]:
+def read_json_lines(text: IO[str], origin: Origin) -> Iterator[Parsed]:
     """Yield the records on each line. A bad line is rejected, and costs the others nothing."""
     for number, line in enumerate(bounded_lines(text), 1):
         if line is None:
@@ -34,7 +34,7 @@ def read_json_lines(text: IO[str], origin: Origin) -> Iterator[Document | Reject
                 yield from _documents(value, origin, number, is_reply=number == 1)
 
 
-def read_json(text: IO[str], origin: Origin) -> Iterator[Document | Rejection]:
+def read_json(text: IO[str], origin: Origin) -> Iterator[Parsed]:
     """Yield the records of a JSON file, holding one at a time, so an array may be of any length."""
     buffer, position, line, brackets = "", 0, 1, 0
     while True:
@@ -68,9 +68,7 @@ def read_json(text: IO[str], origin: Origin) -> Iterator[Document | Rejection]:
         line += buffer.count("\n", start, position)
 
 
-def _documents(
-    value: Any, origin: Origin, line: int, *, is_reply: bool
-) -> Iterator[Document | Rejection]:
+def _documents(value: Any, origin: Origin, line: int, *, is_reply: bool) -> Iterator[Parsed]:
     """`is_reply` says that the value may be all that a server said, and not one of many records."""
     if is_json_feed(value):
         yield from read_json_feed(value, origin)

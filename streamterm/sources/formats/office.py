@@ -11,12 +11,12 @@ from typing import IO, Any, Final
 
 from streamterm import limits
 from streamterm.limits import MB
-from streamterm.models.documents import Document, Rejection
-from streamterm.sources.fields.markup import DeepMarkup, html_text
+from streamterm.models.documents import Parsed
+from streamterm.sources.fields.markup import html_text
 from streamterm.sources.formats.articles import article
-from streamterm.sources.formats.pdf_layout import Run, running_text
+from streamterm.sources.formats.pdf_layout import TextRun, running_text
 from streamterm.sources.formats.wrapping import unwrap
-from streamterm.sources.problems import BadSource
+from streamterm.sources.problems import BadRecord, BadSource
 from streamterm.sources.records import Origin
 
 _REFUSALS: Final = {
@@ -31,10 +31,10 @@ _NO_LETTER: Final = re.compile(r"[\x00-\x08\x0e-\x1f\ue000-\uefff\ufffd]")
 _NOTE_MARK: Final = re.compile(r'<a href="#(?:foot|end)note-[^<>]{0,200}>[^<>]{0,10}</a>')
 
 
-def read_pdf(file: IO[bytes], origin: Origin) -> Document | Rejection:
+def read_pdf(file: IO[bytes], origin: Origin) -> Parsed:
     """Return a PDF's text as it would be read aloud. Raises BadSource."""
     pages = _convert(file, "pdf")
-    text = running_text([[Run(*run) for run in page] for page in pages if page])
+    text = running_text([[TextRun(*run) for run in page] for page in pages if page])
     scans = sum(page is None for page in pages)
     if not any(map(str.isalpha, text)):
         raise BadSource("it has no text, so it may be a scan: put it through OCR first")
@@ -61,11 +61,11 @@ def is_word(file: IO[bytes]) -> bool:
     return bool(parts)
 
 
-def read_word(file: IO[bytes], origin: Origin) -> Document | Rejection:
+def read_word(file: IO[bytes], origin: Origin) -> Parsed:
     """Return a Word file's body, tables, text boxes and notes. Raises BadSource."""
     try:
         text = html_text(_NOTE_MARK.sub("", _convert(file, "word")))
-    except DeepMarkup:
+    except BadRecord:
         raise BadSource(f"it is nested more than {limits.MAX_HTML_DEPTH} deep") from None
     return article({"text": unwrap(text)}, origin)
 

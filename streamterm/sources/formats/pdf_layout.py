@@ -22,7 +22,7 @@ _CHARACTERS: Final = str.maketrans(
 )
 
 
-class Run(NamedTuple):
+class TextRun(NamedTuple):
     """A run is a stretch of a line with no wide gap, measured in points. `level` grows downward."""
 
     text: str
@@ -37,7 +37,7 @@ class Run(NamedTuple):
         return self.right - self.left
 
 
-def running_text(pages: Sequence[list[Run]]) -> str:
+def running_text(pages: Sequence[list[TextRun]]) -> str:
     """Return the text with a paragraph on each line, and without running heads or page numbers."""
     margins = [_margins(page) for page in pages]
     heads = running_heads([[_key(run) for run in margin] for margin in margins])
@@ -51,11 +51,11 @@ def running_text(pages: Sequence[list[Run]]) -> str:
     )
 
 
-def _key(run: Run) -> tuple[str, object]:
+def _key(run: TextRun) -> tuple[str, object]:
     return run.text, round(run.level / 10)
 
 
-def _margins(page: list[Run]) -> set[Run]:
+def _margins(page: list[TextRun]) -> set[TextRun]:
     """Return the few lines at the top and at the bottom that a gap or small print sets apart."""
     rows = _rows(sorted(page, key=lambda run: run.level))
     steps = [below[0].level - above[0].level for above, below in pairwise(rows)]
@@ -63,7 +63,7 @@ def _margins(page: list[Run]) -> set[Run]:
         return set()
     size = median(run.size for run in page)
     usual = min(median(steps), 1.8 * size)
-    found: set[Run] = set()
+    found: set[TextRun] = set()
     for inward, gaps in ((rows, steps), (rows[::-1], steps[::-1])):
         depth = max((n for n, gap in enumerate(gaps[:3], 1) if gap > 1.2 * usual), default=0)
         is_small = all(run.size < 0.9 * size for run in inward[0])
@@ -71,9 +71,9 @@ def _margins(page: list[Run]) -> set[Run]:
     return found
 
 
-def _rows(runs: list[Run]) -> list[list[Run]]:
+def _rows(runs: list[TextRun]) -> list[list[TextRun]]:
     """Group the runs that follow each other on one level."""
-    rows: list[list[Run]] = []
+    rows: list[list[TextRun]] = []
     for run in runs:
         if rows and abs(run.level - rows[-1][-1].level) < run.size / 2:
             rows[-1].append(run)
@@ -82,7 +82,7 @@ def _rows(runs: list[Run]) -> list[list[Run]]:
     return rows
 
 
-def _lines(page: list[Run]) -> Iterator[Run]:
+def _lines(page: list[TextRun]) -> Iterator[TextRun]:
     """Yield the lines in the order of reading.
 
     Most programs write a column at a time. Some go straight across the page, as in a table.
@@ -97,10 +97,10 @@ def _lines(page: list[Run]) -> Iterator[Run]:
         for n in range(1, int(median(map(len, across))))
     ]
 
-    def spans(row: list[Run]) -> bool:
+    def spans(row: list[TextRun]) -> bool:
         return any(run.left < edge - run.size and run.right > edge for run in row for edge in edges)
 
-    def column(run: Run) -> int:
+    def column(run: TextRun) -> int:
         return sum(run.left > edge - 3 * run.size for edge in edges)
 
     for is_wide, some in groupby(rows, spans):
@@ -108,7 +108,7 @@ def _lines(page: list[Run]) -> Iterator[Run]:
         yield from map(_merged, _rows(runs if is_wide else sorted(runs, key=column)))
 
 
-def _merged(row: list[Run]) -> Run:
+def _merged(row: list[TextRun]) -> TextRun:
     """Make one line of a row. Its gaps part a table's cells."""
     text = "\t".join(run.text for run in row)
     return max(row, key=lambda run: run.width)._replace(
@@ -116,7 +116,7 @@ def _merged(row: list[Run]) -> Run:
     )
 
 
-def _goes_on(lines: Sequence[Run], place: int) -> bool:
+def _goes_on(lines: Sequence[TextRun], place: int) -> bool:
     """Say whether the next line continues this one's paragraph."""
     line, after = lines[place : place + 2]
     if not may_go_on(line.text, after.text) or abs(line.size - after.size) > 0.3 * line.size:

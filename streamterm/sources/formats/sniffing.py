@@ -3,27 +3,21 @@
 import gzip
 import re
 import zlib
-from collections import deque
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import replace
-from functools import cache
 from pathlib import PurePath
 from typing import IO, cast
 
 from streamterm.decoding import open_text
 from streamterm.limits import MAX_RECORD_BYTES, MAX_RESPONSE_BYTES, MB
-from streamterm.models.documents import Document, Rejection
-from streamterm.sources.fields.dating import Dating, Survey
-from streamterm.sources.fields.times import settled_format
+from streamterm.models.documents import Parsed
 from streamterm.sources.formats.feeds import read_feed
 from streamterm.sources.formats.json_files import read_json, read_json_lines
 from streamterm.sources.formats.tables import has_header, read_csv, read_workbook
-from streamterm.sources.problems import BadSource, Notices, NotRecords
+from streamterm.sources.problems import BadRecord, BadSource, NotRecords
 from streamterm.sources.records import Origin
 
 HEAD = 65536
-"""How much of a file tells its format."""
+"""The number of characters at the start of a file from which its format is told."""
 
 _JSON = {".json", ".jsonl", ".ndjson"}
 TABLES = {".csv", ".tsv", ".tab"}
@@ -43,9 +37,8 @@ _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _ROOT = re.compile(r"<(?:\w{1,20}:)?([A-Za-z]\w*)")
 _OBJECT_LINE = re.compile(r'^\{ ?".*\}[ \t\r]*$', re.MULTILINE)
 _JSON_START = re.compile(r'\[\s*[{\]]|\{\s*["}]')
-_ASSIGNMENT = re.compile(
-    r"\ufeff?window\.[\w.]+ ?= ?(?=\[)"
-)  # a Twitter archive's files are scripts
+# A Twitter archive's files are scripts.
+_ASSIGNMENT = re.compile(r"\ufeff?window\.[\w.]+ ?= ?(?=\[)")
 _FEED_START = re.compile(r"<(?:rss\s+(?:version|xmlns)|(?:feed|rdf:RDF)\s+xml)")
 
 
@@ -62,24 +55,21 @@ def is_json_lines(head: str) -> bool:
     return _OBJECT_LINE.search(start) is not None
 
 
-def read_stream(file: IO[bytes], suffix: str, origin: Origin) -> Iterator[Document | Rejection]:
+def read_stream(file: IO[bytes], suffix: str, origin: Origin) -> Iterator[Parsed]:
     """Yield the records in a seekable file. Raises BadSource."""
 
-    @cache
-    def survey() -> str | None:
-        """Read the whole file for its times. Only an ambiguous one asks for this."""
-        position, times = file.tell(), Survey(origin.settings)
+    def reread(origin: Origin) -> Iterator[Parsed]:
+        position = file.tell()
         file.seek(0)
-        with suppress(BadSource):
-            deque(_read(file, suffix, replace(origin, file_dating=times, notices=Notices())), 0)
-        file.seek(position)
-        return settled_format(times.times)
+        try:
+            yield from _read(file, suffix, origin)
+        finally:
+            file.seek(position)
 
-    dating = Dating(origin.settings, origin.notices, survey)
-    return _read(file, suffix, replace(origin, file_dating=dating))
+    return _read(file, suffix, origin.rereading(reread))
 
 
-def _read(file: IO[bytes], suffix: str, origin: Origin) -> Iterator[Document | Rejection]:
+def _read(file: IO[bytes], suffix: str, origin: Origin) -> Iterator[Parsed]:
     try:
         if _magic(file).startswith(b"\x1f\x8b"):
             file = cast("IO[bytes]", gzip.GzipFile(fileobj=file, mode="rb"))
@@ -105,6 +95,8 @@ def _read(file: IO[bytes], suffix: str, origin: Origin) -> Iterator[Document | R
                 yield from _read_text(text, suffix, origin)
             finally:
                 text.detach()  # or it would close the caller's file
+    except BadRecord as error:  # in a file that is one document
+        yield origin.rejection(str(error))
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise BadSource("its gzip data is damaged or cut short") from None
 
@@ -115,7 +107,7 @@ def _magic(file: IO[bytes], length: int = 4) -> bytes:
     return magic
 
 
-def _read_text(text: IO[str], suffix: str, origin: Origin) -> Iterator[Document | Rejection]:
+def _read_text(text: IO[str], suffix: str, origin: Origin) -> Iterator[Parsed]:
     head = text.read(HEAD)
     text.seek(0)
     start = head.lstrip("\ufeff \t\r\n")
@@ -156,11 +148,11 @@ def _read_text(text: IO[str], suffix: str, origin: Origin) -> Iterator[Document 
 def _stray_text(head: str, suffix: str, origin: Origin) -> int:
     """Return the length of what a server printed before a feed, such as a script's warning."""
     may_be_feed = suffix in _FEEDS or not suffix or (origin.address and suffix not in _MARKDOWN)
-    found = may_be_feed and not _JSON_START.match(head.lstrip()) and _FEED_START.search(head)
-    return found.start() if found else 0
+    feed = may_be_feed and not _JSON_START.match(head.lstrip()) and _FEED_START.search(head)
+    return feed.start() if feed else 0
 
 
-def _read_article(text: IO[str], kind: str, suffix: str, origin: Origin) -> Document | Rejection:
+def _read_article(text: IO[str], kind: str, suffix: str, origin: Origin) -> Parsed:
     from streamterm.sources.formats.articles import read_markdown, read_page, read_text
 
     if origin.expects_records or suffix in _JSON | TABLES:

@@ -12,7 +12,7 @@ from typing import IO, Any
 
 from streamterm.decoding import DAMAGED, bounded_lines, damaged
 from streamterm.limits import MAX_RECORD_BYTES, MAX_WORKBOOK_BYTES, MB
-from streamterm.models.documents import Document, Rejection
+from streamterm.models.documents import Document, Parsed
 from streamterm.sources.fields.mapping import fold, list_names, meaning_of
 from streamterm.sources.problems import BadSource
 from streamterm.sources.records import TOO_LARGE, Origin
@@ -32,7 +32,7 @@ def has_header(head: str, mapped: Mapping[str, str]) -> bool:
     return any(_header_strength(row, mapped) > 1 for row in rows)
 
 
-def read_csv(text: IO[str], head: str, origin: Origin) -> Iterator[Document | Rejection]:
+def read_csv(text: IO[str], head: str, origin: Origin) -> Iterator[Parsed]:
     """Yield a record for each row. The delimiter is the one that best fits `head`, the start."""
 
     def fit(delimiter: str) -> tuple[int, int]:
@@ -43,7 +43,7 @@ def read_csv(text: IO[str], head: str, origin: Origin) -> Iterator[Document | Re
     return _read_table(_csv_rows(text, max(_DELIMITERS, key=fit)), origin)
 
 
-def read_workbook(file: IO[bytes], origin: Origin) -> Iterator[Document | Rejection]:
+def read_workbook(file: IO[bytes], origin: Origin) -> Iterator[Parsed]:
     """Yield the rows of every visible sheet that has a column of text. Raises BadSource."""
     from openpyxl import load_workbook
 
@@ -77,7 +77,7 @@ def read_workbook(file: IO[bytes], origin: Origin) -> Iterator[Document | Reject
         yield origin.rejection(str(reason), title)
 
 
-def _read_table(rows: Iterable[Row], origin: Origin) -> Iterator[Document | Rejection]:
+def _read_table(rows: Iterable[Row], origin: Origin) -> Iterator[Parsed]:
     filled = (row for row in rows if any(map(_cell_text, row[1])))
     top = list(islice(filled, _HEADER_ROWS))
     if not top:
@@ -99,7 +99,7 @@ def _read_table(rows: Iterable[Row], origin: Origin) -> Iterator[Document | Reje
             yield _without_rounded_id(origin.document(record, place))
 
 
-def _without_rounded_id(record: Document | Rejection) -> Document | Rejection:
+def _without_rounded_id(record: Parsed) -> Parsed:
     """Excel saves a long id as 1.73E+18, which many rows then share."""
     if isinstance(record, Document) and _ROUNDED.fullmatch(record.id or ""):
         return record.model_copy(update={"id": None})

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from streamterm.decoding import decode
 from streamterm.limits import MAX_RECORD_BYTES
-from streamterm.models.documents import Document, Rejection
+from streamterm.models.documents import Document, Parsed
 from streamterm.settings import Settings
 from streamterm.sources.formats.articles import extract_page
 from streamterm.sources.formats.sniffing import SUFFIXES, read_stream, suffix_of
@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 _SUFFIXES = {"text/html": ".html", "text/csv": ".csv", "text/markdown": ".md"}
 
 
-def read_response(response: Response, origin: Origin) -> Iterator[Document | Rejection]:
+def read_response(response: Response, origin: Origin) -> Iterator[Parsed]:
     """Yield the records in a response, whose suffix or content type hints at the format."""
     if not (response.body and response.body.strip()):
         raise BadSource("the response is empty")
