@@ -16,16 +16,18 @@ from streamterm.limits import MAX_RECORD_BYTES, MB
 
 DAMAGED = "not UTF-8, or not in the same encoding as the rest"
 """The reason for rejecting a record that is `damaged`."""
+MARK_DAMAGE = "streamterm.mark"
+"""The name of the codecs error handler that leaves a mark for `damaged` to find."""
 
 _BLOCK = 65536
 _DAMAGE = "\udcff"
 _DECLARATION = re.compile(rb"""(?:charset|coding) ?[=:] ?["']?([\w-]{0,20})""", re.IGNORECASE)
 _FEW_BYTES = 100
-"""With fewer that are not ASCII, chardet may take Chinese for any other script."""
+"""With fewer non-ASCII bytes than this, chardet may take Chinese for any other script."""
 _CHINESE = ("gb18030", "cp950")
 _SUPERSETS = {"big5": "cp950", "big5hkscs": "cp950", "gb2312": "gb18030", "gbk": "gb18030"}
 
-codecs.register_error("streamterm.mark", lambda error: (_DAMAGE, getattr(error, "end", 0)))
+codecs.register_error(MARK_DAMAGE, lambda error: (_DAMAGE, getattr(error, "end", 0)))
 
 
 def decode(data: bytes, content_type: str = "") -> str:
@@ -43,7 +45,7 @@ def open_text(file: IO[bytes], content_type: str = "") -> io.TextIOWrapper:
     file.seek(0)
     encoding = _encoding(_evidence(file), _codec(declared[1].decode()) if declared else None)
     file.seek(0)
-    return io.TextIOWrapper(file, encoding, errors="streamterm.mark")
+    return io.TextIOWrapper(file, encoding, errors=MARK_DAMAGE)
 
 
 def damaged(text: str) -> bool:
@@ -91,26 +93,26 @@ def _encoding(evidence: bytes, declared: str | None) -> str:
 
     def detect(data: bytes) -> str:
         era = chardet.EncodingEra.MODERN_WEB  # or a lone euro sign passes for DOS Hebrew
-        found = chardet.detect(data, encoding_era=era, prefer_superset=True)["encoding"]
-        return _codec(found or "") or "utf-8"
+        detected = chardet.detect(data, encoding_era=era, prefer_superset=True)["encoding"]
+        return _codec(detected or "") or "utf-8"
 
     # chardet rules an encoding out for one bad byte, and sites cut headlines in mid-character.
     for encoding in _CHINESE:
         whole = evidence.decode(encoding, "ignore").encode(encoding)
         if 0 < len(evidence) - len(whole) < len(evidence) / 100 and detect(whole) == encoding:
             return encoding
-    found = detect(evidence)
+    detected = detect(evidence)
     is_short = len(evidence) - len(evidence.decode("ascii", "ignore")) < _FEW_BYTES
-    if is_short and declared in _CHINESE and found not in _CHINESE:
-        return found if damaged(evidence.decode(declared, "streamterm.mark")) else declared
-    return found
+    if is_short and declared in _CHINESE and detected not in _CHINESE:
+        return detected if damaged(evidence.decode(declared, MARK_DAMAGE)) else declared
+    return detected
 
 
 def _mostly_utf8(evidence: bytes) -> bool:
-    """One bad line must not turn all the others into Latin-1."""
+    """Say whether the bytes are UTF-8. One bad line must not turn all the others into Latin-1."""
     if b"\0" in evidence[:8] or evidence.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return False
-    text = evidence.decode(errors="streamterm.mark")
+    text = evidence.decode(errors=MARK_DAMAGE)
     bad = text.count(_DAMAGE)
     good = len(text) - len(text.encode("ascii", "ignore")) - bad
     lines = text.removesuffix("\n").split("\n")

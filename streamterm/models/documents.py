@@ -93,6 +93,11 @@ class Rejection:
     """Such as `news.jsonl:12`."""
     reason: str
 
+    @property
+    def digest(self) -> str:
+        """Return a hash by which a source that is read again knows this rejection."""
+        return short_digest(f"{self.where}\0{self.reason}")
+
 
 Parsed: TypeAlias = Document | Rejection
 """What reading one record gives."""

@@ -1,36 +1,25 @@
 """Reads files, feeds and pages as documents. A format's library is loaded when it is first met."""
 
+import sys
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
-from datetime import date, datetime
-from functools import partial
+from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Literal
 
 from streamterm.errors import StreamtermError
-from streamterm.models.documents import Document, Parsed
+from streamterm.models.documents import Document, Parsed, digest_of
 from streamterm.settings import Settings, Source
 from streamterm.sources.files import (
-    Reader,
-    dated,
-    dated_by_file,
+    FileReader,
     files_in,
     is_read,
     read_file,
     read_member,
-    read_standard_input,
+    read_open,
 )
-from streamterm.sources.following.tailing import Bookmark
-from streamterm.sources.locations import (
-    as_configured,
-    expand,
-    is_opml,
-    is_url,
-    names_a_feed,
-    public_name,
-)
-from streamterm.sources.problems import BadSource, Notices
+from streamterm.sources.following.tailing import Bookmark, read_with_bookmark
+from streamterm.sources.locations import as_configured, is_opml, is_url, public_name
+from streamterm.sources.problems import BadSource, Notices, os_errors_as_bad_source
 from streamterm.sources.records import Origin
 
 __all__ = ["Notices", "live", "read", "size"]
@@ -70,78 +59,59 @@ def read(
     What is doubtful is added to `notices`, or else logged. `bookmarks` remembers the tables whose
     last row may be half written.
     """
+
+    def read_one(path: Path, origin: Origin) -> Iterator[Parsed]:
+        if time == "modified":
+            modified = datetime.fromtimestamp(int(path.stat().st_mtime), UTC)
+            return (_dated(record, modified) for record in read_file(path, origin))
+        if time or bookmarks is None:  # a bookmark would not know a row under a given time
+            return read_file(path, origin)
+        return read_with_bookmark(path, origin, bookmarks)
+
     if not location:
         raise StreamtermError("A source's name is empty. Name a file, a folder or a URL.")
     source = as_configured(Source.model_construct(location=location, domain=domain), settings)
     name = "stdin" if location == "-" else public_name(location)
-    origin = Origin(name, settings, source.domain, notices=notices or Notices())
-    # A bookmark would not know a row again under the time that it was given.
-    read_one = partial(read_file, progress=progress, bookmarks=None if time else bookmarks)
-    records = _read(location, origin, dated_by_file(read_one) if time == "modified" else read_one)
+    origin = Origin(name, settings, source.domain, notices=notices or Notices(), progress=progress)
+    records = _read(location, origin, read_one)
     if isinstance(time, date):
         moment = time if isinstance(time, datetime) else datetime.combine(time, datetime.min.time())
         moment = moment.replace(tzinfo=moment.tzinfo or settings.timezone)
-        records = (dated(record, moment) for record in records)
-    for record in records:
-        if source.full_text and isinstance(record, Document):
-            from streamterm.sources.remote.responses import with_full_text
+        records = (_dated(record, moment) for record in records)
+    if source.full_text:
+        from streamterm.sources.remote.responses import with_full_text
 
-            yield with_full_text(record, settings)
-        else:
-            yield record
+        records = (with_full_text(record, settings) for record in records)
+    try:
+        with os_errors_as_bad_source():
+            yield from records
+    except BadSource as error:
+        raise StreamtermError(f"Cannot read {name}: {error}.") from None
     if notices is None:
         origin.notices.log(name)
 
 
-def _read(location: str, origin: Origin, read_one: Reader) -> Iterator[Parsed]:
-    try:
-        if location == "-":
-            yield from read_standard_input(origin)
-        elif is_url(location):
-            yield from _read_url(location, origin)
-        elif "://" in location:
-            raise BadSource("only http and https addresses are read")
-        elif is_opml(location):
-            yield from _read_subscriptions(location, origin)
-        elif Path(location).is_dir():
-            members = list(files_in(Path(location)))
-            if not members:
-                raise BadSource("the folder holds no files")
-            for path, folder in members:
-                yield from read_member(path, folder, origin, read_one)
-        else:
-            yield from read_one(Path(location), origin)
-    except BadSource as error:
-        raise StreamtermError(f"Cannot read {origin.name}: {error}.") from None
-    except OSError as error:
-        raise StreamtermError(f"Cannot read {origin.name}: {error.strerror}.") from None
+def _read(location: str, origin: Origin, read_one: FileReader) -> Iterator[Parsed]:
+    if location == "-":
+        yield from read_open(sys.stdin.buffer, "", origin)
+    elif live(location):
+        from streamterm.sources.remote.responses import read_subscriptions, read_url
+
+        yield from (read_url if is_url(location) else read_subscriptions)(location, origin)
+    elif "://" in location:
+        raise BadSource("only http and https addresses are read")
+    elif not Path(location).is_dir():
+        yield from read_one(Path(location), origin)
+    elif members := list(files_in(Path(location))):
+        for path, folder in members:
+            yield from read_member(path, folder, origin, read_one)
+    else:
+        raise BadSource("the folder holds no files")
 
 
-def _read_url(location: str, origin: Origin) -> Iterator[Parsed]:
-    from streamterm.sources.remote.fetching import fetch
-    from streamterm.sources.remote.responses import read_response
-
-    if names_a_feed(location):
-        origin = replace(origin, expects_records=True)
-    response = fetch(location, allow_private=origin.settings.allow_private_links)
-    return read_response(response, origin)
-
-
-def _read_subscriptions(location: str, origin: Origin) -> Iterator[Parsed]:
-    def read_feed(source: Source) -> list[Parsed]:
-        feed = replace(
-            origin, name=public_name(source.location), domain=source.domain, expects_records=True
-        )
-        records: list[Parsed] = []
-        try:
-            records.extend(_read_url(source.location, feed))
-        except BadSource as error:
-            records.append(feed.rejection(str(error)))
-        return records
-
-    pool = ThreadPoolExecutor(8)
-    try:
-        for records in pool.map(read_feed, expand(Source(location=location, domain=origin.domain))):
-            yield from records
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+def _dated(record: Parsed, time: datetime) -> Parsed:
+    """Give that time to a document which has none."""
+    if not isinstance(record, Document) or isinstance(record.time, datetime):
+        return record
+    # Without an id, it would be a new document each time that it is fed with a later time.
+    return record.model_copy(update={"time": time, "id": record.id or digest_of(record)})

@@ -3,6 +3,8 @@
 import logging
 import threading
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 log = logging.getLogger(__name__)
 
@@ -19,6 +21,15 @@ class BadSource(ValueError):
 
 class NotRecords(BadSource):
     """A server has answered with one page or text, where records were expected."""
+
+
+@contextmanager
+def os_errors_as_bad_source() -> Iterator[None]:
+    """Turn an error of the operating system, such as a missing file, into BadSource."""
+    try:
+        yield
+    except OSError as error:
+        raise BadSource((error.strerror or str(error)).lower()) from None
 
 
 class Notices:

@@ -8,7 +8,6 @@ import pytest
 from streamterm.durations import backoff
 from streamterm.errors import StreamtermError, Unavailable
 from streamterm.settings import Source
-from streamterm.sources.following import polling
 from streamterm.sources.following.polling import SourceState, follow
 from tests.servers import eventually
 from tests.sources.samples import ENGLISH, item, page, rss
@@ -46,8 +45,8 @@ class Follower:
         return self.load(*self.saved)
 
     @contextmanager
-    def following(self, *locations, **options):
-        every, stop = timedelta(milliseconds=5), threading.Event()
+    def following(self, *locations, every=timedelta(milliseconds=5), **options):
+        stop = threading.Event()
         sources = [Source(location=str(at), domain="d", every=every, **options) for at in locations]
         callbacks = {"deliver": self.deliver, "load": self.load, "save": self.save}
         with ThreadPoolExecutor() as pool:
@@ -75,12 +74,13 @@ def test_only_new_entries_are_delivered_even_after_a_restart(site, follower):
     assert follower.state.last_success and "secret" not in str(follower.saved)
 
 
-def test_requests_are_conditional_only_once_delivery_succeeded(site, follower, monkeypatch):
-    monkeypatch.setattr(polling, "_OUTAGE_PAUSE_SECONDS", 0)
+def test_requests_are_conditional_only_once_delivery_succeeded(site, follower):
     site.pages["/feed"] = lambda request: (
         (304, {}, "") if request.headers["If-None-Match"] else (200, {"ETag": "1"}, rss(item("a")))
     )
     follower.faults.append(Unavailable("down"))
+    with pytest.raises(Unavailable), follower.following(f"{site.url}/feed") as running:
+        running.exception(30)
     with follower.following(f"{site.url}/feed"):
         follower.await_polls()
     assert [headers["If-None-Match"] for _, headers in site.requests[:3]] == [None, None, "1"]

@@ -1,7 +1,10 @@
 """A file that grows gives what it would have given if it had been read only at the end."""
 
 import json
+import os
+import time
 from contextlib import suppress
+from datetime import timedelta
 from itertools import pairwise
 from pathlib import Path
 
@@ -11,8 +14,9 @@ from hypothesis import strategies as st
 
 from streamterm.models.documents import Correction, Document, digest_of
 from streamterm.settings import Settings
-from streamterm.sources.files import read_file, read_new
-from streamterm.sources.following.tailing import Bookmark
+from streamterm.sources.files import read_file
+from streamterm.sources.following import polling, tailing
+from streamterm.sources.following.tailing import Bookmark, tail_file
 from streamterm.sources.problems import BadSource
 from streamterm.sources.records import Origin
 from tests.servers import eventually
@@ -32,13 +36,20 @@ FILES = {
 }
 
 
+@pytest.fixture
+def no_wait(monkeypatch):
+    """Every file counts as one that was last written long ago."""
+    monkeypatch.setattr(tailing, "QUIET_SECONDS", 0)
+
+
 def gained(path, bookmark, patient=False):
     records = []
     with suppress(BadSource):
-        records.extend(read_new(path, ORIGIN, bookmark, patient))
+        records.extend(tail_file(path, ORIGIN, bookmark, patient=patient))
     return [record for record in records if isinstance(record, Document)]
 
 
+@pytest.mark.usefixtures("no_wait")
 @pytest.mark.parametrize("name", FILES)
 @given(cuts=st.lists(st.integers(1, 400), max_size=5), patient=st.booleans())
 def test_however_a_file_is_cut_each_row_is_left_once(name, cuts, patient):
@@ -75,6 +86,29 @@ def test_an_array_that_is_saved_again_with_more_sends_only_those():
         assert [document.id for document in gained(path, bookmark)] == [str(count - 1)]
 
 
+def test_a_fresh_table_s_last_row_waits_and_then_counts_whole():
+    path, bookmark = Path("a.csv"), Bookmark()
+    path.write_text("text\none\ntw")
+    sent = gained(path, bookmark) + gained(path, bookmark, patient=True)
+    path.write_text("text\none\ntwo\nthree")
+    sent += gained(path, bookmark, patient=True) + gained(path, bookmark, patient=True)
+    assert [document.text for document in sent] == ["one", "two"]
+    os.utime(path, (0, time.time() - tailing.QUIET_SECONDS))
+    sent += gained(path, bookmark, patient=True)
+    assert [(type(d), d.text) for d in sent] == [(Document, t) for t in ("one", "two", "three")]
+
+
+def test_a_finished_last_row_does_not_wait_for_a_slow_poll(tmp_path, settings, monkeypatch):
+    for module in (polling, tailing):
+        monkeypatch.setattr(module, "QUIET_SECONDS", 0.5)
+    follower, path = Follower(settings), tmp_path / "a.csv"
+    path.write_text("text\none\ntwo")
+    with follower.following(path, every=timedelta(hours=1)):
+        eventually(lambda: len(follower.records) == 2)
+    assert [document.text for document in follower.records] == ["one", "two"]
+
+
+@pytest.mark.usefixtures("no_wait")
 def test_a_writer_that_flushes_in_mid_row_causes_no_corrections():
     path, bookmark, sent = Path("a.csv"), Bookmark(), []
     table = "text\n" + "".join(f"row number {n}\n" for n in range(40)).rstrip()
@@ -84,6 +118,7 @@ def test_a_writer_that_flushes_in_mid_row_causes_no_corrections():
     assert [type(document) for document in sent] == [Document] * 40
 
 
+@pytest.mark.usefixtures("no_wait")
 def test_a_half_row_is_replaced_across_a_restart(tmp_path, settings):
     follower, path = Follower(settings), tmp_path / "a.csv"
     for content in ("text\none\ntw", "text\none\ntwo\nthree"):
@@ -114,6 +149,7 @@ def test_through_kafka_each_row_is_sent_once_and_a_half_is_replaced(shell, kafka
     shell.env |= {"STREAMTERM_KAFKA": kafka_server.address, "STREAMTERM_NAMESPACE": namespace}
     shell.env["STREAMTERM_STORE"] = "sqlite:///counts.db"
     (shell.folder / "a.csv").write_text(HALF)
+    os.utime(shell.folder / "a.csv", (0, 0))
     service = shell.service("run")
     service.logs("Counting documents")
     eventually(lambda: shell.json("status")[0]["documents"] == 2)

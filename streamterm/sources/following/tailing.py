@@ -1,106 +1,139 @@
-"""Tails a file that has grown: it yields the new rows, and a last row that was half written.
+"""Tails a file that grows, so that each of its rows counts once, and whole.
+
+A last row with no line end may be finished or half written, and its bytes cannot tell which. It is
+held back while the file is being written, and counts after that. Should it grow later all the
+same, it is sent as a `Correction`, which replaces the half that was counted.
 
 The file is parsed from its start each time, so this works alike for every format.
 """
 
+import io
+import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
-from typing import Final, TypeAlias
+from typing import Any, Final
 
+from more_itertools import islice_extended
 from pydantic import BaseModel, Field
-from xxhash import xxh3_64, xxh3_64_hexdigest
+from xxhash import xxh3_64
 
 from streamterm.limits import MB
-from streamterm.models.documents import Correction, Document, Parsed, Rejection, digest_of
+from streamterm.models.documents import Correction, Document, Parsed, digest_of, short_digest
+from streamterm.sources.files import read_file, read_open
+from streamterm.sources.formats.sniffing import TABLES, suffix_of
 from streamterm.sources.problems import BadSource
+from streamterm.sources.records import Origin
 
-Record: TypeAlias = Parsed
-
+QUIET_SECONDS: Final = 10.0
+"""A table that was modified more recently than this may still be being written."""
 _LONGEST_TAIL: Final = 50
 _REJECTED: Final = "!"
 
 
 class Bookmark(BaseModel):
-    """A bookmark says how far a file has been read."""
+    """A bookmark says how far a file has been read. It is stored as JSON."""
 
     size: int = 0
     digest: str = ""
-    """Of those bytes."""
+    """A hash of the file's first `size` bytes."""
     settled: int = 0
     """The number of records before the tail."""
     settled_digest: str = xxh3_64().hexdigest()
     tail: list[str] = Field(default_factory=list)
-    """The marks of the last records, which more bytes could still change."""
+    """The digests of the last records, which more bytes could still change."""
     halves: list[str] = Field(default_factory=list)
-    """The marks of documents that have grown into a row which cannot be read yet."""
+    """The digests of documents that have grown into a row which cannot be read yet."""
     has_held: bool = False
     """Whether the last row was left for the next reading."""
 
 
-def record_digest(record: Record) -> str:
-    """Return a digest of exactly this record. A bookmark keeps these as its *marks*."""
-    if isinstance(record, Document):
-        return digest_of(record)
-    said = f"{record.where}\0{record.reason}"
-    return _REJECTED + xxh3_64_hexdigest(said.encode(errors="replace"))
+def read_with_bookmark(
+    path: Path, origin: Origin, bookmarks: dict[str, Bookmark]
+) -> Iterator[Parsed]:
+    """Yield all of a file's records. A table keeps a bookmark while it ends in mid-line."""
+    if suffix_of(path.name) in TABLES and path.is_file():
+        key = short_digest(f"{path.resolve()}\0{origin.domain}")
+        if key in bookmarks or _ends_in_mid_line(path, path.stat().st_size):
+            yield from tail_file(path, origin, bookmarks.setdefault(key, Bookmark()), whole=True)
+            if not _ends_in_mid_line(path, bookmarks[key].size):
+                del bookmarks[key]
+            return
+    yield from read_file(path, origin)
 
 
-def ends_in_mid_line(path: Path, size: int) -> bool:
+def tail_file(
+    path: Path, origin: Origin, bookmark: Bookmark, *, whole: bool = False, patient: bool = False
+) -> Iterator[Parsed]:
+    """Yield the records after the bookmark, and move it. A file that was rewritten is read whole.
+
+    With `whole`, the known records come too, and no row is held back. `patient` says that the
+    bookmark is from the last poll, so that a file which has grown since is being written.
+    """
+    if not path.is_file():  # a named pipe has no past
+        yield from read_file(path, origin)
+        return
+    size, file_digest, has_grown = _measure(path, bookmark)
+    age = time.time() - path.stat().st_mtime
+    is_fresh = suffix_of(path.name) in TABLES and 0 <= age < QUIET_SECONDS
+    is_held = not whole and (is_fresh or (patient and has_grown)) and _ends_in_mid_line(path, size)
+    damage: list[BadSource] = []
+    records, trail = until_damage(_read_prefix(path, size, origin), damage), _Trail()
+    if is_held:
+        known = islice(records, bookmark.settled + len(bookmark.tail))
+        records = chain(known, islice_extended(records, -1))
+    digested = map(trail.add, records)
+
+    settled = xxh3_64()
+    halves = {digest for digest in bookmark.halves + bookmark.tail if digest[0] != _REJECTED}
+    for digest, record in islice(digested, bookmark.settled):
+        settled.update(digest.encode())
+        halves.discard(digest)
+        if whole:
+            yield record
+    tail = list(islice(digested, len(bookmark.tail)))
+    digests = [digest for digest, _ in tail]
+    halves.difference_update(digests)
+    if settled.hexdigest() == bookmark.settled_digest and (has_grown or digests == bookmark.tail):
+        rest = [record for digest, record in tail if whole or digest not in bookmark.tail]
+    else:  # it was rewritten
+        halves.clear()
+        rest = [record for _, record in tail]
+        if not whole:
+            yield from islice(until_damage(_read_prefix(path, size, origin), []), bookmark.settled)
+    for record in chain(rest, (record for _, record in digested)):
+        if halves and isinstance(record, Document):  # the first new document replaces them
+            replaced, halves = sorted(halves - {digest_of(record)}), set()
+            yield from (Correction(**dict(record), replaces=half) for half in replaced)
+            if replaced:
+                continue
+        yield record
+
+    bookmark.halves = sorted(halves)
+    bookmark.size, bookmark.digest, bookmark.has_held = size, file_digest, is_held
+    bookmark.settled, bookmark.settled_digest, bookmark.tail = trail.end()
+    if damage:
+        raise damage[0]
+
+
+def until_damage(records: Iterable[Parsed], damage: list[BadSource]) -> Iterator[Parsed]:
+    """Yield the records that come before any BadSource, and add that to `damage`.
+
+    A JSON array or a feed that is still being written is cut short, but its start counts.
+    """
+    try:
+        yield from records
+    except BadSource as error:
+        damage.append(error)
+
+
+def _ends_in_mid_line(path: Path, size: int) -> bool:
     """Say whether the first `size` bytes of a file stop short of a line's end."""
     with path.open("rb") as file:
         file.seek(max(0, size - 2))
         last = file.read(min(2, size)).rstrip(b"\0")  # which UTF-16 puts after a line's end
     return bool(last) and path.suffix != ".gz" and not last.endswith((b"\n", b"\r"))
-
-
-def tail_file(
-    path: Path,
-    read: Callable[[int], Iterable[Record]],
-    bookmark: Bookmark,
-    *,
-    whole: bool = False,
-    patient: bool = False,
-) -> Iterator[Record]:
-    """Yield the records after the bookmark, and move it. A file that was rewritten is read whole.
-
-    `read` gives the records in so many of the file's first bytes. A record that has grown comes as
-    a Correction. With `whole`, the known records come too. With `patient`, a new last row with no
-    line end waits for the next reading, since a correction makes the store search its documents.
-    """
-    size, digest, has_grown = _measure(path, bookmark)
-    damage: list[BadSource] = []
-    records, trail = _until_damage(read(size), damage), _Trail()
-    is_held = patient and has_grown and ends_in_mid_line(path, size)
-    if is_held:
-        records = _without_last(records, bookmark.settled + len(bookmark.tail))
-    marked = map(trail.add, records)
-
-    settled = xxh3_64()
-    halves = {mark for mark in bookmark.halves + bookmark.tail if not mark.startswith(_REJECTED)}
-    for mark, record in islice(marked, bookmark.settled):
-        settled.update(mark.encode())
-        halves.discard(mark)
-        if whole:
-            yield record
-    tail = list(islice(marked, len(bookmark.tail)))
-    marks = [mark for mark, _ in tail]
-    halves.difference_update(marks)
-    if settled.hexdigest() == bookmark.settled_digest and (has_grown or marks == bookmark.tail):
-        new = [record for mark, record in tail if whole or mark not in bookmark.tail]
-        yield from _corrected(new, halves)
-    else:
-        halves.clear()
-        again = islice(_until_damage(read(size), damage), bookmark.settled)
-        yield from chain(() if whole else again, (record for _, record in tail))
-    yield from _corrected((record for _, record in marked), halves)
-
-    bookmark.halves = sorted(halves)
-    bookmark.size, bookmark.digest, bookmark.has_held = size, digest, is_held
-    bookmark.settled, bookmark.settled_digest, bookmark.tail = trail.end()
-    if damage:
-        raise damage[0]
 
 
 def _measure(path: Path, bookmark: Bookmark) -> tuple[int, str, bool]:
@@ -115,51 +148,33 @@ def _measure(path: Path, bookmark: Bookmark) -> tuple[int, str, bool]:
     return size, digest.hexdigest(), is_same and size > bookmark.size
 
 
-def _corrected(records: Iterable[Record], halves: set[str]) -> Iterator[Record]:
-    """Yield the records. The first document replaces the halves, which empties that set."""
-    for record in records:
-        if not halves or isinstance(record, Rejection):
-            yield record
-            continue
-        others = sorted(halves - {digest_of(record)})
-        halves.clear()
-        yield from (Correction(**dict(record), replaces=half) for half in others)
-        if not others:
-            yield record
+def _read_prefix(path: Path, size: int, origin: Origin) -> Iterator[Parsed]:
+    """Yield the records in a file's first `size` bytes, whatever a writer adds meanwhile."""
 
+    class Prefix(io.FileIO):
+        def readinto(self, buffer: Any) -> int:
+            return super().readinto(memoryview(buffer)[: max(0, size - self.tell())])
 
-def _until_damage(records: Iterable[Record], damage: list[BadSource]) -> Iterator[Record]:
-    """A JSON array or a feed that is still being written is cut short, but its start counts."""
-    try:
-        yield from records
-    except BadSource as error:
-        damage.append(error)
-
-
-def _without_last(records: Iterator[Record], known: int) -> Iterator[Record]:
-    """Leave out the last record, unless it is among the first `known`."""
-    yield from islice(records, known)
-    previous = next(records, None)
-    for record in records:
-        yield previous or record
-        previous = record
+    with io.BufferedReader(Prefix(path)) as file:
+        yield from read_open(file, suffix_of(path.name), origin)
 
 
 class _Trail:
-    """Sums up the records that pass, for the next bookmark."""
+    """Hashes the records as they pass, for the next bookmark."""
 
     def __init__(self) -> None:
         self._count, self._digest, self._tail = 0, xxh3_64(), deque[str]()
 
-    def add(self, record: Record) -> tuple[str, Record]:
-        self._tail.append(mark := record_digest(record))
+    def add(self, record: Parsed) -> tuple[str, Parsed]:
+        digest = digest_of(record) if isinstance(record, Document) else _REJECTED + record.digest
+        self._tail.append(digest)
         if len(self._tail) > _LONGEST_TAIL:
             self._settle()
-        return mark, record
+        return digest, record
 
     def end(self) -> tuple[int, str, list[str]]:
         # A quoted cell that is cut short is rejected, and its further lines pass for rows.
-        while len(self._tail) > 1 and not self._tail[0].startswith(_REJECTED):
+        while len(self._tail) > 1 and self._tail[0][0] != _REJECTED:
             self._settle()
         return self._count, self._digest.hexdigest(), list(self._tail)
 

@@ -2,10 +2,10 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
-from streamterm.decoding import DAMAGED, bounded_lines, damaged
+from streamterm.decoding import DAMAGED, damaged
 from streamterm.limits import MAX_RESPONSE_BYTES, MB
 from streamterm.models.documents import Parsed, Rejection
 from streamterm.sources.fields.mapping import pick
@@ -17,9 +17,9 @@ from streamterm.sources.records import JSON, TOO_DEEP, TOO_LARGE, WORDLESS, Orig
 _BETWEEN_RECORDS = re.compile(r"[\s,\[\]\ufeff\x1a]*")
 
 
-def read_json_lines(text: IO[str], origin: Origin) -> Iterator[Parsed]:
-    """Yield the records on each line. A bad line is rejected, and costs the others nothing."""
-    for number, line in enumerate(bounded_lines(text), 1):
+def read_json_lines(lines: Iterable[str | None], origin: Origin) -> Iterator[Parsed]:
+    """Yield the records in `bounded_lines`. A bad line is rejected, and costs no other line."""
+    for number, line in enumerate(lines, 1):
         if line is None:
             yield origin.rejection(TOO_LARGE, number)
         elif damaged(line):
@@ -69,7 +69,7 @@ def read_json(text: IO[str], origin: Origin) -> Iterator[Parsed]:
 
 
 def _documents(value: Any, origin: Origin, line: int, *, is_reply: bool) -> Iterator[Parsed]:
-    """`is_reply` says that the value may be all that a server said, and not one of many records."""
+    """Yield the records in a JSON value. With `is_reply`, it may be a server's whole reply."""
     if is_json_feed(value):
         yield from read_json_feed(value, origin)
         return
@@ -80,11 +80,11 @@ def _documents(value: Any, origin: Origin, line: int, *, is_reply: bool) -> Iter
         if not pick(value, origin.settings.fields).get("time"):
             yield origin.rejection(f"it is a reply with an error: {refusal!r}", line)
             return
-    if origin.address and value == {}:  # how some servers say that they found nothing
+    if origin.address and value == {}:  # how some servers say that they parsed nothing
         return
     for number, record in enumerate((value,) if records is None else records, 1):
-        found = origin.document(record, line if records is None else f"{line}: item {number}")
-        if type(found) is Rejection and found.reason == WORDLESS:
+        parsed = origin.document(record, line if records is None else f"{line}: item {number}")
+        if type(parsed) is Rejection and parsed.reason == WORDLESS:
             origin.notices.add("Left out {} with no text, such as pictures and likes")
         else:
-            yield found
+            yield parsed

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import PurePath
 from typing import IO, cast
 
-from streamterm.decoding import open_text
+from streamterm.decoding import bounded_lines, open_text
 from streamterm.limits import MAX_RECORD_BYTES, MAX_RESPONSE_BYTES, MB
 from streamterm.models.documents import Parsed
 from streamterm.sources.formats.feeds import read_feed
@@ -136,7 +136,7 @@ def _read_text(text: IO[str], suffix: str, origin: Origin) -> Iterator[Parsed]:
     elif _spans_lines(start, suffix):
         yield from read_json(text, origin)
     elif suffix in _JSON or (is_json_lines(start) and (suffix != ".txt" or start[0] == "{")):
-        yield from read_json_lines(text, origin)
+        yield from read_json_lines(bounded_lines(text), origin)
     elif len(_BINARY.findall(head)) > len(head) / 50:
         raise BadSource("it is not text, a table, JSON, a feed or a page")
     elif has_header(head, origin.settings.fields):  # Excel's "Unicode Text" is a .txt

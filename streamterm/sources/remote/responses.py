@@ -3,15 +3,18 @@
 import io
 import logging
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+
+from more_itertools import flatten
 
 from streamterm.decoding import decode
 from streamterm.limits import MAX_RECORD_BYTES
 from streamterm.models.documents import Document, Parsed
-from streamterm.settings import Settings
+from streamterm.settings import Settings, Source
 from streamterm.sources.formats.articles import extract_page
 from streamterm.sources.formats.sniffing import SUFFIXES, read_stream, suffix_of
-from streamterm.sources.locations import public_name
+from streamterm.sources.locations import expand, names_a_feed, public_name
 from streamterm.sources.problems import BadSource
 from streamterm.sources.records import Origin
 from streamterm.sources.remote.fetching import FetchError, Response, fetch
@@ -19,6 +22,32 @@ from streamterm.sources.remote.fetching import FetchError, Response, fetch
 log = logging.getLogger(__name__)
 
 _SUFFIXES = {"text/html": ".html", "text/csv": ".csv", "text/markdown": ".md"}
+
+
+def read_url(location: str, origin: Origin) -> Iterator[Parsed]:
+    """Fetch a URL, and yield its records. Raises BadSource."""
+    origin = replace(origin, expects_records=origin.expects_records or names_a_feed(location))
+    return read_response(fetch(location, allow_private=origin.settings.allow_private_links), origin)
+
+
+def read_subscriptions(location: str, origin: Origin) -> Iterator[Parsed]:
+    """Yield the records of an OPML file's feeds. One that cannot be read is a rejection."""
+
+    def read_feed(source: Source) -> list[Parsed]:
+        name = public_name(source.location)
+        feed = replace(origin, name=name, domain=source.domain, expects_records=True)
+        records: list[Parsed] = []
+        try:
+            records.extend(read_url(source.location, feed))
+        except BadSource as error:
+            records.append(feed.rejection(str(error)))
+        return records
+
+    feeds, pool = expand(Source(location=location, domain=origin.domain)), ThreadPoolExecutor(8)
+    try:
+        yield from flatten(pool.map(read_feed, feeds))
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
 
 
 def read_response(response: Response, origin: Origin) -> Iterator[Parsed]:
@@ -35,21 +64,18 @@ def read_response(response: Response, origin: Origin) -> Iterator[Parsed]:
     return read_stream(io.BytesIO(response.body), suffix, origin)
 
 
-def with_full_text(document: Document, settings: Settings) -> Document:
+def with_full_text(document: Parsed, settings: Settings) -> Parsed:
     """Return the document with its linked article's text; or as it is, if that cannot be had."""
-    if not document.url:
+    if not isinstance(document, Document) or not document.url:
         return document
     try:
         response = fetch(document.url, supplied=True, allow_private=settings.allow_private_links)
     except FetchError as error:
         log.warning("Kept the summary of %s: %s.", public_name(document.url), error)
         return document
-    if not response.body or len(response.body) > MAX_RECORD_BYTES // 2:
-        return document
-    if "html" not in (response.content_type or "html"):
+    is_page = "html" in (response.content_type or "html")
+    if not (is_page and response.body) or len(response.body) > MAX_RECORD_BYTES // 2:
         return document
     text = str(extract_page(decode(response.body, response.content_type)).get("text", ""))
-    # Less than the summary is a paywall or a notice about cookies.
-    return (
-        document.model_copy(update={"text": text}) if len(text) > len(document.text) else document
-    )
+    is_article = len(text) > len(document.text)  # less is a paywall or a notice about cookies
+    return document.model_copy(update={"text": text}) if is_article else document
