@@ -24,17 +24,19 @@ class Arrival(NamedTuple):
     placing: str | None
     """The tally that says why this is not the document's own time, if it is not."""
     is_other_language: bool
+    arrived_at: float
+    """Its Kafka record's timestamp, or else the clock's time."""
 
     @classmethod
     def of(cls, document: Document, arrived_at: float) -> Self:
-        """Prepare a document. `arrived_at` is its Kafka record's timestamp, or the clock's."""
+        """Clean a document, and decide at which time it counts."""
         features, time = Features.of(document), document.time
         is_other = is_other_language(features.title, " ".join(features.lines))
         if time == "undated":
-            return cls(features, UNDATED, "undated", is_other)
+            return cls(features, UNDATED, "undated", is_other, arrived_at)
         if time is None or (seconds := time.timestamp()) > arrived_at or seconds // DAY == UNDATED:
-            return cls(features, int(arrived_at), "on_arrival", is_other)
-        return cls(features, int(seconds // 1), None, is_other)
+            return cls(features, int(arrived_at), "on_arrival", is_other, arrived_at)
+        return cls(features, int(seconds // 1), None, is_other, arrived_at)
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ def plan_batch(
     buckets, texts = defaultdict(list), defaultdict(list)
     kinds: list[str | None] = []
     outcomes = deduplicate([one[:2] for one in arrivals], fingerprints, migrated=migrated)
-    for (features, time, placing, _), by_domain in zip(arrivals, outcomes, strict=True):
+    for (features, time, placing, *_), by_domain in zip(arrivals, outcomes, strict=True):
         cleaned, kind, is_counted = (features.title, features.lines), None, False
         for one in by_domain:
             if isinstance(one, StoredDocument):

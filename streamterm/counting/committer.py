@@ -31,7 +31,7 @@ def with_settings(rules: Rules, settings: Settings) -> Rules:
 
 
 class Committer:
-    """It brings its settings to the store when it starts, and follows the store's from then on."""
+    """Counts and commits batches. It gives the store its settings once, then follows the store's."""
 
     def __init__(
         self, store: Store, settings: Settings, clock: Callable[[], float] = time.time
@@ -65,7 +65,7 @@ class Committer:
 
     def retract(self, arrivals: Sequence[Arrival]) -> None:
         """Take out the half-written rows that corrections among the arrivals replace."""
-        if marks := replaced_by(self.store, (one.features.document for one in arrivals)):
+        if marks := replaced_by(self.store, arrivals):
             remove(self.store, Removal(marked=True), marks)
             self.refresh()
 
@@ -103,17 +103,17 @@ class Committer:
     def plan(self, arrivals: Sequence[Arrival], tallies: Counter[str], lookup: Lookup) -> Plan:
         """Decide about a batch, under the rules as of the last `refresh`."""
         if self.rules.has_marks:
-            wanted = without_forgotten(self.store, [one.features.document for one in arrivals])
+            wanted = without_forgotten(self.store, arrivals)
             tallies = tallies + Counter(forgotten=len(arrivals) - len(wanted))
-            arrivals = [arrivals[place] for place in wanted]
+            arrivals = wanted
         epoch, migrated = self._epoch or "", self.rules.migrated
         plan, stored = plan_batch(
             arrivals, Fingerprints(lookup), tallies, epoch=epoch, migrated=migrated
         )
         # Read after the look-ups, so that a document comes after all that it has matched.
         self._arrivals = max(self._arrivals, self.store.head().arrivals)
-        for one in stored:
-            one.entry = one.entry._replace(arrival=self._arrivals)
+        for document in stored:
+            document.entry = document.entry._replace(arrival=self._arrivals)
             self._arrivals += 1
         return plan
 

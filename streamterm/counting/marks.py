@@ -1,11 +1,15 @@
-"""The marks that keep a forgotten document out, however often it is polled or replayed."""
+"""Makes and matches the marks that keep a forgotten document out, even if it is sent again."""
 
 import json
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
+from itertools import compress
+from operator import itemgetter
 from typing import Final, NamedTuple, Self
 
+from more_itertools import flatten
 from xxhash import xxh3_128_hexdigest
 
+from streamterm.counting.batches import Arrival
 from streamterm.dedup.identity import canonical_url
 from streamterm.models.documents import Correction, Document, digest_of, is_from
 from streamterm.store.protocol import Store
@@ -13,10 +17,11 @@ from streamterm.store.snapshot import Snapshot, read_blocks
 
 FORGOTTEN: Final = "forgotten"
 """The kind of note that a mark is. Its value has the document's source, link and id."""
+_NAMED: Final = ("source", "url", "id")
 
 
 class Selection(NamedTuple):
-    """The documents that have one of the sources, one of the links and one of the ids, if given."""
+    """Selects the documents that have one of the sources, links and ids, where those are given."""
 
     sources: Sequence[str] = ()
     urls: Sequence[str] = ()
@@ -40,7 +45,7 @@ class Selection(NamedTuple):
 
 
 def _leads_to(given: str, url: str | None) -> bool:
-    """A link with no query also stands for its forms with tracking parameters."""
+    """Say whether a link with no query is `url` without its tracking parameters."""
     return "?" not in given and bool(url) and canonical_url(given) == canonical_url(url)
 
 
@@ -59,11 +64,24 @@ def marks_of(document: Document) -> list[str]:
     return [own_mark(document), _digest(document.source, canonical_url(document.url), words)]
 
 
-def without_forgotten(store: Store, documents: Sequence[Document]) -> list[int]:
-    """Return the places of the documents that have no mark."""
+def without_forgotten(store: Store, arrivals: Sequence[Arrival]) -> list[Arrival]:
+    """Return the arrivals that have no mark.
+
+    The mark of a replaced row keeps out only what was sent before its correction, and comes late
+    or is replayed. What is sent afterwards is a file that was put back, and lifts the mark.
+    """
+    documents = [arrival.features.document for arrival in arrivals]
     marks = [[digest_of(document), *marks_of(document)] for document in documents]
-    found = store.notes(FORGOTTEN, [mark for some in marks for mark in some])
-    return [place for place, some in enumerate(marks) if found.keys().isdisjoint(some)]
+    notes = store.notes(FORGOTTEN, list(flatten(marks)))
+    lifted = {
+        digest: None
+        for arrival, (digest, *_) in zip(arrivals, marks, strict=True)
+        if digest in notes and arrival.arrived_at > _replaced_at(notes[digest])
+    }
+    if lifted:
+        store.put_notes(FORGOTTEN, lifted)
+    standing = notes.keys() - lifted
+    return list(compress(arrivals, map(standing.isdisjoint, marks)))
 
 
 def is_marked(document: Document, marks: Container[str]) -> bool:
@@ -71,12 +89,24 @@ def is_marked(document: Document, marks: Container[str]) -> bool:
     return own_mark(document) in marks or digest_of(document) in marks
 
 
-def replaced_by(store: Store, documents: Iterable[Document]) -> dict[str, bytes]:
-    """Return the marks that corrections ask for, and that the store does not have yet."""
-    marks = [one.replaces for one in documents if isinstance(one, Correction)]
-    known = store.notes(FORGOTTEN, marks) if marks else {}
-    note = json.dumps(dict.fromkeys(["source", "url", "id"])).encode()  # which nothing selects
-    return {mark: note for mark in marks if mark not in known}
+def replaced_by(store: Store, arrivals: Sequence[Arrival]) -> dict[str, bytes]:
+    """Return the marks that corrections among the arrivals ask for, and the store still lacks."""
+    times = {
+        document.replaces: arrival.arrived_at
+        for arrival in arrivals
+        if isinstance(document := arrival.features.document, Correction)
+    }
+    notes = store.notes(FORGOTTEN, list(times)) if times else {}
+    return {
+        mark: json.dumps(dict.fromkeys(_NAMED) | {"replaced_at": time}).encode()
+        for mark, time in times.items()
+        if time > _replaced_at(notes.get(mark, b"{}"))
+    }
+
+
+def _replaced_at(note: bytes) -> float:
+    """Return when a row's correction arrived. Version 0.2 did not note it."""
+    return float(json.loads(note).get("replaced_at", 0))
 
 
 def selected(store: Store, snapshot: Snapshot, selection: Selection) -> Iterator[Document]:
@@ -95,8 +125,8 @@ def marks_for(document: Document) -> dict[str, bytes]:
 
 def marks_selected(store: Store, selection: Selection) -> dict[str, bytes]:
     """Return the stored marks of the documents that are selected."""
-    notes = store.notes(FORGOTTEN).items()
-    return {mark: note for mark, note in notes if selection.has(**json.loads(note))}
+    notes, named = store.notes(FORGOTTEN).items(), itemgetter(*_NAMED)
+    return {mark: note for mark, note in notes if selection.has(*named(json.loads(note)))}
 
 
 def _digest(*fields: object) -> str:

@@ -11,7 +11,6 @@ from streamterm.counting.committer import Committer
 from streamterm.counting.embedded import add_chunks
 from streamterm.maintenance import corrections
 from streamterm.maintenance.recount import begin_recount, recount_parts
-from streamterm.models.documents import Correction, digest_of
 from streamterm.models.parts import LEDGER
 from streamterm.sources.records import to_document
 from streamterm.store.protocol import Change
@@ -215,15 +214,3 @@ def test_the_command_says_how_many_and_asks(shell):
     assert shell.json("top")[0]["documents"] == 1
     assert "2 documents may be fed" in shell("forget", "--undo", "--source", "a.example").stderr
     assert "Counted 2 documents" in shell("feed", "news.jsonl").stderr
-
-
-@pytest.mark.parametrize("batches", ["h f", "hf", "f h", "h f hf"])
-def test_a_row_that_has_grown_replaces_its_half_in_any_order(batches):
-    memory = Memory()
-    half = to_document(note("a", text="The council met on Mon"), memory.settings)
-    full = Correction(
-        **dict(half) | {"text": "The council met at the quay."}, replaces=digest_of(half)
-    )
-    chunks = [[{"h": half, "f": full}[name] for name in batch] for batch in batches.split()]
-    add_chunks(chunks, Committer(memory.store, memory.settings))
-    assert [match.sentence for match in memory.search("council")] == [full.text]
