@@ -3,8 +3,9 @@
 import secrets
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import accumulate, groupby
 from typing import Final, NamedTuple, Self
+
+from more_itertools import constrained_batches
 
 from streamterm.analysis.analyzer import Analyzer, Text
 from streamterm.dedup.lines import text_to_count
@@ -15,13 +16,13 @@ from streamterm.store.document_blobs import Role, StoredDocument, encode_documen
 from streamterm.store.protocol import Blobs, new_token
 
 REBUILT_CHARACTERS: Final = 1_500_000
-"""Parts are rebuilt and committed together, up to the work of so much text."""
+"""The most characters of text in the parts that are rebuilt and committed together."""
 
 _analyzer = lru_cache(2)(Analyzer)
 
 
 class Texts(NamedTuple):
-    """All that one part's counters are made from."""
+    """Holds all the texts that one part's counters are made from."""
 
     all: tuple[Text, ...]
     echoes: tuple[Text, ...]
@@ -30,7 +31,7 @@ class Texts(NamedTuple):
     def of(cls, stored: Sequence[StoredDocument], texts: Sequence[Text] | None = None) -> Self:
         """Gather the documents' texts. They are cleaned again, unless they are given."""
         texts = texts or list(map(text_to_count, stored))
-        is_echo = (one.role and one.role & Role.ECHO and not one.is_copy for one in stored)
+        is_echo = (doc.role and doc.role & Role.ECHO and not doc.is_copy for doc in stored)
         return cls(tuple(texts), tuple(t for t, echo in zip(texts, is_echo, strict=True) if echo))
 
 
@@ -62,11 +63,11 @@ def new_part(
     """Return the index entry and the blobs for some documents of one bucket."""
     blobs = {
         DOCUMENTS: encode_documents(stored),
-        LEDGER: encode_ledger([one.entry for one in stored]),
+        LEDGER: encode_ledger([doc.entry for doc in stored]),
     }
     if counters is not None:
         blobs[COUNTERS] = counters
-    counted = [one for one in stored if not one.is_copy]
+    counted = [doc for doc in stored if not doc.is_copy]
     part = Part(
         id=new_token(),
         domain=stored[0].domain,
@@ -75,10 +76,10 @@ def new_part(
         blobs=tuple(blobs),
         stored=len(stored),
         documents=len(counted),
-        shared=sum(bool(one.role & Role.SHARED) for one in counted if one.role),
-        first=min(one.time for one in stored),
-        last=max(one.time for one in stored),
-        characters=sum(len(one.document.title) + len(one.document.text) for one in stored),
+        shared=sum(bool(doc.role & Role.SHARED) for doc in counted if doc.role),
+        first=min(doc.time for doc in stored),
+        last=max(doc.time for doc in stored),
+        characters=sum(len(doc.document.title) + len(doc.document.text) for doc in stored),
         written_at=written_at,
         tag=secrets.randbits(64),
         generation=generation,
@@ -88,10 +89,11 @@ def new_part(
 
 def in_batches(parts: Sequence[Part]) -> Iterator[list[Part]]:
     """Yield the parts in order, as many at a time as are rebuilt in one commit."""
-    # Each part and each document is some work, however little text it has.
-    sizes = accumulate(part.characters + 200 * part.stored + 3000 for part in parts)
-    batches = groupby(zip(parts, sizes, strict=True), lambda pair: pair[1] // REBUILT_CHARACTERS)
-    return ([part for part, _ in pairs] for _, pairs in batches)
+
+    def work(part: Part) -> int:  # each part and each document is some, however short its text
+        return part.characters + 200 * part.stored + 3000
+
+    return map(list, constrained_batches(parts, REBUILT_CHARACTERS, get_len=work, strict=False))
 
 
 def rebuilt(
@@ -100,8 +102,8 @@ def rebuilt(
     """Return the parts that take the others' places. Each keeps its state, and its age."""
     counted = {old: Texts.of(stored) for old, stored in parts.items() if COUNTERS in old.blobs}
     counters = dict(zip(counted, count_texts(rules, list(counted.values())), strict=True))
-    found = []
+    replacements = []
     for old, stored in parts.items():
         part, blobs = new_part(stored, counters.get(old), old.written_at, rules.generation)
-        found.append((part._replace(state=old.state), blobs))
-    return found
+        replacements.append((part._replace(state=old.state), blobs))
+    return replacements

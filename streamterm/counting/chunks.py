@@ -1,14 +1,16 @@
-"""Cutting a stream of records into batches."""
+"""Cuts a stream of records into chunks, each of which is counted and committed at once."""
 
 import queue
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Final, TypeAlias
+
+from more_itertools import constrained_batches
 
 from streamterm.models.documents import Parsed, Rejection
 
-Chunk: TypeAlias = list[Parsed]
+Chunk: TypeAlias = Sequence[Parsed]
 
 CHUNK_RECORDS: Final = 8000
 """A commit to SQLite rewrites most pages of its index of fingerprints, so few commits are best."""
@@ -17,19 +19,9 @@ PATIENCE_SECONDS: Final = 0.5
 _READ_AHEAD: Final = 100
 
 
-def chunks(records: Iterable[Parsed | None]) -> Iterator[Chunk]:
-    """Yield the records in lists of bounded size. A None ends the current one, even if empty."""
-    chunk: Chunk = []
-    size = 0
-    for record in records:
-        if record is not None:
-            chunk.append(record)
-            size += size_of(record)
-        if record is None or len(chunk) >= CHUNK_RECORDS or size >= CHUNK_CHARACTERS:
-            yield chunk
-            chunk, size = [], 0
-    if chunk:
-        yield chunk
+def chunks(records: Iterable[Parsed]) -> Iterator[Chunk]:
+    """Yield the records in chunks of bounded size."""
+    return constrained_batches(records, CHUNK_CHARACTERS, CHUNK_RECORDS, size_of, strict=False)
 
 
 def size_of(record: Parsed) -> int:
@@ -39,9 +31,10 @@ def size_of(record: Parsed) -> int:
     return (len(record.title) + len(record.text)) * len(record.domains)
 
 
-def with_pauses(records: Iterable[Parsed], stop: threading.Event) -> Iterator[Parsed | None]:
-    """Yield the records, and a None now and then, so that a slow stream's are not held back."""
+def live_chunks(records: Iterable[Parsed], stop: threading.Event) -> Iterator[Chunk]:
+    """Yield chunks of a slow stream, which holds no record back for long, until `stop` is set."""
     waiting: queue.Queue[Parsed | BaseException] = queue.Queue(_READ_AHEAD)
+    remaining = _READ_AHEAD + 1  # what was read before the stop is still counted
 
     def read() -> None:
         try:
@@ -51,22 +44,22 @@ def with_pauses(records: Iterable[Parsed], stop: threading.Event) -> Iterator[Pa
         except BaseException as error:
             waiting.put(error)
 
+    def until(deadline: float) -> Iterator[Parsed]:
+        nonlocal remaining
+        while remaining and (seconds := deadline - time.monotonic()) > 0:
+            remaining -= stop.is_set()
+            try:
+                item = waiting.get(timeout=seconds)
+            except queue.Empty:
+                remaining = 0 if stop.is_set() and waiting.empty() else remaining
+                return
+            if isinstance(item, StopIteration):
+                remaining = 0
+            elif isinstance(item, BaseException):
+                raise item
+            else:
+                yield item
+
     threading.Thread(target=read, daemon=True).start()
-    pause_at = time.monotonic() + PATIENCE_SECONDS
-    after_stop = waiting.maxsize + 1  # what was read before the stop is still counted
-    item: Parsed | BaseException | None
-    while after_stop:
-        after_stop -= stop.is_set()
-        try:
-            item = waiting.get(timeout=max(0.01, pause_at - time.monotonic()))
-        except queue.Empty:
-            item = StopIteration() if stop.is_set() else None
-        if isinstance(item, StopIteration):
-            return
-        if isinstance(item, BaseException):
-            raise item
-        if item is not None:
-            yield item
-        if time.monotonic() >= pause_at:
-            yield None
-            pause_at = time.monotonic() + PATIENCE_SECONDS
+    while remaining:
+        yield from chunks(until(time.monotonic() + PATIENCE_SECONDS))

@@ -1,4 +1,4 @@
-"""The way in for documents: to Kafka if there is one, and else straight into the store."""
+"""Takes documents in: to Kafka if there is one, and else straight into the store."""
 
 import logging
 import threading
@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 
-from streamterm.counting.chunks import Chunk, chunks, with_pauses
+from streamterm.counting.chunks import Chunk, chunks, live_chunks
 from streamterm.counting.rejections import note_rejections
 from streamterm.errors import Unavailable
 from streamterm.health import Health, Retry
@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 _REJECTIONS_NOTED = 1000
 _BOOKMARKS = "bookmarks"
-"""The kind of note that holds one for a table that `feed` has read."""
+"""The kind of note that holds the bookmark of a table that `feed` has read."""
 
 
 class Ingester:
@@ -34,13 +34,13 @@ class Ingester:
             from streamterm.counting.producer import Producer
 
             producer = Producer(settings)
-            self._take, self.close = (lambda some, _: producer.send(some)), producer.close
+            self._take, self.close = (lambda batches, _: producer.send(batches)), producer.close
         else:
             from streamterm.counting.committer import Committer
             from streamterm.counting.embedded import add_chunks
 
             committer = Committer(store(), settings)
-            self._take = lambda some, processes: add_chunks(some, committer, processes)
+            self._take = lambda batches, processes: add_chunks(batches, committer, processes)
             self.close = lambda: None
 
     def take(self, records: Iterable[Parsed], processes: int = 1) -> Counter[str]:
@@ -49,7 +49,7 @@ class Ingester:
 
         def watched() -> Iterator[Chunk]:
             for chunk in chunks(records):
-                rejections.extend(one for one in chunk if isinstance(one, Rejection))
+                rejections.extend(record for record in chunk if isinstance(record, Rejection))
                 yield chunk
 
         with self._lock:
@@ -64,7 +64,7 @@ class Ingester:
     def stream(self, records: Iterable[Parsed], stop: threading.Event) -> Counter[str]:
         """Take records as they come, and wait out outages."""
         retry, tallies = Retry("Feeding", self._health, stop), Counter[str]()
-        for chunk in filter(None, chunks(with_pauses(records, stop))):
+        for chunk in live_chunks(records, stop):
             tallies += retry.persist(partial(self.take, chunk))
         return tallies
 
