@@ -60,22 +60,22 @@ def plan_batch(
     migrated: bool,
 ) -> tuple[Plan, list[StoredDocument]]:
     """Find what is new, both to the batch and to the store. Also returns that in its order."""
-    tallies = tallies + Counter(other_language=sum(one.is_other_language for one in arrivals))
-    arrivals, in_order = [one for one in arrivals if not one.is_other_language], []
+    tallies = tallies + Counter(other_language=sum(a.is_other_language for a in arrivals))
+    arrivals, in_order = [arrival for arrival in arrivals if not arrival.is_other_language], []
     buckets, texts = defaultdict(list), defaultdict(list)
     kinds: list[str | None] = []
-    outcomes = deduplicate([one[:2] for one in arrivals], fingerprints, migrated=migrated)
+    outcomes = deduplicate([arrival[:2] for arrival in arrivals], fingerprints, migrated=migrated)
     for (features, time, placing, *_), by_domain in zip(arrivals, outcomes, strict=True):
         cleaned, kind, is_counted = (features.title, features.lines), None, False
-        for one in by_domain:
-            if isinstance(one, StoredDocument):
-                bucket, text = (one.domain, time // HOUR), text_to_count(one, cleaned)
-                buckets[bucket].append(one)
+        for outcome in by_domain:
+            if isinstance(outcome, StoredDocument):
+                bucket, text = (outcome.domain, time // HOUR), text_to_count(outcome, cleaned)
+                buckets[bucket].append(outcome)
                 texts[bucket].append(text)
-                in_order.append(one)
+                in_order.append(outcome)
                 kind, is_counted = "copies", is_counted or not text.is_copy
-            elif one == "changed":
-                kind = kind or one
+            elif outcome == "changed":
+                kind = kind or outcome
         kinds += ("documents", placing) if is_counted else ("duplicates", kind)
     tallies.update(filter(None, kinds))
     gathered = [Texts.of(stored, texts[bucket]) for bucket, stored in buckets.items()]

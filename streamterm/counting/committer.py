@@ -31,7 +31,7 @@ def with_settings(rules: Rules, settings: Settings) -> Rules:
 
 
 class Committer:
-    """Counts and commits batches. It gives the store its settings once, then follows the store's."""
+    """Counts and commits batches. It stores its settings at the start, then follows the store's."""
 
     def __init__(
         self, store: Store, settings: Settings, clock: Callable[[], float] = time.time
@@ -48,18 +48,18 @@ class Committer:
         """Catch up with the store's rules. Raises Busy while documents are being taken out."""
         while self.store.head().epoch != self._epoch:
             epoch, rules = settled_rules(self.store)
-            own = rules._replace(**self.rules.counting())
-            if own != rules and (self._epoch is None or rules.tagger is None):
+            wanted = rules._replace(**self.rules.counting())
+            if wanted != rules and (self._epoch is None or rules.tagger is None):
                 self._require_analysis(rules)
-                if not (new := self.store.fence(epoch, own)):
+                if not (new := self.store.fence(epoch, wanted)):
                     continue
                 if rules.tagger and self.store.domains():
                     log.warning(
                         "The dictionary or the tagger has changed, and only documents counted from "
                         "now on follow it. To apply it to all, run `streamterm recount`."
                     )
-                epoch, rules = new, own
-            elif own != rules:
+                epoch, rules = new, wanted
+            elif wanted != rules:
                 log.warning("Counting follows the store's new dictionary, tagger or analysis.")
             self._epoch, self.rules = epoch, rules
 

@@ -1,4 +1,4 @@
-"""The counting loop: records from Kafka into the store, each exactly once."""
+"""Runs the loop that counts records from Kafka into the store, each exactly once."""
 
 import logging
 import threading
@@ -51,9 +51,9 @@ class Consumer:
         self._expected: dict[Partition, str | None] = {}
         """Each partition's offset, as it was last read from the store or written to it."""
         self._gaps: dict[Partition, str] = {}
-        """Those found when partitions were placed, and not yet tallied."""
+        """The gaps that were found when seeking, and are not yet tallied."""
         self._lags: dict[Partition, int] = {}
-        """Of every partition, whoever has it."""
+        """The lag of every partition, including those of other consumers."""
 
     def rewind(self, topics: Sequence[str]) -> None:
         """Move the topics' stored offsets back to their starts, for every consumer."""
@@ -83,10 +83,10 @@ class Consumer:
         self._rejections.flush()
 
     def step(self) -> bool:
-        """Poll once, and commit what came. True if that wrote anything."""
+        """Poll once, and commit what came. Say whether that wrote anything."""
         self._rejections.flush_if_due()
         try:
-            self._place()
+            self._seek_new_partitions()
             poll = self._log.poll()
             self._follow_rules()
             has_written = self._commit(poll.records, poll.positions)
@@ -100,20 +100,20 @@ class Consumer:
             raise
         return has_written
 
-    def _place(self) -> None:
+    def _seek_new_partitions(self) -> None:
         if partitions := self._log.without_position():
             stored = self._store.offsets()
             if self._look_at_topics():
                 raise _Overtaken
             self._main_topic = offsets.main_topic(self._store, stored, self._topics)
             for partition in partitions:
-                extent, found = self._extents[partition.topic], stored.get(str(partition))
+                extent, last = self._extents[partition.topic], stored.get(str(partition))
                 if partition.number not in extent.ends:
                     continue
-                offset, gap = offsets.resume_at(found, extent, partition.number)
-                if found is None and offset:
+                offset, gap = offsets.resume_at(last, extent, partition.number)
+                if last is None and offset:
                     gap = f"the store has no offset, and Kafka has deleted those before {offset}"
-                self._expected[partition] = found
+                self._expected[partition] = last
                 self._gaps[partition] = gap or ""
                 self._log.seek(partition, offset)
 
@@ -158,8 +158,8 @@ class Consumer:
         self, records: list[Record], rejected: list[Record], tombstones: list[Record]
     ) -> None:
         every, bad, deleted = (
-            Counter(record.partition.topic for record in some)
-            for some in (records, rejected, tombstones)
+            Counter(record.partition.topic for record in kind)
+            for kind in (records, rejected, tombstones)
         )
         for topic, number in every.items():
             others = Counter(rejected=bad[topic], tombstones=deleted[topic])
@@ -198,15 +198,15 @@ class Consumer:
         is_new = self._look_at_topics()
         self._surveyed_at = now = self._committer.clock()
         self._lags = offsets.lags(stored, self._extents)
-        own = [*poll.positions, *self._log.without_position()]
-        self._health.lag = {partition: self._lags.get(partition, 0) for partition in own}
+        assigned = [*poll.positions, *self._log.without_position()]
+        self._health.lag = {partition: self._lags.get(partition, 0) for partition in assigned}
         since = self._health.waiting_since
-        self._health.waiting_since = {p: since.get(p, now) for p in own if self._lags.get(p)}
+        self._health.waiting_since = {p: since.get(p, now) for p in assigned if self._lags.get(p)}
         if is_new or any(stored.get(str(p)) != self._expected[p] for p in poll.positions):
             raise _Overtaken
 
     def _look_at_topics(self) -> bool:
-        """Look at the topics again, and say whether any documents are in a new one."""
+        """Read the topics' extents again, and say whether any topic was created again."""
         before, self._extents = self._extents, self._log.extents()
         self._marks_end = self._log.forgotten_end()
         return any(before[name].topic_id != now.topic_id for name, now in self._extents.items())

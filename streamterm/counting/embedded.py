@@ -35,9 +35,9 @@ Given = TypeVar("Given")
 Result = TypeVar("Result")
 
 FEW_CHUNKS: Final = 3
-"""Fewer are counted sooner than workers could start."""
+"""Fewer chunks than this are counted sooner than workers could start."""
 SHORT_DOCUMENT: Final = 600
-"""Most of the work on one of fewer characters is this process's, so workers do not repay theirs."""
+"""For documents of fewer characters than this, most work is the parent's and workers do not pay."""
 
 
 class _Pending(NamedTuple):
@@ -84,16 +84,16 @@ def _plan(
     """Plan each batch as if those still pending were stored, as they will be before it is."""
 
     def lookup(keys: Sequence[bytes]) -> dict[bytes, bytes]:
-        found = committer.store.lookup(keys)
+        known = committer.store.lookup(keys)
         for claimed in (earlier.plan.fingerprints.claimed for earlier in pending):
-            found.update((key, claimed[key]) for key in claimed.keys() & keys)
-        return found
+            known.update((key, claimed[key]) for key in claimed.keys() & keys)
+        return known
 
     for tallies, cleaned in chunks:
         when_free(committer.refresh)
         when_free(partial(committer.retract, cleaned))
         admit = committer.admitter(part[0].domain for p in pending for part in p.plan.parts)
-        arrivals = [one for one in cleaned if admit(one.features.document)]
+        arrivals = [arrival for arrival in cleaned if admit(arrival.features.document)]
         if refused := len(cleaned) - len(arrivals):
             log.error("Rejected %d of the documents: %s.", refused, TOO_MANY_DOMAINS)
             tallies["rejected"] += refused
@@ -114,7 +114,7 @@ class _WorkerPool:
     """Runs pure functions in a pool of processes, or in this one."""
 
     def __init__(self, processes: int) -> None:
-        """One process means this one."""
+        """Start a pool, unless `processes` is 1."""
         self._ahead = processes + 1
         context = multiprocessing.get_context("spawn")  # a fork would copy other threads' locks
         self._pool = (

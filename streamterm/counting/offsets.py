@@ -1,4 +1,4 @@
-"""How a partition's offset is written in the store: with the id of the topic that it is in."""
+"""Reads and writes a partition's stored offset, which carries the id of its topic."""
 
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Final
@@ -34,7 +34,7 @@ def resume_at(stored: str | None, extent: "Extent", partition: int) -> tuple[int
 
 
 def lags(stored: Mapping[str, str], extents: Mapping[str, "Extent"]) -> dict[Partition, int]:
-    """`stored` must have been read before `extents`, or it may seem to be past a log's end."""
+    """Return each partition's lag. Read `stored` first, or it may seem to be past a log's end."""
     return {
         p: extent.ends[p.number] - resume_at(stored.get(str(p)), extent, p.number)[0]
         for p, extent in _partitions(extents)

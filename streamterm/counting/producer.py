@@ -1,4 +1,4 @@
-"""Sending documents to Kafka."""
+"""Sends documents to Kafka."""
 
 import logging
 from collections import Counter
@@ -43,7 +43,7 @@ class Producer:
 
     def _message(self, document: Document) -> Message:
         """Make a record whose topic or key names its domain, if the mapping says that they do."""
-        key, given = _label_of(document), document.domains
+        key, given = _key_of(document), document.domains
         if self._mapped == KEY:
             key, given = document.domains[0], document.domains[:1]
         elif self._mapped == TOPIC:
@@ -57,7 +57,7 @@ class Producer:
         return Message(key.encode(), document.to_json(), ((CANONICAL_HEADER, b"1"),))
 
 
-def _label_of(document: Document) -> str:
-    """A document's versions get one key, so that they reach one consumer, in order."""
+def _key_of(document: Document) -> str:
+    """Return the key of a record. A document's versions share it, so they stay in order."""
     label = document.url or (f"{document.source}\0{document.id}" if document.id else document.text)
     return xxh3_128_hexdigest((label or document.title).encode())

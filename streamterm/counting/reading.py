@@ -9,7 +9,7 @@ from streamterm.limits import MAX_RECORD_BYTES
 from streamterm.models.documents import Document
 from streamterm.settings import BadSetting, Settings
 from streamterm.sources.confluent.envelopes import UNCHANGED, unwrap
-from streamterm.sources.confluent.registry import Registry, TimeTypes
+from streamterm.sources.confluent.registry import SchemaRegistry, TimeTypes
 from streamterm.sources.problems import BadRecord
 from streamterm.sources.records import TOO_LARGE, parse_json, record_text, to_document
 
@@ -26,7 +26,7 @@ class RecordReader:
 
     def __init__(self, settings: Settings, domain: str | None = None) -> None:
         self._settings, self._domain = settings, domain
-        self._registry = Registry(settings.schema_registry)
+        self._registry = SchemaRegistry(settings.schema_registry)
         self._paths = set(settings.fields.values())
         self._maps_key = any(path.partition(".")[0] == KEY for path in self._paths)
         if domain is not None:

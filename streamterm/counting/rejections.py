@@ -33,14 +33,15 @@ class RejectionLog:
 
     def add(self, rejections: Iterable[Rejection]) -> None:
         """Log those of the rejections that there is room for."""
-        for one in rejections:
+        for rejection in rejections:
             if not self._told:
                 self._began = self._clock()
-            if (kind := _kind_of(one.reason)) in self._told or len(self._told) >= LINES_A_PERIOD:
+            kind = _kind_of(rejection.reason)
+            if kind in self._told or len(self._told) >= LINES_A_PERIOD:
                 self._untold += 1
             else:
                 self._told.add(kind)
-                log.warning("Rejected %s: %s", one.where, one.reason)
+                log.warning("Rejected %s: %s", rejection.where, rejection.reason)
 
     def flush_if_due(self) -> None:
         """End the period, if its time is up."""
@@ -66,9 +67,9 @@ def latest_rejections(store: Store) -> list[LatestRejection]:
 def note_rejections(store: Store, rejections: Sequence[Rejection]) -> None:
     """Keep the latest reasons. Of two processes that do so at the same moment, one prevails."""
     now, latest = datetime.now(UTC).replace(microsecond=0), dict[str, LatestRejection]()
-    new = [LatestRejection(at=now, where=one.where, reason=one.reason) for one in rejections]
-    for one in [*reversed(new), *latest_rejections(store)]:
-        latest.setdefault(_kind_of(one.reason), one)
+    new = [LatestRejection(at=now, where=r.where, reason=r.reason) for r in rejections]
+    for rejection in [*reversed(new), *latest_rejections(store)]:
+        latest.setdefault(_kind_of(rejection.reason), rejection)
     store.put_notes(_KIND, {_NAME: _LIST.dump_json([*latest.values()][:REASONS_KEPT])})
 
 
@@ -78,5 +79,5 @@ def clear_rejections(store: Store) -> None:
 
 
 def _kind_of(reason: str) -> str:
-    """Reasons that differ only in a number or a quoted value are one."""
+    """Return a reason without its numbers and quoted values, so that like reasons are equal."""
     return _PARTICULARS.sub("", reason)

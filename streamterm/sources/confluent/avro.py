@@ -23,7 +23,7 @@ class AvroSchema:
             raise BadRecord("is not valid Avro") from None
         types = list(_types_in(list(self._named.values())))
         # A few bytes could claim any number of such items, and reading them would never end.
-        if any(one["type"] == "array" and self._takes_no_room(one["items"]) for one in types):
+        if any(kind["type"] == "array" and self._takes_no_room(kind["items"]) for kind in types):
             raise BadRecord("has an array of items that hold nothing")
         self.time_types: dict[str, str] = {
             field["name"]: str(kind["connect.name"])
@@ -43,7 +43,7 @@ class AvroSchema:
             raise BadRecord("does not fit its Avro schema: check schema_registry") from None
 
     def _parse(self, schema: Any) -> Any:
-        """Only a record keeps the named types that it refers to, so any schema is put in one."""
+        """Parse a schema inside a record, since only a record keeps the types that it refers to."""
         field = {"name": "value", "type": schema}
         whole = {"type": "record", "name": f"_Whole{len(self._named)}", "fields": [field]}
         return fastavro.parse_schema(whole, self._named)
@@ -68,8 +68,8 @@ def _read(data: bytes, schema: Any) -> Any:
 def _types_in(schema: Any) -> Iterator[dict[str, Any]]:
     """Yield each type that is spelled out as an object."""
     if isinstance(schema, list):
-        for one in schema:
-            yield from _types_in(one)
+        for kind in schema:
+            yield from _types_in(kind)
     elif isinstance(schema, dict):
         yield schema
         fields = [field["type"] for field in schema.get("fields", ())]
@@ -77,12 +77,12 @@ def _types_in(schema: Any) -> Iterator[dict[str, Any]]:
 
 
 def _plain(value: Any) -> Any:
-    """Times, UUIDs and decimals become text, and so do bytes that are UTF-8."""
+    """Return a value with its times, UUIDs, decimals and bytes as text."""
     match value:
         case str() | int() | float() | None:
             return value
         case dict():
-            return {name: _plain(one) for name, one in value.items()}
+            return {name: _plain(item) for name, item in value.items()}
         case list():
             return list(map(_plain, value))
         case bytes():

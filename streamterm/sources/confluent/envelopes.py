@@ -47,8 +47,8 @@ def unwrap(value: Any, time_types: Mapping[str, str], paths: Iterable[str]) -> A
         value[name] = _as_time(value[name], time_types[name])
     for envelope in envelopes:
         outer = [path for path in paths if path.partition(".")[0] in envelope]
-        found = pick(envelope, {f"@{path}": path for path in outer}) if outer else {}
-        value = {path: found[f"@{path}"] for path in outer if f"@{path}" in found} | value
+        picked = pick(envelope, {f"@{path}": path for path in outer}) if outer else {}
+        value = {path: picked[f"@{path}"] for path in outer if f"@{path}" in picked} | value
     return value
 
 

@@ -31,8 +31,8 @@ class _Schema(NamedTuple):
     time_types: TimeTypes
 
 
-class Registry:
-    """This fetches and keeps schemas. No message quotes its address, which may hold a password."""
+class SchemaRegistry:
+    """Fetches and caches schemas. No message quotes its address, which may hold a password."""
 
     def __init__(self, address: str | None) -> None:
         self._address = address

@@ -50,17 +50,16 @@ def pick(record: Mapping[str, Any], mapped: Mapping[str, str]) -> dict[str, Any]
         if field == "time" and isinstance(value, str) and _CLOCK.fullmatch(value):
             clock = value  # exports often give the day in a column of its own
             continue
-        if field == "time" and (
-            type(value) is bool or value in ("true", "false")
-        ):  # "published": true
-            continue
+        if field == "time" and (type(value) is bool or value in ("true", "false")):
+            continue  # as in "published": true
         # Under another name than the field's own, an object is more likely something else.
         if rank < ranks.get(field, len(_MEANINGS)) and (name == field or type(value) is not dict):
             values[field], ranks[field] = value, rank
     if clock:
-        values["time"] = _at(values.get("time"), clock)
+        values["time"] = _with_clock(values.get("time"), clock)
     if known := service_fields(record):
         if "source" in known and "id" in values and "source" not in mapped:
+            # Store format 1 knew a post by this, and its fingerprints must go on matching.
             values["former_source"] = values.get("source", "")
         values |= known
     for field, path in mapped.items():
@@ -101,7 +100,7 @@ def list_names(names: Iterable[str]) -> str:
     return ", ".join(shown[:30]) + (", …" if len(shown) > 30 else "") or "nothing"
 
 
-def _at(day: Any, clock: str) -> Any:
+def _with_clock(day: Any, clock: str) -> Any:
     if day is None:
         return clock
     day = day.removesuffix(" 00:00:00") if isinstance(day, str) else day  # a workbook's days
@@ -116,7 +115,7 @@ def _follow(value: Any, path: str) -> Any:
     if isinstance(value, list):
         step, _, rest = path.partition(".")
         if not step.isdecimal():
-            return [found for item in value if (found := _follow(item, path)) is not _ABSENT]
+            return [inner for item in value if (inner := _follow(item, path)) is not _ABSENT]
         if int(step) >= len(value):
             return _ABSENT
         return _follow(value[int(step)], rest) if rest else value[int(step)]

@@ -83,7 +83,7 @@ def _runs(page: Any, count: int) -> list[list[Any]]:
         raw.FPDFText_GetMatrix(page, start, matrix)
         xs, ys = [x.value, box.left, box.right], [-y.value, -box.top, -box.bottom]
         for _ in range(turns):
-            xs, ys = ys, [-one for one in xs]
+            xs, ys = ys, [-edge for edge in xs]
         size = raw.FPDFText_GetFontSize(page, start) * math.hypot(matrix.c, matrix.d)
         # A font that the file draws itself may state any size.
         return _Piece(start, end, xs[0], max(xs), ys[0], max(size, abs(ys[1] - ys[2]) / 2))
@@ -106,16 +106,17 @@ def _runs(page: Any, count: int) -> list[list[Any]]:
         # Signs in another font, such as quotation marks in Chinese, may come after their line.
         if any(after.left < before.right - before.size for before, after in pairwise(line)):
             line = [piece(n, n + 1) for word in line for n in range(word.start, word.end)]
-            line.sort(key=lambda one: one.left)
-        main = max(line, key=lambda one: one.right - one.left)
+            line.sort(key=lambda word: word.left)
+        main = max(line, key=lambda word: word.right - word.left)
         gaps = [after.left - before.right for before, after in pairwise(line)]
         narrowest = min(gaps) if len(gaps) > 1 else 0
-        for before, one in zip([None, *line], line, strict=False):
-            if before and (space := between(before, one, narrowest)) is not None:
-                runs[-1][0] += space + text[one.start : one.end]
-                runs[-1][2] = one.right
+        for before, word in zip([None, *line], line, strict=False):
+            written = text[word.start : word.end]
+            if before and (space := between(before, word, narrowest)) is not None:
+                runs[-1][0] += space + written
+                runs[-1][2] = word.right
             else:
-                runs.append([text[one.start : one.end], one.left, one.right, main.level, main.size])
+                runs.append([written, word.left, word.right, main.level, main.size])
     return runs
 
 

@@ -63,12 +63,12 @@ def _margins(page: list[TextRun]) -> set[TextRun]:
         return set()
     size = median(run.size for run in page)
     usual = min(median(steps), 1.8 * size)
-    found: set[TextRun] = set()
+    margin_runs: set[TextRun] = set()
     for inward, gaps in ((rows, steps), (rows[::-1], steps[::-1])):
         depth = max((n for n, gap in enumerate(gaps[:3], 1) if gap > 1.2 * usual), default=0)
         is_small = all(run.size < 0.9 * size for run in inward[0])
-        found.update(run for row in inward[: max(depth, is_small)] for run in row)
-    return found
+        margin_runs.update(run for row in inward[: max(depth, is_small)] for run in row)
+    return margin_runs
 
 
 def _rows(runs: list[TextRun]) -> list[list[TextRun]]:
@@ -103,8 +103,8 @@ def _lines(page: list[TextRun]) -> Iterator[TextRun]:
     def column(run: TextRun) -> int:
         return sum(run.left > edge - 3 * run.size for edge in edges)
 
-    for is_wide, some in groupby(rows, spans):
-        runs = [run for row in some for run in row]
+    for is_wide, band in groupby(rows, spans):
+        runs = [run for row in band for run in row]
         yield from map(_merged, _rows(runs if is_wide else sorted(runs, key=column)))
 
 

@@ -100,7 +100,7 @@ def _read_table(rows: Iterable[Row], origin: Origin) -> Iterator[Parsed]:
 
 
 def _without_rounded_id(record: Parsed) -> Parsed:
-    """Excel saves a long id as 1.73E+18, which many rows then share."""
+    """Drop an id that Excel has saved as 1.73E+18, which many rows then share."""
     if isinstance(record, Document) and _ROUNDED.fullmatch(record.id or ""):
         return record.model_copy(update={"id": None})
     return record
@@ -111,8 +111,8 @@ def _find_header(top: Sequence[Row], origin: Origin) -> tuple[int, list[str]]:
     rows = [[] if isinstance(cells, str) else list(map(_cell_text, cells)) for _, cells in top]
     start = max(range(len(rows)), key=lambda index: _header_strength(rows[index], mapped))
     if not _header_strength(rows[start], mapped):
-        found = list_names(max(rows[:5], key=lambda row: sum(map(bool, row))))
-        raise BadSource(f"it has no column of text among {found}. Set fields.text to one of them")
+        columns = list_names(max(rows[:5], key=lambda row: sum(map(bool, row))))
+        raise BadSource(f"it has no column of text among {columns}. Set fields.text to one of them")
     names = rows[start]
     fields = _fields(names, mapped)
     for field, name in mapped.items():
@@ -151,7 +151,7 @@ def _sample(head: str, delimiter: str) -> list[list[str]]:
 
 
 def _csv_rows(text: IO[str], delimiter: str) -> Iterator[Row]:
-    """A quote that never closes costs at most its own line, not the rows that follow it."""
+    """Yield the rows. A quote that never closes costs its own line, and not those after it."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
     source = enumerate(bounded_lines(text), 1)
     again: deque[tuple[int, str | None]] = deque()

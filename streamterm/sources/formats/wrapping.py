@@ -95,7 +95,7 @@ def surely_goes_on(line: str, after: str) -> bool:
 
 def first_word(line: str) -> str:
     """Return what would have had to fit at the end of the line before."""
-    return found[0] if (found := _FIRST_WORD.match(line.lstrip())) else ""
+    return word[0] if (word := _FIRST_WORD.match(line.lstrip())) else ""
 
 
 def columns_of(text: str) -> int:
@@ -164,14 +164,14 @@ def _fullest(widths: list[int], share: float, least: int) -> tuple[int, int]:
 
 
 def _goes_on(line: str, after: str, width: int) -> bool:
-    own = columns_of(line)
-    if own > 1.2 * width or not may_go_on(line, after):
+    columns = columns_of(line)
+    if columns > 1.2 * width or not may_go_on(line, after):
         return False
     if surely_goes_on(line, after):
-        return own >= width / 2
+        return columns >= width / 2
     if after.startswith("\u3000") and not line.startswith("\u3000\u3000\u3000"):
         return False  # a Chinese paragraph's indent
-    filled = max(own, 2 * len(line) * bool(_WIDE.search(line)))
+    filled = max(columns, 2 * len(line) * bool(_WIDE.search(line)))
     return filled + 1 + columns_of(first_word(after)) >= _FULL * width
 
 

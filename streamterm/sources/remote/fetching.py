@@ -19,9 +19,9 @@ from streamterm.sources.problems import BadSource
 
 USER_AGENT = f"streamterm/{version('streamterm')} (feed reader)"
 TIMEOUT_SECONDS = 20.0
-"""For a connection, and for each read."""
+"""The longest wait for a connection, and for each read."""
 DEADLINE_SECONDS = 60.0
-"""For a whole body."""
+"""The longest time that reading a whole body may take."""
 _REDIRECTS = 5
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 
@@ -43,12 +43,12 @@ class Response:
     """A response is a server's whole answer, after any redirects."""
 
     body: bytes | None
-    """None if it has not changed since the validators were given."""
+    """It is None if it has not changed since the validators were given."""
     content_type: str
     validators: dict[str, str]
     """The headers that make the next request conditional."""
     url: str
-    """Where the redirects led."""
+    """The URL that the redirects led to."""
 
 
 def fetch(
@@ -68,7 +68,8 @@ def fetch(
         for _ in range(_REDIRECTS + 1):
             named = not supplied and url.host == first.host
             headers = {"User-Agent": USER_AGENT, "Accept-Encoding": "gzip", **(validators or {})}
-            if first.auth and _may_share_credentials(first, url):
+            is_same_server = (url.host, url.port) == (first.host, first.port)
+            if first.auth and is_same_server and url.scheme in (first.scheme, "https"):
                 headers |= urllib3.make_headers(basic_auth=credentials(first))
             pool, target = _route(url, guarded=not (named or allow_private))
             headers["Host"] = url.netloc or ""
@@ -97,8 +98,8 @@ def is_public(address: str) -> bool:
 
 def public_address(host: str) -> str:
     """Return an address of `host`, or raise FetchError unless all of them are public."""
-    found = socket.getaddrinfo(host.strip("[]"), None, type=socket.SOCK_STREAM)
-    addresses = [str(entry[4][0]) for entry in found]
+    entries = socket.getaddrinfo(host.strip("[]"), None, type=socket.SOCK_STREAM)
+    addresses = [str(entry[4][0]) for entry in entries]
     if not all(map(is_public, addresses)):
         raise FetchError("it leads to a private address. Set allow_private_links to permit that")
     return addresses[0]
@@ -109,13 +110,6 @@ def _web_url(location: str) -> Url:
     if url.scheme not in ("http", "https") or not url.host:
         raise FetchError("it is not an http or https address")
     return url
-
-
-def _may_share_credentials(first: Url, url: Url) -> bool:
-    return (url.host, url.port) == (first.host, first.port) and url.scheme in (
-        first.scheme,
-        "https",
-    )
 
 
 def _route(url: Url, *, guarded: bool) -> tuple[urllib3.PoolManager, str]:
@@ -148,13 +142,11 @@ def _read(response: urllib3.BaseHTTPResponse, url: str) -> Response:
     if response.status == 304:
         return Response(None, "", {}, url)
     if not 200 <= response.status < 300:
-        wait = retry_after_seconds(headers)
         start = b""
         with suppress(exceptions.HTTPError, OSError):
             start = response.read1(1024, decode_content=True) if response.status == 404 else b""
-        raise FetchError(
-            f"the server answered HTTP {response.status}", wait, response.status, start
-        )
+        reason = f"the server answered HTTP {response.status}"
+        raise FetchError(reason, retry_after_seconds(headers), response.status, start)
     body = bytearray()
     deadline = time.monotonic() + DEADLINE_SECONDS
     while chunk := response.read1(65536, decode_content=True):
