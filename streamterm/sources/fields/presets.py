@@ -7,6 +7,7 @@ of what it repeats, with its own author and time.
 
 import re
 from collections.abc import Mapping
+from functools import cache
 from typing import Any, Final
 
 NO_POST: Final[dict[str, Any]] = {"title": None, "text": None}
@@ -111,13 +112,18 @@ def _post(record: Mapping[str, Any], preset: Mapping[str, str], **computed: Any)
 
 def _first(record: Any, paths: str) -> Any:
     """Return the first string or number at one of the dotted paths, which spaces separate."""
-    for path in paths.split():
+    for path in _split(paths):
         value = record
-        for name in path.split("."):
+        for name in path:
             value = value.get(name) if isinstance(value, dict) else None
         if value and type(value) in (str, int):
             return value
     return None
+
+
+@cache
+def _split(paths: str) -> list[list[str]]:
+    return [path.split(".") for path in paths.split()]
 
 
 def _objects(value: Any) -> list[dict[str, Any]]:
