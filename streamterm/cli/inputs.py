@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Literal, Self
 
 from streamterm.cli.output import plural, tell
 from streamterm.errors import StreamtermError
-from streamterm.models.documents import Document, Rejection
+from streamterm.models.documents import Document, Parsed, Rejection
 from streamterm.settings import Settings
 
 if TYPE_CHECKING:
-    from streamterm.sources.tailing import Bookmark
+    from streamterm.sources.following.tailing import Bookmark
 
 
 class Inputs:
@@ -54,7 +54,7 @@ class Inputs:
     def __exit__(self, *_: object) -> None:
         self._exits.close()
 
-    def records(self) -> Iterator[Document | Rejection]:
+    def records(self) -> Iterator[Parsed]:
         """Yield every source's records, and tell the user of each one that is rejected."""
         from streamterm.sources import read
 

@@ -24,17 +24,19 @@ class Arrival(NamedTuple):
     placing: str | None
     """The tally that says why this is not the document's own time, if it is not."""
     is_other_language: bool
+    arrived_at: float
+    """Its Kafka record's timestamp, or else the clock's time."""
 
     @classmethod
     def of(cls, document: Document, arrived_at: float) -> Self:
-        """Prepare a document. `arrived_at` is its Kafka record's timestamp, or the clock's."""
+        """Clean a document, and decide at which time it counts."""
         features, time = Features.of(document), document.time
         is_other = is_other_language(features.title, " ".join(features.lines))
         if time == "undated":
-            return cls(features, UNDATED, "undated", is_other)
+            return cls(features, UNDATED, "undated", is_other, arrived_at)
         if time is None or (seconds := time.timestamp()) > arrived_at or seconds // DAY == UNDATED:
-            return cls(features, int(arrived_at), "on_arrival", is_other)
-        return cls(features, int(seconds // 1), None, is_other)
+            return cls(features, int(arrived_at), "on_arrival", is_other, arrived_at)
+        return cls(features, int(seconds // 1), None, is_other, arrived_at)
 
 
 @dataclass(frozen=True)
@@ -58,22 +60,22 @@ def plan_batch(
     migrated: bool,
 ) -> tuple[Plan, list[StoredDocument]]:
     """Find what is new, both to the batch and to the store. Also returns that in its order."""
-    tallies = tallies + Counter(other_language=sum(one.is_other_language for one in arrivals))
-    arrivals, in_order = [one for one in arrivals if not one.is_other_language], []
+    tallies = tallies + Counter(other_language=sum(a.is_other_language for a in arrivals))
+    arrivals, in_order = [arrival for arrival in arrivals if not arrival.is_other_language], []
     buckets, texts = defaultdict(list), defaultdict(list)
     kinds: list[str | None] = []
-    outcomes = deduplicate([one[:2] for one in arrivals], fingerprints, migrated=migrated)
-    for (features, time, placing, _), by_domain in zip(arrivals, outcomes, strict=True):
+    outcomes = deduplicate([arrival[:2] for arrival in arrivals], fingerprints, migrated=migrated)
+    for (features, time, placing, *_), by_domain in zip(arrivals, outcomes, strict=True):
         cleaned, kind, is_counted = (features.title, features.lines), None, False
-        for one in by_domain:
-            if isinstance(one, StoredDocument):
-                bucket, text = (one.domain, time // HOUR), text_to_count(one, cleaned)
-                buckets[bucket].append(one)
+        for outcome in by_domain:
+            if isinstance(outcome, StoredDocument):
+                bucket, text = (outcome.domain, time // HOUR), text_to_count(outcome, cleaned)
+                buckets[bucket].append(outcome)
                 texts[bucket].append(text)
-                in_order.append(one)
+                in_order.append(outcome)
                 kind, is_counted = "copies", is_counted or not text.is_copy
-            elif one == "changed":
-                kind = kind or one
+            elif outcome == "changed":
+                kind = kind or outcome
         kinds += ("documents", placing) if is_counted else ("duplicates", kind)
     tallies.update(filter(None, kinds))
     gathered = [Texts.of(stored, texts[bucket]) for bucket, stored in buckets.items()]

@@ -1,4 +1,4 @@
-"""The way in for documents: to Kafka if there is one, and else straight into the store."""
+"""Takes documents in: to Kafka if there is one, and else straight into the store."""
 
 import logging
 import threading
@@ -7,20 +7,20 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 
-from streamterm.counting.chunks import Chunk, chunks, with_pauses
+from streamterm.counting.chunks import Chunk, chunks, live_chunks
 from streamterm.counting.rejections import note_rejections
 from streamterm.errors import Unavailable
 from streamterm.health import Health, Retry
-from streamterm.models.documents import Document, Rejection
+from streamterm.models.documents import Parsed, Rejection
 from streamterm.settings import Settings, Source
-from streamterm.sources.tailing import Bookmark
+from streamterm.sources.following.tailing import Bookmark
 from streamterm.store.protocol import SOURCES, Store
 
 log = logging.getLogger(__name__)
 
 _REJECTIONS_NOTED = 1000
 _BOOKMARKS = "bookmarks"
-"""The kind of note that holds one for a table that `feed` has read."""
+"""The kind of note that holds the bookmark of a table that `feed` has read."""
 
 
 class Ingester:
@@ -34,22 +34,22 @@ class Ingester:
             from streamterm.counting.producer import Producer
 
             producer = Producer(settings)
-            self._take, self.close = (lambda some, _: producer.send(some)), producer.close
+            self._take, self.close = (lambda batches, _: producer.send(batches)), producer.close
         else:
             from streamterm.counting.committer import Committer
             from streamterm.counting.embedded import add_chunks
 
             committer = Committer(store(), settings)
-            self._take = lambda some, processes: add_chunks(some, committer, processes)
+            self._take = lambda batches, processes: add_chunks(batches, committer, processes)
             self.close = lambda: None
 
-    def take(self, records: Iterable[Document | Rejection], processes: int = 1) -> Counter[str]:
+    def take(self, records: Iterable[Parsed], processes: int = 1) -> Counter[str]:
         """Count or send the records, and return the tallies once every document is durable."""
         rejections: deque[Rejection] = deque(maxlen=_REJECTIONS_NOTED)
 
         def watched() -> Iterator[Chunk]:
             for chunk in chunks(records):
-                rejections.extend(one for one in chunk if isinstance(one, Rejection))
+                rejections.extend(record for record in chunk if isinstance(record, Rejection))
                 yield chunk
 
         with self._lock:
@@ -61,12 +61,10 @@ class Ingester:
                     note_rejections(self._store(), rejections)
         return tallies
 
-    def stream(
-        self, records: Iterable[Document | Rejection], stop: threading.Event
-    ) -> Counter[str]:
+    def stream(self, records: Iterable[Parsed], stop: threading.Event) -> Counter[str]:
         """Take records as they come, and wait out outages."""
         retry, tallies = Retry("Feeding", self._health, stop), Counter[str]()
-        for chunk in filter(None, chunks(with_pauses(records, stop))):
+        for chunk in live_chunks(records, stop):
             tallies += retry.persist(partial(self.take, chunk))
         return tallies
 
@@ -88,11 +86,11 @@ class Ingester:
 
     def poll(self, sources: Sequence[Source], stop: threading.Event) -> None:
         """Read each source again and again, until `stop`."""
-        from streamterm.sources.polling import SourceState, follow
+        from streamterm.sources.following.polling import SourceState, follow
 
         store, persist = self._store(), Retry("Polling", self._health, stop).persist
 
-        def deliver(records: list[Document | Rejection]) -> None:
+        def deliver(records: list[Parsed]) -> None:
             persist(lambda: self.take(records))
             for record in records:
                 if isinstance(record, Rejection):

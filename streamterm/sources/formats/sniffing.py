@@ -3,28 +3,21 @@
 import gzip
 import re
 import zlib
-from collections import deque
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import replace
-from functools import cache
 from pathlib import PurePath
 from typing import IO, cast
 
-from streamterm.decoding import open_text
-from streamterm.limits import MAX_RECORD_BYTES, MAX_RESPONSE_BYTES
-from streamterm.models.documents import Document, Rejection
-from streamterm.sources import lazy
-from streamterm.sources.dating import Dating, Survey
-from streamterm.sources.feeds import read_feed
-from streamterm.sources.json_files import read_json, read_json_lines
-from streamterm.sources.lines import read_whole
-from streamterm.sources.notices import Notices
-from streamterm.sources.records import BadSource, NotRecords, Origin
-from streamterm.sources.times import settled_format
+from streamterm.decoding import bounded_lines, open_text
+from streamterm.limits import MAX_RECORD_BYTES, MAX_RESPONSE_BYTES, MB
+from streamterm.models.documents import Parsed
+from streamterm.sources.formats.feeds import read_feed
+from streamterm.sources.formats.json_files import read_json, read_json_lines
+from streamterm.sources.formats.tables import has_header, read_csv, read_workbook
+from streamterm.sources.problems import BadRecord, BadSource, NotRecords
+from streamterm.sources.records import Origin
 
 HEAD = 65536
-"""How much of a file tells its format."""
+"""The number of characters at the start of a file from which its format is told."""
 
 _JSON = {".json", ".jsonl", ".ndjson"}
 TABLES = {".csv", ".tsv", ".tab"}
@@ -44,9 +37,8 @@ _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _ROOT = re.compile(r"<(?:\w{1,20}:)?([A-Za-z]\w*)")
 _OBJECT_LINE = re.compile(r'^\{ ?".*\}[ \t\r]*$', re.MULTILINE)
 _JSON_START = re.compile(r'\[\s*[{\]]|\{\s*["}]')
-_ASSIGNMENT = re.compile(
-    r"\ufeff?window\.[\w.]+ ?= ?(?=\[)"
-)  # a Twitter archive's files are scripts
+# A Twitter archive's files are scripts.
+_ASSIGNMENT = re.compile(r"\ufeff?window\.[\w.]+ ?= ?(?=\[)")
 _FEED_START = re.compile(r"<(?:rss\s+(?:version|xmlns)|(?:feed|rdf:RDF)\s+xml)")
 
 
@@ -63,24 +55,21 @@ def is_json_lines(head: str) -> bool:
     return _OBJECT_LINE.search(start) is not None
 
 
-def read_stream(file: IO[bytes], suffix: str, origin: Origin) -> Iterator[Document | Rejection]:
+def read_stream(file: IO[bytes], suffix: str, origin: Origin) -> Iterator[Parsed]:
     """Yield the records in a seekable file. Raises BadSource."""
 
-    @cache
-    def survey() -> str | None:
-        """Read the whole file for its times. Only an ambiguous one asks for this."""
-        position, times = file.tell(), Survey(origin.settings)
+    def reread(origin: Origin) -> Iterator[Parsed]:
+        position = file.tell()
         file.seek(0)
-        with suppress(BadSource):
-            deque(_read(file, suffix, replace(origin, file_dating=times, notices=Notices())), 0)
-        file.seek(position)
-        return settled_format(times.times)
+        try:
+            yield from _read(file, suffix, origin)
+        finally:
+            file.seek(position)
 
-    dating = Dating(origin.settings, origin.notices, survey)
-    return _read(file, suffix, replace(origin, file_dating=dating))
+    return _read(file, suffix, origin.rereading(reread))
 
 
-def _read(file: IO[bytes], suffix: str, origin: Origin) -> Iterator[Document | Rejection]:
+def _read(file: IO[bytes], suffix: str, origin: Origin) -> Iterator[Parsed]:
     try:
         if _magic(file).startswith(b"\x1f\x8b"):
             file = cast("IO[bytes]", gzip.GzipFile(fileobj=file, mode="rb"))
@@ -88,12 +77,16 @@ def _read(file: IO[bytes], suffix: str, origin: Origin) -> Iterator[Document | R
         if magic in _OTHER_FORMATS:
             raise BadSource(_OTHER_FORMATS[magic])
         if magic == b"%PDF" or (suffix == ".pdf" and b"%PDF-" in _magic(file, 1024)):
-            yield lazy.office.read_pdf(file, origin)
+            from streamterm.sources.formats.office import read_pdf
+
+            yield read_pdf(file, origin)
         elif magic == b"PK\x03\x04":
-            if lazy.office.is_word(file):
-                yield lazy.office.read_word(file, origin)
+            from streamterm.sources.formats.office import is_word, read_word
+
+            if is_word(file):
+                yield read_word(file, origin)
             else:
-                yield from lazy.tables.read_workbook(file, origin)
+                yield from read_workbook(file, origin)
         elif suffix in _OFFICE:
             raise BadSource(f"it is named {suffix}, but is something else, or is damaged")
         else:
@@ -102,6 +95,8 @@ def _read(file: IO[bytes], suffix: str, origin: Origin) -> Iterator[Document | R
                 yield from _read_text(text, suffix, origin)
             finally:
                 text.detach()  # or it would close the caller's file
+    except BadRecord as error:  # in a file that is one document
+        yield origin.rejection(str(error))
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise BadSource("its gzip data is damaged or cut short") from None
 
@@ -112,7 +107,7 @@ def _magic(file: IO[bytes], length: int = 4) -> bytes:
     return magic
 
 
-def _read_text(text: IO[str], suffix: str, origin: Origin) -> Iterator[Document | Rejection]:
+def _read_text(text: IO[str], suffix: str, origin: Origin) -> Iterator[Parsed]:
     head = text.read(HEAD)
     text.seek(0)
     start = head.lstrip("\ufeff \t\r\n")
@@ -122,45 +117,48 @@ def _read_text(text: IO[str], suffix: str, origin: Origin) -> Iterator[Document 
     root = tag[1].lower() if tag else None
     is_page = root in ("html", "head") or start[:14].lower() == "<!doctype html"
     if root in ("rss", "feed", "rdf"):
-        yield from read_feed(read_whole(text, MAX_RESPONSE_BYTES), origin)
+        yield from read_feed(_read_whole(text, MAX_RESPONSE_BYTES), origin)
     elif not is_page and (stray := _stray_text(head, suffix, origin)):
-        yield from read_feed(read_whole(text, MAX_RESPONSE_BYTES)[stray:], origin)
+        yield from read_feed(_read_whole(text, MAX_RESPONSE_BYTES)[stray:], origin)
     elif root == "opml":
         raise BadSource("it is a list of feeds: save it as a file named *.opml, and give that")
     elif suffix in _FEEDS:
         raise BadSource("it is not an RSS or Atom feed")
     elif suffix in _PAGES or is_page:
-        yield lazy.articles.read_page(_article(text, suffix, origin), origin)
+        yield _read_article(text, ".html", suffix, origin)
     elif suffix in _MARKDOWN:
-        yield lazy.articles.read_markdown(_article(text, suffix, origin), origin)
+        yield _read_article(text, ".md", suffix, origin)
     elif suffix in TABLES:
-        yield from lazy.tables.read_csv(text, head, origin)
+        yield from read_csv(text, head, origin)
     elif assignment := _ASSIGNMENT.match(head):
         text.read(assignment.end())
         yield from read_json(text, origin)
     elif _spans_lines(start, suffix):
         yield from read_json(text, origin)
     elif suffix in _JSON or (is_json_lines(start) and (suffix != ".txt" or start[0] == "{")):
-        yield from read_json_lines(text, origin)
+        yield from read_json_lines(bounded_lines(text), origin)
     elif len(_BINARY.findall(head)) > len(head) / 50:
         raise BadSource("it is not text, a table, JSON, a feed or a page")
-    elif lazy.tables.has_header(head, origin.settings.fields):  # Excel's "Unicode Text" is a .txt
-        yield from lazy.tables.read_csv(text, head, origin)
+    elif has_header(head, origin.settings.fields):  # Excel's "Unicode Text" is a .txt
+        yield from read_csv(text, head, origin)
     else:
-        yield lazy.articles.read_text(_article(text, suffix, origin), origin)
+        yield _read_article(text, ".txt", suffix, origin)
 
 
 def _stray_text(head: str, suffix: str, origin: Origin) -> int:
     """Return the length of what a server printed before a feed, such as a script's warning."""
     may_be_feed = suffix in _FEEDS or not suffix or (origin.address and suffix not in _MARKDOWN)
-    found = may_be_feed and not _JSON_START.match(head.lstrip()) and _FEED_START.search(head)
-    return found.start() if found else 0
+    feed = may_be_feed and not _JSON_START.match(head.lstrip()) and _FEED_START.search(head)
+    return feed.start() if feed else 0
 
 
-def _article(text: IO[str], suffix: str, origin: Origin) -> str:
+def _read_article(text: IO[str], kind: str, suffix: str, origin: Origin) -> Parsed:
+    from streamterm.sources.formats.articles import read_markdown, read_page, read_text
+
     if origin.expects_records or suffix in _JSON | TABLES:
         raise NotRecords("it is a page or a message, where records were expected")
-    return read_whole(text, MAX_RECORD_BYTES)
+    read = {".html": read_page, ".md": read_markdown, ".txt": read_text}[kind]
+    return read(_read_whole(text, MAX_RECORD_BYTES), origin)
 
 
 def _spans_lines(start: str, suffix: str) -> bool:
@@ -169,3 +167,11 @@ def _spans_lines(start: str, suffix: str) -> bool:
         return False
     # In a file named for JSON Lines, a first line that is long or broken is only that.
     return suffix not in (".jsonl", ".ndjson") or bool(re.match(r"\[|\{\s*\n", start))
+
+
+def _read_whole(text: IO[str], limit: int) -> str:
+    """Return all of a text, or raise BadSource if it is longer than `limit`."""
+    content = text.read(limit + 1)
+    if len(content) > limit:
+        raise BadSource(f"it is larger than {limit // MB} MB")
+    return content.encode(errors="ignore").decode()  # without the marks of damaged bytes

@@ -11,8 +11,6 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import Final
 
-from streamterm.sources import lazy
-
 _HAN: Final = "\u2e80-\u9fff\uff00-\uffef"
 _WIDE: Final = re.compile(f"[{_HAN}]")
 _WIDE_OR_QUOTE: Final = re.compile(f"[{_HAN}“”‘’—…]")
@@ -97,7 +95,7 @@ def surely_goes_on(line: str, after: str) -> bool:
 
 def first_word(line: str) -> str:
     """Return what would have had to fit at the end of the line before."""
-    return found[0] if (found := _FIRST_WORD.match(line.lstrip())) else ""
+    return word[0] if (word := _FIRST_WORD.match(line.lstrip())) else ""
 
 
 def columns_of(text: str) -> int:
@@ -166,14 +164,14 @@ def _fullest(widths: list[int], share: float, least: int) -> tuple[int, int]:
 
 
 def _goes_on(line: str, after: str, width: int) -> bool:
-    own = columns_of(line)
-    if own > 1.2 * width or not may_go_on(line, after):
+    columns = columns_of(line)
+    if columns > 1.2 * width or not may_go_on(line, after):
         return False
     if surely_goes_on(line, after):
-        return own >= width / 2
+        return columns >= width / 2
     if after.startswith("\u3000") and not line.startswith("\u3000\u3000\u3000"):
         return False  # a Chinese paragraph's indent
-    filled = max(own, 2 * len(line) * bool(_WIDE.search(line)))
+    filled = max(columns, 2 * len(line) * bool(_WIDE.search(line)))
     return filled + 1 + columns_of(first_word(after)) >= _FULL * width
 
 
@@ -189,6 +187,8 @@ def _is_one_word(start: str, end: str, words: set[str]) -> bool:
     start, end = (unicodedata.normalize("NFKC", part).lower() for part in (start, end))
     if (start + end in words) != (f"{start}-{end}" in words):
         return start + end in words
-    whole, *parts = (lazy.wordfreq.zipf_frequency(word, "en") for word in (start + end, start, end))
+    from wordfreq import zipf_frequency
+
+    whole, *parts = (zipf_frequency(word, "en") for word in (start + end, start, end))
     # Common words are also run together by mistake, so the whole must be common beside its parts.
     return min(parts) < 2 or whole > min(parts) - 2

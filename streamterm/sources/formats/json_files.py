@@ -2,33 +2,24 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
-from streamterm.decoding import damaged
+from streamterm.decoding import DAMAGED, damaged
 from streamterm.limits import MAX_RESPONSE_BYTES, MB
-from streamterm.models.documents import Document, Rejection
-from streamterm.sources.feeds import is_json_feed, read_json_feed
-from streamterm.sources.fields import pick
-from streamterm.sources.lines import DAMAGED, bounded_lines
-from streamterm.sources.records import (
-    JSON,
-    TOO_DEEP,
-    TOO_LARGE,
-    WORDLESS,
-    BadRecord,
-    BadSource,
-    Origin,
-    parse_json,
-)
-from streamterm.sources.replies import records_in, refusal_in
+from streamterm.models.documents import Parsed, Rejection
+from streamterm.sources.fields.mapping import pick
+from streamterm.sources.formats.feeds import is_json_feed, read_json_feed
+from streamterm.sources.formats.replies import records_in, refusal_in
+from streamterm.sources.problems import BadRecord, BadSource
+from streamterm.sources.records import JSON, TOO_DEEP, TOO_LARGE, WORDLESS, Origin, parse_json
 
 _BETWEEN_RECORDS = re.compile(r"[\s,\[\]\ufeff\x1a]*")
 
 
-def read_json_lines(text: IO[str], origin: Origin) -> Iterator[Document | Rejection]:
-    """Yield the records on each line. A bad line is rejected, and costs the others nothing."""
-    for number, line in enumerate(bounded_lines(text), 1):
+def read_json_lines(lines: Iterable[str | None], origin: Origin) -> Iterator[Parsed]:
+    """Yield the records in `bounded_lines`. A bad line is rejected, and costs no other line."""
+    for number, line in enumerate(lines, 1):
         if line is None:
             yield origin.rejection(TOO_LARGE, number)
         elif damaged(line):
@@ -43,7 +34,7 @@ def read_json_lines(text: IO[str], origin: Origin) -> Iterator[Document | Reject
                 yield from _documents(value, origin, number, is_reply=number == 1)
 
 
-def read_json(text: IO[str], origin: Origin) -> Iterator[Document | Rejection]:
+def read_json(text: IO[str], origin: Origin) -> Iterator[Parsed]:
     """Yield the records of a JSON file, holding one at a time, so an array may be of any length."""
     buffer, position, line, brackets = "", 0, 1, 0
     while True:
@@ -77,10 +68,8 @@ def read_json(text: IO[str], origin: Origin) -> Iterator[Document | Rejection]:
         line += buffer.count("\n", start, position)
 
 
-def _documents(
-    value: Any, origin: Origin, line: int, *, is_reply: bool
-) -> Iterator[Document | Rejection]:
-    """`is_reply` says that the value may be all that a server said, and not one of many records."""
+def _documents(value: Any, origin: Origin, line: int, *, is_reply: bool) -> Iterator[Parsed]:
+    """Yield the records in a JSON value. With `is_reply`, it may be a server's whole reply."""
     if is_json_feed(value):
         yield from read_json_feed(value, origin)
         return
@@ -91,11 +80,11 @@ def _documents(
         if not pick(value, origin.settings.fields).get("time"):
             yield origin.rejection(f"it is a reply with an error: {refusal!r}", line)
             return
-    if origin.address and value == {}:  # how some servers say that they found nothing
+    if origin.address and value == {}:  # how some servers say that they parsed nothing
         return
     for number, record in enumerate((value,) if records is None else records, 1):
-        found = origin.document(record, line if records is None else f"{line}: item {number}")
-        if type(found) is Rejection and found.reason == WORDLESS:
+        parsed = origin.document(record, line if records is None else f"{line}: item {number}")
+        if type(parsed) is Rejection and parsed.reason == WORDLESS:
             origin.notices.add("Left out {} with no text, such as pictures and likes")
         else:
-            yield found
+            yield parsed

@@ -10,13 +10,12 @@ from contextlib import closing, suppress
 from itertools import chain, islice
 from typing import IO, Any
 
-from streamterm.decoding import damaged
+from streamterm.decoding import DAMAGED, bounded_lines, damaged
 from streamterm.limits import MAX_RECORD_BYTES, MAX_WORKBOOK_BYTES, MB
-from streamterm.models.documents import Document, Rejection
-from streamterm.sources import lazy
-from streamterm.sources.fields import fold, list_names, meaning_of
-from streamterm.sources.lines import DAMAGED, bounded_lines
-from streamterm.sources.records import TOO_LARGE, BadSource, Origin
+from streamterm.models.documents import Document, Parsed
+from streamterm.sources.fields.mapping import fold, list_names, meaning_of
+from streamterm.sources.problems import BadSource
+from streamterm.sources.records import TOO_LARGE, Origin
 
 _DELIMITERS = ",\t;|"
 _HEADER_ROWS = 50
@@ -26,8 +25,6 @@ _ROUNDED = re.compile(r"\d[.,]\d+[Ee]\+\d\d")
 Row = tuple[object, Sequence[Any] | str]
 """A row's place, and its cells or the reason why it has none."""
 
-csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
-
 
 def has_header(head: str, mapped: Mapping[str, str]) -> bool:
     """Say whether text of unknown format starts with a row of several known columns."""
@@ -35,7 +32,7 @@ def has_header(head: str, mapped: Mapping[str, str]) -> bool:
     return any(_header_strength(row, mapped) > 1 for row in rows)
 
 
-def read_csv(text: IO[str], head: str, origin: Origin) -> Iterator[Document | Rejection]:
+def read_csv(text: IO[str], head: str, origin: Origin) -> Iterator[Parsed]:
     """Yield a record for each row. The delimiter is the one that best fits `head`, the start."""
 
     def fit(delimiter: str) -> tuple[int, int]:
@@ -46,9 +43,10 @@ def read_csv(text: IO[str], head: str, origin: Origin) -> Iterator[Document | Re
     return _read_table(_csv_rows(text, max(_DELIMITERS, key=fit)), origin)
 
 
-def read_workbook(file: IO[bytes], origin: Origin) -> Iterator[Document | Rejection]:
+def read_workbook(file: IO[bytes], origin: Origin) -> Iterator[Parsed]:
     """Yield the rows of every visible sheet that has a column of text. Raises BadSource."""
-    load = lazy.openpyxl.load_workbook  # outside `try`, or a missing library would pass for damage
+    from openpyxl import load_workbook
+
     refusals = []
     try:
         with zipfile.ZipFile(file) as archive:
@@ -59,7 +57,7 @@ def read_workbook(file: IO[bytes], origin: Origin) -> Iterator[Document | Reject
             if sum(member.file_size for member in archive.infolist()) > MAX_WORKBOOK_BYTES:
                 raise BadSource(f"it unpacks to over {MAX_WORKBOOK_BYTES // MB} MB: save it as CSV")
         with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
-            book = load(file, read_only=True, data_only=True)
+            book = load_workbook(file, read_only=True, data_only=True)
         with closing(book):
             sheets: list[Any] = [s for s in book.worksheets if s.sheet_state == "visible"]
             for sheet in sheets:
@@ -79,7 +77,7 @@ def read_workbook(file: IO[bytes], origin: Origin) -> Iterator[Document | Reject
         yield origin.rejection(str(reason), title)
 
 
-def _read_table(rows: Iterable[Row], origin: Origin) -> Iterator[Document | Rejection]:
+def _read_table(rows: Iterable[Row], origin: Origin) -> Iterator[Parsed]:
     filled = (row for row in rows if any(map(_cell_text, row[1])))
     top = list(islice(filled, _HEADER_ROWS))
     if not top:
@@ -101,8 +99,8 @@ def _read_table(rows: Iterable[Row], origin: Origin) -> Iterator[Document | Reje
             yield _without_rounded_id(origin.document(record, place))
 
 
-def _without_rounded_id(record: Document | Rejection) -> Document | Rejection:
-    """Excel saves a long id as 1.73E+18, which many rows then share."""
+def _without_rounded_id(record: Parsed) -> Parsed:
+    """Drop an id that Excel has saved as 1.73E+18, which many rows then share."""
     if isinstance(record, Document) and _ROUNDED.fullmatch(record.id or ""):
         return record.model_copy(update={"id": None})
     return record
@@ -113,8 +111,8 @@ def _find_header(top: Sequence[Row], origin: Origin) -> tuple[int, list[str]]:
     rows = [[] if isinstance(cells, str) else list(map(_cell_text, cells)) for _, cells in top]
     start = max(range(len(rows)), key=lambda index: _header_strength(rows[index], mapped))
     if not _header_strength(rows[start], mapped):
-        found = list_names(max(rows[:5], key=lambda row: sum(map(bool, row))))
-        raise BadSource(f"it has no column of text among {found}. Set fields.text to one of them")
+        columns = list_names(max(rows[:5], key=lambda row: sum(map(bool, row))))
+        raise BadSource(f"it has no column of text among {columns}. Set fields.text to one of them")
     names = rows[start]
     fields = _fields(names, mapped)
     for field, name in mapped.items():
@@ -153,7 +151,8 @@ def _sample(head: str, delimiter: str) -> list[list[str]]:
 
 
 def _csv_rows(text: IO[str], delimiter: str) -> Iterator[Row]:
-    """A quote that never closes costs at most its own line, not the rows that follow it."""
+    """Yield the rows. A quote that never closes costs its own line, and not those after it."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
     source = enumerate(bounded_lines(text), 1)
     again: deque[tuple[int, str | None]] = deque()
     taken: list[tuple[int, str | None]] = []

@@ -1,12 +1,35 @@
-"""Gathers what a user should hear about documents that were read, but perhaps not as meant."""
+"""Defines what can go wrong in reading: a bad record, a bad source, or a doubt worth a notice."""
 
 import logging
 import threading
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 log = logging.getLogger(__name__)
 
 _MOST_KINDS = 10
+
+
+class BadRecord(ValueError):
+    """A record is not a document. The message is the reason."""
+
+
+class BadSource(ValueError):
+    """A file or response cannot be read any further. The message is the reason."""
+
+
+class NotRecords(BadSource):
+    """A server has answered with one page or text, where records were expected."""
+
+
+@contextmanager
+def os_errors_as_bad_source() -> Iterator[None]:
+    """Turn an error of the operating system, such as a missing file, into BadSource."""
+    try:
+        yield
+    except OSError as error:
+        raise BadSource((error.strerror or str(error)).lower()) from None
 
 
 class Notices:
