@@ -18,3 +18,7 @@ class Damaged(StreamtermError):
 
     def __init__(self, message: str = "The store holds damaged data. Restore it.") -> None:
         super().__init__(message)
+
+
+class BadQuery(StreamtermError, ValueError):
+    """A query cannot be read. The message points at the place."""

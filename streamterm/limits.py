@@ -31,3 +31,7 @@ MAX_WORD_BYTES: Final = 16 * MB
 MAX_CONVERSION_BYTES: Final = 1024 * MB
 """The memory of the process that reads one of them."""
 MAX_CONVERSION_SECONDS: Final = 120
+
+MAX_QUERY: Final = 4000
+"""The characters of one query."""
+MAX_QUERY_DEPTH: Final = 10

@@ -11,6 +11,7 @@ from streamterm.decoding import decode
 from streamterm.errors import StreamtermError
 
 _BAR = re.compile(r"[|｜\t]")  # as typed in either language, or as a spreadsheet saves columns
+_QUOTED = re.compile('["“][^"”]*["”]')
 _CHINESE = re.compile(r"[\u3400-\u9fff]")
 # jieba's own lines are `word frequency tag`, and either of the last two may be left out.
 _LINE = re.compile(r"(.+?)(?:(\s+)([0-9]+))?(?:\s+([a-z]{1,4}))?")
@@ -77,7 +78,19 @@ class PhraseLists(NamedTuple):
 
 def read_names(path: Path | None) -> tuple[tuple[str, ...], ...]:
     """Return the names on each line, which are between bars. Lines that share a name are joined."""
-    return _joined([*map(str.strip, _BAR.split(line))] for line in _lines(path))
+    return _joined(map(_names_on, _lines(path)))
+
+
+def _names_on(line: str) -> list[str]:
+    """Split a line at its bars, other than those inside a query's brackets or quotation marks."""
+    names, rest = list[str](), line
+    for bar in _BAR.finditer(line):
+        name = _QUOTED.sub("", rest[: bar.start() - len(line)])
+        if not re.search(r'(?<![^\s(（:])["“]', name) and sum(map(name.count, "(（")) <= sum(
+            map(name.count, ")）")
+        ):
+            names, rest = [*names, rest[: bar.start() - len(line)]], line[bar.end() :]
+    return [name.strip() for name in (*names, rest)]
 
 
 def _joined(lines: Iterable[list[str]]) -> tuple[tuple[str, ...], ...]:

@@ -88,6 +88,8 @@ class Settings(BaseSettings):
     config: UserPath | None = None
     """The settings file, if it is not streamterm.toml in the working directory."""
     store: str = Field(default=f"{SQLITE}streamterm.db", repr=False)
+    index_folder: UserPath | None = None
+    """Where the text index is kept, if not beside a SQLite store or in the user's cache."""
     kafka: str | None = None
     kafka_options: dict[str, Any] = Field(default_factory=dict, repr=False)
     namespace: Name = "streamterm"
@@ -266,7 +268,7 @@ def _anchor_paths(values: dict[str, Any], folder: Path) -> None:
                 table[key] = f"{scheme}{folder / Path(path).expanduser()}"
 
     anchor(values, "store", SQLITE)
-    for key in ("dictionary", "blocklist", "aliases", "watchlist"):
+    for key in ("index_folder", "dictionary", "blocklist", "aliases", "watchlist"):
         anchor(values, key)
     for key in ("ssl_cafile", "ssl_certfile", "ssl_keyfile"):
         anchor(values.get("kafka_options"), key)

@@ -18,6 +18,7 @@ settings.load_profile("quick")
 def _no_settings_of_the_developer(monkeypatch, tmp_path):
     for name in [name for name in os.environ if name.startswith("STREAMTERM_")]:
         monkeypatch.delenv(name)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / ".cache"))  # for the index of a Redis
     monkeypatch.chdir(tmp_path)
 
 

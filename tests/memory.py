@@ -13,7 +13,9 @@ from streamterm.lists.explain import Question, explain
 from streamterm.lists.scorer import Scorer
 from streamterm.maintenance import corrections
 from streamterm.maintenance.upkeep import Upkeep
-from streamterm.search.search import search
+from streamterm.search.matches import matches
+from streamterm.search.query import parse
+from streamterm.search.searcher import Searcher
 from streamterm.settings import Settings
 from streamterm.sources.records import to_document
 from streamterm.store.sqlite import SqliteStore
@@ -29,7 +31,7 @@ class Memory:
         self.store = store or SqliteStore(Path(":memory:"), "test", create=True)
         self.tallies, self._ids = Counter(), count()
         self.view = View(self.store, self.settings)
-        self.scorer = Scorer(self.view, lean_scorings=2)  # so that tests meet both kinds of window
+        self.scorer = Scorer(Searcher(self.view))
 
     def add(self, *records, **shared):
         """Each record is a text or a dict. `day` counts from START."""
@@ -47,7 +49,14 @@ class Memory:
         return Memory(self.store, **self.settings.model_dump(exclude_unset=True))
 
     def tend(self, now=0):
-        Upkeep(self.scorer).run(now, thorough=True)
+        Upkeep(self.scorer.reader).run(now, thorough=True)
+        return self
+
+    def indexed(self):
+        """Bring the index up to date, and check that nothing is left to scan."""
+        self.view.refresh()
+        self.scorer.searcher.index.catch_up()
+        assert not self.scorer.searcher.index.survey().backlog
         return self
 
     def forget(self, source=None, url=None, id=None):
@@ -82,11 +91,15 @@ class Memory:
 
     def counts(self, table, domain="news"):
         view = self.view
-        return dict(view.answer(lambda: counts(self.scorer, domain, table, view.reach(None, None))))
+        return dict(view.answer(lambda: counts(view, domain, table, view.reach(None, None))))
 
     def explain(self, term, *domains, window=None):
         return self.view.answer(lambda: explain(self.scorer, Question(term, domains, window)))
 
     def search(self, phrase, *domains, source=None):
         self.view.refresh()
-        return list(search(self.view, phrase, self.view.reach(None, None), domains, source))
+        return list(
+            matches(
+                self.scorer.searcher, parse(phrase, source), self.view.reach(None, None), domains
+            )
+        )

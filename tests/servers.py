@@ -60,7 +60,11 @@ def installed(package):
 
 class Server:
     def __init__(self, name, folder, version=None):
-        self.name, self.folder, self.env = name, folder, dict(os.environ)
+        self.name, self.folder, self.env = (
+            name,
+            folder,
+            os.environ | {"XDG_CACHE_HOME": str(CACHE.parent)},
+        )
         if package := VERSIONS.get(version):
             self.env["REDIS_SERVER"] = str(installed(package) / "bin" / package.partition("=")[0])
         for program in PROGRAMS[name]:

@@ -1,10 +1,7 @@
 """Slow modules are imported on first use, and only by the commands that need them."""
 
-import ast
 import subprocess
 import sys
-from importlib import import_module
-from pathlib import Path
 
 import pytest
 
@@ -21,22 +18,10 @@ def modules_of(shell, *arguments):
     return set(done.stdout.splitlines()[-1].decode().split())
 
 
-@pytest.mark.parametrize("package", ["api"])
-def test_each_module_that_mypy_sees_is_the_one_that_is_loaded(package):
-    lazy = import_module(f"streamterm.{package}.lazy")
-    *_, branches = ast.parse(Path(lazy.__file__).read_text(encoding="utf-8")).body
-    assert branches.body
-    for line in branches.body:
-        for alias in line.names:
-            path = f"{line.module}.{alias.name}" if isinstance(line, ast.ImportFrom) else alias.name
-            assert getattr(lazy, alias.name).__name__ == path
-    assert not hasattr(lazy, "unlisted")
-
-
 def test_a_command_loads_no_other_commands_module(loaded):
     modules = modules_of(loaded, "top")
     assert "streamterm.cli.listing" in modules
-    assert not modules & {"streamterm.cli.feeding", "streamterm.cli.watching", "polars"}
+    assert not modules & {"streamterm.cli.feeding", "streamterm.cli.watching", "numpy"}
 
 
 def test_the_help_loads_nothing_that_only_a_running_command_needs(shell):

@@ -7,13 +7,15 @@ from typing import NamedTuple
 
 from streamterm.alerts.announcer import Announcer
 from streamterm.durations import RISING_WINDOW
-from streamterm.lists.scorer import SCORER_BYTES, Scorer
+from streamterm.lists.scorer import Scorer
 from streamterm.lists.story_ids import StoryIds
 from streamterm.models.alerts import Alert
 from streamterm.models.briefs import Watched
 from streamterm.models.documents import OVERALL
 from streamterm.models.parts import HOUR, Span, moment
 from streamterm.models.updates import TermList
+from streamterm.search.searcher import Searcher
+from streamterm.search.watchlist import Watchlist
 from streamterm.windows.periods import end_of
 from streamterm.windows.view import View
 
@@ -49,19 +51,20 @@ def replay(view: View, subscription: Subscription, first: date, last: date) -> I
     """Yield what a watcher that started with the first day would have told, and write nothing."""
     alerts: list[Alert] = []
     announcer = Announcer(alerts.append, subscription.per_day, view.settings.timezone)
-    scorer = Scorer(view, SCORER_BYTES)
-    scorer.story_ids = StoryIds(None)
+    searcher = Searcher(view)
+    scorer, watchlist = Scorer(searcher, StoryIds(None)), Watchlist(searcher)
 
     def announce(hour: int) -> None:
         span = view.span(RISING_WINDOW, moment((hour + 1) * HOUR))
         domains = list(filter(subscription.follows, [*view.snapshot.domains, OVERALL]))
         lists = scorer.rising(domains, span, view.settings.limit)
-        subscription.announce(announcer, lists, partial(scorer.watchlist.figures, only_spikes=True))
+        subscription.announce(announcer, lists, partial(watchlist.figures, only_spikes=True))
 
     view.refresh()
     start, end = (end_of(day, view.settings.timezone) for day in (first - timedelta(1), last))
     # Lists change only when documents come.
     for hour in sorted({part.hour for part in view.snapshot.within(Span(start, end))}):
         view.answer(partial(announce, hour))
+        searcher.repay_scans()
         yield from alerts
         alerts.clear()

@@ -80,14 +80,6 @@ class Analyzer:
         tokens, spans = self.tokenize(list(map(as_phrase, phrases)))
         return tokens.keys(*spans).tolist()
 
-    def forms(self, phrase: str) -> list[str]:
-        """Return a phrase's likely spellings: as it is, and with its last word's other numbers."""
-        start, space, last = as_phrase(phrase).rpartition(" ")
-        (key,) = self.keys([last])
-        if key.isupper():
-            return [start + space + last + ending for ending in ("", "s")]
-        return [start + space + form for form in {last, *languages.word_forms(key)}]
-
     def count(self, groups: Sequence[Sequence[Text]]) -> Iterator[Table]:
         """Yield the sums of each group. A long text that several have is analysed once."""
         uses = Counter(

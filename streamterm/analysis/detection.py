@@ -11,8 +11,9 @@ from itertools import islice
 from math import log10
 from typing import Final
 
-from streamterm.analysis.languages import UNSPACED_LETTERS, frequency_bands
+from streamterm.analysis.languages import UNSPACED_LETTERS
 from streamterm.analysis.languages.english.tagger import is_ordinary
+from streamterm.analysis.languages.frequencies import frequency_bands
 
 SAMPLE_CHARACTERS: Final = 300
 """A longer text is read in several places. It is foreign only if all of them are."""

@@ -5,10 +5,9 @@ from itertools import accumulate
 
 import numpy as np
 
-from streamterm.analysis.languages import splits_words
+from streamterm.analysis.languages.chinese.edges import splits_words
 from streamterm.analysis.spans import Spans
 from streamterm.analysis.tokens import Tokens
-from streamterm.models.strings import text_of
 
 _MAX_TOKENS = 255
 
@@ -33,7 +32,6 @@ class Dictionary:
                     break
                 if keys[start] and keys[end - 1] and phrase.removesuffix(" ") in self._keys:
                     found.append((start, end))
-        text = text_of(tokens.folded.characters) if found else ""
-        starts, ends = tokens.folded.starts, tokens.folded.ends
-        found = [(s, e) for s, e in found if not splits_words(text, starts[s], ends[e - 1])]
-        return Spans(*np.array(found, np.int64).reshape(-1, 2).T)
+        spans = Spans(*np.array(found, np.int64).reshape(-1, 2).T)
+        starts, ends = tokens.folded.starts[spans.starts], tokens.folded.ends[spans.ends - 1]
+        return spans.where(~splits_words(tokens.folded.characters, starts, ends))

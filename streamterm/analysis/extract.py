@@ -8,12 +8,12 @@ import numpy as np
 
 from streamterm.analysis.analyzer import Analyzer, Text
 from streamterm.analysis.clean import clean
-from streamterm.analysis.rows import rows_of
+from streamterm.analysis.rows import rows_of, term_hashes
 from streamterm.analysis.shapes import Describer
 from streamterm.analysis.terms import Terms, Totals
 from streamterm.models.counters import TOTAL, UNSPACED_TOTAL, Column
 from streamterm.models.documents import Document
-from streamterm.models.strings import Floats, Hashes, hashes_of
+from streamterm.models.strings import Floats, Hashes
 from streamterm.scoring import blend
 
 
@@ -37,20 +37,18 @@ def extract(
     """Rank a document's terms against general language."""
     (table,) = analyzer.count([[Text(*clean(document.title, document.text))]])
     rows = rows_of(table)
-    hashes, firsts, places = np.unique(rows.hashes, return_index=True, return_inverse=True)
-    counts = np.array([np.bincount(places, column) for column in rows.counts], np.int64)
-    total, unspaced = (hashes == hashes_of([key]) for key in (TOTAL, UNSPACED_TOTAL))
-    totals = Totals(1, counts[Column.COUNT, total].sum(), counts[Column.COUNT, unspaced].sum())
-    terms = Terms(hashes, rows.terms[firsts], rows.keys[firsts].tolist(), counts, totals)
-    if method == "flr":
-        chosen = np.setdiff1d(terms.on_their_own[0], hashes[total])
-        scores = terms.flr(chosen)
-    else:
-        # A table has its phrases in the order that they first occur.
-        is_phrase = (counts[Column.COUNT] > 0) & ~total & ~unspaced
-        chosen = rows.hashes[np.sort(firsts[is_phrase])]
-        scores = _blend(terms, chosen, analyzer)
-    keep = (scores > 0) & ~np.isin(chosen, hashes_of(analyzer.keys(blocklist)))
+    _, firsts, places = np.unique(rows.hashes, return_index=True, return_inverse=True)
+    counts = np.array([np.bincount(places, column) for column in rows.counts.T], np.int64)
+    totals = term_hashes([TOTAL, UNSPACED_TOTAL])
+    words, unspaced = (counts[Column.COUNT, rows.hashes[firsts] == one].sum() for one in totals)
+    keys = rows.keys[firsts].tolist()
+    terms = Terms(rows.terms[firsts], keys, counts.T, Totals(1, words, unspaced))
+    # A table has its phrases in the order that they first occur.
+    counted = rows.terms[rows.counts[:, Column.TERMS if method == "flr" else Column.COUNT] > 0]
+    chosen = counted[np.sort(np.unique(counted, return_index=True)[1])]
+    chosen = chosen[~np.isin(chosen, totals)]
+    scores = terms.flr(chosen) if method == "flr" else _blend(terms, chosen, analyzer)
+    keep = (scores > 0) & ~np.isin(chosen, term_hashes(analyzer.keys(blocklist)))
     chosen, scores = terms.ranked(chosen[keep], scores[keep], limit)
     occurrences = terms.get(Column.COUNT, chosen)
     return list(map(PageTerm, terms.shown(chosen), scores.tolist(), occurrences.tolist()))

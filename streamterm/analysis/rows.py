@@ -1,21 +1,26 @@
 """Turns a table of counters into rows that can be summed and looked up by number.
 
-A table has a row for each term, and further rows that spell or segment one. Here each row gets
-the hash of its own key, and that of the term that it belongs to. Bigrams become LN and RN.
+A table has a row for each way of writing a term, and further rows that spell or segment one. Here
+each row gets the hash of its own key, and that of the term that it belongs to. A term's hash takes
+a hyphen for a space. Bigrams become LN and RN.
 
-    key               hash of        term's hash of
-    港口货轮           港口货轮        港口货轮
-    港口 货轮          港口 货轮       港口货轮         TERMS: how it was segmented
-    tug DETAIL Tugs   the same       tug              SPELLINGS
+    key               its term
+    港口货轮           港口货轮
+    港口 货轮          港口货轮         TERMS: how it was segmented
+    tug-boat          tug boat
+    tug DETAIL Tugs   tug              SPELLINGS
 """
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Final, NamedTuple
 
 import numpy as np
 
 from streamterm.analysis import languages
 from streamterm.models.counters import COUNTED, DETAIL, Column, Table
 from streamterm.models.strings import Hashes, Ints, Mask, Strings, offsets
+
+ALL_COLUMNS: Final = tuple(Column)
 
 
 class Rows(NamedTuple):
@@ -25,32 +30,41 @@ class Rows(NamedTuple):
     hashes: Hashes
     terms: Hashes
     counts: Ints
-    """Indexed by column, then by row."""
+    """Indexed by row, then like the columns that were asked for."""
     origins: Ints
     """The table's row that each came from."""
 
 
-def rows_of(table: Table) -> Rows:
-    """Return a table's rows, with one more for each word of each bigram."""
-    keys, counts = table
-    bigrams = np.flatnonzero(counts[Column.BIGRAMS])
-    lefts, rights = words_of_bigrams(keys[bigrams])
-    every = Strings.chain([keys, lefts, rights])
-    size, pairs = len(keys), len(bigrams)
-    extended = np.zeros((len(Column), len(every)), counts.dtype)
-    extended[:COUNTED, :size] = counts
-    extended[Column.RN, size : size + pairs] = counts[Column.BIGRAMS, bigrams]
-    extended[Column.LN, size + pairs :] = counts[Column.BIGRAMS, bigrams]
+def term_hashes(keys: Sequence[str] | Strings) -> Hashes:
+    """Return the hash of the term that each key is a way of writing."""
+    keys = keys if isinstance(keys, Strings) else Strings.of(keys)
+    characters = np.where(keys.characters == ord("-"), np.uint32(ord(" ")), keys.characters)
+    return Strings(characters, keys.starts, keys.ends).hashes()
 
-    hashes = every.hashes()
-    terms = hashes.copy()
-    if len(spellings := np.flatnonzero(counts[Column.SPELLINGS])):
-        spelled = keys[spellings]
-        ends = _next(spelled.characters == ord(DETAIL), spelled.starts)
-        terms[spellings] = Strings(spelled.characters, spelled.starts, ends).packed().hashes()
-    segmented = np.flatnonzero(counts[Column.TERMS] | counts[Column.BIGRAMS])
-    terms[segmented] = joined_keys(keys[segmented]).hashes()
-    return Rows(every, hashes, terms, extended, np.concatenate([np.arange(size), bigrams, bigrams]))
+
+def rows_of(table: Table, columns: Sequence[Column] = ALL_COLUMNS) -> Rows:
+    """Return a table's rows that count in those columns. LN and RN add two for each bigram."""
+    stored = [column for column in columns if column < COUNTED]
+    kept = np.flatnonzero(table.counts[stored].any(axis=0))
+    bigrams = np.flatnonzero(table.counts[Column.BIGRAMS]) if Column.LN in columns else kept[:0]
+    own = table.keys[kept]
+    lefts, rights = words_of_bigrams(table.keys[bigrams]) if len(bigrams) else (own[:0], own[:0])
+    keys = Strings.chain([own, lefts, rights])
+    counts = np.zeros((len(keys), len(columns)), table.counts.dtype)
+    counts[: len(kept), : len(stored)] = table.counts[stored].take(kept, axis=1).T
+    if len(bigrams):
+        pairs = table.counts[Column.BIGRAMS, bigrams]
+        counts[len(kept) : -len(pairs), columns.index(Column.RN)] = pairs
+        counts[-len(pairs) :, columns.index(Column.LN)] = pairs
+
+    ends = keys.ends.copy()
+    if len(spelled := np.flatnonzero(table.counts[Column.SPELLINGS, kept])):
+        ends[spelled] = _next(keys.characters == ord(DETAIL), keys.starts[spelled])
+    terms = term_hashes(Strings(keys.characters, keys.starts, ends))
+    is_segmented = table.counts[Column.TERMS, kept] | table.counts[Column.BIGRAMS, kept]
+    segmented = np.flatnonzero(is_segmented)
+    terms[segmented] = term_hashes(joined_keys(keys[segmented]))
+    return Rows(keys, keys.hashes(), terms, counts, np.concatenate([kept, bigrams, bigrams]))
 
 
 def words_of_bigrams(keys: Strings) -> tuple[Strings, Strings]:

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from streamterm.analysis import languages
 from streamterm.analysis.analyzer import Analyzer
 from streamterm.analysis.numbering import Numbering
+from streamterm.analysis.rows import term_hashes
 from streamterm.analysis.words import Tag, Trait
-from streamterm.models.strings import Ints, Strings, hashes_of, offsets, ranges
+from streamterm.models.strings import Ints, Strings, offsets, ranges
 from streamterm.scoring.tuning import ASSOCIATION
 
 SHAPE: Final = np.dtype(
@@ -58,7 +59,7 @@ class Describer:
             described["shape"], words = _shapes(new, self._analyzer)
             described["characters"], described["words"] = list(map(len, new)), _NO_WORD
             kept = np.arange(WORDS_KEPT) < described["shape"]["length"][:, None]
-            described["words"][kept] = hashes_of([w for some in words for w in some[:WORDS_KEPT]])
+            described["words"][kept] = term_hashes([w for some in words for w in some[:WORDS_KEPT]])
             self._known.update(
                 zip(new, described.view(f"V{described.itemsize}").tolist(), strict=True)
             )

@@ -1,19 +1,18 @@
 """Some terms of one domain in one window, and what the formulas ask about them."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import cached_property
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from streamterm.analysis import shapes
+from streamterm.analysis.rows import term_hashes
 from streamterm.models.counters import DETAIL, Column, words_of
-from streamterm.models.strings import Floats, Hashes, Ints, Strings, hashes_of, locate
+from streamterm.models.strings import Floats, Hashes, Ints, Strings, locate
 from streamterm.scoring.flr import lr
+from streamterm.scoring.tuning import SPACED_IN_UNSPACED
 from streamterm.scoring.wholeness import Candidates
-
-SPACED_IN_UNSPACED: Final = 0.05
-"""How much room Chinese text has for a Latin term, as a share of what English text has."""
 
 
 class Totals(NamedTuple):
@@ -45,23 +44,27 @@ class Terms:
     Methods take terms by their hashes. One that has no row counts 0.
     """
 
-    def __init__(
-        self, hashes: Hashes, terms: Hashes, keys: Sequence[str], counts: Ints, totals: Totals
-    ) -> None:
-        """The rows are as in `rows.Rows`, but summed, and sorted by hash."""
-        self._hashes, self._terms, self._keys, self._counts = hashes, terms, keys, counts
-        self.totals = totals
+    def __init__(self, terms: Hashes, keys: Sequence[str], counts: Ints, totals: Totals) -> None:
+        """The rows are as in `rows.Rows`, with all columns, but summed and sorted by hash."""
+        self._terms, self._keys, self._counts, self.totals = terms, keys, counts.T, totals
+        self._distinct, places = np.unique(terms, return_inverse=True)
+        self._sums = np.array([np.bincount(places, column) for column in self._counts], np.int64)
+        # Of the ways to write a term, the commonest names it. In a tie, that is by their hashes.
+        uses = self._counts[Column.COUNT].astype(np.int64) + self._counts[Column.WORDS]
+        order = np.argsort(places << 32 | uses, kind="stable")
+        self._names = order[np.bincount(places).cumsum() - 1]
 
     def get(self, column: Column, terms: Hashes) -> Ints:
         """Return each term's count in one column."""
-        if not len(self._hashes):
+        if not len(self._distinct):
             return np.zeros(len(terms), np.int64)
-        places, is_there = locate(self._hashes, terms)
-        return np.where(is_there, self._counts[column].take(places, mode="clip"), np.int64(0))
+        places, is_there = locate(self._distinct, terms)
+        return np.where(is_there, self._sums[column].take(places, mode="clip"), np.int64(0))
 
     def keys(self, terms: Hashes) -> list[str]:
-        """Return the key of each term. All must have rows."""
-        return list(map(self._keys.__getitem__, self._hashes.searchsorted(terms).tolist()))
+        """Return the key of each term, with the hyphens that it most often has. All need rows."""
+        rows = self._names[self._distinct.searchsorted(terms)]
+        return list(map(self._keys.__getitem__, rows.tolist()))
 
     def candidates(
         self, terms: Hashes, describer: shapes.Describer, as_words: bool = False
@@ -106,13 +109,6 @@ class Terms:
         """Return the LR of terms whose words are given end to end."""
         return lr(self.get(Column.LN, words), self.get(Column.RN, words), lengths)
 
-    @cached_property
-    def on_their_own(self) -> tuple[Hashes, Ints]:
-        """FLR's candidates among the rows, sorted, and the times that each occurs on its own."""
-        rows = np.flatnonzero(self._counts[Column.TERMS])
-        terms, places = np.unique(self._terms[rows], return_inverse=True)
-        return terms, np.bincount(places, self._counts[Column.TERMS, rows]).astype(np.int64)
-
     def flr_words(self, term: Hashes) -> list[str]:
         """Return the words that FLR sees in one term, as it was most often segmented."""
         details = self._details(Column.TERMS, term)
@@ -122,21 +118,22 @@ class Terms:
         """Return each term's FLR, which is 0 if it never occurs on its own."""
         # A term that was segmented in several ways has a row for each.
         details = sorted(self._details(Column.TERMS, terms))
-        words = hashes_of([word for _, key, _ in details for word in words_of(key)])
+        words = term_hashes([word for _, key, _ in details for word in words_of(key)])
         lengths = np.array([key.count(" ") + 1 for _, key, _ in details], np.int64)
         weights = self.lr(words, lengths) * [count for _, _, count in details]
         places = np.array([place for place, _, _ in details], np.int64)
         return np.bincount(places, weights, len(terms)).astype(np.float64)
 
-    def spellings(self, terms: Hashes) -> list[dict[str, int]]:
+    def spellings(self, terms: Hashes) -> list[Counter[str]]:
         """Return how often each term was spelled in each way."""
-        keys, counts = self.keys(terms), self.get(Column.COUNT, terms).tolist()
-        found = [{key: count} for key, count in zip(keys, counts, strict=True)]
-        for place, key, count in self._details(Column.SPELLINGS, terms):
-            spelling = key.partition(DETAIL)[2]
-            found[place][keys[place]] -= count
-            found[place][spelling] = found[place].get(spelling, 0) + count
-        return found
+        spellings = [Counter({key: 0}) for key in self.keys(terms)]
+        for place, key, count in self._details(Column.COUNT, terms):
+            spellings[place][key] += count
+        for place, detail, count in self._details(Column.SPELLINGS, terms):
+            key, _, spelling = detail.partition(DETAIL)
+            spellings[place][key] -= count
+            spellings[place][spelling] += count
+        return spellings
 
     def shown(self, terms: Hashes) -> list[str]:
         """Return each term's commonest spelling."""
@@ -154,7 +151,7 @@ class Terms:
         return np.bincount(places, counts, len(terms)).astype(np.int64)
 
     def _details(self, column: Column, terms: Hashes) -> list[tuple[int, str, int]]:
-        """Return the terms' rows in TERMS or SPELLINGS, each as a place, a key and a count."""
+        """Return the terms' rows that count in a column, each as a place, a key and a count."""
         rows, order = np.flatnonzero(self._counts[column]), np.argsort(terms)
         places, is_wanted = locate(terms[order], self._terms[rows])
         rows, places = rows[is_wanted], order[places[is_wanted]]

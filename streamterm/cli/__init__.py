@@ -13,7 +13,7 @@ import click
 
 from streamterm.cli.options import settings_flags
 from streamterm.cli.output import set_up_logs, tell
-from streamterm.errors import StreamtermError
+from streamterm.errors import BadQuery, StreamtermError
 from streamterm.settings import BadSetting
 
 FAILED, WRONG_USAGE = 1, 2
@@ -93,7 +93,7 @@ def main() -> NoReturn:
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "streamterm"
         _fail(f"{error.format_message()} See '{command} --help'.", WRONG_USAGE)
-    except BadSetting as error:
+    except (BadSetting, BadQuery) as error:
         _fail(str(error), WRONG_USAGE)
     except StreamtermError as error:
         _fail(str(error), FAILED)

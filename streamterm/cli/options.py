@@ -30,6 +30,7 @@ _SETTINGS: Final = {
         "URL",
         "sqlite:///FILE, redis://HOST or the like.  [default: sqlite:///streamterm.db]",
     ),
+    "index_folder": ("FOLDER", "For the text index.  [default: beside SQLite, else in the cache]"),
     "kafka": ("HOST:PORT", "Kafka's bootstrap servers.  [default: none, so embedded]"),
     "namespace": ("NAME", "Prefix of keys and topics.  [default: streamterm]"),
     "timezone": ("ZONE", "For times with no offset, and for tables.  [default: the machine's]"),

@@ -57,7 +57,7 @@ def _check(outcomes: Mapping[str, Counter[str]], strict: bool) -> None:
 
 @settings_flags(
     *("store", "kafka", "namespace", "terms_topic"),
-    *("interval", "method", "limit", "blocklist", "aliases", "retention"),
+    *("interval", "method", "limit", "blocklist", "aliases", "retention", "index_folder"),
 )
 @click.command()
 @click.option("--once", is_flag=True, help="Exit after one scoring.")
@@ -74,7 +74,9 @@ def score(once: bool) -> None:
         monitor.score(stop=stop, once=once)
 
 
-@settings_flags("store", "namespace", "timezone", "blocklist", "aliases", "watchlist")
+@settings_flags(
+    "store", "namespace", "timezone", "blocklist", "aliases", "watchlist", "index_folder"
+)
 @click.command()
 @service.page_options
 @service.metrics_options

@@ -5,6 +5,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import click
+from more_itertools import peekable
 from pydantic import BaseModel
 
 from streamterm.cli import options
@@ -25,27 +26,34 @@ def _document_options(command: F) -> F:
     return options.domains(window(options.at(source(limit(command)))))
 
 
-@settings_flags("store", "namespace", "timezone")
+@settings_flags("store", "namespace", "timezone", "index_folder")
 @click.command()
-@click.argument("phrase")
+@click.argument("query")
 @_document_options
 def search(
-    phrase: str, domains: tuple[str, ...], limit: int | None, form: str, **query: Any
+    query: str,
+    domains: tuple[str, ...],
+    limit: int | None,
+    form: str,
+    source: str | None,
+    **span: Any,
 ) -> None:
-    """Show the documents that hold a phrase, newest first.
+    """Show the documents that match a phrase or a query, newest first.
 
-    PHRASE matches whole words, in any case, number, width or script.
+    A phrase matches whole words, whatever their case, number, accents, hyphens or script. Join
+    phrases with AND, OR, NOT and brackets. Put title:, case:, source:, domain: or lang: before one.
 
     \b
     Examples:
       streamterm search "offshore wind"
+      streamterm search '(Tesla OR Rivian) NOT title:review'
       streamterm search 人工智能 finance --window 7d --format csv
     """
-    if not phrase.strip():
-        raise click.UsageError("Name a phrase.")
     monitor = open_monitor()
-    matches = monitor.matches(phrase, *domains, **query)
+    matches = peekable(monitor.matches(query, *domains, source=source, **span))
     warn_of_migrated(monitor, "search")
+    if not (matches or source) and (together := monitor.with_all_words(query, *domains, **span)):
+        tell(together.sentence)
     _show(monitor, matches, Match, limit, form)
 
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Final
 import click
 
 from streamterm.cli.options import F, whole_number
+from streamterm.threads import run_in_threads
 
 if TYPE_CHECKING:
     from streamterm.api import Monitor
@@ -76,7 +77,8 @@ def page(
     """Serve the page until `stop` is set."""
     from streamterm.web import serve
 
-    serve(monitor, host=host, port=port, token=token, stop=stop)
+    page = partial(serve, monitor, host=host, port=port, token=token, stop=stop)
+    run_in_threads(stop, page, partial(monitor.keep_ready, stop=stop))
 
 
 @contextmanager

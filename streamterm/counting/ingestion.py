@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 
-from streamterm.counting.chunks import Chunk, chunks, live_chunks
+from streamterm.counting.chunks import Chunk, chunks, live_chunks, size_of
 from streamterm.counting.rejections import note_rejections
 from streamterm.errors import Unavailable
 from streamterm.health import Health, Retry
@@ -29,6 +29,8 @@ class Ingester:
     def __init__(self, store: Callable[[], Store], settings: Settings, health: Health) -> None:
         self._store, self._settings, self._health = store, settings, health
         self._lock = threading.Lock()
+        self.characters = 0
+        """The size of all the documents that it has been given."""
         self._take: Callable[[Iterable[Chunk], int], Counter[str]]
         if settings.kafka:
             from streamterm.counting.producer import Producer
@@ -50,6 +52,7 @@ class Ingester:
         def watched() -> Iterator[Chunk]:
             for chunk in chunks(records):
                 rejections.extend(record for record in chunk if isinstance(record, Rejection))
+                self.characters += sum(map(size_of, chunk))
                 yield chunk
 
         with self._lock:

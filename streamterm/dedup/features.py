@@ -8,7 +8,7 @@ from typing import Final, Self
 
 from streamterm.analysis import languages
 from streamterm.analysis.clean import clean
-from streamterm.analysis.matching import fold
+from streamterm.analysis.languages import fold
 from streamterm.dedup import lines
 from streamterm.dedup.minhash import NO_MINHASH, MinHash, minhashes
 from streamterm.models.documents import Document

@@ -12,24 +12,16 @@ from streamterm.lists.evidence import Evidence
 from streamterm.models.mentions import Mentions
 from streamterm.models.strings import Ints, Mask, code_points
 from streamterm.scoring.outlets import Coverage, Outlets
-from streamterm.scoring.tuning import FEWEST_DOCUMENTS, MOST
+from streamterm.scoring.tuning import CONTEXTS_READ, FEWEST_DOCUMENTS, MOST
 
-CONTEXTS_READ: Final = 15
-"""Counts of all a term's mentions raise a suspicion. The text of so many then settles it."""
-_OPENERS: Final = code_points("|[【/-–—©0123456789")
+_OPENERS: Final = code_points("|[【/-—©0123456789")
 """A round bracket is not among these, since it is how a short form is introduced."""
 _CLOSERS: Final = code_points("|]】)")
 _LINE_BREAK: Final = ord("\n")
 _DIGITS: Final = re.compile(r"\d+")
+_SENTENCE_END: Final = re.compile(r"(?<!\d)\.|[!?。]")
 _SHORTEST_FRAME: Final = 12
-"""A fixed opening or closing has so many bytes beside the term, which is two or three words."""
-
-
-def uses(mentions: Mentions) -> tuple[int, int]:
-    """Return one term's occurrences and documents. Names inside one another occur once."""
-    is_new = np.diff(mentions.documents, prepend=-1) != 0
-    is_apart = is_new | (mentions.starts >= np.roll(mentions.ends, 1))
-    return int(is_apart.sum()), int(is_new.sum())
+"""A fixed opening or closing has this many bytes beside the term, which is two or three words."""
 
 
 class Edges:
@@ -54,7 +46,7 @@ class Edges:
             return False
         goes_on = languages.language_of(self._shown[term]).goes_on
         contexts = self._evidence.contexts(_some(own, self._evidence), 20)
-        found = [goes_on(*context) for context in contexts]
+        found = [goes_on(*(text.strip(" ") for text in context)) for context in contexts]
         return any(sum(ends[side] for ends in found) > len(found) / 2 for side in sides)
 
 
@@ -87,8 +79,8 @@ def _is_in_a_frame(evidence: Evidence, mentions: Mentions, outlets: Outlets) -> 
     own = _some(mentions.where(numbers == np.bincount(numbers).argmax()), evidence)
     sentences = []
     for before, _, after in evidence.contexts(own, 300):
-        before = re.split("[.!?] |[。！？]", before)[-1]
-        after = re.split("[.!?](?: |$)|[。！？]", after)[0]
+        before = _SENTENCE_END.split(before)[-1]
+        after = _SENTENCE_END.split(after)[0]
         sentences.append(_DIGITS.sub("0", f"{before}\0{after}"))
     opening = _usual_start(sentences)
     closing = _usual_start([sentence[::-1] for sentence in sentences])

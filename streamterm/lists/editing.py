@@ -11,10 +11,10 @@ from typing import Final, NamedTuple
 import numpy as np
 
 from streamterm.analysis import naming
-from streamterm.analysis.terms import Terms, commonest_spelling
+from streamterm.analysis.terms import Terms
 from streamterm.analysis.variants import abbreviates, variants
 from streamterm.lists import contexts
-from streamterm.lists.evidence import Evidence, needles_for
+from streamterm.lists.evidence import Evidence
 from streamterm.models.explanations import Reason
 from streamterm.models.mentions import Mentions
 from streamterm.models.strings import Floats, Hashes, Ints
@@ -24,38 +24,36 @@ from streamterm.scoring.wholeness import Candidates
 from streamterm.windows.aliases import Aliases
 
 _LONGEST_GAP: Final = 8
-"""A short form follows its long one within so many characters: a bracket, and perhaps 简称."""
+"""A short form follows its long one within this many characters: a bracket, and perhaps 简称."""
 
 
 class Draft(NamedTuple):
-    """Some of a domain's candidates. The best come first, then other forms of those."""
+    """These are some of a domain's candidates. The best come first, then other forms of those."""
 
     hashes: Hashes
     scores: Floats
     """Those of the best."""
-    shown: list[str]
-    needles: list[list[str]]
+    names: list[Sequence[str]]
+    """Each one's commonest spelling, or else all the names of its group of aliases."""
     is_listed: Sequence[bool]
     """Whether the user has named it."""
     variants: list[tuple[int, int]]
 
 
-class Line(NamedTuple):
-    """One line of a top list."""
+class TopLine(NamedTuple):
+    """This is one line of a top list."""
 
     term: int
-    shown: str
+    names: tuple[str, ...]
+    """The name to show, and then its other forms."""
     score: float
-    forms: tuple[str, ...] = ()
-    uses: tuple[int, int] | None = None
-    """The occurrences and documents of a group of aliases, which its counters overstate."""
 
 
-class Edited(NamedTuple):
-    """A top list, and why it lacks some terms."""
+class Fault(NamedTuple):
+    """This says why a term is struck out."""
 
-    lines: list[Line]
-    reasons: dict[int, tuple[Reason, str]]
+    reason: Reason
+    why: str
 
 
 def draft(
@@ -66,79 +64,78 @@ def draft(
     pairs = list(variants(c, terms.keys(hashes), places))
     places = np.array(list(dict.fromkeys([*places.tolist(), *np.ravel(pairs).tolist()])), np.int64)
     numbers = {place: number for number, place in enumerate(places.tolist())}
-    spellings = aliases.spellings(hashes[places], terms.spellings(hashes[places]))
     return Draft(
         hashes[places],
         scores,
-        list(map(commonest_spelling, spellings)),
-        list(map(needles_for, spellings)),
+        aliases.names(hashes[places], terms.shown(hashes[places])),
         c.listed[places].tolist(),
         [(numbers[form], numbers[shown]) for form, shown in pairs],
     )
 
 
-def edit(draft: Draft, evidence: Evidence, aliases: Aliases, blocked: set[int]) -> Edited:
-    """Return the draft's lines, in order. Without all its documents, `uses` are too low."""
-    mentions, hashes = evidence.mentions(draft.needles), draft.hashes.tolist()
-    mentions = mentions.where(~evidence.documents.is_copy[mentions.documents])
-    reasons = dict(_faults(draft, evidence, mentions))
-    reasons |= {
-        n: ("blocked", "It is on the blocklist.") for n, h in enumerate(hashes) if h in blocked
-    }
-    leads: dict[int, int] = {}
+def edit(draft: Draft, evidence: Evidence) -> list[TopLine]:
+    """Return the draft's lines, in order."""
+    mentions, shown = _mentions(draft, evidence), [names[0] for names in draft.names]
+    struck, leads = faults(draft, evidence, mentions).keys(), dict[int, int]()
 
     def lead_of(term: int) -> int:
         return lead_of(leads[term]) if term in leads else term
 
-    for form, shown in [*draft.variants, *_definitions(mentions, draft.shown)]:
-        form, shown = lead_of(form), lead_of(shown)
-        if form != shown and not ({form, shown} & reasons.keys() or draft.is_listed[form]):
-            leads[form] = shown
+    for form, lead in [*draft.variants, *_definitions(mentions, shown)]:
+        form, lead = lead_of(form), lead_of(lead)
+        if form != lead and not ({form, lead} & struck or draft.is_listed[form]):
+            leads[form] = lead
     forms: dict[int, list[str]] = defaultdict(list)
     for term in sorted(leads):
-        forms[lead_of(term)].append(draft.shown[term])
-    lines: dict[int, Line] = {}
+        forms[lead_of(term)].append(shown[term])
+    lines: dict[int, TopLine] = {}
     for term, score in enumerate(draft.scores.tolist()):
-        if term not in reasons and (lead := lead_of(term)) not in lines:
-            own = aliases.forms(hashes[lead])
-            uses = contexts.uses(mentions.of(lead)) if own else None
-            lines[lead] = Line(hashes[lead], draft.shown[lead], score, (*own, *forms[lead]), uses)
-    for term in leads:
-        reasons[term] = "other form", f"It is listed as {draft.shown[lead_of(term)]}."
-    return Edited(list(lines.values()), {hashes[term]: why for term, why in reasons.items()})
+        if term not in struck and (lead := lead_of(term)) not in lines:
+            lines[lead] = TopLine(
+                int(draft.hashes[lead]), (*draft.names[lead], *forms[lead]), score
+            )
+    return list(lines.values())
 
 
-def _faults(
-    draft: Draft, evidence: Evidence, mentions: Mentions
-) -> Iterator[tuple[int, tuple[Reason, str]]]:
-    size, firsts = len(draft.hashes), mentions.firsts()
+def _mentions(draft: Draft, evidence: Evidence) -> Mentions:
+    mentions = evidence.mentions(draft.names)
+    return mentions.where(~evidence.documents.is_copy[mentions.documents])
+
+
+def faults(draft: Draft, evidence: Evidence, mentions: Mentions | None = None) -> dict[int, Fault]:
+    """Return the places of the draft's terms that must be struck out, and why."""
+    mentions, shown = mentions or _mentions(draft, evidence), [names[0] for names in draft.names]
+    size, firsts, struck = len(draft.hashes), mentions.firsts(), {}
     every = outlets.Outlets.of(evidence.documents.publishers)
     holders = mentions.documents[firsts]
     coverage = outlets.Coverage.of(mentions.terms[firsts], every.numbers[holders])
     is_house_word = outlets.is_house_word(coverage, every, size).tolist()
     is_furniture = contexts.is_furniture(evidence, mentions, coverage, every, size).tolist()
-    edges = contexts.Edges(evidence, mentions, draft.shown)
+    edges = contexts.Edges(evidence, mentions, shown)
     for term in (term for term in range(size) if not draft.is_listed[term]):
         if is_furniture[term]:
-            yield term, ("furniture", "It is a label, a credit, or a fixed opening or closing.")
+            why = "it is a label, a credit, or a fixed opening or closing."
+            struck[term] = Fault("furniture", why)
         elif is_house_word[term]:
-            yield term, ("house word", "Of the domain's many outlets, nearly only one uses it.")
+            why = "of the domain's many outlets, nearly only one uses it."
+            struck[term] = Fault("house word", why)
         elif edges.is_clipped(term):
-            yield term, ("piece", "It is cut out of a longer word.")
-        elif naming.is_scrap(draft.shown[term]):
-            yield term, ("piece", "It is a scrap of a sentence.")
+            struck[term] = Fault("piece", "it is cut out of a longer word.")
+        elif naming.is_scrap(shown[term]):
+            struck[term] = Fault("piece", "it is a scrap of a sentence.")
+    return struck
 
 
 def _definitions(mentions: Mentions, shown: Sequence[str]) -> Iterator[tuple[int, int]]:
     """Yield each short form and the long one that it follows in brackets, the one to show last."""
-    longs = mentions.where((mentions.after == ord("(")) | (mentions.after == ord("（")))
+    longs = mentions.where(mentions.after == ord("("))
     if not len(longs.terms):
         return
     places = mentions.documents << 32 | mentions.starts
     order = places.argsort()
     ends: Ints = longs.documents << 32 | longs.ends
     firsts, lasts = (places[order].searchsorted(ends + gap) for gap in (0, _LONGEST_GAP))
-    nearby, closes = mentions.terms[order].tolist(), np.isin(mentions.after, [*map(ord, ')”,;"')])
+    nearby, closes = mentions.terms[order].tolist(), np.isin(mentions.after, [*map(ord, ')",;')])
     is_closed = closes[order].tolist()
     pairs = Counter(
         (nearby[place], long)

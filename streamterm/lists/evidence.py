@@ -1,126 +1,118 @@
-"""Keeps a window's documents ready to be searched for the few terms that may be listed."""
+"""Scans one window's documents for the few thousand terms that may be listed.
+
+A list needs what stands around each mention, which the index cannot give. The tokens are the same.
+"""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain
-from typing import Final, NamedTuple
-from weakref import WeakValueDictionary
+from typing import Final
 
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from streamterm.analysis.matching import Haystack, Needles, fold
-from streamterm.models.documents import OVERALL, host_of
+from streamterm.models.documents import OVERALL
 from streamterm.models.mentions import Documents, Mentions
-from streamterm.models.parts import UNDATED, Part, Span, State
-from streamterm.models.strings import Hashes, Ints, hashes_of, locate, offsets, ranges, text_of
+from streamterm.models.parts import Part, Span
+from streamterm.models.strings import Hashes, Ints, hashes_of, locate, offsets, ranges
 from streamterm.models.updates import Headline
-from streamterm.search.texts import headline, read_texts
-from streamterm.store.document_blobs import Block, Role
-from streamterm.store.protocol import Store
-from streamterm.windows.spool import Spool, Spooled
+from streamterm.search.document_table import DocumentTable, Origin
+from streamterm.search.folding import FoldedTexts, fold_texts, spell
+from streamterm.search.phrases import PhraseFinder, phrases_of
+from streamterm.store.document_blobs import Block
+from streamterm.store.snapshot import in_batches, read_texts
+from streamterm.windows.scratch import Spool
+from streamterm.windows.view import View
 
-_CHARACTERS_AT_ONCE: Final = 2_000_000
+_CHUNK_CHARACTERS: Final = 300_000
 _HIT: Final = np.dtype(
     [
-        ("spelling", np.uint64),
-        ("text", np.int32),  # twice the document's place in its part, plus 1 if past the title
+        ("name", np.uint64),
+        ("text", np.int32),  # twice the document's row, plus 1 if past the title
         ("start", np.int32),
         ("length", np.uint16),
         ("before", np.uint16),
         ("after", np.uint16),
     ]
 )
-_DOCUMENT: Final = np.dtype(
-    [
-        ("key", np.uint64),
-        ("time", np.int64),
-        ("outlet", np.uint64),
-        ("publisher", np.uint64),
-        ("role", np.int8),
-        ("has_title", np.bool_),
-    ]
-)
 
 
-@dataclass(eq=False)
-class _Prepared:
-    """One part's documents. Their folded text is on disk."""
+class _Chunk:
+    """A few parts of one domain, folded and on disk, with the names found in them so far."""
 
-    part: Part
-    block: Block
-    documents: np.ndarray
-    units: Spooled
-    haystack: Haystack
-    """It lacks its units."""
+    def __init__(self, blocks: Sequence[tuple[Part, Block]], spool: Spool) -> None:
+        documents = [(part, block, n) for part, block in blocks for n in range(len(block.times))]
+        self.table = table = DocumentTable.of(documents)
+        self.headings = [(b.heading(n), b.urls[n], b.sources[n]) for _, b, n in documents]
+        is_excerpt = np.array([not part.stored for part, _, _ in documents], np.bool_)
+        # An excerpt's part counts at the end of its hour.
+        self.times = np.where(is_excerpt, [p.last for p, _, _ in documents], table.rows["time"])
+        titles = [block.titles[place] for _, block, place in documents]
+        labels = zip(self.times.tolist(), titles, self.headings, strict=True)
+        keys = [_number_of(f"{t}\0{title or h}\0{url}\0{s}") for t, title, (h, url, s) in labels]
+        outlets = np.array(list(map(_numbers_of, table.origins)), np.uint64).reshape(-1, 2)
+        self.documents = Documents(
+            np.array(keys, np.uint64),
+            self.times.astype(np.int64),
+            outlets=outlets[table.rows["origin"], 0],
+            publishers=outlets[table.rows["origin"], 1],
+            is_copy=is_excerpt,
+            is_excerpt=is_excerpt,
+            has_title=np.array(list(map(bool, titles)), np.bool_),
+        )
+        folded = fold_texts([text for _, block in blocks for text in block.texts()])
+        self.units = spool.put(folded.units.tobytes())
+        self._outline = folded.starts, folded.capitalised, folded.casings
+        self.names, self.hits = frozenset[str](), np.zeros(0, _HIT)
 
-
-class _Searched(NamedTuple):
-    prepared: _Prepared
-    spellings: frozenset[str]
-    hits: np.ndarray
-
-
-class Library:
-    """The parts that any index of one process has prepared, so that none is prepared twice."""
-
-    def __init__(self, store: Store, spool: Spool) -> None:
-        self._store, self._spool = store, spool
-        self._parts: WeakValueDictionary[str, _Prepared] = WeakValueDictionary()
-
-    def prepared(self, parts: Sequence[Part]) -> Iterator[_Prepared]:
-        """Yield the parts, other than damaged ones. Raises Outdated."""
-        known = {part: self._parts.get(part.id) for part in parts}
-        yield from filter(None, known.values())
-        for part, block in read_texts(self._store, [part for part in parts if not known[part]]):
-            haystack = Haystack.of(block.texts())
-            units, documents = self._spool.put(haystack.units.tobytes()), _describe(part, block)
-            lean = haystack._replace(units=np.zeros(0, np.uint16))
-            one = _Prepared(part, block.without_text(), documents, units, lean)
-            self._parts[part.id] = one
-            yield one
+    def search(self, finder: PhraseFinder, names: Hashes) -> None:
+        """Add the hits of some more names, which are the finder's phrases."""
+        units = np.frombuffer(self.units.read(), np.uint16)
+        phrases, texts, starts, ends = finder.find(FoldedTexts(units, *self._outline, units[:0]))
+        hits = np.zeros(len(starts), _HIT)
+        hits["name"], hits["text"] = names[phrases], texts
+        hits["start"], hits["length"] = starts, ends - starts
+        hits["before"] = units[starts - 1 - (units[starts - 1] == ord(" "))]
+        hits["after"] = units[ends + (units[ends] == ord(" "))]
+        self.hits = _joined([self.hits, hits])
 
 
 class Evidence:
-    """The documents of one list's window, and what has been found in them."""
+    """These are the documents of one list's window, and what has been found in them."""
 
-    def __init__(self, searched: Sequence[_Searched], span: Span, is_overall: bool) -> None:
-        self._parts = [one.prepared for one in searched]
-        sizes = np.array([len(one.documents) for one in self._parts], np.int64)
-        self._firsts = offsets(sizes)
-        every = _joined([one.documents for one in self._parts], _DOCUMENT)
-        times, roles = every["time"], every["role"]
-        counts = np.where(
-            times == UNDATED, span.undated, (span.start <= times) & (times < span.end)
+    def __init__(self, chunks: Sequence[_Chunk], span: Span, domain: str) -> None:
+        self._chunks, domains = chunks, [] if domain == OVERALL else [domain]
+        self._firsts = offsets(np.array([len(chunk.times) for chunk in chunks], np.int64))
+        own, places = [Documents.none()], [np.zeros(0, np.int64)]
+        for chunk, first in zip(chunks, self._firsts, strict=False):
+            rows = np.arange(len(chunk.times))
+            own.append(chunk.documents._replace(is_copy=chunk.table.copies(rows, domains)))
+            is_there = chunk.table.within(rows, Span(undated=True), domains) & span.marks(
+                chunk.times
+            )
+            places.append(first + rows[is_there])
+        every, chosen = (
+            Documents._make(map(np.concatenate, zip(*own, strict=True))),
+            np.concatenate(places),
         )
-        places = np.flatnonzero(counts & (roles & Role.SHARED * is_overall == 0))
         # Their order must not depend on how the parts happen to be merged.
-        self._places = places[np.lexsort((every["key"][places], times[places]))]
-        own = every[self._places]
-        self.documents = Documents(
-            own["key"],
-            own["time"],
-            own["outlet"],
-            own["publisher"],
-            own["role"] & (Role.COPY | Role.ECHO * is_overall) != 0,
-            own["has_title"],
-        )
-        numbers = np.full(len(every), -1)
+        self._places = chosen[np.lexsort((every.keys[chosen], every.times[chosen]))]
+        self.documents = Documents._make(field[self._places] for field in every)
+        numbers = np.full(len(every.keys), -1)
         numbers[self._places] = np.arange(len(self._places))
-        self._hits = _joined([one.hits for one in searched], _HIT)
-        shifts = np.repeat(self._firsts[:-1], [len(one.hits) for one in searched])
+        self._hits = _joined([chunk.hits for chunk in chunks])
+        shifts = np.repeat(self._firsts[:-1], [len(chunk.hits) for chunk in chunks])
         self._holders: Ints = numbers[(self._hits["text"] >> 1) + shifts]
 
     def mentions(self, terms: Sequence[Sequence[str]]) -> Mentions:
-        """Return where the terms occur, given the needles of each."""
-        hashes = hashes_of([needle for needles in terms for needle in needles])
+        """Return where the terms occur, given the names of each."""
+        hashes = hashes_of([name for names in terms for name in names])
         owners = np.repeat(np.arange(len(terms)), np.array(list(map(len, terms)), np.int64))
         order = hashes.argsort()
-        # Two terms may share a spelling, so each hit has a range of owners.
+        # Two terms may share a name, so each hit has a range of owners.
         lefts, rights = (
-            hashes[order].searchsorted(self._hits["spelling"], side) for side in ("left", "right")
+            hashes[order].searchsorted(self._hits["name"], side) for side in ("left", "right")
         )
         times = (rights - lefts) * (self._holders >= 0)
         owners = owners[order][ranges(lefts, offsets(times))]
@@ -138,164 +130,135 @@ class Evidence:
             hits["start"] + hits["length"],
         )
 
-    def parts_of(self, documents: Ints) -> list[Part]:
-        """Return the part that each document is in."""
-        return [one.part for one, _ in self._locate(documents)]
+    def uses(self, mentions: Mentions, terms: int) -> tuple[Ints, Ints]:
+        """Return the occurrences and the documents of each term, as `search` would count them.
+
+        Copies are left out, and names that overlap occur once.
+        """
+        uncounted = self.documents.is_copy | self.documents.is_excerpt
+        own = mentions.where(~uncounted[mentions.documents])
+        is_first = np.zeros(len(own.terms), np.bool_)
+        is_first[own.firsts()] = True
+        shifts = is_first.cumsum() << 32  # they keep each term's and each document's places apart
+        covered = np.maximum.accumulate(shifts + own.ends)
+        is_apart = is_first | (shifts + own.starts >= np.roll(covered, 1))
+        occurrences, documents = (
+            np.bincount(own.terms[marks], minlength=terms) for marks in (is_apart, is_first)
+        )
+        return occurrences, documents
 
     def main_domain(self, documents: Ints) -> str | None:
         """Return the domain that has most of those documents."""
-        domains = Counter(part.domain for part in self.parts_of(documents))
+        domains = Counter(chunk.table.homes[0].domain for chunk, _ in self._locate(documents))
         return max(sorted(domains), key=domains.__getitem__, default=None)
 
     def headlines(self, documents: Ints) -> tuple[Headline, ...]:
         """Return how a list names those documents."""
-        return tuple(headline(one.block, place) for one, place in self._locate(documents))
+        return tuple(
+            Headline.of(*chunk.headings[row], int(chunk.table.rows["time"][row]))
+            for chunk, row in self._locate(documents)
+        )
 
     def contexts(self, mentions: Mentions, reach: int) -> Iterator[tuple[str, str, str]]:
-        """Yield each mention, folded, between so many characters of its line on either side."""
+        """Yield each mention, folded, between up to `reach` characters of its line on each side."""
         spans = zip(mentions.starts.tolist(), mentions.ends.tolist(), strict=True)
-        for (one, _), (start, end) in zip(self._locate(mentions.documents), spans, strict=True):
+        for (chunk, _), (start, end) in zip(self._locate(mentions.documents), spans, strict=True):
             first = max(0, start - reach)
-            text = text_of(np.frombuffer(one.units.read(2 * first, 2 * (end + reach)), np.uint16))
-            before, term, after = (
-                text[: start - first],
-                text[start - first : end - first],
-                text[end - first :],
-            )
-            yield before.rpartition("\n")[2], term, after.partition("\n")[0]
+            units = np.frombuffer(chunk.units.read(2 * first, 2 * (end + reach)), np.uint16)
+            text, start, end = spell(units), start - first, end - first
+            # rjieba takes no half of a character beyond U+FFFF.
+            text = text.encode(errors="replace").decode()
+            yield text[:start].rpartition("\n")[2], text[start:end], text[end:].partition("\n")[0]
 
-    def _locate(self, documents: Ints) -> list[tuple[_Prepared, int]]:
+    def _locate(self, documents: Ints) -> list[tuple[_Chunk, int]]:
         places = self._places[documents]
-        parts = self._firsts.searchsorted(places, "right") - 1
-        pairs = zip(parts.tolist(), (places - self._firsts[parts]).tolist(), strict=True)
-        return [(self._parts[part], place) for part, place in pairs]
+        chunks = self._firsts.searchsorted(places, "right") - 1
+        pairs = zip(chunks.tolist(), (places - self._firsts[chunks]).tolist(), strict=True)
+        return [(self._chunks[chunk], row) for chunk, row in pairs]
 
 
-class Index:
-    """Remembers what it has found in each part, so a scoring searches only for what is new."""
+class WindowScanner:
+    """It remembers what it has found in each chunk, so a scoring scans only for what is new."""
 
-    def __init__(self, library: Library) -> None:
-        self._library = library
-        self._searched: dict[str, _Searched] = {}
+    def __init__(self, view: View, spool: Spool) -> None:
+        self._view, self._spool = view, spool
+        self._chunks: dict[tuple[str, ...], _Chunk] = {}
 
-    def search(
-        self, parts: Sequence[Part], span: Span, needles: Mapping[str, Sequence[Sequence[str]]]
+    def scan(
+        self, parts: Sequence[Part], span: Span, names: Mapping[str, Sequence[Sequence[str]]]
     ) -> dict[str, Evidence]:
-        """Find each domain's needles in its documents, and those of OVERALL in all.
+        """Find the names of each domain's terms in its documents, and those of OVERALL in all.
 
-        It forgets all but those `parts`.
+        It forgets all but those `parts`. Raises Outdated.
         """
-        own = {domain: frozenset(chain(*some)) for domain, some in needles.items()}
-        wanted = [part for part in parts if OVERALL in own or part.domain in own]
-        for prepared in self._library.prepared([p for p in wanted if p.id not in self._searched]):
-            self._searched[prepared.part.id] = _Searched(prepared, frozenset(), np.zeros(0, _HIT))
-        self._searched = {p.id: self._searched[p.id] for p in parts if p.id in self._searched}
-        by_domain: dict[str, list[_Searched]] = defaultdict(list)
-        for part in (part for part in wanted if part.id in self._searched):
-            self._searched[part.id].prepared.part = part  # its state may have moved on
-            by_domain[part.domain].append(self._searched[part.id])
-        # Thousands of domains may have only the overall needles, and then share one automaton.
-        needles_of = lru_cache(1)(_needles_of)
-        for domain, some in by_domain.items():
-            spellings = own.get(domain, frozenset()) | own.get(OVERALL, frozenset())
-            some[:] = _search(some, spellings, needles_of)
-            self._searched |= {one.prepared.part.id: one for one in some}
-        if OVERALL in own:
-            by_domain[OVERALL] = [one for some in by_domain.values() for one in some]
-        return {domain: Evidence(by_domain[domain], span, domain == OVERALL) for domain in own}
+        days: dict[tuple[str, int], list[Part]] = defaultdict(list)
+        for part in parts:
+            days[part.domain, part.day].append(part)
+        batches = {
+            tuple(part.id for part in batch): batch
+            for own in days.values()
+            for batch in in_batches(sorted(own, key=_by_age), _CHUNK_CHARACTERS)
+        }
+        self._chunks = {ids: self._chunks[ids] for ids in batches.keys() & self._chunks.keys()}
+        wanted = {domain: frozenset(chain(*own)) for domain, own in names.items()}
+        by_domain: dict[str, list[_Chunk]] = defaultdict(list)
+        for ids, batch in batches.items():
+            if OVERALL in wanted or batch[0].domain in wanted:
+                if ids not in self._chunks:
+                    blocks = list(read_texts(self._view.store, batch))
+                    self._chunks[ids] = _Chunk(blocks, self._spool)
+                by_domain[batch[0].domain].append(self._chunks[ids])
+        # Thousands of domains may have only the overall names, and then share one finder.
+        finder_of = lru_cache(2)(_finder_of)
+        for domain, chunks in by_domain.items():
+            own = wanted.get(domain, frozenset()) | wanted.get(OVERALL, frozenset())
+            for searched, alike in _by_names(chunks).items():
+                # Terms near the end of a list come and go, so they are not dropped at once.
+                kept = searched & own if len(searched) > 2 * len(own) else searched
+                new, every = own - kept, kept | own
+                for chunk in alike:
+                    if kept is not searched:
+                        is_kept = locate(np.sort(hashes_of(list(kept))), chunk.hits["name"])[1]
+                        chunk.hits = chunk.hits[is_kept]
+                    if new:
+                        chunk.search(*finder_of(new))
+                    chunk.names = every
+        if OVERALL in wanted:
+            by_domain[OVERALL] = [chunk for chunks in by_domain.values() for chunk in chunks]
+        return {domain: Evidence(by_domain[domain], span, domain) for domain in wanted}
 
 
-def needles_for(spellings: Iterable[str]) -> list[str]:
-    """Return what finds a term's spellings. An acronym must not match the word that it spells."""
-    spellings = set(spellings)
-    acronyms = {s for s in spellings if s.isascii() and s.removesuffix("s").isupper()}
-    others = set(map(fold, spellings - acronyms))
-    return sorted(others | {acronym for acronym in acronyms if fold(acronym) not in others})
+def _by_age(part: Part) -> tuple[int, float]:
+    """New parts come last, so that they change only the last chunk."""
+    return part.hour, part.written_at
 
 
-def _needles_of(spellings: frozenset[str]) -> tuple[Needles, Hashes]:
-    return Needles(ordered := list(spellings)), hashes_of(ordered)
+def _by_names(chunks: Sequence[_Chunk]) -> dict[frozenset[str], list[_Chunk]]:
+    alike = defaultdict(list)
+    for chunk in chunks:
+        alike[chunk.names].append(chunk)
+    return alike
 
 
-def _search(
-    parts: Sequence[_Searched],
-    wanted: frozenset[str],
-    needles_of: Callable[[frozenset[str]], tuple[Needles, Hashes]],
-) -> Iterator[_Searched]:
-    """Yield each part with the hits of the wanted spellings, and perhaps of some earlier ones."""
-    alike: dict[frozenset[str], list[_Searched]] = defaultdict(list)
-    for one in parts:
-        alike[one.spellings].append(one)
-    for searched, some in alike.items():
-        # Terms near the end of a list come and go, so they are not dropped at once.
-        if len(searched) > 2 * len(wanted):
-            searched, hashes = searched & wanted, np.sort(hashes_of(list(wanted)))
-            some = [
-                _Searched(prepared, searched, hits[locate(hashes, hits["spelling"])[1]])
-                for prepared, _, hits in some
-            ]
-        if not (new := wanted - searched):
-            yield from some
-            continue
-        (needles, hashes), searched = needles_of(new), searched | wanted
-        sizes = np.cumsum([one.prepared.part.characters for one in some]) // _CHARACTERS_AT_ONCE
-        for batch in np.split(np.arange(len(some)), np.flatnonzero(np.diff(sizes)) + 1):
-            own = [some[place] for place in batch.tolist()]
-            for one, hits in zip(own, _hits(own, needles, hashes), strict=True):
-                both = _joined([one.hits, hits], _HIT) if len(hits) else one.hits
-                yield _Searched(one.prepared, searched, both)
+def _finder_of(names: frozenset[str]) -> tuple[PhraseFinder, Hashes]:
+    return PhraseFinder(phrases_of(ordered := list(names))), hashes_of(ordered)
 
 
-def _hits(parts: Sequence[_Searched], needles: Needles, hashes: Hashes) -> list[np.ndarray]:
-    """Search several parts as one text, since most are small, and return the hits of each."""
-    blobs = [one.prepared.units.read() for one in parts]
-    bounds = offsets(np.array(list(map(len, blobs))) // 2)
-    lean = [one.prepared.haystack for one in parts]
-    haystack = Haystack.joined(np.frombuffer(b"".join(blobs), np.uint16), lean, bounds)
-    found, starts, ends = needles.locate(haystack)
-    order = starts.argsort()
-    found, starts, ends, units = found[order], starts[order], ends[order], haystack.units
-    owners = bounds.searchsorted(starts, "right") - 1
-    first_texts = offsets(np.array([len(one.starts) for one in lean]))
-    hits = np.zeros(len(found), _HIT)
-    hits["spelling"], hits["start"], hits["length"] = (
-        hashes[found],
-        starts - bounds[owners],
-        ends - starts,
-    )
-    hits["text"] = haystack.starts.searchsorted(starts, "right") - 1 - first_texts[owners]
-    hits["before"] = units[starts - 1 - (units[starts - 1] == ord(" "))]
-    hits["after"] = units[ends + (units[ends] == ord(" "))]
-    return np.split(hits, starts.searchsorted(bounds[1:-1]))
-
-
-def _joined(arrays: Iterable[np.ndarray], kind: np.dtype) -> np.ndarray:
+def _joined(hits: Sequence[np.ndarray]) -> np.ndarray:
     # numpy compares the fields of every record array that it concatenates, which is slow.
-    return np.frombuffer(b"".join([array.data for array in arrays]), kind)
+    return np.frombuffer(b"".join([array.data for array in hits]), _HIT)
 
 
-def _describe(part: Part, block: Block) -> np.ndarray:
-    """Return what Documents says of a part's documents."""
-    times = [part.last] * len(block.times) if part.state == State.MIGRATED else block.times
-    columns = zip(times, block.roles, block.titles, block.urls, block.sources, strict=True)
-    rows = []
-    for place, (time, role, title, url, source) in enumerate(columns):
-        label = f"{time}\0{title or block.heading(place)}\0{url}\0{source}"
-        numbers = _numbers_of(source, "" if source else host_of(url))
-        key = xxh3_64_intdigest(label.encode(errors="replace"))
-        rows.append((key, time, *numbers, role, bool(title)))
-    return np.array(rows, _DOCUMENT)
-
-
-def _site_of(host: str) -> str:
-    from courlan import extract_domain  # slow to import, and most documents name their source
-
-    return extract_domain(f"https://{host}") or host
+def _number_of(name: str) -> int:
+    return xxh3_64_intdigest(name.encode(errors="replace")) if name else 0
 
 
 @lru_cache(10_000)
-def _numbers_of(source: str | None, host: str) -> tuple[int, int]:
+def _numbers_of(origin: Origin) -> tuple[int, int]:
     """Return the numbers of a document's outlet and of its publisher."""
-    names = source or host, source or (host and _site_of(host))
-    outlet, publisher = (xxh3_64_intdigest(n.encode(errors="replace")) if n else 0 for n in names)
-    return outlet, publisher
+    publisher = origin.outlet
+    if origin.host and not origin.source:
+        from courlan import extract_domain  # slow to import, and most documents name their source
+
+        publisher = extract_domain(f"https://{origin.host}") or origin.host
+    return _number_of(origin.outlet), _number_of(publisher)

@@ -1,15 +1,13 @@
 """Compares a list with an earlier one. Light to import."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from datetime import date, timedelta
+from collections.abc import Iterable, Sequence
 from typing import Final
 
 from streamterm.models.updates import Entry, TermList
-from streamterm.windows.periods import a_period_earlier
 
 COMPARED: Final = 100
-"""A term is new if it was not among so many."""
+"""A term is new if it was not among this many."""
 
 
 class Lines:
@@ -45,26 +43,6 @@ class Lines:
 
     def _first(self, places: Iterable[int]) -> Entry | None:
         return None if (place := min(places, default=None)) is None else self._entries[place]
-
-
-def since_a_day_earlier(
-    ask: Callable[..., list[TermList]], domains: Sequence[str], at: date | None, limit: int | None
-) -> list[TermList]:
-    """Return the lists that `ask` gives, with their moves, unless there were none a day earlier."""
-    lists = ask(*domains, at=at, limit=limit)
-    unknown = {one.domain: one.end for one in lists if any(e.move is None for e in one.terms)}
-    if not (end := next(iter(unknown.values()), None)):
-        return lists
-    earlier_at = a_period_earlier(timedelta(days=1), at, end.timestamp())
-    # A term that was just below the lines that are shown is not new.
-    depth = max(COMPARED, limit or 0)
-    earlier = {one.domain: one for one in ask(*unknown, at=earlier_at, limit=depth)}
-    return [
-        with_moves(one, earlier[one.domain].terms)
-        if one.domain in earlier and earlier[one.domain].documents
-        else one
-        for one in lists
-    ]
 
 
 def with_moves(found: TermList, earlier: Sequence[Entry]) -> TermList:

@@ -7,37 +7,42 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from pydantic import ValidationError
 
-from streamterm.durations import RISING_WINDOW, TOP_WINDOW
 from streamterm.errors import Unavailable
 from streamterm.health import Health, Retry
-from streamterm.lists.earlier import Lines, Lists, lines_of, moved, recalled, remember
-from streamterm.lists.lists import rising_lists, top_lists
-from streamterm.lists.published import (
+from streamterm.lists.list_store import (
     LISTS,
     STAMP,
-    Stamp,
+    USUAL_WINDOWS,
+    ListRequest,
+    ListStore,
+    ScoringStamp,
     digest,
     read_stamp,
 )
-from streamterm.lists.scorer import SCORER_BYTES, Scorer
-from streamterm.maintenance.upkeep import UNSUMMARISED, Upkeep
+from streamterm.lists.scorer import Scorer
+from streamterm.lists.story_ids import StoryIds
+from streamterm.maintenance.upkeep import Upkeep
 from streamterm.models.documents import OVERALL
-from streamterm.models.parts import DAY, HOUR, State, moment
+from streamterm.models.parts import HOUR, moment
 from streamterm.models.updates import TermList, Update
+from streamterm.search.coverage import day_of
+from streamterm.search.searcher import Searcher
 from streamterm.settings import Settings
 from streamterm.store.leases import LEASE_SECONDS, Lease
 from streamterm.store.protocol import Store
-from streamterm.store.snapshot import Snapshot
 from streamterm.windows.view import View
 
 if TYPE_CHECKING:
     from streamterm.kafka.compacted import CompactedTopic
 
 log = logging.getLogger(__name__)
+
+Lists: TypeAlias = tuple[TermList, TermList]
+"""A domain's top list and its rising list."""
 
 
 class Publisher:
@@ -54,11 +59,14 @@ class Publisher:
         self._store, self._topic, self._settings = store, topic, settings
         self._health, self._clock = health, clock
         self._view, self._lease = View(store, settings), Lease(store, "scorer")
-        # Scoring once takes two windows: the newest, and the one a day earlier.
-        self._scorer = Scorer(self._view, SCORER_BYTES, lean_scorings=2)
-        self._upkeep = Upkeep(self._scorer, self._lease.keep)
-        self._scored = "", ""
-        """The revision and the digest of the phrase lists that `_lists` are of."""
+        self.searcher = Searcher(self._view)
+        scorer = Scorer(self.searcher, StoryIds(store, publishes=True))
+        self._list_store = ListStore(self._view, lambda: scorer)
+        self._upkeep = Upkeep(scorer.reader, self._lease.keep)
+        self._ending: list[tuple[ListRequest, list[TermList], list[str]]] = []
+        """The newest lists with their signatures, to be saved once their hour has ended."""
+        self._scored: tuple[str, str, str | None] = "", "", None
+        """The revision, the digest of the phrase lists and the epoch that `_lists` are of."""
         self._saved: tuple[date | None, float] = None, 0.0
         """The last day whose lists were saved, and when."""
         self._lists: dict[str, Lists] | None = None
@@ -115,7 +123,6 @@ class Publisher:
 
     def step(self) -> bool:
         """Score and publish once if this is the active scorer, and say whether it is."""
-        self._scorer.lean_scorings = 0
         started, interval = self._clock(), self._settings.interval.total_seconds()
         if self._hold_lease():
             self._tend_and_score(started)
@@ -143,24 +150,15 @@ class Publisher:
     def _score_once(self, expire: bool) -> None:
         started = self._clock()
         self._upkeep.run(started, thorough=True, expire=expire)
-        self._view.answer(partial(self._score, self._scored_a_day_earlier))
+        self._view.answer(partial(self._score, once=True))
         self._publish(started, due=0)
 
     def _tend_and_score(self, started: float) -> None:
         self._upkeep.run(started)
 
         def score() -> None:
-            # In a backfill, a whole busy day may come during upkeep. It waits for its summary.
-            snapshot = self._view.snapshot
-            late = {
-                part
-                for part in snapshot.parts
-                if part.state == State.COUNTED and part.written_at > started
-            }
-            if sum(part.stored for part in late) > UNSUMMARISED:
-                index = [*snapshot.parts, *snapshot.summaries.values()]
-                self._view.snapshot = Snapshot("behind", set(index) - late)
-            self._score(self._remembered_a_day_earlier)
+            self._upkeep.hold_back_backlog(started)
+            self._score(once=False)
 
         self._hold_lease()
         self._view.answer(score)
@@ -168,56 +166,52 @@ class Publisher:
     def _save_yesterday(self, now: float) -> None:
         """Save the lists of the day that has just ended, and again each hour if it has changed."""
         view, (saved, saved_at) = self._view, self._saved
-        if view.snapshot.newest is None or view.snapshot.revision == "behind":
+        if view.snapshot.newest is None or view.is_behind:
             return
-        day = moment(view.snapshot.newest.last).astimezone(
-            self._settings.timezone
-        ).date() - timedelta(1)
+        day = day_of(view.snapshot.newest.last, self._settings.timezone) - timedelta(1)
         if saved is None:  # a restart's first lists should not wait, nor its next scoring
             self._saved = day, now
         elif day != saved or now - saved_at >= HOUR:
-            view.answer(partial(self._lists_at, day))
+            view.answer(partial(self._save_lists_at, day))
             self._saved = day, now
 
-    def _lists_at(self, at: date) -> dict[str, Lists]:
-        """Return every domain's lists as they were at some time, and save them."""
-        view, method, limit = self._view, self._settings.method, self._settings.limit
-        domains, scorer = view.snapshot.domains, lambda: self._scorer
-        tops = top_lists(view, scorer, domains, TOP_WINDOW, at, method, limit)
-        risings = rising_lists(view, scorer, [*domains, OVERALL], RISING_WINDOW, at, limit)
-        return self._paired(tops, risings)
+    def _requests(self, at: date | None) -> list[tuple[ListRequest, list[str]]]:
+        """Return the requests for the top lists and the rising ones, each with its domains."""
+        domains = self._view.snapshot.domains
+        return [
+            (ListRequest("top", USUAL_WINDOWS["top"], at), domains),
+            (ListRequest("rising", USUAL_WINDOWS["rising"], at), [*domains, OVERALL]),
+        ]
 
-    def _paired(self, tops: list[TermList], risings: list[TermList]) -> dict[str, Lists]:
-        """The last rising list is the overall one."""
-        tops = [*tops, self._empty(OVERALL, "top lists compare domains")[0]]
-        lists = {top.domain: (top, rising) for top, rising in zip(tops, risings, strict=True)}
-        return lists if len(lists) > 1 else {}
+    def _save_lists_at(self, at: date) -> None:
+        for request, domains in self._requests(at):
+            self._list_store.get(request, domains)
 
-    def _score(self, a_day_earlier: Callable[[float], Lines]) -> None:
-        """Bring `_lists` up to date. `a_day_earlier` is given their end, for their moves."""
-        began, view, scorer = time.monotonic(), self._view, self._scorer
-        wanted = view.snapshot.revision, view.phrase_lists.for_lists()
-        if wanted == self._scored and self._lists is not None and wanted[0] != "behind":
+    def _score(self, once: bool) -> None:
+        """Bring `_lists` up to date, with their moves since a day earlier.
+
+        A running scorer saves each hour's last lists for that. One that runs once scores them.
+        """
+        began, view, store = time.monotonic(), self._view, self._list_store
+        wanted = view.revision, view.phrase_lists.for_lists(), view.epoch
+        if wanted == self._scored and self._lists is not None:
             return
-        before = a_day_earlier(view.span(RISING_WINDOW).end)  # older windows are scored first
+        end = moment(view.span(None).end)
+        for request, lists, signature in self._ending:
+            if request.at != end and view.epoch == self._scored[2]:
+                store.save(request, lists, signature)
+        if once and view.snapshot.dated:  # first, so that its stories' ids go on
+            self._save_lists_at(end - timedelta(days=1))
         self._lists, self._matching = None, {}  # so that an outage cannot leave old ones in place
-        method, limit, domains = self._settings.method, self._settings.limit, view.snapshot.domains
-        tops = scorer.top(domains, view.span(TOP_WINDOW), method, limit)
-        risings = scorer.rising([*domains, OVERALL], view.span(RISING_WINDOW), limit)
-        self._lists, self._scored = moved(self._paired(tops, risings), before), wanted
+        self._ending, moved = [], []
+        for request, domains in self._requests(None):
+            lists = store.score(request, domains, self._settings.limit)
+            self._ending.append((request._replace(at=end), lists, store.signature(request)))
+            moved.append(store.with_moves(request, lists, only_saved=True))
+        tops = [*moved[0], self._empty(OVERALL, "top lists compare domains")[0]]
+        pairs = {top.domain: (top, rising) for top, rising in zip(tops, moved[1], strict=True)}
+        self._lists, self._scored = pairs if moved[0] else {}, wanted
         self._health.scoring_seconds = self._seconds = time.monotonic() - began
-
-    def _scored_a_day_earlier(self, end: float) -> Lines:
-        """A scorer that runs once has not seen those lists, so it scores them."""
-        return lines_of(self._lists_at(moment(end - DAY))) if end else {}
-
-    def _remembered_a_day_earlier(self, end: float) -> Lines:
-        """A running scorer keeps the last lists of each hour, as that hour ends."""
-        recipe = f"{self._settings.method} {self._view.phrase_lists.for_lists()}"
-        ended = self._lists[OVERALL][1].end if self._lists else None
-        if self._lists and ended and ended.timestamp() < end:
-            remember(self._store, ended.timestamp(), recipe, self._lists)
-        return recalled(self._store, end - DAY, recipe)
 
     def _publish(self, started: float, due: float) -> None:
         lists = self._lists or {}
@@ -232,7 +226,7 @@ class Publisher:
         }
         if self._topic:
             self._topic.send(_changed(current, on_topic))
-        stamp = Stamp(
+        stamp = ScoringStamp(
             at=started,
             seconds=self._seconds,
             due=due,

@@ -8,38 +8,30 @@ import numpy as np
 
 from streamterm.analysis import naming
 from streamterm.analysis.shapes import Describer
-from streamterm.analysis.terms import Terms, best_places, commonest_spelling
+from streamterm.analysis.terms import Terms, best_places
 from streamterm.lists import contexts
-from streamterm.lists.evidence import Evidence, needles_for
-from streamterm.lists.story_ids import Found
+from streamterm.lists.evidence import Evidence
+from streamterm.lists.story_ids import StoryDocuments
 from streamterm.models.counters import Column
+from streamterm.models.documents import OVERALL
 from streamterm.models.mentions import Mentions
 from streamterm.models.parts import moment
-from streamterm.models.strings import Floats, Hashes, Ints
+from streamterm.models.strings import Floats, Hashes, Ints, hashes_of
 from streamterm.models.updates import Entry
 from streamterm.scoring import blend, bursts, stories, tuning
 from streamterm.scoring.bursts import Sample
-from streamterm.scoring.stories import Story
+from streamterm.scoring.stories import StoryGroup
 from streamterm.scoring.wholeness import wholeness
 from streamterm.windows.aliases import Aliases
-from streamterm.windows.baselines import REACH, Baseline, Exceeding, exceeding
-from streamterm.windows.frames import Layout
-from streamterm.windows.tails import Tails
-from streamterm.windows.windows import Window
+from streamterm.windows.baselines import REACH, Baseline, TermHistories
+from streamterm.windows.segment_reader import ALL
+from streamterm.windows.sums import CountRows
+from streamterm.windows.window import Window
 
-_UNUSED: Final = (
-    Column.WORDS,
-    Column.WORD_DOCUMENTS,
-    Column.TERMS,
-    Column.BIGRAMS,
-    Column.LN,
-    Column.RN,
+COLUMNS: Final = (
+    *REACH,
+    *(Column.COUNT, Column.SPELLINGS, Column.FREE, Column.HEADLINES, Column.QUOTED, Column.LISTED),
 )
-LAYOUT: Final = Layout([column for column in Column if column not in _UNUSED], has_keys=True)
-TERMS_DESCRIBED: Final = 2000
-"""So many of a list's likeliest keys are told from pieces and accidents."""
-TERMS_GROUPED: Final = 400
-"""So many of those are searched for in the documents."""
 RELATED_SHOWN: Final = 8
 HEADLINES_SHOWN: Final = 3
 
@@ -47,66 +39,69 @@ HEADLINES_SHOWN: Final = 3
 class Rises(NamedTuple):
     """One domain's terms that rise. Each field has an entry for each term."""
 
-    hashes: Hashes
-    shown: list[str]
-    needles: list[list[str]]
+    names: list[Sequence[str]]
+    """Its commonest spelling, or else all the names of its group of aliases."""
     counts: Ints
     documents: Ints
     expected: Floats
-    facts: stories.Terms
+    facts: stories.RisingTerms
 
 
-class Line(NamedTuple):
+class RisingLine(NamedTuple):
     """A line of a rising list, which has no rank and no story's id yet."""
 
     entry: Entry
-    story: Found
+    story: StoryDocuments
+    namesakes: list[str]
 
 
 def rises(
-    recent: Window,
-    baseline: Baseline,
-    tails: Tails,
-    domains: Sequence[str],
-    describer: Describer,
-    blocked: Hashes,
+    recent: Window, baseline: Baseline, domains: Sequence[str], describer: Describer
 ) -> dict[str, Rises]:
     """Return the terms that rise in each domain."""
-    frequent = recent.frequent(REACH, tuning.FEWEST_DOCUMENTS, domains)
-    now = {}
-    for domain, rows in frequent.items():
-        # What only copies have is a piece of one outlet's page, or the story is older.
-        rows = rows.remove(documents=0)
-        hashes = rows["hash"].to_numpy()
-        own = rows.filter(~np.isin(hashes, recent.aliases.replaced))
-        reach = (own["documents"] + own["copies"]).to_numpy()
-        now[domain] = own["hash"].to_numpy(), Sample(reach, recent.totals(domain).reach)
-    likely = exceeding(baseline, tails, now)
-    wanted = {domain: keys.hashes for domain, keys in likely.items()}
-    headlines, documents = (
-        recent.look_up([c], wanted) for c in (Column.HEADLINES, Column.DOCUMENTS)
-    )
-    for domain, keys in likely.items():
-        sizes = bursts.burst(keys.recent, bursts.usual_share(keys.past))
-        rough = bursts.rough(keys.recent, sizes, headlines[domain] / documents[domain])
-        chosen = best_places(rough, TERMS_DESCRIBED)
-        likely[domain] = keys.of(chosen[keys.hashes[chosen].argsort()])
-    wanted = {domain: keys.hashes for domain, keys in likely.items()}
+    likely = baseline.above_their_past(_frequent(recent, domains))
+    wanted = {domain: terms.hashes for domain, terms in likely.items()}
+    for domain, counts in recent.look_up([Column.HEADLINES, Column.DOCUMENTS], wanted).items():
+        terms = likely[domain]
+        sizes = bursts.burst(terms.recent, bursts.usual_share(terms.past))
+        rough = bursts.rough(terms.recent, sizes, counts[:, 0] / counts[:, 1])
+        likely[domain] = terms.of(np.sort(best_places(rough, tuning.TERMS_DESCRIBED)))
+    wanted = {domain: terms.hashes for domain, terms in likely.items()}
     return {
-        domain: _rises(terms, likely[domain], describer, blocked, recent.aliases, baseline)
+        domain: _rises(domain, terms, likely[domain], describer, recent.aliases, baseline)
         for domain, terms in recent.terms(wanted, describer)
     }
 
 
+def _frequent(recent: Window, domains: Sequence[str]) -> dict[str, tuple[Hashes, Sample]]:
+    """Return each domain's terms that enough documents hold, sorted, and their documents."""
+    pieces, frequent = [], {}
+    for piece in recent.scan(REACH):
+        for rows in [piece, piece.by_term(ALL)] if OVERALL in domains else [piece]:
+            documents, copies = rows.counts.astype(np.int64).T
+            # What only copies have is a piece of one outlet's page, or the story is older.
+            pieces.append(
+                rows.where((documents > 0) & (documents + copies >= tuning.FEWEST_DOCUMENTS))
+            )
+    for domain, rows in recent.by_domain(CountRows.chain(pieces), domains).items():
+        rows = rows.where(~np.isin(rows.terms, recent.aliases.replaced))
+        frequent[domain] = rows.terms, Sample(rows.counts.sum(axis=1), recent.totals(domain).reach)
+    return frequent
+
+
 def _rises(
+    domain: str,
     terms: Terms,
-    keys: Exceeding,
+    keys: TermHistories,
     describer: Describer,
-    blocked: Hashes,
     aliases: Aliases,
     baseline: Baseline,
 ) -> Rises:
     c, documents = terms.candidates(keys.hashes, describer), terms.totals.documents
+    # The filters of older summaries know a term with a hyphen only as it is written.
+    written = hashes_of(terms.keys(keys.hashes))
+    hyphenated = np.flatnonzero(written != keys.hashes)
+    baseline.add_dropped(domain, written[hyphenated], keys.past, hyphenated)
     words_per_document = terms.totals.exposure[c.shapes["is_unspaced"].astype(np.intp)] / documents
     general = bursts.general_share(c.shapes["frequency"], words_per_document)
     share = bursts.usual_share(keys.past, general)
@@ -114,18 +109,17 @@ def _rises(
     can_hide = ~c.shapes["has_verb"][c.containers] | (c.is_quoted | c.listed)[c.containers]
     c = replace(c, pieces=c.pieces[can_hide], containers=c.containers[can_hide])
     sizes, whole = bursts.burst(keys.recent, share), wholeness(c)
-    if baseline.earlier.sum.is_migrated or baseline.latest.sum.is_migrated:
+    if baseline.earlier.held.is_migrated or baseline.latest.held.is_migrated:
         # Format 1 counted few names that have stop words, so all of them would look new.
         whole *= ~c.shapes["has_stop_word"] | (keys.past.baseline.holding > 0) | c.listed
     rarities = blend.rarity(c.shapes["frequency"])
     rough = bursts.rough(keys.recent, sizes, c.headlines / c.documents) * np.sqrt(rarities)
     rough *= whole > 0
-    best = np.argsort(-rough, kind="stable")[: min(TERMS_GROUPED, np.count_nonzero(rough))]
+    best = np.argsort(-rough, kind="stable")[: min(tuning.TERMS_GROUPED, np.count_nonzero(rough))]
     hashes = keys.hashes[best]
-    spellings = aliases.spellings(hashes, terms.spellings(hashes))
-    shown = list(map(commonest_spelling, spellings))
-    is_proper, readability = naming.forms_of(c, best, shown)
-    facts = stories.Terms(
+    names = aliases.names(hashes, terms.shown(hashes))
+    is_proper, readability = naming.forms_of(c, best, [own[0] for own in names])
+    facts = stories.RisingTerms(
         words=list(map(naming.words_of, terms.keys(hashes))),
         holding=keys.recent.holding[best],
         bursts=sizes[best],
@@ -135,64 +129,56 @@ def _rises(
         is_proper=is_proper,
         readability=readability,
         is_everyday=c.shapes["frequency"][best] > tuning.EVERYDAY,
-        is_blocked=np.isin(hashes, blocked),
     )
-    needles = list(map(needles_for, spellings))
-    counts = c.count[best], c.documents[best], share[best] * documents
-    return Rises(hashes, shown, needles, *counts, facts)
+    return Rises(names, c.count[best], c.documents[best], share[best] * documents, facts)
 
 
-def lines(rises: Rises, evidence: Evidence, recent: Window, domain: str, limit: int) -> list[Line]:
+def lines(rises: Rises, evidence: Evidence, recent: Window, limit: int) -> list[RisingLine]:
     """Group a domain's rising terms into stories, and return the best of those."""
-    mentions = evidence.mentions(rises.needles)
-    edges = contexts.Edges(evidence, mentions, rises.shown)
+    mentions, shown = evidence.mentions(rises.names), [names[0] for names in rises.names]
+    edges = contexts.Edges(evidence, mentions, shown)
     facts = rises.facts._replace(wholeness=rises.facts.wholeness * tuning.DOUBT ** edges.fixed())
-    found = stories.group(facts, mentions, evidence.documents, edges.is_clipped)
+    grouped = stories.group(facts, mentions, evidence.documents, edges.is_clipped)
+    searched = evidence.uses(mentions, len(shown))
+    counts, documents = recent.held.at_least(searched, (rises.counts, rises.documents))
+    # A search also finds a term where it was not counted, and would have in the past as well.
+    expected = rises.expected * np.maximum(1, documents / rises.documents)
+    rises = rises._replace(counts=counts, documents=documents, expected=expected)
     return [
-        Line(
-            _entry(story, rises, mentions.of(story.name), evidence, recent, domain),
-            Found(rises.shown[story.name], story.documents),
+        RisingLine(
+            _entry(story, rises, mentions.of(story.name), evidence),
+            StoryDocuments(shown[story.name], story.documents),
+            [shown[term] for term in story.namesakes],
         )
-        for story in found[:limit]
+        for story in grouped[:limit]
     ]
 
 
-def _entry(
-    story: Story, rises: Rises, mentions: Mentions, evidence: Evidence, recent: Window, domain: str
-) -> Entry:
+def _entry(story: StoryGroup, rises: Rises, mentions: Mentions, evidence: Evidence) -> Entry:
     name, facts, every = story.name, rises.facts, evidence.documents
-    count, documents = rises.counts[name], rises.documents[name]
-    counted = mentions.where(~every.is_copy[mentions.documents])
-    if forms := recent.aliases.forms(rises.hashes[name]):
-        count, documents = contexts.uses(counted)
-    else:
-        missed = _dropped(rises.hashes[[name]], counted.documents, evidence, recent, domain)
-        count, documents = count + len(missed), documents + len(np.unique(missed))
     related = (
-        rises.shown[term]
+        rises.names[term][0]
         for term in story.terms
-        if facts.readability[term]
-        and not facts.is_blocked[term]
-        and not facts.words[term] <= facts.words[name]
+        if facts.readability[term] and not facts.words[term] <= facts.words[name]
     )
     holders = np.unique(mentions.documents)
     return Entry(
         rank=0,
-        term=rises.shown[name],
+        term=rises.names[name][0],
         score=story.score,
-        count=count,
-        documents=documents,
+        count=rises.counts[name],
+        documents=rises.documents[name],
         expected=rises.expected[name],
-        sources=np.count_nonzero(np.unique(every.outlets[mentions.documents])),
+        sources=np.count_nonzero(np.unique(every.outlets[holders])),
         main_domain=evidence.main_domain(holders),
         median_time=moment(int(every.times[holders[len(holders) // 2]])),
-        forms=forms,
+        forms=tuple(rises.names[name][1:]),
         related=tuple(related)[:RELATED_SHOWN],
         headlines=evidence.headlines(_to_show(story, mentions, evidence)),
     )
 
 
-def _to_show(story: Story, mentions: Mentions, evidence: Evidence) -> Ints:
+def _to_show(story: StoryGroup, mentions: Mentions, evidence: Evidence) -> Ints:
     """Choose the newest of the documents that are no copies, and most surely about the story."""
     firsts = mentions.where(mentions.firsts())
     is_copy = evidence.documents.is_copy[firsts.documents]
@@ -200,13 +186,3 @@ def _to_show(story: Story, mentions: Mentions, evidence: Evidence) -> Ints:
     is_typical = 2 * terms >= terms.max(initial=0)
     order = np.lexsort((-firsts.documents, ~is_typical, ~firsts.in_title, is_copy))
     return firsts.documents[order[: min(HEADLINES_SHOWN, max(1, np.count_nonzero(~is_copy)))]]
-
-
-def _dropped(term: Hashes, holders: Ints, evidence: Evidence, recent: Window, domain: str) -> Ints:
-    """Return the document of each of a term's occurrences that the window's summaries left out."""
-    hours: set[int] = set()
-    for part, own in recent.sum.summarised.items():
-        hours |= own if recent.reader.summary(part).dropped(domain, term)[0] else set()
-    if not hours:
-        return holders[:0]
-    return holders[[p.is_summarised and p.hour in hours for p in evidence.parts_of(holders)]]

@@ -1,229 +1,206 @@
-"""Term lists from a store's counters, for any window."""
+"""Makes term lists from a store's counters and documents, for any window."""
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from functools import partial
 from itertools import groupby
-from math import inf
 from operator import attrgetter
 from typing import Final, Literal
 
 import numpy as np
-import polars as pl
 
 from streamterm.analysis.analyzer import Analyzer
+from streamterm.analysis.rows import ALL_COLUMNS
 from streamterm.analysis.shapes import Describer
-from streamterm.limits import MB
+from streamterm.analysis.terms import Terms
+from streamterm.durations import TOP_WINDOW
 from streamterm.lists import rising
-from streamterm.lists.evidence import Index, Library
+from streamterm.lists.blocklist import Blocklist
+from streamterm.lists.completion import Completer
+from streamterm.lists.editing import TopLine
+from streamterm.lists.evidence import Evidence, WindowScanner
 from streamterm.lists.story_ids import StoryIds, parents
-from streamterm.lists.top import LAYOUT as TOP_LAYOUT
-from streamterm.lists.top import Comparison
+from streamterm.lists.top import TopRanker, hashes_of_lines
+from streamterm.models.counters import Column
 from streamterm.models.documents import OVERALL
 from streamterm.models.parts import Part, Span
-from streamterm.models.strings import Hashes, hashes_of
+from streamterm.models.strings import Ints
 from streamterm.models.updates import Entry, Method, TermList
-from streamterm.scoring.tuning import GENERAL_DOCUMENTS, LATEST_WINDOWS
-from streamterm.search.watchlist import Watchlist
-from streamterm.windows import baselines
+from streamterm.scoring import tuning
+from streamterm.search.query import Words, any_of
+from streamterm.search.searcher import Searcher
 from streamterm.windows.aliases import Aliases
-from streamterm.windows.baselines import Baseline
-from streamterm.windows.frames import Layout, Reader
+from streamterm.windows.baselines import REACH, Baseline
 from streamterm.windows.periods import halves_of, weeks_before
-from streamterm.windows.segments import Sum, sum_for
-from streamterm.windows.tails import TOLERANCE, Tails
-from streamterm.windows.view import View
-from streamterm.windows.windows import LeanWindow, Window
+from streamterm.windows.segment_reader import SegmentReader
+from streamterm.windows.window import Window
 
 BUSY_EVIDENCE: Final = 1000
-"""In a window with busy days, only so many of a domain's newest documents edit its top list."""
-SCORER_BYTES: Final = 300 * MB
-"""A window of the scoring loop keeps so much of its sums in memory, and the rest on disk."""
-READER_BYTES: Final = 30 * MB
-"""The same for a process that only answers queries."""
+"""In a window with busy days, only this many of a domain's newest documents edit its top list."""
+TOLERANCE: Final = 0.01
+"""A listed term's count is not completed if at most this share of its documents can be missing."""
 
 
 class Scorer:
-    """It keeps its windows, reads only what has changed, and never writes. It is not thread-safe.
+    """It keeps its windows, and reads only what has changed. It is not thread-safe.
 
     Methods raise Outdated if the store has changed under the view, which `View.answer` mends.
     """
 
-    def __init__(
-        self, view: View, window_bytes: int = READER_BYTES, lean_scorings: float = inf
-    ) -> None:
-        self.view, self._window_bytes = view, window_bytes
-        self.lean_scorings = lean_scorings
-        """So many more top lists may use a lean window. Whole sums repay only small changes."""
-        self.reader = Reader(view)
-        self.tails = Tails(self.reader)
+    def __init__(self, searcher: Searcher, story_ids: StoryIds | None = None) -> None:
+        self.searcher, self.view = searcher, searcher.view
+        self.reader, self.completer = SegmentReader(self.view), Completer(searcher)
+        self._story_ids = story_ids or StoryIds(self.view.store)
         self._windows: dict[Hashable, Window] = {}
-        self.days_read: dict[Hashable, pl.DataFrame] = {}
-        """The counts that histories have read, the most lately used last."""
-        library = Library(view.store, self.reader.spool)
-        self._for_top, self._for_rising = Index(library), Index(library)
-        self.story_ids, self.watchlist = StoryIds(view.store), Watchlist(view)
-        self._describer: tuple[Analyzer, Describer] | None = None
-        self._aliases: tuple[object, Aliases] = None, Aliases()
-
-    @property
-    def describer(self) -> Describer:
-        """Describes keys as the store's analysis sees them."""
-        if self._describer is None or self._describer[0] is not self.view.analyzer:
-            self._describer = self.view.analyzer, Describer(self.view.analyzer)
-        return self._describer[1]
-
-    @property
-    def aliases(self) -> Aliases:
-        """The user's aliases, as they are now."""
-        groups, analyzer = self.view.phrase_lists.aliases, self.view.analyzer
-        if self._aliases[0] != (groups, groups and analyzer):
-            self._aliases, self._windows = (
-                ((groups, groups and analyzer), Aliases(groups, analyzer)),
-                {},
-            )
-        return self._aliases[1]
+        self._for_top = WindowScanner(self.view, self.reader.spool)
+        self._for_rising = WindowScanner(self.view, self.reader.spool)
+        self._ranker: tuple[object, TopRanker] | None = None
+        self._made_for: tuple[Analyzer, object, object] | None = None
 
     def top(
         self, domains: Sequence[str], span: Span, method: Method, limit: int, words: bool = False
     ) -> list[TermList]:
         """Return each domain's top list."""
-        comparison = self.comparison(span, method, words)
-        window, present = comparison.window, set(comparison.domains)
+        ranker, entries = self.ranker(span, method, words), {}
+        window, present = ranker.window, set(ranker.contrasts.domains)
         can_rank = len(present) > 1 or not method.startswith("ranksum")
         ranked = [domain for domain in domains if domain in present and can_rank]
-        found = comparison.entries(ranked, self.blocked(), limit)
-        lists = []
-        for domain in domains:
-            entries = self._completed(comparison, domain, *found[domain]) if domain in found else []
-            if_empty = "no terms in these documents" if can_rank else "rank sums need two domains"
-            lists.append(
-                self._list(domain, method, span, window, entries, if_empty, window.sum.caveat())
-            )
-        return lists
+        for batch in ranker.rank(ranked, limit, self.blocklist):
+            names = {domain: [line.names for line in lines] for domain, (_, lines) in batch.items()}
+            evidence = {} if words or window.held.summarised else ranker.scan(names)
+            for domain, (terms, lines) in batch.items():
+                uses = self._uses(ranker, domain, terms, lines, span, evidence.get(domain))
+                entries[domain] = _top_entries(ranker, domain, terms, lines, *uses)
+        if_empty = "no terms in these documents" if can_rank else "rank sums need two domains"
+        return [
+            self._list(domain, method, span, [window], entries.get(domain, []), if_empty)
+            for domain in domains
+        ]
 
     def rising(self, domains: Sequence[str], span: Span, limit: int) -> list[TermList]:
         """Return each domain's rising list. OVERALL is all domains as one."""
+        self._follow_settings()
         read = [] if OVERALL in domains else domains
-        recent = self.window("recent", rising.LAYOUT, span, read)
-        spans = [*halves_of(span, LATEST_WINDOWS), *weeks_before(span)]
-        past = [self.window(n, baselines.LAYOUT, one, read) for n, one in enumerate(spans)]
+        recent = self._window("recent", rising.COLUMNS).move_to(span, read)
+        spans = [*halves_of(span, tuning.LATEST_WINDOWS), *weeks_before(span)]
+        past = [self._window(n, REACH).move_to(one, read) for n, one in enumerate(spans)]
         baseline = Baseline(past[0], past[1], past[2:])
-        able = [
-            domain
-            for domain in domains
-            if recent.totals(domain).documents and baseline.documents(domain) >= GENERAL_DOCUMENTS
-        ]
-        rises = rising.rises(recent, baseline, self.tails, able, self.describer, self.blocked())
-        needles = {domain: found.needles for domain, found in rises.items()}
-        evidence = self._for_rising.search(self.view.snapshot.within(span, read), span, needles)
-        # Ids are given to all the stories that a published list has, so a short list agrees.
-        most = max(limit, self.view.settings.limit)
-        lines = {d: rising.lines(rises[d], evidence[d], recent, d, most) for d in rises}
+        history = {domain: baseline.documents(domain) for domain in domains}
+        able = [d for d in domains if history[d] >= tuning.GENERAL_DOCUMENTS]
+        able = [domain for domain in able if recent.totals(domain).documents]
+        rises = rising.rises(recent, baseline, able, self._describer)
+        names = {domain: own.names for domain, own in rises.items()}
+        evidence = self._for_rising.scan(self.view.snapshot.within(span, read), span, names)
+        # Ids are given a whole tier at a time, so that a short list has those of a long one.
+        depth = tuning.TERMS_GROUPED if self.blocklist.phrases else limit
+        depth += -depth % tuning.FIRST_TIER
+        lines = {d: rising.lines(rises[d], evidence[d], recent, depth) for d in rises}
+        for domain, own in lines.items():
+            blocked = self.blocklist.among(name for line in own for name in line.namesakes)
+            lines[domain] = [line for line in own if blocked.isdisjoint(line.namesakes)]
         stories = {domain: [line.story for line in own] for domain, own in lines.items()}
-        ids = self.story_ids.assign(span, {d: (evidence[d].documents, stories[d]) for d in lines})
-        caveat = next(filter(None, (one.sum.caveat() for one in [recent, *past[:2]])), None)
+        ids = self._story_ids.assign(span, {d: (evidence[d].documents, stories[d]) for d in lines})
         lists = []
         for domain in domains:
             entries = []
-            for place, parent in enumerate(parents(stories.get(domain, [])[:limit])):
+            for place, parent in enumerate(parents(stories.get(domain, []))):
                 part_of = None if parent is None else ids[domain][parent]
                 labels = {"rank": place + 1, "story": ids[domain][place], "part_of": part_of}
                 entries.append(lines[domain][place].entry.model_copy(update=labels))
             if_empty = "nothing is rising"
             if domain not in rises:
                 if_empty = (
-                    f"too little history: {GENERAL_DOCUMENTS} documents are needed "
-                    f"before this window, and it has {baseline.documents(domain)}"
+                    f"too little history: {tuning.GENERAL_DOCUMENTS} documents are needed "
+                    f"before this window, and it has {history[domain]}"
                 )
-            lists.append(self._list(domain, "rising", span, recent, entries, if_empty, caveat))
+            kept = self.blocklist.without_blocked(entries)[:limit]
+            lists.append(self._list(domain, "rising", span, [recent, *past[:2]], kept, if_empty))
         return lists
 
-    def comparison(
-        self, span: Span, method: Method, words: bool = False, window: Window | None = None
-    ) -> Comparison:
-        """Return the domains that have documents in the span, or undated ones.
+    def ranker(self, span: Span, method: Method, words: bool = False) -> TopRanker:
+        """Return the ranker of a span and the undated documents. The last one is kept."""
+        self._follow_settings()
+        is_latest = "latest" in self._windows and span == self.view.span(TOP_WINDOW)
+        span, snapshot = span._replace(undated=True), self.view.snapshot
+        question = span, method, words, snapshot.revision, len(self.reader.damaged)
+        if self._ranker is None or self._ranker[0] != question:
+            self._ranker = None  # its memory is needed for the next
+            window = self._window("latest" if is_latest else "top", ALL_COLUMNS).move_to(span)
+            parts = snapshot.within(span)
+            parts = _newest(parts) if window.held.summarised else parts
+            scan = partial(self._for_top.scan, parts, span)
+            self._ranker = question, TopRanker(window, self._describer, method, words, scan)
+        return self._ranker[1]
 
-        A `window` that has only some of the span's keys may stand in for the whole one.
-        """
-        span = span._replace(undated=True)
-        window, snapshot = window or self._top_window(span, words), self.view.snapshot
-        parts = _newest(snapshot.within(span)) if window.sum.summarised else snapshot.within(span)
-        search = partial(self._for_top.search, parts, span)
-        return Comparison(window, snapshot.domains, self.describer, method, words, search)
+    def keep_latest(self) -> TopRanker:
+        """Bring up to date a window of the latest top lists, which other questions do not move."""
+        self._follow_settings()
+        if "latest" not in self._windows:
+            self._window("latest", ALL_COLUMNS)
+            self._ranker = None
+        return self.ranker(self.view.span(TOP_WINDOW), self.view.settings.method)
 
-    def window(
-        self, purpose: Hashable, layout: Layout, span: Span, domains: Sequence[str] = ()
-    ) -> Window:
-        """Return the sums of a span, reached from those last asked for with that purpose."""
-        aliases = self.aliases
+    def _follow_settings(self) -> None:
+        """Make again what depends on the store's analysis or on the user's phrase lists."""
+        analyzer, (blocklist, aliases, _) = self.view.analyzer, self.view.phrase_lists
+        old_analyzer, old_blocklist, old_aliases = self._made_for or (None, None, None)
+        if analyzer is not old_analyzer:
+            self._describer = Describer(analyzer)
+        if (analyzer, blocklist) != (old_analyzer, old_blocklist):
+            self.blocklist = Blocklist(blocklist, analyzer)
+        if (analyzer, aliases) != (old_analyzer, old_aliases):
+            self._aliases, self._windows, self._ranker = Aliases(aliases, analyzer), {}, None
+        self._made_for = analyzer, blocklist, aliases
+
+    def _window(self, purpose: Hashable, columns: Sequence[Column]) -> Window:
+        """Return the window that was last used for a purpose, since it is likely to be near."""
         if purpose not in self._windows:
-            self._windows[purpose] = Window(self.reader, layout, self._window_bytes, aliases)
-        return self._windows[purpose].follow(self.sum_for(span, domains))
+            has_keys = Column.COUNT in columns
+            self._windows[purpose] = Window(self.reader, columns, self._aliases, has_keys=has_keys)
+        return self._windows[purpose]
 
-    def passing_window(self, layout: Layout, span: Span, domains: Sequence[str] = ()) -> Window:
-        """Return the sums of a span for one question. The scorer does not keep them."""
-        window = Window(self.reader, layout, self._window_bytes, self.aliases)
-        return window.follow(self.sum_for(span, domains))
-
-    def sum_for(self, span: Span, domains: Sequence[str] = ()) -> Sum:
-        """Return the segments that add up to a span."""
-        return sum_for(self.view.snapshot, span, domains, damaged=self.reader.damaged)
-
-    def blocked(self) -> Hashes:
-        """Return the hashes of the blocklist's terms."""
-        blocklist = self.view.phrase_lists.blocklist
-        hashes = hashes_of(self.view.analyzer.keys(blocklist) if blocklist else [])
-        return np.union1d(hashes, self.aliases.group_of(hashes))
-
-    def _top_window(self, span: Span, words: bool) -> Window:
-        """Return the sums for a top list: lean ones at first, and whole ones from then on."""
-        aliases, total = self.aliases, self.sum_for(span)
-        self.lean_scorings -= 1
-        if self.lean_scorings < 0 or total.summarised:
-            self._windows = {
-                k: w for k, w in self._windows.items() if not isinstance(w, LeanWindow)
-            }
-            return self.window("top", TOP_LAYOUT, span)
-        if (purpose := ("lean", words)) not in self._windows:
-            self._windows[purpose] = LeanWindow(self.reader, self._window_bytes, aliases, words)
-        return self._windows[purpose].follow(total)
-
-    def _completed(
-        self, comparison: Comparison, domain: str, hashes: Hashes, entries: list[Entry]
-    ) -> list[Entry]:
-        """Add to the entries' counts what summaries left out, where that may matter."""
-        total = comparison.window.sum
-        bounds = self.tails.most_dropped(total, domain, hashes).tolist()
-        short = {
-            term: entry.term
-            for term, entry, bound in zip(hashes.tolist(), entries, bounds, strict=True)
-            if bound > TOLERANCE * entry.documents
-        }
-        dropped = self.tails.dropped(total, domain, short, exact=False) if short else {}
-        for place, term in enumerate(hashes.tolist()):
-            if term in dropped:
-                entry, more = entries[place], dropped[term].all.tolist()
-                counts = (
-                    entry.count + more[comparison.count],
-                    entry.documents + more[comparison.documents],
-                )
-                entries[place] = entry.model_copy(
-                    update=dict(zip(("count", "documents"), counts, strict=True))
-                )
-        return entries
+    def _uses(
+        self,
+        ranker: TopRanker,
+        domain: str,
+        terms: Terms,
+        lines: Sequence[TopLine],
+        span: Span,
+        evidence: Evidence | None,
+    ) -> tuple[Ints, Ints]:
+        """Return the occurrences and documents of a top list's lines, with all their forms."""
+        hashes, window, contrasts = hashes_of_lines(lines), ranker.window, ranker.contrasts
+        counted = [terms.get(column, hashes) for column in (contrasts.count, contrasts.documents)]
+        if contrasts.count == Column.WORDS:  # a lemma stands for forms that a search does not find
+            return counted[0], counted[1]
+        if evidence:
+            counts, documents = evidence.uses(
+                evidence.mentions([x.names for x in lines]), len(lines)
+            )
+        else:
+            queries = [any_of(map(Words, line.names)) for line in lines]
+            documents, _ = self.searcher.count(queries, span._replace(undated=True), [domain])
+            short = np.flatnonzero(window.most_dropped(domain, hashes) > TOLERANCE * documents)
+            spelled = {lines[place].term: lines[place].names[0] for place in short.tolist()}
+            counts = counted[0].copy()
+            counts[short] += self.completer.occurrences(window, domain, spelled)
+        # The tagger may end a word where a search does not, as in U.S.A with no last dot.
+        counts, documents = np.where(documents, (np.maximum(counts, documents), documents), counted)
+        return window.held.at_least((counts, documents), counted)
 
     def _list(
         self,
         domain: str,
         method: Method | Literal["rising"],
         span: Span,
-        window: Window,
+        windows: Sequence[Window],
         entries: Sequence[Entry],
         if_empty: str,
-        caveat: str | None,
     ) -> TermList:
-        (start, end), documents = self.view.covered(span).moments(), window.totals(domain).documents
+        """Return a list of the first window. The others are those that it was compared with."""
+        start, end = self.view.covered(span).moments()
+        documents = windows[0].totals(domain).documents
+        caveat = next(filter(None, (window.held.caveat() for window in windows)), None)
         return TermList(
             domain=domain,
             kind="rising" if method == "rising" else "top",
@@ -235,6 +212,31 @@ class Scorer:
             note=caveat if entries else if_empty if documents else "no documents in this window",
             approximate=bool(caveat),
         )
+
+
+def _top_entries(
+    ranker: TopRanker,
+    domain: str,
+    terms: Terms,
+    lines: Sequence[TopLine],
+    counts: Ints,
+    documents: Ints,
+) -> list[Entry]:
+    hashes = hashes_of_lines(lines)
+    rank_sums, flrs = ranker.contrasts.rank_sums(domain, hashes), terms.flr(hashes).tolist()
+    return [
+        Entry(
+            rank=place + 1,
+            term=line.names[0],
+            score=line.score,
+            count=int(counts[place]),
+            documents=int(documents[place]),
+            rank_sum=rank_sums[place],
+            flr=flrs[place],
+            forms=line.names[1:],
+        )
+        for place, line in enumerate(lines)
+    ]
 
 
 def _newest(parts: Sequence[Part]) -> list[Part]:

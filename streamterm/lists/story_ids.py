@@ -13,9 +13,9 @@ import numpy as np
 
 from streamterm.errors import Damaged, StreamtermError
 from streamterm.models.mentions import Documents
-from streamterm.models.parts import DAY, Span
+from streamterm.models.parts import DAY, HOUR, Span
 from streamterm.models.strings import Ints, locate
-from streamterm.scoring.tuning import FEWEST_DOCUMENTS
+from streamterm.scoring.tuning import FEWEST_DOCUMENTS, FIRST_TIER
 from streamterm.store.encoding import checking, seal, unseal
 from streamterm.store.protocol import STORIES, Store
 
@@ -24,7 +24,7 @@ MOST_A_DAY: Final = 20_000
 _DAYS_READ: Final = 8
 
 
-class Found(NamedTuple):
+class StoryDocuments(NamedTuple):
     """A story of one list."""
 
     name: str
@@ -32,7 +32,7 @@ class Found(NamedTuple):
     """Their places in the list's Documents."""
 
 
-class _Record(NamedTuple):
+class _Remembered(NamedTuple):
     """A story as it last was."""
 
     name: str
@@ -42,59 +42,69 @@ class _Record(NamedTuple):
     """The time of the newest document that its list had."""
 
 
-_Records: TypeAlias = dict[tuple[str, str], _Record]
+_Records: TypeAlias = dict[tuple[str, str], _Remembered]
 """By a story's id and a list's domain."""
 
 
 class StoryIds:
-    """With no store, it remembers only what it has seen itself."""
+    """Queries keep notes of their own, which the scorer never reads. So none changes its ids."""
 
-    def __init__(self, store: Store | None) -> None:
-        self._store = store
-        self._days: dict[int, _Records] = {}
+    def __init__(self, store: Store | None, *, publishes: bool = False) -> None:
+        """With no store, it remembers only what it has seen itself."""
+        self._store, self._publishes = store, publishes
+        self._days: dict[str, _Records] = {}
 
     def assign(
-        self, span: Span, lists: Mapping[str, tuple[Documents, Sequence[Found]]]
+        self, span: Span, lists: Mapping[str, tuple[Documents, Sequence[StoryDocuments]]]
     ) -> dict[str, list[str]]:
         """Return the ids of each list's stories, given its documents and its stories."""
         if not any(stories for _, stories in lists.values()):
             return {domain: [] for domain in lists}
         last = int((span.end - 1) // DAY)
         days = range(max(int(span.start // DAY), last - _DAYS_READ), last + 2)
-        self._read(days)
-        known: _Records = {}
-        for day in sorted(days, key=lambda day: (day == last, day)):
-            known |= self._days[day]
-        today, ids = dict(self._days[last]), {}
-        for domain, (documents, stories) in sorted(lists.items()):  # the overall list is first
-            ids[domain] = _matched(known, documents, stories, domain)
-            for story, (name, own) in zip(ids[domain], stories, strict=True):
-                sample = np.sort(documents.keys[own])[:SAMPLED].tobytes()
-                record = _Record(name, len(own), sample, int(documents.times[-1]))
-                known[story, domain] = today[story, domain] = record
-        if today != self._days[last]:
-            self._write(last, dict(list(today.items())[-MOST_A_DAY:]))
+        suffixes = [""] if self._publishes else [" asked", ""]
+        in_order = sorted(days, key=lambda day: (day == last, day))
+        self._read([f"{day}{suffix}" for suffix in suffixes for day in in_order])
+        known: _Records = {
+            key: record for own in self._days.values() for key, record in own.items()
+        }
+        note = f"{last}{suffixes[0]}"
+        today, ids = dict(self._days[note]), {domain: list[str]() for domain in lists}
+        # A list's further tiers come after every first one, so that they change none of its ids.
+        for first in range(0, max(len(stories) for _, stories in lists.values()), FIRST_TIER):
+            for domain, (documents, stories) in sorted(lists.items()):  # the overall list is first
+                tier = stories[first : first + FIRST_TIER]
+                new = _matched(known, documents, tier, domain, taken=set(ids[domain]))
+                ids[domain] += new
+                for story, (name, own) in zip(new, tier, strict=True):
+                    sample = np.sort(documents.keys[own])[:SAMPLED].tobytes()
+                    known[story, domain] = _Remembered(
+                        name, len(own), sample, int(documents.times[-1])
+                    )
+                    if self._publishes or not first:
+                        today[story, domain] = known[story, domain]
+        # A longer or shorter window has other stories than a day's.
+        if today != self._days[note] and (
+            self._store is None or abs(span.end - span.start - DAY) <= HOUR
+        ):
+            self._write(note, dict(list(today.items())[-MOST_A_DAY:]))
         return ids
 
-    def _read(self, days: range) -> None:
-        self._days = {day: self._days.get(day, {}) for day in days}
-        notes = self._store.notes(STORIES, list(map(str, days))) if self._store else {}
-        for day in days if self._store else ():
-            self._days[day] = {}
-            with suppress(Damaged, KeyError), checking():
-                self._days[day] = {
-                    (s, d): _Record(*rest) for s, d, *rest in unseal(notes[str(day)])
-                }
+    def _read(self, names: Sequence[str]) -> None:
+        self._days = {name: {} if self._store else self._days.get(name, {}) for name in names}
+        for name, note in self._store.notes(STORIES, names).items() if self._store else ():
+            with suppress(Damaged), checking():
+                self._days[name] = {(s, d): _Remembered(*rest) for s, d, *rest in unseal(note)}
 
-    def _write(self, day: int, records: _Records) -> None:
-        self._days[day] = records
+    def _write(self, name: str, records: _Records) -> None:
+        self._days[name] = records
         if self._store:
             with suppress(StreamtermError):  # a reader may have no right to write
                 note = seal([[*names, *record] for names, record in records.items()])
-                self._store.put_notes(STORIES, {str(day): note})
+                self._store.put_notes(STORIES, {name: note})
 
 
-def parents(stories: Sequence[Found]) -> list[int | None]:
+def parents(stories: Sequence[StoryDocuments]) -> list[int | None]:
     """Return, for each story, the place of the first earlier one that has most of its documents."""
     holders: dict[int, list[int]] = defaultdict(list)
     found = []
@@ -110,9 +120,16 @@ def parents(stories: Sequence[Found]) -> list[int | None]:
 
 
 def _matched(
-    known: _Records, documents: Documents, stories: Sequence[Found], domain: str
+    known: _Records,
+    documents: Documents,
+    stories: Sequence[StoryDocuments],
+    domain: str,
+    taken: set[str],
 ) -> list[str]:
-    """Give each story the id of the known one that it has most of, or else a new id."""
+    """Give each story the id of the known one that it has most of, or else a new id.
+
+    Higher lines of the list have the ids that are `taken`.
+    """
     if not stories:
         return []
     names, records = list(known), list(known.values())
@@ -136,9 +153,9 @@ def _matched(
                 matches.append((its_domain != domain, -estimate, place, name))
     ids: dict[int, str] = {}
     for *_, place, name in sorted(matches):
-        if place not in ids and name not in ids.values():
-            ids[place] = name
-    taken = {name for name, _ in names}
+        if place not in ids and name not in taken:
+            taken.add(ids.setdefault(place, name))
+    taken |= {name for name, _ in names}
     for place, story in enumerate(stories):
         if place not in ids:
             own = documents.keys[story.documents]

@@ -3,16 +3,17 @@
 import logging
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, closing, suppress
 from typing import Final
 
 from pydantic import ValidationError
 
 from streamterm.errors import Unavailable
 from streamterm.health import Health, Retry
-from streamterm.lists.published import LISTS, STAMP, read_stamp
+from streamterm.lists.list_store import LISTS, STAMP, read_stamp
 from streamterm.models.documents import OVERALL
 from streamterm.models.updates import Update
+from streamterm.settings import Settings
 from streamterm.store.protocol import Store
 
 log = logging.getLogger(__name__)
@@ -20,7 +21,31 @@ log = logging.getLogger(__name__)
 PAUSE_SECONDS: Final = 0.25
 
 
-def follow(
+def rounds(
+    store: Callable[[], Store],
+    settings: Settings,
+    domains: Sequence[str],
+    health: Health,
+    stop: threading.Event,
+) -> Iterator[list[Update]]:
+    """Yield the updates of each scoring together, from Kafka or else from the store."""
+    with ExitStack() as opened:
+        if settings.kafka:
+            from streamterm.kafka.compacted import CompactedTopic
+
+            topic = CompactedTopic(settings, settings.terms_topic, publish=False)
+            records = opened.enter_context(closing(topic)).last_records
+        else:
+            records = _stored_records(store())
+        updates = _follow(records, domains, health, stop)
+        if settings.blocklist:
+            from streamterm.lists.blocklist import muted
+
+            updates = muted(updates, settings)
+        yield from updates
+
+
+def _follow(
     last_records: Callable[[], dict[str, bytes]],
     domains: Sequence[str],
     health: Health,
@@ -52,7 +77,7 @@ def _parsed(domain: str, record: bytes) -> Update | None:
         return None
 
 
-def stored_records(store: Store) -> Callable[[], dict[str, bytes]]:
+def _stored_records(store: Store) -> Callable[[], dict[str, bytes]]:
     """Return a reader of the lists, which reads again only when the scorer's stamp has changed."""
     digests: dict[str, str] | None = None
     records: dict[str, bytes] = {}

@@ -8,23 +8,22 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import timedelta
 from typing import Final
 
-from streamterm.errors import Damaged
-from streamterm.models.parts import COUNTERS, DOCUMENTS, HOUR, LEDGER, UNDATED, Part, State
+from more_itertools import constrained_batches
+
+from streamterm.models.parts import COUNTERS, DAY, DOCUMENTS, HOUR, LEDGER, UNDATED, Part, State
 from streamterm.store.counter_blobs import merge_counters
 from streamterm.store.document_blobs import (
-    Entry,
-    decode_ledger,
     encode_documents,
     encode_ledger,
 )
-from streamterm.store.protocol import Change, Store, new_token
+from streamterm.store.protocol import SAVED, STORIES, Change, Store, new_token
 from streamterm.store.snapshot import (
     RETENTION,
     Snapshot,
     expired_until,
     read_blobs,
+    read_ledgers,
     read_stored,
-    report_loss,
     tag_of,
 )
 
@@ -113,6 +112,13 @@ def drop(store: Store, epoch: str, parts: Sequence[Part], progress: Callable[[],
         store.commit(Change(epoch, removed=[part], released=keys))
 
 
+def drop_saved(store: Store, before: float) -> None:
+    """Delete the lists and stories of days that ended before then, since they quote documents."""
+    for kind, unit in ((SAVED, 1), (STORIES, DAY)):  # a name begins with a time in that unit
+        names = (name for name in store.notes(kind) if int(name.partition(" ")[0]) * unit < before)
+        store.put_notes(kind, dict.fromkeys(names))
+
+
 def trim(
     store: Store,
     epoch: str,
@@ -131,23 +137,10 @@ def trim(
         store.commit(Change(epoch, [trimmed], [part], released=released))
 
 
-def read_ledgers(store: Store, parts: Sequence[Part]) -> Iterator[tuple[Part, list[Entry]]]:
-    """Yield each part's ledger. A damaged one is reported, and taken as empty."""
-    for part, (blob,) in read_blobs(store, parts, LEDGER):
-        try:
-            yield part, decode_ledger(blob)
-        except Damaged:
-            report_loss(part)
-            yield part, []
-
-
 def _filled(parts: list[Part]) -> Iterator[list[Part]]:
-    groups: list[list[Part]] = [[]]
-    characters = documents = 0
-    for part in sorted(parts, key=lambda part: part.characters):
-        characters, documents = characters + part.characters, documents + part.stored
-        if characters > FULL_CHARACTERS or documents > FULL_DOCUMENTS:
-            groups.append([])
-            characters, documents = part.characters, part.stored
-        groups[-1].append(part)
-    return (group for group in groups if len(group) > 1)
+    def fullness(part: Part) -> int:
+        return max(part.characters, part.stored * FULL_CHARACTERS // FULL_DOCUMENTS)
+
+    ordered = sorted(parts, key=lambda part: part.characters)
+    groups = constrained_batches(ordered, FULL_CHARACTERS, get_len=fullness, strict=False)
+    return (list(group) for group in groups if len(group) > 1)

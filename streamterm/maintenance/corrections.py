@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING
 
 from streamterm.counting.marks import Selection, marks_for, marks_selected, selected
 from streamterm.dedup.identity import record_key
-from streamterm.lists.scorer import Scorer
 from streamterm.maintenance.recount import begin_recount, due_for_recount
 from streamterm.maintenance.removal import remove, settled_rules, when_free
 from streamterm.maintenance.upkeep import Upkeep
 from streamterm.models.rules import Removal
+from streamterm.search.index import TextIndex
 from streamterm.settings import BadSetting
 from streamterm.store.protocol import SOURCES
+from streamterm.windows.segment_reader import SegmentReader
 from streamterm.windows.view import View
 
 if TYPE_CHECKING:
@@ -66,8 +67,10 @@ def recount(view: View) -> int:
 
 
 def settle(view: View) -> None:
-    """Return once no part is still to be counted again, and no summary is out of date."""
-    upkeep = Upkeep(Scorer(view))
+    """Return once the index, the counters and the summaries all agree with the documents."""
+    view.refresh()
+    TextIndex(view).drop_forgotten()
+    upkeep = Upkeep(SegmentReader(view))
     while True:
         # This process may not have the retention of the one that scores.
         upkeep.run(time.time(), expire=False)

@@ -9,11 +9,10 @@ from streamterm.dedup.decisions import reconsider
 from streamterm.dedup.fingerprints import Fingerprints
 from streamterm.dedup.identity import Identity
 from streamterm.errors import Damaged
-from streamterm.maintenance.compaction import read_ledgers
 from streamterm.models.parts import LEDGER, Part
 from streamterm.store.document_blobs import StoredDocument, decode_ledger
 from streamterm.store.protocol import Store
-from streamterm.store.snapshot import read_blobs, read_blocks
+from streamterm.store.snapshot import read_blobs, read_blocks, read_ledgers
 
 
 def find_orphans(

@@ -11,33 +11,32 @@ from itertools import accumulate
 from typing import Final
 
 import numpy as np
-import polars as pl
 
+from streamterm.analysis.numbering import Numbering
+from streamterm.analysis.rows import ALL_COLUMNS, term_hashes
 from streamterm.analysis.terms import best_places
-from streamterm.lists.scorer import READER_BYTES, Scorer
 from streamterm.models.counters import TOTAL, UNSPACED_TOTAL, Column
 from streamterm.models.documents import OVERALL
 from streamterm.models.parts import DAY, Part, Span, State
-from streamterm.models.strings import Floats, Hashes, Ints, hashes_of
+from streamterm.models.strings import Floats, Hashes, Ints, Pool, locate
 from streamterm.scoring import blend, bursts, tuning
 from streamterm.scoring.bursts import Sample
 from streamterm.store import summaries
 from streamterm.store.bloom import Filter
 from streamterm.store.protocol import Blobs, new_token
 from streamterm.store.snapshot import tag_of
-from streamterm.windows import baselines
-from streamterm.windows.frames import Layout, Source
-from streamterm.windows.segments import Segment, sum_of_parts
-from streamterm.windows.sums import sharded_sums, shards_for, summed
-from streamterm.windows.tails import Tails
-from streamterm.windows.windows import Window, overall
+from streamterm.windows.baselines import REACH
+from streamterm.windows.segment_reader import ALL, Batch, SegmentReader
+from streamterm.windows.segments import segments_of_parts
+from streamterm.windows.sums import CountRows, Sums, summed
+from streamterm.windows.window import Window
 
 CHARACTERISTIC: Final = 4000
-"""Each domain keeps so many keys for its top list."""
+"""Each domain keeps this many keys for its top list."""
 WORDS: Final = 8000
-"""It keeps so many of its commonest words, whose counts say how well a phrase holds together."""
+"""It keeps this many of its commonest words, whose counts say how well a phrase holds together."""
 RISING: Final = 4000
-"""It keeps so many of the keys that are well above the days before."""
+"""It keeps this many of the keys that are well above the days before."""
 QUIET_DOCUMENTS: Final = 500
 """The quietest domains keep all their keys, as long as they have no more documents together."""
 FULL_SHARE_DOMAINS: Final = 25
@@ -50,207 +49,198 @@ OVERALL_FILTER: Final = 4_000_000, 8
 
 _WORDS_A_DOCUMENT: Final = 300
 """A rough score needs only the order of magnitude."""
-_TO_CHOOSE: Final = Layout(
-    [
-        *baselines.REACH,
-        Column.COUNT,
-        Column.WORDS,
-        Column.HEADLINES,
-        Column.LISTED,
-        Column.LN,
-        Column.RN,
-    ]
+_TO_CHOOSE: Final = sorted(
+    [*REACH, Column.COUNT, Column.WORDS, Column.HEADLINES, Column.LISTED, Column.LN, Column.RN]
 )
-_TO_KEEP: Final = Layout(list(Column), has_keys=True)
 
 
 def summarise(
-    scorer: Scorer, parts: Sequence[Part], progress: Callable[[], None]
+    reader: SegmentReader, parts: Sequence[Part], progress: Callable[[], None]
 ) -> tuple[Part, Blobs]:
-    """Return the summary of one day's parts. It reads them to choose keys, then to keep them."""
-    reader, day = scorer.reader, parts[0].day
-    hours: dict[int, dict[Segment, Source]] = defaultdict(dict)
+    """Return the summary of one day's parts. It reads them to choose terms, then to keep them."""
+    hours = defaultdict(list)
     for part in parts:
+        hours[part.hour].append(part)
+    copies = {}
+    for hour, own in hours.items():
         progress()
-        hours[part.hour] |= reader.fetch(sum_of_parts([part]).segments)
+        copies[hour] = reader.fetch(segments_of_parts(own).segments)
 
-    def frames(
-        sources: Mapping[Segment, Source], layout: Layout, terms: pl.Series | None = None
-    ) -> Iterator[pl.DataFrame]:
-        for frame in reader.frames(dict.fromkeys(sources, 1), sources, layout, terms=terms):
+    def batches(hour: int, columns: Sequence[Column]) -> Iterator[Batch]:
+        for batch in reader.batches(dict.fromkeys(copies[hour], 1), copies[hour], columns):
             progress()
-            yield frame
+            yield batch
 
-    every = {segment: source for some in hours.values() for segment, source in some.items()}
-    number, shards = sharded_sums(frames(every, _TO_CHOOSE), shards_for(sum(s.cost for s in every)))
-    choice = _Choice(scorer, parts, number)
-    for shard in shards:
+    sums, choice = Sums(len(_TO_CHOOSE), has_keys=False), _Choice(reader, parts)
+    sums.add(
+        CountRows.of(terms, domains, counts)
+        for hour in hours
+        for _, _, terms, counts, domains in batches(hour, _TO_CHOOSE)
+    )
+    for piece in sums.pieces(range(len(_TO_CHOOSE))):
         progress()
-        choice.add(shard)
-    kept, on_merit = pl.concat(choice.kept), pl.concat(choice.on_merit)
+        if len(piece.ids):
+            choice.add(piece, len(piece.ids) / len(sums))
 
-    tables, blobs = _Tables(reader.domains), {summaries.TAIL: summaries.encode_tail(choice.filters)}
-    for hour, sources in hours.items():
-        blobs[str(hour % 24)] = tables.add(
-            pl.concat(
-                sharded_sums(
-                    frames(sources, _TO_KEEP, kept), shards_for(sum(s.cost for s in sources) // 3)
-                )[1]
-            )
-        )
-    blobs |= {summaries.WHOLE_DAY: tables.whole_day(), summaries.KEYS: tables.keys(on_merit)}
+    tables = _Tables(reader.domains, np.sort(np.concatenate(choice.kept)))
+    blobs = {str(hour % 24): tables.add(batches(hour, ALL_COLUMNS)) for hour in hours}
+    blobs[summaries.TAIL] = summaries.encode_tail(choice.filters)
+    blobs[summaries.WHOLE_DAY] = tables.encode(tables.day)
+    blobs[summaries.KEYS] = tables.keys(np.concatenate(choice.on_merit))
     summary = parts[0]._replace(
         id=new_token(),
         domain=OVERALL,
-        hour=24 * day,
+        hour=24 * parts[0].day,
         state=State.SUMMARY,
         blobs=tuple(blobs),
         stored=0,
         documents=0,
         shared=0,
-        characters=2 * tables.rows,  # which is about the text that has as many rows
+        characters=2 * len(tables.day.ids),  # which is about the text that has as many rows
         tag=tag_of(parts),
     )
     return summary, blobs
 
 
 class _Choice:
-    """Chooses keys shard by shard. Shards are alike, so each gets an equal share of every quota."""
+    """Chooses terms piece by piece. Pieces are alike, so each gets its share of every quota."""
 
-    def __init__(self, scorer: Scorer, parts: Sequence[Part], shards: int) -> None:
-        self._shards, reader, day = shards, scorer.reader, parts[0].day
-        self._documents: dict[str, int] = defaultdict(int)
+    def __init__(self, reader: SegmentReader, parts: Sequence[Part]) -> None:
+        self._documents, self._reach, day = Counter[str](), Counter[str](), parts[0].day
         for part in parts:
             self._documents[part.domain] += part.documents
+            self._reach.update({part.domain: part.stored, OVERALL: part.stored})
         sizes = sorted(self._documents.items(), key=lambda pair: (pair[1], pair[0]))
         totals = accumulate(size for _, size in sizes)
         self._quiet = {
             d for (d, _), total in zip(sizes, totals, strict=True) if total <= QUIET_DOCUMENTS
         }
-        self._share = min(1, max(0.1, FULL_SHARE_DOMAINS / len(sizes))) / shards
-        self._documents[OVERALL] = sum(self._documents.values())
-        before = scorer.sum_for(Span((day - BASELINE_DAYS) * DAY, day * DAY))
-        self._baseline = Window(reader, baselines.LAYOUT, READER_BYTES).follow(before)
-        self._reach: dict[str, int] = Counter()
-        for part in parts:
-            self._reach[part.domain] += part.stored
-            self._reach[OVERALL] += part.stored
-        self._bounds = Tails(reader)
+        self._domain_share = min(1, max(0.1, FULL_SHARE_DOMAINS / len(sizes)))
+        self._documents[OVERALL] = self._documents.total()
+        before = Span((day - BASELINE_DAYS) * DAY, day * DAY)
+        self._baseline = Window(reader, REACH, has_keys=False).move_to(before)
         # What the day before chose is kept too, so that a term's quiet days seldom go missing.
-        earlier = [reader.summary(part) for part in before.summarised if part.day == day - 1]
-        self._inherited = pl.Series(
-            np.concatenate(
-                [hashes_of([TOTAL, UNSPACED_TOTAL]), *(s.hashes[s.on_merit] for s in earlier)]
-            )
-        )
-        self.kept: list[pl.Series] = []
-        self.on_merit: list[pl.Series] = []
+        inherited = [term_hashes([TOTAL, UNSPACED_TOTAL])]
+        for summary in (one for one in self._baseline.held.summarised if one.day == day - 1):
+            _, terms, on_merit = reader.summary(summary).keys()
+            inherited.append(terms[on_merit])
+        self._inherited = np.sort(np.concatenate(inherited))
+        self.kept: list[Hashes] = []
+        self.on_merit: list[Hashes] = []
         self.filters: dict[str, Filter] = {}
 
-    def add(self, shard: pl.DataFrame) -> None:
-        """Choose among one shard's keys, and enter the others in the filters."""
-        in_all = overall(shard)
-        everywhere = in_all.select("hash", everywhere="count")
-        rows = pl.concat([shard, in_all]).join(everywhere, on="hash", how="left").fill_null(0)
-        rows = rows.with_columns(reach=pl.col("documents") + pl.col("copies"))
-        by_domain = self._baseline.by_domain(rows, list(self._documents))
-        chosen = [
-            self._for_top(domain, own) for domain, own in by_domain.items() if domain != OVERALL
-        ]
-        self.on_merit.append(
-            pl.Series(np.concatenate([*chosen, *self._for_rising(by_domain)])).unique()
-        )
-        whole = (by_domain[domain]["hash"] for domain in self._quiet)
-        inherited = shard["hash"].filter(shard["hash"].is_in(self._inherited.implode()))
-        self.kept.append(pl.concat([self.on_merit[-1], inherited, *whole]).unique())
-        is_dropped = (pl.col("reach") > 0) & ~pl.col("hash").is_in(self.kept[-1].implode())
-        for domain, own in self._baseline.by_domain(
-            rows.filter(is_dropped), list(by_domain)
-        ).items():
-            if len(own):
-                hashes, documents = own["hash"].to_numpy(), own["reach"].to_numpy()
+    def add(self, piece: CountRows, share: float) -> None:
+        """Choose among some share of the day's terms, and enter the others in the filters."""
+        self._share, overall = share * self._domain_share, piece.by_term(ALL)
+        tables = self._baseline.by_domain(CountRows.chain([piece, overall]), list(self._documents))
+        by_domain = {domain: _Figures(rows) for domain, rows in tables.items()}
+        everywhere = by_domain[OVERALL]
+        chosen = [self._for_top(d, own, everywhere) for d, own in by_domain.items() if d != OVERALL]
+        self.on_merit.append(np.concatenate([*chosen, *self._for_rising(by_domain)]))
+        inherited = everywhere.terms[locate(self._inherited, everywhere.terms)[1]]
+        whole = (by_domain[domain].terms for domain in self._quiet)
+        self.kept.append(kept := np.sort(np.concatenate([self.on_merit[-1], inherited, *whole])))
+        for domain, own in by_domain.items():
+            is_dropped = (own.reach > 0) & ~locate(kept, own.terms)[1]
+            if is_dropped.any():
                 if domain not in self.filters:
                     size = OVERALL_FILTER if domain == OVERALL else DOMAIN_FILTER
-                    self.filters[domain] = Filter.sized_for(documents, self._shards, *size)
-                self.filters[domain].add(hashes, documents)
+                    self.filters[domain] = Filter.sized_for(own.reach[is_dropped], 1 / share, *size)
+                self.filters[domain].add(own.terms[is_dropped], own.reach[is_dropped])
 
-    def _for_top(self, domain: str, rows: pl.DataFrame) -> Hashes:
-        hashes, counts, documents, everywhere = (
-            rows[name].to_numpy() for name in ("hash", "count", "documents", "everywhere")
-        )
+    def _for_top(self, domain: str, own: "_Figures", everywhere: "_Figures") -> Hashes:
         words, elsewhere = (
             _WORDS_A_DOCUMENT * max(n, 1)
             for n in (self._documents[domain], self._documents[OVERALL] - self._documents[domain])
         )
-        rough = blend.rough(counts, documents, words, (everywhere - counts).clip(0), elsewhere)
-        as_words = rows.select(pl.max_horizontal("words", "ln", "rn")).to_series().to_numpy()
-        listed = hashes[rows["listed"].to_numpy() > 0]
-        return np.concatenate(
-            [self._best(hashes, rough, CHARACTERISTIC), self._best(hashes, as_words, WORDS), listed]
-        )
+        counts = own[Column.COUNT]
+        others = everywhere[Column.COUNT][everywhere.terms.searchsorted(own.terms)] - counts
+        rough = blend.rough(counts, own[Column.DOCUMENTS], words, others.clip(0), elsewhere)
+        as_words = np.maximum.reduce([own[Column.WORDS], own[Column.LN], own[Column.RN]])
+        best = self._best(own.terms, rough, CHARACTERISTIC), self._best(own.terms, as_words, WORDS)
+        return np.concatenate([*best, own.terms[own[Column.LISTED] > 0]])
 
-    def _for_rising(self, by_domain: Mapping[str, pl.DataFrame]) -> Iterator[Hashes]:
-        # A window may straddle two days, so a key in a headline is kept one document sooner.
-        is_frequent = pl.col("reach") + (pl.col("headlines") > 0) >= tuning.FEWEST_DOCUMENTS
-        frequent = {domain: rows.filter(is_frequent) for domain, rows in by_domain.items()}
-        wanted = {domain: rows["hash"].to_numpy() for domain, rows in frequent.items()}
-        for domain, held in self._baseline.look_up(baselines.REACH, wanted).items():
-            hashes, rows = wanted[domain], frequent[domain]
-            held = held + self._bounds.most_dropped(self._baseline.sum, domain, hashes)
+    def _for_rising(self, by_domain: Mapping[str, "_Figures"]) -> Iterator[Hashes]:
+        # A window may straddle two days, so a term in a headline is kept one document sooner.
+        frequent = {
+            domain: own.reach + (own[Column.HEADLINES] > 0) >= tuning.FEWEST_DOCUMENTS
+            for domain, own in by_domain.items()
+        }
+        wanted = {domain: by_domain[domain].terms[marks] for domain, marks in frequent.items()}
+        for domain, counts in self._baseline.look_up(REACH, wanted).items():
+            terms, own, marks = wanted[domain], by_domain[domain], frequent[domain]
+            held = counts.sum(axis=1) + self._baseline.most_dropped(domain, terms)
             usual = held / max(self._baseline.totals(domain).reach, self._reach[domain], 1)
-            seen = Sample(rows["reach"].to_numpy() + 1, self._reach[domain])
-            in_headlines = rows["headlines"].to_numpy() / rows["documents"].to_numpy().clip(1)
+            seen = Sample(own.reach[marks] + 1, self._reach[domain])
+            in_headlines = own[Column.HEADLINES][marks] / own[Column.DOCUMENTS][marks].clip(1)
             scores = bursts.rough(seen, bursts.burst(seen, usual), in_headlines)
-            yield self._best(hashes, scores, RISING * (3 if domain == OVERALL else 1))
+            yield self._best(terms, scores, RISING * (3 if domain == OVERALL else 1))
 
-    def _best(self, hashes: Hashes, scores: Ints | Floats, quota: int) -> Hashes:
+    def _best(self, terms: Hashes, scores: Ints | Floats, quota: int) -> Hashes:
         wanted = round(quota * self._share) + 1
         near = best_places(scores, wanted)
-        near = near[np.lexsort((hashes[near], -scores[near]))[:wanted]]
-        return hashes[near[scores[near] > 0]]
+        near = near[np.lexsort((terms[near], -scores[near]))[:wanted]]
+        return terms[near[scores[near] > 0]]
+
+
+class _Figures:
+    """One domain's terms, with their counts in each column that chooses among them."""
+
+    def __init__(self, rows: CountRows) -> None:
+        self.terms, self._counts = rows.terms, rows.counts
+        self.reach = self[Column.DOCUMENTS] + self[Column.COPIES]
+
+    def __getitem__(self, column: Column) -> Ints:
+        return self._counts[:, _TO_CHOOSE.index(column)].astype(np.int64)
 
 
 class _Tables:
-    """Encodes a summary's hours as they come, numbers their keys, and sums them."""
+    """Encodes a summary's hours as they come, numbers their keys, and sums them.
 
-    def __init__(self, domains: Sequence[str]) -> None:
-        self._domains = domains
-        self._keys = _TO_KEEP.empty().select("hash", "term", "key")
-        self._day = [_TO_KEEP.empty().drop("term", "key")]
-        self.rows = 0
+    A row's second label is its key's place in the summary.
+    """
 
-    def add(self, hour: pl.DataFrame) -> bytes:
-        """Return the blob of one hour's rows."""
-        new = hour.join(self._keys, on="hash", how="anti").unique("hash")
+    def __init__(self, domains: Sequence[str], kept: Hashes) -> None:
+        self._domains, self._kept, self._keys = domains, kept, Numbering()
+        self._terms: list[Hashes] = []
+        self.day = CountRows.none(len(Column), has_keys=True)
+
+    def add(self, hour: Iterator[Batch]) -> bytes:
+        """Return the blob of one hour's rows of the terms that are kept."""
+        tables, texts = [self.day.where(slice(0))], Pool()
+        for keys, hashes, terms, counts, domains in hour:
+            rows = np.flatnonzero(locate(self._kept, terms)[1])
+            labels = hashes[rows], np.arange(len(texts), len(texts) + len(rows))
+            tables.append(CountRows.of(terms[rows], domains[rows], counts[rows], *labels))
+            texts.extend(keys[rows])
+        table = summed(tables)
+        own = texts[table.labels[:, 1].astype(np.int64)]
         # Keys of a kind have the same columns, and alike keys compress well side by side.
-        new = new.sort(pl.col("words") > 0, pl.col("documents") > 0, "key")
-        self._keys = pl.concat([self._keys, new.select(self._keys.columns)])
-        self._day = [summed([*self._day, hour := hour.drop("term", "key")])]
-        return self._encode(hour)
+        new = np.flatnonzero(self._keys.find(own) < 0)
+        kinds = (table.counts[new][:, [Column.WORDS, Column.DOCUMENTS]] > 0).tolist()
+        ordered = sorted(zip(kinds, own[new].tolist(), new.tolist(), strict=True))
+        new = np.array(list({key: row for _, key, row in ordered}.values()), np.int64)
+        self._keys.add(own[new])
+        self._terms.append(table.terms[new])
+        table.labels[:, 1] = self._keys.find(own)
+        self.day = summed([self.day, table])
+        return self.encode(table)
 
-    def whole_day(self) -> bytes:
-        """Return the blob of the sums of all hours."""
-        self.rows = len(self._day[0])
-        return self._encode(self._day[0])
-
-    def keys(self, on_merit: pl.Series) -> bytes:
+    def keys(self, on_merit: Hashes) -> bytes:
         """Return the blob of the keys."""
-        places = self._keys.select(term="hash").with_row_index("place")
-        terms = self._keys.join(places, on="term", how="left", maintain_order="left")["place"]
-        merits = self._keys["hash"].is_in(on_merit.implode())
-        return summaries.encode_keys(
-            self._keys["key"].to_list(), terms.to_numpy().astype(np.int64), merits.to_numpy()
-        )
+        keys, terms = self._keys.strings[np.arange(len(self._keys))], np.concatenate(self._terms)
+        order = (own := term_hashes(keys)).argsort()
+        places, has_key = locate(own[order], terms)
+        places = np.where(has_key, order.take(places, mode="clip"), np.arange(len(keys)))
+        return summaries.encode_keys(keys.tolist(), places, np.isin(terms, on_merit))
 
-    def _encode(self, rows: pl.DataFrame) -> bytes:
-        rows = rows.join(self._keys.select("hash").with_row_index("place"), on="hash").sort("place")
-        labels = [column.label for column in Column]
+    def encode(self, rows: CountRows) -> bytes:
+        """Return the blob of some rows."""
+        rows = rows.where(np.lexsort((rows.labels[:, 1], rows.domains)))
+        numbers, starts = np.unique(rows.domains, return_index=True)
+        places = np.split(rows.labels[:, 1].astype(np.int64), starts[1:])
+        counts = np.split(np.abs(rows.counts.astype(np.int64)).T, starts[1:], axis=1)
+        names = [self._domains[number] for number in numbers.tolist()]
         return summaries.encode_rows(
-            {
-                self._domains[number]: (
-                    own["place"].to_numpy(),
-                    np.abs(own.select(labels).to_numpy().T),
-                )
-                for (number,), own in rows.partition_by("domain", as_dict=True).items()
-            }
+            dict(zip(names, zip(places, counts, strict=True), strict=False))
         )

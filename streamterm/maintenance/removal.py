@@ -20,7 +20,6 @@ from streamterm.counting.building import in_batches, rebuilt
 from streamterm.counting.marks import FORGOTTEN, is_marked
 from streamterm.counting.rejections import clear_rejections
 from streamterm.errors import Unavailable
-from streamterm.maintenance.compaction import read_ledgers
 from streamterm.maintenance.orphans import find_orphans
 from streamterm.maintenance.replay import Replay
 from streamterm.models.documents import is_from
@@ -28,7 +27,7 @@ from streamterm.models.parts import Part
 from streamterm.models.rules import Removal, Rules
 from streamterm.store.leases import Lease
 from streamterm.store.protocol import SAVED, STORIES, Change, Outcome, Store
-from streamterm.store.snapshot import Outdated, Snapshot, read_blocks, read_stored
+from streamterm.store.snapshot import Outdated, Snapshot, read_blocks, read_ledgers, read_stored
 
 log = logging.getLogger(__name__)
 

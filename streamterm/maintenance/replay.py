@@ -12,11 +12,10 @@ from streamterm.dedup.decisions import reconsider
 from streamterm.dedup.fingerprints import Fingerprints
 from streamterm.dedup.identity import Identity
 from streamterm.errors import Damaged
-from streamterm.maintenance.compaction import read_ledgers
 from streamterm.models.parts import Part, State
 from streamterm.store.document_blobs import Entry, Role, StoredDocument
 from streamterm.store.protocol import Store
-from streamterm.store.snapshot import read_stored, report_loss
+from streamterm.store.snapshot import read_ledgers, read_stored, report_loss
 
 
 class Replay:

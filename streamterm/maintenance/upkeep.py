@@ -6,8 +6,6 @@ from contextlib import suppress
 from typing import Final
 
 from streamterm.errors import Damaged
-from streamterm.lists.saved import drop_saved
-from streamterm.lists.scorer import Scorer
 from streamterm.maintenance import compaction
 from streamterm.maintenance.pruning import summarise
 from streamterm.maintenance.recount import due_for_recount, recount_parts
@@ -16,6 +14,7 @@ from streamterm.models.parts import COUNTERS, DAY, HOUR, UNDATED, Part, Span, St
 from streamterm.store.leases import Lease
 from streamterm.store.protocol import NO_BLOBS, Change
 from streamterm.store.snapshot import Outdated, Snapshot
+from streamterm.windows.segment_reader import SegmentReader
 
 log = logging.getLogger(__name__)
 
@@ -32,8 +31,9 @@ TRIMMED_AFTER: Final = DAY
 class Upkeep:
     """It is safe beside consumers and other scorers. What loses a race is left for the next run."""
 
-    def __init__(self, scorer: Scorer, progress: Callable[[], None] = lambda: None) -> None:
-        self._scorer, self._view, self._store = scorer, scorer.view, scorer.view.store
+    def __init__(self, reader: SegmentReader, progress: Callable[[], None] = lambda: None) -> None:
+        """It repairs the damage that `reader` has met."""
+        self._reader, self._view, self._store = reader, reader.view, reader.store
         self._progress = progress
         self._unmergeable: set[Part] = set()
 
@@ -51,6 +51,13 @@ class Upkeep:
                 self._tend(day, quiet_since)
             self._merge(quiet_since)
 
+    def hold_back_backlog(self, since: float) -> None:
+        """Leave out of the view a busy day that came during upkeep. It waits for its summary."""
+        parts = self._view.snapshot.parts
+        late = [part for part in parts if part.state == State.COUNTED and part.written_at > since]
+        if sum(part.stored for part in late) > UNSUMMARISED:
+            self._view.leave_out(late)
+
     def _refreshed(self) -> Snapshot:
         self._view.refresh()
         if self._view.rules.removal:
@@ -64,10 +71,10 @@ class Upkeep:
     def _expire(self, now: float) -> None:
         if parts := compaction.expired(self._refreshed(), self._view.settings.retention, now):
             compaction.drop(self._store, self._epoch, parts, self._progress)
-            drop_saved(self._store, (parts[-1].hour + 1) * HOUR + DAY)
+            compaction.drop_saved(self._store, (parts[-1].hour + 1) * HOUR + DAY)
 
     def _recount(self) -> None:
-        snapshot, damaged = self._refreshed(), self._scorer.reader.damaged
+        snapshot, damaged = self._refreshed(), self._reader.damaged
         if damaged:
             damaged &= {*snapshot.parts, *snapshot.summaries.values()}
         parts = {*due_for_recount(snapshot, self._view.rules), *(p for p in damaged if p.stored)}
@@ -104,13 +111,13 @@ class Upkeep:
         enough = max(UNSUMMARISED, is_slow * sum(part.stored for part in parts) // 10)
         if (
             summary is None
-            or summary in self._scorer.reader.damaged
+            or summary in self._reader.damaged
             or snapshot.is_stale(day)
             or fresh >= enough
             or (fresh and is_closed and not is_pruned)
         ):
             log.debug("Summarising %d parts of day %d.", len(parts), day)
-            new = summarise(self._scorer, parts, self._progress)
+            new = summarise(self._reader, parts, self._progress)
             advanced = [(_advanced(part, is_closed), NO_BLOBS) for part in parts]
             self._commit(Change(self._epoch, [new, *advanced], [*parts, *filter(None, [summary])]))
         elif is_closed and (due := [part for part in parts if part.state == State.SUMMARISED]):

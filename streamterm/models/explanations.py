@@ -146,9 +146,13 @@ class Coverage(Frozen):
 
     names: tuple[str, ...]
     """The term and its aliases."""
+    phrases: tuple[str, ...]
+    """What a document that matches may hold. It differs from `names` if one of those is a query."""
     start: AwareDatetime | None
     end: AwareDatetime | None
     documents: int
+    copies: int
+    """Those of `documents` that a list leaves out of its own figure."""
     sources: tuple[Outlet, ...]
     """The earliest first."""
     days: dict[date, int]

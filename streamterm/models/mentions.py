@@ -18,7 +18,15 @@ class Documents(NamedTuple):
     publishers: Hashes
     """The same, except that all hosts of one site are one publisher."""
     is_copy: Mask
+    is_excerpt: Mask
+    """Whether it is only the opening of a migrated document, which a search does not find."""
     has_title: Mask
+
+    @classmethod
+    def none(cls) -> "Documents":
+        """Return no documents."""
+        kinds = ("u8", "i8", "u8", "u8", "?", "?", "?")
+        return cls._make(np.zeros(0, kind) for kind in kinds)
 
 
 class Mentions(NamedTuple):
@@ -36,7 +44,7 @@ class Mentions(NamedTuple):
     """The code point before it, not counting a space. At the start of a text it is a line break."""
     after: Ints
     starts: Ints
-    """Where it starts and ends, for the index that found it."""
+    """Where it starts and ends, in the folded text that it was found in."""
     ends: Ints
 
     def where(self, keep: Mask | Ints | slice) -> "Mentions":
@@ -53,7 +61,7 @@ class Mentions(NamedTuple):
         return np.flatnonzero(is_new)
 
     def share(self, marked: Mask, terms: int) -> Floats:
-        """Return, for each of so many terms, the share of its mentions that are marked."""
+        """Return, for each of that many terms, the share of its mentions that are marked."""
         every = np.bincount(self.terms, minlength=terms)
         shares: Floats = np.bincount(self.terms, marked, terms) / every.clip(1)
         return shares

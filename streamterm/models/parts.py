@@ -3,9 +3,12 @@
 import math
 from datetime import UTC, datetime, timedelta
 from enum import IntEnum
-from typing import Final, NamedTuple, Self
+from typing import TYPE_CHECKING, Final, NamedTuple, Self
 
 import msgpack
+
+if TYPE_CHECKING:
+    from streamterm.models.strings import Ints, Mask
 
 HOUR: Final = 3600
 DAY: Final = 24 * HOUR
@@ -71,6 +74,11 @@ class Part(NamedTuple):
         return State.SUMMARISED <= self.state <= State.TRIMMED
 
     @property
+    def counter_blobs(self) -> list[str]:
+        """Return the names of its blobs of counters. A migrated part may have several."""
+        return [name for name in self.blobs if name.startswith(COUNTERS)]
+
+    @property
     def bucket(self) -> str:
         """Return its bucket's name, for a message."""
         hour = "undated" if self.hour == UNDATED else f"{moment(self.hour * HOUR):%Y-%m-%d %H:00Z}"
@@ -103,6 +111,14 @@ class Span(NamedTuple):
         """Say whether a document of that time belongs to the span."""
         return self.undated if time == UNDATED else self.start <= time < self.end
 
+    def marks(self, times: "Ints") -> "Mask":
+        """Mark the times at which a document belongs to the span."""
+        is_dated = times != UNDATED
+        marks: Mask = (
+            is_dated & (self.start <= times) & (times < self.end) | ~is_dated & self.undated
+        )
+        return marks
+
     def covers(self, part: Part) -> bool:
         """Say whether all of a part's documents belong to the span."""
         return self.has(part.first) and self.has(part.last)
@@ -121,5 +137,5 @@ class Span(NamedTuple):
 
 
 def moment(seconds: float) -> datetime:
-    """Return the time that is so many seconds after the epoch, or before it."""
+    """Return the time that is that many seconds after the epoch, or before it."""
     return datetime.fromtimestamp(0, UTC) + timedelta(seconds=seconds)

@@ -1,8 +1,10 @@
 """Defines the output format: term lists, and the update that carries a domain's two lists."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict
+
+from streamterm.models.parts import UNDATED, moment
 
 Method = Literal["blend", "ranksum", "ranksum-frequency", "flr"]
 
@@ -20,6 +22,13 @@ class Headline(Frozen):
     url: str | None = None
     source: str | None = None
     time: AwareDatetime | None = None
+
+    @classmethod
+    def of(cls, title: str, url: str | None, source: str | None, time: int) -> Self:
+        """Return a stored document's headline. Its time is in seconds, or UNDATED."""
+        return cls(
+            title=title, url=url, source=source, time=None if time == UNDATED else moment(time)
+        )
 
 
 class Entry(Frozen):

@@ -5,35 +5,40 @@ from datetime import date, timedelta
 from typing import Final
 
 from streamterm.durations import TOP_WINDOW
-from streamterm.lists.lists import rising_lists, top_lists
+from streamterm.lists.list_store import ListRequest, ListStore
 from streamterm.lists.moves import Lines, with_moves
-from streamterm.lists.scorer import Scorer
 from streamterm.models.briefs import Brief, Story, TopChange
 from streamterm.models.documents import OVERALL
 from streamterm.models.parts import Span
 from streamterm.models.updates import Entry, TermList
 from streamterm.scoring import news
 from streamterm.scoring.tuning import FEWEST_DOCUMENTS
-from streamterm.search.tracker import Tracker
-from streamterm.search.watchlist import HEADLINES_SHOWN, OUTLETS_SHOWN
+from streamterm.search.query import Words, any_of
+from streamterm.search.searcher import Searcher
+from streamterm.search.watchlist import OUTLETS_SHOWN, Watchlist, headlines_of, outlets_by_use
 from streamterm.windows.periods import a_period_earlier
 
 HEAD: Final = 10
-"""So many terms are the head of a top list."""
+"""This many terms are the head of a top list."""
 
 
 def brief(
-    scorer: Scorer, domains: Sequence[str], window: timedelta, at: date | None, limit: int
+    lists: ListStore,
+    watchlist: Watchlist,
+    domains: Sequence[str],
+    window: timedelta,
+    at: date | None,
+    limit: int,
 ) -> Brief:
-    """Return the brief of those domains, or of all as one, with so many stories of each period."""
-    view = scorer.view
+    """Return the brief of those domains, or of all as one, with `limit` stories of each period."""
+    searcher, view = watchlist.searcher, watchlist.searcher.view
     span = view.span(window, at)
     earlier_at = a_period_earlier(window, at, span.end)
     earlier, now = (
-        rising_lists(view, lambda: scorer, domains or [OVERALL], window, end, view.settings.limit)
+        lists.get(ListRequest("rising", window, end), domains or [OVERALL])
         for end in (earlier_at, at)
     )
-    told, stories = (_worth_telling(lists)[:limit] for lists in (earlier, now))
+    told, stories = (_worth_telling(own)[:limit] for own in (earlier, now))
     # A story may go on far down the list, or below it.
     rising = news.merged(now)
     going_on = dict(zip(told, map(Lines(rising).same_story, told), strict=True))
@@ -43,7 +48,7 @@ def brief(
     continuing = [one for one in rising if one.story in known]
     unlisted = [one for one in told if not going_on[one]]
     spans = view.span(window, earlier_at), span
-    described = _described(scorer, domains, spans, [*new, *continuing], unlisted)
+    described = _described(searcher, domains, spans, [*new, *continuing], unlisted)
     left = described[len(new) + len(continuing) :]
     # A story that goes on under a new name is best known by the headlines that it has now.
     renamed = {one: _sharing(one, described[: len(new) + len(continuing)]) for one in left}
@@ -62,8 +67,8 @@ def brief(
         new=tuple(fresh),
         continuing=(*older, *filter(_holds_up, left)),
         faded=tuple(one for one in left if not _holds_up(one)),
-        watched=tuple(scorer.watchlist.figures(span, domains)),
-        tops=tuple(_top_changes(scorer, domains or view.snapshot.domains, earlier_at, at)),
+        watched=tuple(watchlist.figures(span, domains)),
+        tops=tuple(_top_changes(lists, domains or view.snapshot.domains, earlier_at, at)),
     )
 
 
@@ -82,7 +87,7 @@ def _holds_up(story: Story) -> bool:
 
 
 def _described(
-    scorer: Scorer,
+    searcher: Searcher,
     domains: Sequence[str],
     spans: tuple[Span, Span],
     listed: Sequence[Entry],
@@ -90,11 +95,10 @@ def _described(
 ) -> list[Story]:
     """Return lines of this period, then lines of the period before, as they stand now."""
     entries, (before, span) = [*listed, *unlisted], spans
-    tracker = Tracker(scorer.view, [(entry.term, *entry.forms) for entry in entries], domains)
-    seen = tracker.sightings(Span(before.start, span.end))
-    earlier, now = (seen.holding(one, copies=False) for one in spans)
-    outlets = seen.outlets(span)
-    headlines = seen.headlines(span, range(len(listed), len(entries)), HEADLINES_SHOWN)
+    queries = [any_of(map(Words, (entry.term, *entry.forms))) for entry in entries]
+    earlier, now = (searcher.count(queries, one, domains)[0] for one in (before, span))
+    outlets = outlets_by_use(searcher.search(queries, span, domains), len(queries))
+    headlines = headlines_of(searcher, dict(list(enumerate(queries))[len(listed) :]), span, domains)
     stories = []
     for place, entry in enumerate(entries):
         story = Story(
@@ -113,12 +117,10 @@ def _described(
 
 
 def _top_changes(
-    scorer: Scorer, domains: Sequence[str], earlier_at: date, at: date | None
+    lists: ListStore, domains: Sequence[str], earlier_at: date, at: date | None
 ) -> Iterator[TopChange]:
-    view = scorer.view
     earlier, now = (
-        top_lists(view, lambda: scorer, domains, TOP_WINDOW, end, view.settings.method, HEAD)
-        for end in (earlier_at, at)
+        lists.get(ListRequest("top", TOP_WINDOW, end), domains, HEAD) for end in (earlier_at, at)
     )
     for one, other in zip(earlier, now, strict=True):
         entered, left = (

@@ -10,7 +10,7 @@ from typing import Final
 from streamterm.counting import offsets
 from streamterm.counting.rejections import latest_rejections
 from streamterm.errors import StreamtermError
-from streamterm.lists.published import read_stamp
+from streamterm.lists.list_store import read_stamp
 from streamterm.models.parts import Span
 from streamterm.models.status import ScorerRun, Status
 from streamterm.settings import Settings

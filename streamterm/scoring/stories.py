@@ -14,7 +14,7 @@ from streamterm.scoring.tuning import DOUBT, FEWEST_DOCUMENTS, HEADLINE_WEIGHT, 
 _DOCUMENTS_AT_ONCE: Final = 4096
 
 
-class Terms(NamedTuple):
+class RisingTerms(NamedTuple):
     """One list's rising terms. Each field has an entry for each."""
 
     words: Sequence[frozenset[str]]
@@ -29,10 +29,9 @@ class Terms(NamedTuple):
     readability: Floats
     """How surely it is a noun phrase. It is 0 for a clause."""
     is_everyday: Mask
-    is_blocked: Mask
 
 
-class Story(NamedTuple):
+class StoryGroup(NamedTuple):
     """Terms and documents are given by their places."""
 
     score: float
@@ -42,6 +41,8 @@ class Story(NamedTuple):
     documents: Ints
     terms_held: Ints
     """For each of its documents, the number of its terms that are there."""
+    namesakes: list[int]
+    """Its name, and the longer or shorter forms of that which have much the same documents."""
 
 
 class _Overlaps(NamedTuple):
@@ -53,8 +54,8 @@ class _Overlaps(NamedTuple):
 
 
 def group(
-    terms: Terms, mentions: Mentions, documents: Documents, is_clipped: Callable[[int], bool]
-) -> list[Story]:
+    terms: RisingTerms, mentions: Mentions, documents: Documents, is_clipped: Callable[[int], bool]
+) -> list[StoryGroup]:
     """Return the stories, the best first. `is_clipped` is asked only about a likely name."""
     size, firsts = len(terms.bursts), mentions.firsts()
     # A title comes before its text. In a post, which has no title, all is headline.
@@ -76,7 +77,7 @@ def group(
     )
     fitness = _fitness(terms)
     holders_of = np.split(holders, owners.searchsorted(np.arange(1, size)))
-    stories: list[Story] = []
+    stories: list[StoryGroup] = []
     names, named_with = np.zeros(size, np.int64), defaultdict[str, list[int]](list)
     for founder, members in _groups(scores, overlaps, terms):
         coverages = overlaps.weights[founder, members] / overlaps.weights[founder, founder]
@@ -101,8 +102,11 @@ def group(
         doubt = DOUBT**is_vague * np.sqrt(terms.readability[name])
         uses = np.concatenate([holders_of[term] for term in members])
         terms_held = np.bincount(uses, minlength=len(documents.keys))[own]
-        stories.append(Story(scores[founder] * doubt, name, members.tolist(), own, terms_held))
-    stories = [story for story in stories if not _is_muted(story, terms, overlaps)]
+        namesakes = [
+            t for t in members.tolist() if _is_namesake(t, name, terms, overlaps.documents)
+        ]
+        score = scores[founder] * doubt
+        stories.append(StoryGroup(score, name, members.tolist(), own, terms_held, namesakes))
     return sorted(stories, key=lambda story: -story.score)
 
 
@@ -123,7 +127,7 @@ def _overlaps(owners: Ints, holders: Ints, is_prominent: Mask, size: int) -> _Ov
     return _Overlaps(anywhere, prominently + (anywhere - prominently) / HEADLINE_WEIGHT)
 
 
-def _support(terms: Terms, overlaps: _Overlaps) -> Floats:
+def _support(terms: RisingTerms, overlaps: _Overlaps) -> Floats:
     """Sum the bursts of the other words that rise in each term's documents.
 
     The documents of a story agree in many words. Those of a word that rose by chance do not.
@@ -138,7 +142,7 @@ def _support(terms: Terms, overlaps: _Overlaps) -> Floats:
     return np.bincount(ones, shares * terms.bursts[others], len(sizes)).astype(np.float64)
 
 
-def _fitness(terms: Terms) -> Floats:
+def _fitness(terms: RisingTerms) -> Floats:
     """Return how well each term would name a story that it covered."""
     signs = terms.is_proper.astype(int) + ~terms.is_word
     fitness: Floats = (
@@ -151,7 +155,7 @@ def _fitness(terms: Terms) -> Floats:
     return fitness
 
 
-def _groups(scores: Floats, overlaps: _Overlaps, terms: Terms) -> Iterator[tuple[int, Ints]]:
+def _groups(scores: Floats, overlaps: _Overlaps, terms: RisingTerms) -> Iterator[tuple[int, Ints]]:
     """Yield the best term that is left, with all that are left and share most of its documents."""
     sizes, order = overlaps.weights.diagonal(), np.argsort(-scores, kind="stable")
     left = order[: np.count_nonzero(scores)]
@@ -174,7 +178,7 @@ def _spans_stories(word: int, members: Ints, overlaps: _Overlaps) -> bool:
     return bool((are_apart & (own[:, None] + own >= MOST * overlaps.documents[word, word])).any())
 
 
-def _is_repeat(name: int, story: Story, terms: Terms, shared: Floats) -> bool:
+def _is_repeat(name: int, story: StoryGroup, terms: RisingTerms, shared: Floats) -> bool:
     """Say whether a name leads to an earlier story, although it was not grouped with it."""
     words, others, both = terms.words[name], terms.words[story.name], shared[name, story.name]
     if words <= others or others <= words:
@@ -184,12 +188,6 @@ def _is_repeat(name: int, story: Story, terms: Terms, shared: Floats) -> bool:
     return bool(2 * both >= min(shared[name, name], shared[story.name, story.name]))
 
 
-def _is_muted(story: Story, terms: Terms, overlaps: _Overlaps) -> bool:
-    """Say whether a story's name is blocked, or a longer or shorter form of it is."""
-    name, shared = story.name, overlaps.documents
-    return any(
-        (terms.words[term] <= terms.words[name] or terms.words[name] <= terms.words[term])
-        and 2 * shared[name, term] >= max(shared[name, name], shared[term, term])
-        for term in story.terms
-        if terms.is_blocked[term]
-    )
+def _is_namesake(term: int, name: int, terms: RisingTerms, shared: Floats) -> bool:
+    is_form = terms.words[term] <= terms.words[name] or terms.words[name] <= terms.words[term]
+    return is_form and bool(2 * shared[name, term] >= max(shared[name, name], shared[term, term]))

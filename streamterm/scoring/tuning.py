@@ -11,18 +11,18 @@ from typing import Final
 MOST: Final = 0.8
 """The share that counts as nearly all: of a term's uses, of its documents, or of an outlet's."""
 FEWEST_DOCUMENTS: Final = 3
-"""Fewer documents than this show no pattern. So many outlets make a stream one of many outlets."""
+"""Fewer documents than this show no pattern. A stream with this many outlets has many."""
 HEADLINE_WEIGHT: Final = 10
-"""A mention in a headline is worth so many in the text."""
+"""A mention in a headline is worth this many in the text."""
 DOUBT: Final = 0.3
 """A score is multiplied by this for each sign that its term is a poor one."""
 
 # General language
 
 GENERAL_WORDS: Final = 100_000
-"""General language joins the other domains as so many words, so a lone domain has a contrast."""
+"""General language joins the other domains as this many words, so a lone domain has a contrast."""
 GENERAL_DOCUMENTS: Final = 10
-"""It joins a rising list's baseline as so many documents, for the sake of a short history."""
+"""It joins a rising list's baseline as this many documents, for the sake of a short history."""
 COMMONEST: Final = 0.01
 """The frequency, per word, at which a term has almost no rarity."""
 EVERYDAY: Final = 1e-5
@@ -30,10 +30,26 @@ EVERYDAY: Final = 1e-5
 RAREST: Final = 2e-7
 """Frequencies below this are all about equally rare."""
 ASSOCIATION: Final = 100
-"""The words of a phrase meet about so many times as often as they would by chance."""
+"""The words of a phrase meet about this many times as often as they would by chance."""
+SPACED_IN_UNSPACED: Final = 0.05
+"""How much room Chinese text has for a Latin term, as a share of what English text has."""
 
 # Top lists
 
+FIRST_TIER: Final = 100
+"""The lines of a list's first tier. Each further tier is about three times as deep."""
+SHORTLIST: Final = 2000
+"""The fewest candidates of a tier that get their full score, and not only a rough one."""
+CANDIDATES_A_LINE: Final = 6
+"""A deep tier has this many such candidates for each of its lines."""
+COMMONEST_A_CANDIDATE: Final = 5
+"""They are picked from this many times as many of the domain's commonest terms."""
+EDITED_A_LINE: Final = 2
+"""This many of them for each line are looked at in the documents."""
+CONTEXTS_READ: Final = 15
+"""Counts of all a term's mentions raise a suspicion. The text of this many then settles it."""
+LEAST_CONTRAST: Final = 2.0
+"""`explain` calls a term common unless a domain uses it this many times as often as the others."""
 PRESENCE_POWER: Final = 1.5
 """The weight of a term's occurrences, against that of its documents."""
 CONTRAST_POWER: Final = 1.2
@@ -41,9 +57,9 @@ CONTRAST_POWER: Final = 1.2
 PRODUCTIVITY_POWER: Final = 0.1
 """The weight of its words' forming many compounds."""
 NEW_WORD_BONUS: Final = 4
-"""Chinese that is in no dictionary scores up to so many times as much, if many write it."""
+"""Chinese that is in no dictionary scores up to this many times as much, if many write it."""
 ATTESTING_DOCUMENTS: Final = 12
-"""A term that so many documents use is half attested."""
+"""A term that this many documents use is half attested."""
 ATTESTING_SHARE: Final = 0.05
 """In a small domain, this share of the documents is enough for that."""
 SURNAME_SHARE: Final = 0.3
@@ -59,20 +75,30 @@ BOUND_SHARE: Final = 0.05
 # One document's terms
 
 PHRASE_BONUS: Final = 4
-"""A phrase scores so many times as much as one word."""
+"""A phrase scores this many times as much as one word."""
 OPENING_TERMS: Final = 10
-"""A term that first occurs after so many others scores half."""
+"""A term that first occurs after this many others scores half."""
 
 # Rising lists
 
+BASELINE_WEEKS: Final = 2
+"""The length of the time that a rising window is compared with."""
+BASELINE_WINDOWS: Final = 6
+"""A long window's baseline is at least this many times its own length."""
+HABIT_WEEKS: Final = 4
+"""The same hours of this many earlier weeks are looked at for a weekly habit."""
+TERMS_DESCRIBED: Final = 2000
+"""This many of a list's likeliest terms are told from pieces and accidents."""
+TERMS_GROUPED: Final = 400
+"""This many of those are looked for in the documents. Grouping is quadratic in it."""
 LEAST_RATIO: Final = 2
-"""A term rises if it has more than so many times the documents that were expected, by one."""
+"""A term rises if it has more than this many times the documents that were expected, by one."""
 LATEST_WINDOWS: Final = 3
-"""If a term was quieter in so many windows just before than in all its baseline, they count."""
+"""If a term was quieter in this many windows just before than in all its baseline, they count."""
 BURST_POWER: Final = 1.25
 """The weight of how far a story exceeds its past, against how widely it is carried."""
 NAME_BONUS: Final = 2
-"""A term is so many times as fit to name a story if it is a proper name, and again if a phrase."""
+"""A proper name is this many times as fit to name a story, and so is a phrase."""
 
 # Alerts
 
@@ -83,4 +109,4 @@ ALERT_RANKS: Final = 0.65
 AGEING_POWER: Final = 0.25
 """The weight of the age of a story's documents, against its score."""
 GROWTH: Final = 3
-"""A story is told once more when it has about so many times the documents."""
+"""A story is told once more when it has about this many times the documents."""

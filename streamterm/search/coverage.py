@@ -1,105 +1,176 @@
-"""Who used a term and when. It is read from the documents, so any phrase will do."""
+"""Says who used a term and when. It is read from the documents, so any query will do."""
 
+import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from datetime import date
-from typing import NamedTuple, Self
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import date, timedelta, tzinfo
+from functools import lru_cache
+from itertools import chain, compress
+from typing import Final
 
-from streamterm.analysis.matching import Phrase
-from streamterm.lists.scorer import Scorer
-from streamterm.models.documents import host_of
-from streamterm.models.explanations import Coverage, Match, Outlet
-from streamterm.models.parts import UNDATED, Span, State, moment
-from streamterm.search.history import migrated_holders
-from streamterm.search.search import Found, in_order, once_each
+import numpy as np
+
+from streamterm.models.explanations import Coverage, History, Match, Outlet
+from streamterm.models.parts import DAY, HOUR, UNDATED, Part, Span, moment
+from streamterm.models.strings import Ints, distinct
+from streamterm.phrase_lists import PhraseLists
+from streamterm.search.matches import matches
+from streamterm.search.phrases import Phrase, phrases_of
+from streamterm.search.query import EVERYTHING, Query, Words, any_of, leaves, parse
+from streamterm.search.searcher import Hits, Searcher
+from streamterm.windows.periods import end_of
 from streamterm.windows.view import View
 
-
-class Use(NamedTuple):
-    """The little that is kept of each document that holds a term."""
-
-    time: int
-    outlet: str
-
-    @classmethod
-    def of(cls, found: Found) -> Self:
-        """Return a found document's use. Its outlet is its source, its link's host, or empty."""
-        block, place = found.block, found.place
-        return cls(found.time, block.sources[place] or host_of(block.urls[place]))
+HISTORY: Final = timedelta(days=15)
+HISTORY_STEPS: Final = 60
+"""A history has at most this many steps. A step is one day, or several."""
+_NEVER: Final = 2**62
 
 
-def names_of(view: View, term: str) -> tuple[str, ...]:
-    """Return the names on the term's line of the aliases or the watchlist, or else only itself."""
-    groups = [
-        names for names in (*view.phrase_lists.watched(), *view.phrase_lists.aliases) if names[1:]
-    ]
-    key, *keys = view.analyzer.keys([term, *(name for names in groups for name in names)])
-    owners = (names for names in groups for _ in names)
-    found = [name for own, names in zip(keys, owners, strict=True) if own == key for name in names]
-    return tuple(dict.fromkeys(found or [term]))
-
-
-def holding(
-    view: View,
-    names: Sequence[str],
-    span: Span,
-    domains: Sequence[str],
-    *,
-    newest_first: bool = True,
-) -> Iterator[Found]:
-    """Yield the documents that hold any of the names, once for each of their domains."""
-    phrases = [Phrase(name, view.analyzer) for name in names]
-    seen: set[tuple[str, int]] = set()
-    for one in in_order(view, span, domains, lambda: phrases, newest_first=newest_first):
-        if (one.part.id, one.place) not in seen:
-            seen.add((one.part.id, one.place))
-            yield one
-
-
-def whole_documents(found: Iterable[Found]) -> Iterator[Found]:
-    """Yield each document once, and leave out the excerpts that stand for migrated ones."""
-    return (one for one in once_each(found) if one.part.state != State.MIGRATED)
-
-
-def outlets_of(uses: Iterable[Use]) -> tuple[Outlet, ...]:
-    """Return the outlets, the earliest first. Those with only undated documents come last."""
-    documents, firsts = Counter[str](), dict[str, int]()
-    for time, outlet in sorted(uses, key=lambda use: (use.time == UNDATED, use)):
-        documents[outlet] += 1
-        firsts.setdefault(outlet, time)
+def names_of(view: View, terms: Sequence[str]) -> tuple[str, ...]:
+    """Return the names on the terms' lines of the aliases or the watchlist, or else themselves."""
+    lines = _lines_by_name(view.phrase_lists)
+    owners = [lines.get(phrase) for phrase in phrases_of(terms)] if lines else [None] * len(terms)
     return tuple(
-        Outlet(source=name, documents=documents[name], first=moment(first) if first else None)
-        for name, first in firsts.items()
-        if name
+        dict.fromkeys(chain(*(own or [term] for term, own in zip(terms, owners, strict=True))))
     )
 
 
-def coverage(scorer: Scorer, term: str, span: Span, domains: Sequence[str]) -> Coverage:
-    """Return a term's outlets and its documents by day, in those domains or in all."""
-    view = scorer.view
+def query_for(names: Iterable[str]) -> Query:
+    """Return the query for any of a thing's names, each of which may be a query itself."""
+    return any_of(map(parse, names))
 
-    def day_of(time: int) -> date:
-        return moment(time).astimezone(view.settings.timezone).date()
 
-    names, migrated = names_of(view, term), Counter[date]()
-    uses = list(map(Use.of, whole_documents(holding(view, names, span, domains))))
-    for part, held in migrated_holders(scorer, term, span, domains):
-        migrated.update({day_of(part.last): held} if part.last else {})
+def coverage(
+    searcher: Searcher, terms: Sequence[str], span: Span, domains: Sequence[str]
+) -> Coverage:
+    """Return the outlets and the days of any of some queries, in those domains or in all."""
+    view, zone = searcher.view, searcher.view.settings.timezone
+    names, migrated = names_of(view, terms), Counter[date]()
+    found = list(searcher.search([query := query_for(names)], span, domains))
+    for part, counts in migrated_uses(view, terms[:1], span, domains):
+        if part.last != UNDATED and counts.any():
+            migrated[day_of(part.last, zone)] += int(counts.sum())
+    times = np.concatenate([np.zeros(0, np.int64), *(hits.column("time") for hits in found)])
     start, end = view.covered(view.span(None) if span == Span(undated=True) else span).moments()
     return Coverage(
         names=names,
+        phrases=tuple(
+            one.text for one in leaves(query, wanted_only=True) if isinstance(one, Words)
+        ),
         start=start,
         end=end,
-        documents=len(uses),
-        sources=outlets_of(uses),
-        days=Counter(day_of(use.time) for use in reversed(uses) if use.time != UNDATED),
+        documents=len(times),
+        copies=sum(int(hits.is_copy.sum()) for hits in found),
+        sources=outlets_of(found),
+        days=_by_day(times[times != UNDATED], zone),
         migrated=migrated,
     )
 
 
 def articles(
-    view: View, term: str, span: Span, domains: Sequence[str], outlet: str | None
+    searcher: Searcher,
+    terms: Sequence[str],
+    span: Span,
+    domains: Sequence[str],
+    outlet: str | None,
+    offset: int = 0,
 ) -> Iterator[Match]:
     """Yield the documents that `coverage` counts, or those of one outlet, newest first."""
-    found = whole_documents(holding(view, names_of(view, term), span, domains))
-    return (one.match() for one in found if outlet in (None, Use.of(one).outlet))
+    return matches(
+        searcher, query_for(names_of(searcher.view, terms)), span, domains, outlet, offset
+    )
+
+
+def outlets_of(found: Iterable[Hits]) -> tuple[Outlet, ...]:
+    """Return the outlets, the earliest first. Those with only undated documents come last."""
+    documents, firsts = Counter[str](), dict[str, int]()
+    for hits in found:
+        origins, times = hits.column("origin"), hits.column("time")
+        sizes = np.bincount(origins)
+        earliest = np.full(len(sizes), _NEVER)
+        np.minimum.at(earliest, origins, np.where(times == UNDATED, _NEVER, times))
+        figures = zip(hits.table.outlets, sizes.tolist(), earliest.tolist(), strict=False)
+        for name, size, first in compress(figures, sizes.tolist()):
+            documents[name] += size
+            firsts[name] = min(first, firsts.get(name, _NEVER))
+    return tuple(
+        Outlet(source=name, documents=documents[name], first=None if t == _NEVER else moment(t))
+        for t, name in sorted((first, name) for name, first in firsts.items() if name)
+    )
+
+
+def histories(
+    searcher: Searcher, domains: Sequence[str], queries: Mapping[str, Query], span: Span
+) -> dict[str, History]:
+    """Return each term's documents by day, without copies. It is empty if nothing has a time."""
+    if span.start == span.end:
+        return {}
+    step = DAY * math.ceil((span.end - span.start) / (DAY * HISTORY_STEPS))
+    steps = math.ceil((span.end - span.start) / step)
+    span = Span(span.end - steps * step, span.end)
+    counts = np.zeros((len(queries) + 1, steps), np.int64)
+    for hits in searcher.search([*queries.values(), EVERYTHING], span, domains):
+        cells = hits.queries * steps + ((hits.column("time") - span.start) // step).astype(np.int64)
+        counts += np.bincount(cells[~hits.is_copy], minlength=counts.size).reshape(counts.shape)
+    for part, uses in migrated_uses(searcher.view, [*queries, ""], span, domains):
+        counts[:, int((part.last - span.start) // step)] += uses[:, 0]
+    *by_term, totals = counts.tolist()
+    return {
+        term: History(
+            start=moment(span.start), step_hours=step // HOUR, documents=own, totals=totals
+        )
+        for term, own in zip(queries, by_term, strict=True)
+    }
+
+
+def first_use(
+    searcher: Searcher, term: str, query: Query, span: Span, domains: Sequence[str]
+) -> int | None:
+    """Return the time of a span's earliest document that holds a term, if any does."""
+    uses = migrated_uses(searcher.view, [term], span, domains)
+    first = next((part.first for part, counts in uses if counts.any()), _NEVER)
+    for hits in searcher.search([query], span, domains, oldest_first=True):
+        if (first := int(hits.column("time").min(initial=first))) <= hits.horizon:
+            break
+    return None if first == _NEVER else first
+
+
+def migrated_uses(
+    view: View, terms: Sequence[str], span: Span, domains: Sequence[str]
+) -> Iterable[tuple[Part, Ints]]:
+    """Yield each part that has no documents, with each term's documents and copies."""
+    if not view.migrated(span, domains):
+        return ()
+    from streamterm.windows.counts import migrated_counts  # it loads the taggers
+
+    return migrated_counts(view, terms, span, domains)
+
+
+def day_of(time: float, zone: tzinfo) -> date:
+    """Return the day in a zone that a time is on."""
+    return moment(time).astimezone(zone).date()
+
+
+def _by_day(times: Ints, zone: tzinfo) -> dict[date, int]:
+    if not len(times):
+        return {}
+    # In any zone, a time is on its UTC day or on one beside that.
+    in_utc = distinct(times // DAY - (times.min() // DAY - 1)) + (times.min() // DAY - 1)
+    days = [
+        date(1970, 1, 1) + timedelta(n) for n in np.unique(in_utc[:, None] + [-1, 0, 1]).tolist()
+    ]
+    ends = np.array([end_of(day, zone) for day in days], np.int64)
+    sizes = np.diff(np.sort(times).searchsorted(ends), prepend=0).tolist()
+    return {day: size for day, size in zip(days, sizes, strict=True) if size}
+
+
+@lru_cache(1)
+def _lines_by_name(lists: PhraseLists) -> dict[Phrase, list[str]]:
+    lines = [names for names in (*lists.watched(), *lists.aliases) if names[1:]]
+    phrases = iter(phrases_of([name for names in lines for name in names]) if lines else ())
+    by_name: dict[Phrase, list[str]] = {}
+    for names in lines:
+        for _ in names:
+            by_name.setdefault(next(phrases), []).extend(names)
+    return by_name

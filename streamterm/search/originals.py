@@ -6,12 +6,11 @@ from typing import Any
 
 from streamterm.dedup.copies import CLOSE_IN_TIME
 from streamterm.errors import Damaged
-from streamterm.maintenance.compaction import read_ledgers
 from streamterm.models.documents import is_from
 from streamterm.models.explanations import Copy
 from streamterm.models.parts import UNDATED, Part, Span, moment
 from streamterm.store.document_blobs import Role, StoredDocument
-from streamterm.store.snapshot import read_stored, report_loss
+from streamterm.store.snapshot import read_ledgers, read_stored, report_loss
 from streamterm.windows.view import View
 
 

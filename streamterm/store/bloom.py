@@ -26,7 +26,7 @@ class Filter:
     probes: int
 
     @classmethod
-    def sized_for(cls, sample: Ints, times: int, most_entries: int, bits_each: int) -> Self:
+    def sized_for(cls, sample: Ints, times: float, most_entries: int, bits_each: int) -> Self:
         """Return an empty filter for `times` as many counts as there are in the sample."""
         at_level = len(sample) - np.sort(sample).searchsorted(LEVELS)
         entries = times * at_level[::-1].cumsum()[::-1]

@@ -19,16 +19,6 @@ ECHOES: Final = "echoes"
 _COLUMNS: Final = " ".join(column.name.lower() for column in Column if column < COUNTED)
 
 
-class Excerpt(NamedTuple):
-    """The opening of a document. Format 1 kept a sample of these, and no documents."""
-
-    time: int | None
-    title: str
-    text: str
-    url: str
-    source: str
-
-
 class Packed(NamedTuple):
     """A table whose keys have not been located in its text yet."""
 
@@ -83,13 +73,6 @@ def join_tables(tables: Sequence[Packed]) -> Table:
     if reached[-1] != len(characters) or min(a.min() for a in (starts, lengths, overlaps)) < 0:
         raise Damaged
     return Table(Strings(characters, starts, starts + lengths), numbers[2:])
-
-
-def decode_excerpts(blob: bytes) -> list[Excerpt]:
-    """Return the excerpts in a blob of format 1. Raises Damaged."""
-    with checking():
-        excerpts, _ = decompress(msgpack.unpackb(blob)[0])
-        return [Excerpt(e[1], *(text.decode(ENCODING) for text in e[2:])) for e in excerpts]
 
 
 def _pack(table: Table) -> tuple[bytes, tuple[int, bytes]]:

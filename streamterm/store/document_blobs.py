@@ -5,7 +5,7 @@ They are apart because most readers want only one: a search reads the documents,
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import IntFlag
 from functools import cached_property
@@ -92,28 +92,19 @@ class Block:
         """Return one document's text."""
         return self.text[self.bounds[place] : self.bounds[place + 1]]
 
+    def halves(self, place: int) -> tuple[str, str]:
+        """Return one document as it is searched: its title on one line, and its text."""
+        return " ".join(self.titles[place].splitlines()), self.body(place)
+
     def texts(self) -> list[str]:
-        """Return each document's title, then its text."""
-        return [text for n, title in enumerate(self.titles) for text in (title, self.body(n))]
+        """Return the `halves` of each document in turn."""
+        return [half for place in range(len(self.titles)) for half in self.halves(place)]
 
     def heading(self, place: int) -> str:
         """Return a document's title, or else how it begins."""
         return " ".join(
             (self.titles[place] or self.body(place)[:400].strip().partition("\n")[0][:80]).split()
         )[:200]
-
-    def without_text(self) -> "Block":
-        """Return only what a headline needs, which is far smaller."""
-        titles = list(map(self.heading, range(len(self.titles))))
-        return replace(
-            self,
-            titles=titles,
-            ids=[],
-            domains=[],
-            own_times=[],
-            lengths=[0] * len(titles),
-            text="",
-        )
 
     def document(self, place: int, domain: str) -> Document:
         """Return one document as it was fed."""

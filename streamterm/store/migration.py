@@ -8,11 +8,13 @@ import struct
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Final, NamedTuple
 
+import msgpack
 from xxhash import xxh3_64_intdigest
 
 from streamterm.models.parts import COUNTERS, HOUR, LEDGER, UNDATED, Part, State
 from streamterm.models.rules import Rules
-from streamterm.store.document_blobs import Entry, encode_ledger
+from streamterm.store.document_blobs import Block, Entry, encode_ledger
+from streamterm.store.encoding import ENCODING, checking, decompress
 from streamterm.store.protocol import new_token
 
 MIGRATING: Final = "1, on its way to 2"
@@ -64,6 +66,32 @@ def migrate_bucket(
     )
     keyed = {part.key(name): data for name, data in blobs.items()}
     return Migrated(part, keyed, fingerprints, STAMP.pack(hour, written_at))
+
+
+def excerpts_of(part: Part, blobs: Sequence[bytes]) -> Block:
+    """Return the openings that format 1 kept of a sample of documents, inside their counters.
+
+    They stand in for the documents where a list needs headlines or an example. Raises Damaged.
+    """
+    with checking():
+        excerpts = [one for blob in blobs for one in decompress(msgpack.unpackb(blob)[0])[0]]
+        titles, texts, urls, sources = (
+            [excerpt[column].decode(ENCODING) for excerpt in excerpts] for column in range(2, 6)
+        )
+    times = [t if t and part.first <= t <= part.last else part.first for _, t, *_ in excerpts]
+    nothing = [None] * len(excerpts)
+    return Block(
+        times=times,
+        roles=[0] * len(excerpts),
+        titles=titles,
+        urls=[url or None for url in urls],
+        sources=[source or None for source in sources],
+        ids=nothing,
+        domains=nothing,
+        own_times=nothing,
+        lengths=list(map(len, texts)),
+        text="".join(texts),
+    )
 
 
 def rules_for(analysis: str | None) -> bytes:

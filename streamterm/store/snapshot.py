@@ -5,18 +5,22 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import cached_property, reduce
-from operator import xor
+from operator import attrgetter, xor
 from typing import Final, Self
+
+from more_itertools import constrained_batches
 
 from streamterm.errors import Damaged, Unavailable
 from streamterm.models.parts import DAY, DOCUMENTS, HOUR, LEDGER, UNDATED, Part, Span, State, moment
 from streamterm.store.document_blobs import (
     Block,
+    Entry,
     StoredDocument,
     decode_documents,
     decode_ledger,
     stored_documents,
 )
+from streamterm.store.migration import excerpts_of
 from streamterm.store.protocol import Store
 
 log = logging.getLogger(__name__)
@@ -64,6 +68,19 @@ class Snapshot:
         return [part for parts in self.days.values() for part in parts]
 
     @cached_property
+    def buckets(self) -> dict[tuple[str, int], list[Part]]:
+        """The parts of each domain and hour, in order of time."""
+        buckets = defaultdict(list)
+        for part in self.parts:
+            buckets[part.domain, part.hour].append(part)
+        return dict(buckets)
+
+    @cached_property
+    def migrated(self) -> list[Part]:
+        """The parts that have counters and no documents, since format 1 kept none."""
+        return [part for part in self.parts if part.state == State.MIGRATED]
+
+    @cached_property
     def domains(self) -> list[str]:
         """The domains, sorted."""
         return sorted({part.domain for part in self.parts})
@@ -100,12 +117,8 @@ class Snapshot:
 
     def migrated_until(self) -> datetime | None:
         """Return the end of the newest hour whose documents were not kept, if there is one."""
-        migrated = [part for part in self.parts if part.state == State.MIGRATED]
-        return (
-            moment(max(p.last + 1 if p.last else p.written_at for p in migrated))
-            if migrated
-            else None
-        )
+        ends = [part.last + 1 if part.last else part.written_at for part in self.migrated]
+        return moment(max(ends)) if ends else None
 
     def is_stale(self, day: int) -> bool:
         """Say whether a day's summary was made from other documents than it now stands for."""
@@ -138,18 +151,28 @@ def tag_of(parts: Iterable[Part]) -> int:
 def read_blobs(
     store: Store, parts: Sequence[Part], *names: str
 ) -> Iterator[tuple[Part, list[bytes]]]:
-    """Yield each part with those of its blobs, reading a bounded amount at a time."""
-    first = size = 0
-    for end, last in enumerate(parts, 1):
-        size += last.characters
-        if size >= _CHARACTERS_AT_ONCE or end - first >= _PARTS_AT_ONCE or end == len(parts):
-            keys = [part.key(name) for part in parts[first:end] for name in names]
-            found = store.read(keys)
-            if len(found) < len(keys):
+    """Yield each part with those of its blobs, reading a bounded amount at a time.
+
+    A blob that is lost comes as no bytes, which every decoder takes for damage. Raises Outdated.
+    """
+    for batch in in_batches(parts, _CHARACTERS_AT_ONCE, _PARTS_AT_ONCE):
+        keys = [part.key(name) for part in batch for name in names]
+        if len(blobs := store.read(keys)) < len(keys):
+            listed = {part.key(name) for part in store.index() for name in part.blobs}
+            if not listed.issuperset(keys):
                 raise Outdated
-            for part in parts[first:end]:
-                yield part, [found[part.key(name)] for name in names]
-            first, size = end, 0
+            blobs = store.read(keys)  # a store that was rolled back may have them again
+            if len(blobs) < len(keys) and not set(batch).issubset(store.index()):
+                raise Outdated
+        for part in batch:
+            yield part, [blobs.get(part.key(name), b"") for name in names]
+
+
+def in_batches(
+    parts: Iterable[Part], characters: int, most: int | None = None
+) -> Iterator[tuple[Part, ...]]:
+    """Yield the parts in order, in runs of about that much text and of at most that many parts."""
+    return constrained_batches(parts, characters, most, attrgetter("characters"), strict=False)
 
 
 def read_blocks(store: Store, parts: Sequence[Part]) -> Iterator[tuple[Part, Block]]:
@@ -159,6 +182,27 @@ def read_blocks(store: Store, parts: Sequence[Part]) -> Iterator[tuple[Part, Blo
             yield part, decode_documents(blob)
         except Damaged:
             report_loss(part)
+
+
+def read_texts(store: Store, parts: Sequence[Part]) -> Iterator[tuple[Part, Block]]:
+    """Yield what `read_blocks` does, and then the excerpts that are left of migrated parts."""
+    yield from read_blocks(store, parts)
+    for part in (part for part in parts if part.state == State.MIGRATED):
+        ((_, blobs),) = read_blobs(store, [part], *part.counter_blobs)
+        try:
+            yield part, excerpts_of(part, blobs)
+        except Damaged:
+            report_loss(part)
+
+
+def read_ledgers(store: Store, parts: Sequence[Part]) -> Iterator[tuple[Part, list[Entry]]]:
+    """Yield each part's ledger. A damaged one is reported, and taken as empty."""
+    for part, (blob,) in read_blobs(store, parts, LEDGER):
+        try:
+            yield part, decode_ledger(blob)
+        except Damaged:
+            report_loss(part)
+            yield part, []
 
 
 def read_stored(store: Store, part: Part) -> list[StoredDocument]:

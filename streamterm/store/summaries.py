@@ -8,13 +8,13 @@
 A row names its key by its place in `keys`, so the text of a key is written once.
 """
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Final, NamedTuple
 
 import numpy as np
 
 from streamterm.models.counters import Column
-from streamterm.models.strings import Hashes, Ints, Mask, Strings, code_points
+from streamterm.models.strings import Ints, Mask, Strings, code_points
 from streamterm.store.bloom import Filter
 from streamterm.store.counter_blobs import from_planes, to_planes
 from streamterm.store.encoding import ENCODING, checking, compress, decompress, seal, unseal
@@ -30,11 +30,11 @@ _EXCESS: Final = ((Column.COUNT, Column.DOCUMENTS), (Column.WORDS, Column.WORD_D
 
 
 class Keys(NamedTuple):
-    """The keys that a summary kept."""
+    """These are the keys that a summary kept."""
 
     strings: Strings
-    hashes: Hashes
-    terms: Hashes
+    terms: Ints
+    """For each, the place of the key of its term."""
     on_merit: Mask
     """Those that the day itself chose, and not the day before."""
 
@@ -53,8 +53,8 @@ def decode_keys(blob: bytes) -> Keys:
     characters = code_points(text.decode(ENCODING))
     ends = np.flatnonzero(characters == ord("\n"))
     strings = Strings(characters, np.append(0, ends + 1)[:-1], ends)
-    hashes, (others, on_merit) = strings.hashes(), from_planes(width, planes, 2).astype(np.int64)
-    return Keys(strings, hashes, np.where(others, hashes[others - 1], hashes), on_merit > 0)
+    others, on_merit = from_planes(width, planes, 2).astype(np.int64)
+    return Keys(strings, np.where(others, others - 1, np.arange(len(others))), on_merit > 0)
 
 
 def encode_rows(domains: Mapping[str, tuple[Ints, Ints]]) -> bytes:
@@ -68,16 +68,15 @@ def encode_rows(domains: Mapping[str, tuple[Ints, Ints]]) -> bytes:
     return seal(frames)
 
 
-def decode_rows(blob: bytes, domains: Collection[str] = ()) -> Iterator[tuple[str, Ints, Ints]]:
-    """Yield those domains, or all, each with its keys' places and its counts. Raises Damaged."""
+def decode_rows(blob: bytes) -> Iterator[tuple[str, Ints, Ints]]:
+    """Yield each domain with its keys' places and its counts. Raises Damaged."""
     for domain, frame in unseal(blob).items():
-        if domain in domains or not domains:
-            width, planes = decompress(frame)
-            numbers = from_planes(width, planes, 1 + len(Column)).astype(np.int32)
-            counts = numbers[1:]
-            for column, base in _EXCESS:
-                counts[column] += counts[base]
-            yield domain, numbers[0].cumsum(), counts
+        width, planes = decompress(frame)
+        numbers = from_planes(width, planes, 1 + len(Column)).astype(np.int32)
+        counts = numbers[1:]
+        for column, base in _EXCESS:
+            counts[column] += counts[base]
+        yield domain, numbers[0].cumsum(), counts
 
 
 def encode_tail(filters: Mapping[str, Filter]) -> bytes:

@@ -9,8 +9,8 @@ from pydantic import BaseModel
 
 from streamterm.api import Monitor
 from streamterm.errors import NoStore, StreamtermError
-from streamterm.lists.muting import muted
-from streamterm.lists.published import Stamp, digest, read_stamp, read_updates
+from streamterm.lists.blocklist import muted
+from streamterm.lists.list_store import ScoringStamp, digest, read_stamp, read_updates
 from streamterm.models.documents import OVERALL
 from streamterm.models.parts import moment
 from streamterm.models.updates import TermList
@@ -77,7 +77,7 @@ class Board:
             (updates,) = muted([updates], self._settings)
         return [(one.top if kind == "top" else one.rising).first(limit) for one in updates]
 
-    def _stamp(self) -> Stamp | None:
+    def _stamp(self) -> ScoringStamp | None:
         try:
             return read_stamp(self._monitor.store())
         except NoStore:

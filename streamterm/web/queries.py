@@ -7,13 +7,14 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from starlette.datastructures import QueryParams
 from starlette.exceptions import HTTPException
 
-from streamterm.limits import MAX_URL
+from streamterm.limits import MAX_QUERY, MAX_URL
 
 MOST_TERMS: Final = 100
 MOST_DOMAINS: Final = 100
 
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 Term = Annotated[Name, Field(pattern=r"\S")]
+TypedQuery = Annotated[str, Field(max_length=MAX_QUERY, pattern=r"\S")]
 Domains = Annotated[
     list[Name],
     Field(max_length=MOST_DOMAINS),
@@ -27,7 +28,7 @@ Day = Annotated[
 ]
 
 
-class Query(BaseModel):
+class Parameters(BaseModel):
     """Every query may name a day. An unknown parameter is refused, so that a typo is noticed."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
@@ -57,7 +58,7 @@ class Query(BaseModel):
             raise HTTPException(400, f"Bad parameter {name!r}. {mend}.") from None
 
 
-class DomainsQuery(Query):
+class DomainsQuery(Parameters):
     """A query may be limited to some domains. With none, it is about all."""
 
     domain: Domains = []
@@ -70,7 +71,7 @@ class ListsQuery(DomainsQuery):
     moves: bool = False
 
 
-class HistoriesQuery(Query):
+class HistoriesQuery(Parameters):
     """These are the parameters of /api/histories, which draws the sparklines."""
 
     domain: Name
@@ -80,14 +81,15 @@ class HistoriesQuery(Query):
 class ExplainQuery(DomainsQuery):
     """These are the parameters of /api/explain."""
 
-    term: Term
+    term: TypedQuery
     ranks: bool = True
 
 
 class CoverageQuery(DomainsQuery):
     """These are the parameters of /api/coverage, whose windows are a panel's ranges."""
 
-    term: Term
+    term: TypedQuery
+    form: list[Term] = Field(default=[], max_length=MOST_TERMS)
     window: Literal["24h", "7d", "30d", "all"] = "all"
 
 

@@ -19,10 +19,10 @@ from streamterm.reports import brief_layout
 from streamterm.web import queries
 from streamterm.web.board import Board, Kind
 from streamterm.web.guards import refusal
-from streamterm.web.queries import Query
+from streamterm.web.queries import Parameters
 from streamterm.web.queueing import QueryQueue
 
-Q = TypeVar("Q", bound=Query)
+Q = TypeVar("Q", bound=Parameters)
 
 _FILES: Final = {
     "html": ("html", "text/html"),
@@ -33,7 +33,8 @@ _FILES: Final = {
 
 def json_api(monitor: Monitor) -> Starlette:
     """Return the app that answers under /api."""
-    queue, board = QueryQueue(), Board(monitor)
+    # A search takes milliseconds, so it does not wait behind a scoring.
+    queue, searches, board = QueryQueue(), QueryQueue(), Board(monitor)
 
     def status(request: Request) -> Response:
         return _json(board.pulse())
@@ -46,7 +47,9 @@ def json_api(monitor: Monitor) -> Starlette:
         compute = partial(score, *query.domain, at=query.at, limit=query.limit, moves=query.moves)
         return _json(await queue.take(request, compute))
 
-    def computed(path: str, kind: type[Q], compute: Callable[[Monitor, Q], object]) -> Route:
+    def computed(
+        path: str, kind: type[Q], compute: Callable[[Monitor, Q], object], queue: QueryQueue = queue
+    ) -> Route:
         async def answer(request: Request) -> Response:
             query = kind.read(request.query_params)
             found = await queue.take(request, partial(compute, monitor, query))
@@ -59,11 +62,11 @@ def json_api(monitor: Monitor) -> Starlette:
             Route("/status", status),
             Route("/top", partial(lists, "top")),
             Route("/rising", partial(lists, "rising")),
-            computed("/span", Query, _span),
-            computed("/histories", queries.HistoriesQuery, _histories),
+            computed("/span", Parameters, _span),
+            computed("/histories", queries.HistoriesQuery, _histories, searches),
             computed("/explain", queries.ExplainQuery, _explain),
-            computed("/coverage", queries.CoverageQuery, _coverage),
-            computed("/articles", queries.ArticlesQuery, _articles),
+            computed("/coverage", queries.CoverageQuery, _coverage, searches),
+            computed("/articles", queries.ArticlesQuery, _articles, searches),
             computed("/watched", queries.DomainsQuery, _watched),
             computed("/brief", queries.BriefQuery, _brief),
         ],
@@ -71,7 +74,7 @@ def json_api(monitor: Monitor) -> Starlette:
     )
 
 
-def _span(monitor: Monitor, _: Query) -> object:
+def _span(monitor: Monitor, _: Parameters) -> object:
     start, end = monitor.span() or (None, None)
     return {"start": start, "end": end}
 
@@ -85,14 +88,22 @@ def _explain(monitor: Monitor, query: queries.ExplainQuery) -> object:
 
 
 def _coverage(monitor: Monitor, query: queries.CoverageQuery) -> object:
-    return monitor.coverage(query.term, *query.domain, window=query.window, at=query.at)
+    return monitor.coverage(
+        query.term, *query.domain, window=query.window, at=query.at, forms=query.form
+    )
 
 
 def _articles(monitor: Monitor, query: queries.ArticlesQuery) -> object:
     found = monitor.articles(
-        query.term, *query.domain, window=query.window, at=query.at, outlet=query.outlet
+        query.term,
+        *query.domain,
+        window=query.window,
+        at=query.at,
+        forms=query.form,
+        outlet=query.outlet,
+        offset=query.offset,
     )
-    return list(islice(found, query.offset, query.offset + query.limit))
+    return list(islice(found, query.limit))
 
 
 def _watched(monitor: Monitor, query: queries.DomainsQuery) -> object:

@@ -4,12 +4,10 @@ from datetime import date, datetime, time, timedelta, tzinfo
 from typing import Final
 
 from streamterm.models.parts import DAY, HOUR, Span, moment
+from streamterm.scoring.tuning import BASELINE_WEEKS, BASELINE_WINDOWS, HABIT_WEEKS
 from streamterm.store.snapshot import Snapshot
 
 WEEK: Final = 7 * DAY
-BASELINE_WEEKS: Final = 2
-BASELINE_WINDOWS: Final = 6
-HABIT_WEEKS: Final = 4
 
 
 def span_of(snapshot: Snapshot, window: timedelta | None, at: date | None, zone: tzinfo) -> Span:
@@ -54,7 +52,7 @@ def baseline_of(span: Span) -> Span:
 
 
 def halves_of(span: Span, windows: int) -> tuple[Span, Span]:
-    """Return a rising window's baseline, cut so many windows before its end, or so many days."""
+    """Return a rising window's baseline, cut that many windows or days before its end."""
     baseline = baseline_of(span)
     cut = (span.start - windows * max(span.end - span.start, DAY)) // HOUR * HOUR
     return baseline._replace(end=cut), baseline._replace(start=cut)

@@ -1,17 +1,17 @@
 """What a reader knows of a store and its own settings at one moment. Light to import."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from datetime import date, timedelta
 from typing import TYPE_CHECKING, Final, TypeVar
 
 from streamterm.errors import StreamtermError
-from streamterm.models.parts import Span
+from streamterm.models.parts import Part, Span
 from streamterm.models.rules import Rules
 from streamterm.phrase_lists import PhraseLists
 from streamterm.settings import Settings
 from streamterm.store.protocol import Store
-from streamterm.store.snapshot import Outdated, Snapshot, expired_until
+from streamterm.store.snapshot import Outdated, Snapshot, expired_until, tag_of
 from streamterm.windows.periods import span_of
 
 if TYPE_CHECKING:
@@ -29,9 +29,11 @@ class View:
 
     def __init__(self, store: Store, settings: Settings) -> None:
         self.store, self.settings = store, settings
-        self.snapshot, self.rules = Snapshot("unread", []), Rules()
-        self.phrase_lists = PhraseLists()
+        self.revision, self.rules, self.phrase_lists = "unread", Rules(), PhraseLists()
         self.epoch: str | None = None
+        self.is_behind = False
+        """Whether it leaves out some parts that the store has."""
+        self._snapshot: Snapshot | None = None
         self._expired_until: int | None = None
         self._misses_a_file = False
         self._analyzer: tuple[object, Analyzer] | None = None
@@ -41,9 +43,27 @@ class View:
         head, self.phrase_lists = self.store.head(), self._read_phrase_lists()
         if head.epoch != self.epoch:
             self.epoch, self.rules = self.store.rules()
-        if head.revision != self.snapshot.revision:
-            snapshot = Snapshot(head.revision, self.store.index())
-            self._expired_until, self.snapshot = expired_until(self.store), snapshot
+        if head.revision != self.revision:
+            self.revision, self._snapshot, self.is_behind = head.revision, None, False
+
+    @property
+    def snapshot(self) -> Snapshot:
+        """The store's parts. They are read on first use, since a search may need none of them."""
+        if self._snapshot is None:
+            snapshot = Snapshot(self.revision, self.store.index())
+            self._expired_until, self._snapshot = expired_until(self.store), snapshot
+        return self._snapshot
+
+    def leave_out(self, parts: Collection[Part]) -> None:
+        """Look at the store as it was before those parts came, until the next `refresh`."""
+        index = {*self.snapshot.parts, *self.snapshot.summaries.values()}.difference(parts)
+        self.revision, self.is_behind = f"{self.revision} less {tag_of(parts):x}", True
+        self._snapshot = Snapshot(self.revision, index)
+
+    def migrated(self, span: Span, domains: Sequence[str] = ()) -> list[Part]:
+        """Return a span's parts that have no documents. Such a part counts at its hour's end."""
+        parts = self.snapshot.migrated if self.rules.migrated else []
+        return [p for p in parts if span.has(p.last) and (p.domain in domains or not domains)]
 
     def answer(self, question: Callable[[], T]) -> T:
         """Catch up, and ask. If parts are merged or rebuilt meanwhile, do both again."""
@@ -56,7 +76,7 @@ class View:
         raise Outdated
 
     def span(self, window: timedelta | None, at: date | None = None) -> Span:
-        """Return the span of a window. See `spans.span_of`."""
+        """Return the span of a window. See `periods.span_of`."""
         return span_of(self.snapshot, window, at, self.settings.timezone)
 
     def reach(self, window: timedelta | None, at: date | None) -> Span:

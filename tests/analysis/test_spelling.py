@@ -1,4 +1,4 @@
-"""The functions that work on a text or a term alone: cleaning, folding, naming and matching."""
+"""The functions that work on a text or a term alone: cleaning, folding and naming."""
 
 from itertools import pairwise
 
@@ -8,7 +8,7 @@ from streamterm.analysis import languages, naming
 from streamterm.analysis.analyzer import Analyzer
 from streamterm.analysis.boilerplate import strip_addresses
 from streamterm.analysis.clean import as_phrase, clean, normalize
-from streamterm.analysis.matching import fold, holders
+from streamterm.analysis.languages import fold
 from streamterm.analysis.variants import abbreviates
 
 
@@ -49,11 +49,6 @@ def test_a_typed_phrase_loses_its_spare_spaces_and_a_tags_signs(typed, phrase):
 def test_folding_changes_case_and_script_and_moves_nothing():
     assert fold("Wind 農業") == "wind 农业"
     assert len(fold("İstanbul Straße")) == len("İstanbul Straße")
-
-
-def test_spellings_are_found_as_whole_words_in_any_case_or_script():
-    texts = ["The TRAM is late.", "A trampoline.", "發展農業", ""]
-    assert holders(texts, ["tram", "农业"]) == {0, 2}
 
 
 def test_a_plain_key_has_no_accents_hyphens_or_spaces_but_keeps_a_decimal_point():

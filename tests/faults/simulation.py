@@ -6,12 +6,15 @@ of the world goes on. `python -m tests.faults.simulation 10000` runs that many s
 
 import json
 import logging
+import re
 import sys
 from collections import Counter
 from contextlib import suppress
 from datetime import timedelta
 from functools import partial
+from pathlib import Path
 from random import Random
+from tempfile import TemporaryDirectory
 from unittest import mock
 
 from streamterm.counting.batches import Arrival
@@ -20,10 +23,14 @@ from streamterm.counting.consumer import Consumer
 from streamterm.counting.marks import Selection, own_mark
 from streamterm.errors import Unavailable
 from streamterm.health import Health
-from streamterm.lists.published import LISTS
+from streamterm.lists.list_store import LISTS
 from streamterm.lists.publisher import Publisher
 from streamterm.maintenance import corrections
+from streamterm.models.parts import Span
 from streamterm.models.updates import Update
+from streamterm.search.index import TextIndex
+from streamterm.search.query import EVERYTHING, Words
+from streamterm.search.searcher import Searcher
 from streamterm.settings import Settings
 from streamterm.sources.records import to_document
 from streamterm.store.snapshot import Snapshot, read_stored
@@ -74,9 +81,11 @@ class Simulation:
         # Whoever is made to wait gives up, as at Ctrl-C, since nothing else moves meanwhile.
         # A removal takes a commit for each part, so that it can be cut short between two.
         with (
+            TemporaryDirectory() as folder,
             mock.patch("time.sleep", side_effect=Crash),
             mock.patch("streamterm.counting.building.REBUILT_CHARACTERS", 1),
         ):
+            self.indexing = SETTINGS.model_copy(update={"index_folder": Path(folder)})
             return self.run_schedule()
 
     def run_schedule(self):
@@ -93,6 +102,8 @@ class Simulation:
         self.step(self.random.choice(["scorer 1", "scorer 2"]))
         self.check_counters()
         self.check_lists()
+        self.use_index("writes")
+        self.check_index()
         return self.faults
 
     # What can happen
@@ -107,6 +118,8 @@ class Simulation:
             partial(self.correct, "forget"): 0.8,
             partial(self.correct, "reset"): 0.15,
             partial(self.correct, "recount"): 0.15,
+            partial(self.use_index, "writes"): 0.8,
+            partial(self.use_index, "reads"): 0.8,
             self.rebalance: 0.7,
             self.expire_lease: 1.5,
             self.save: 1.5,
@@ -162,6 +175,20 @@ class Simulation:
             self.faults[command] += 1
         self.faults["left half done"] += bool(self.backend.store.rules()[1].removal)
         self.busy.remove("user")
+
+    def use_index(self, role):
+        """A host's writer may be disturbed like any other. Its reader must always be right."""
+        if "indexer" in self.busy:
+            return None
+        if role == "reads":
+            return self.check_search(Searcher(View(self.backend.store, self.indexing)))
+        self.busy.add("indexer")
+        view = View(Disturbed(self.store, self), self.indexing)
+        with suppress(Unavailable, Crash):
+            view.refresh()
+            TextIndex(view).catch_up()
+        self.busy.remove("indexer")
+        return None
 
     def disturb(self, name, call, *arguments):
         if self.is_calm or self.random.random() > RACY.get(name, 0.02):
@@ -282,6 +309,23 @@ class Simulation:
         assert tallies["rejected"] == 2
         records = tallies["documents"] + tallies["duplicates"] + tallies["forgotten"]
         assert records - (self.records - 2) in (0, 1), "a record is tallied twice, or never"
+
+    def check_search(self, searcher):
+        stored = self.stored()
+        words = sorted({word for text in stored.values() for word in re.findall("[a-z]+", text)})
+        searcher.view.refresh()
+        for domain in self.backend.store.domains():
+            texts = [text for (_, own), text in stored.items() if own == domain]
+            wanted = [sum(word in re.findall("[a-z]+", text) for text in texts) for word in words]
+            counts = searcher.count([*map(Words, words), EVERYTHING], Span(undated=True), [domain])
+            assert sum(counts).tolist() == [*wanted, len(texts)], "a search is wrong"
+
+    def check_index(self):
+        """In the end it has all that is stored, and nothing else."""
+        self.check_search(searcher := Searcher(View(self.backend.store, self.indexing)))
+        survey = searcher.index.survey()
+        assert not survey.backlog
+        assert sum(len(shard.table.rows) for shard in survey.shards) == len(self.stored())
 
     def check_lists(self):
         stored = self.backend.store.notes(LISTS)

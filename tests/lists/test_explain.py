@@ -117,10 +117,12 @@ def test_aliases_are_one_thing_and_days_are_the_zones(tmp_path):
     )
     assert memory.explain("port trust").documents == 3
     span = memory.view.reach(None, None)
-    found = coverage(memory.scorer, "port trust", span, [])
+    found = coverage(memory.scorer.searcher, ["port trust"], span, [])
     assert found.days == {date(2024, 4, 1): 1, date(2024, 4, 2): 2}
     assert [(one.source, one.documents) for one in found.sources] == [("Tide", 2), ("Gull", 1)]
-    assert [one.sentence for one in articles(memory.view, "port trust", span, [], "Tide")] == [
+    assert [
+        one.sentence for one in articles(memory.scorer.searcher, ["port trust"], span, [], "Tide")
+    ] == [
         "A vote at the Port Trust.",
         "The Harbour Board met.",
     ]

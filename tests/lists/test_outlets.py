@@ -5,7 +5,7 @@ from datetime import timedelta
 import numpy as np
 import pytest
 
-from streamterm.lists.story_ids import Found, StoryIds
+from streamterm.lists.story_ids import StoryDocuments, StoryIds
 from streamterm.models.mentions import Documents
 from streamterm.models.parts import Span
 from tests.lists.test_rising import TOPICS
@@ -177,8 +177,10 @@ def test_two_documents_about_both_do_not_hand_an_id_to_another_story():
     keys, ids = np.arange(1, 9, dtype=np.uint64) << 8, StoryIds(None)
 
     def id_of(name, places, size):
-        documents = Documents(keys[:size], np.arange(size), *[np.zeros(size)] * 4)
-        return ids.assign(Span(0, 9), {"*": (documents, [Found(name, np.array(places))])})["*"]
+        documents = Documents(keys[:size], np.arange(size), *[np.zeros(size)] * 5)
+        return ids.assign(Span(0, 9), {"*": (documents, [StoryDocuments(name, np.array(places))])})[
+            "*"
+        ]
 
     first = id_of("Saltby Docks", [0, 1, 2, 3], 4)
     assert id_of("Orla", [2, 3, 4, 5], 6) != first

@@ -3,6 +3,7 @@ from random import Random
 import pytest
 
 from tests.memory import Memory
+from tests.prose import prose
 
 TOPICS = [
     "harbour",
@@ -106,3 +107,23 @@ def test_overall_a_document_in_two_domains_counts_once(memory):
     memory.add(*story("Ash cloud", "volcano"), day=14, domain=["news", "travel"])
     (overall,) = memory.rising_lists("*")
     assert (overall.documents, overall.terms[0].documents) == (28, 8)
+
+
+@pytest.mark.parametrize(("blocked", "is_listed"), [("Kestrel", False), ("cargo ship", True)])
+def test_blocking_a_form_of_its_name_mutes_a_story_but_another_term_does_not(
+    tmp_path, blocked, is_listed
+):
+    (path := tmp_path / "blocked.txt").write_text(blocked)
+    memory = Memory(blocklist=path).add(*({"text": prose(n), "day": n / 2} for n in range(20)))
+    memory.add(
+        *(
+            f"A cargo ship hit Kestrel Bridge. So Kestrel is shut. {prose(-n, 1)}"
+            for n in range(1, 7)
+        ),
+        day=11,
+    )
+    rising = memory.rising()
+    assert any("Kestrel" in name for name in rising) == is_listed
+    assert blocked not in {
+        name for entry in rising.values() for name in (entry.term, *entry.related)
+    }

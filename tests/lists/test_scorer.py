@@ -1,16 +1,13 @@
-import json
-from datetime import date, timedelta
+from datetime import timedelta
 
-import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from streamterm import SAMPLE, Monitor
-from streamterm.lists.scorer import Scorer
+from streamterm import Monitor
 from streamterm.maintenance import compaction
 from streamterm.models.parts import UNDATED
-from streamterm.windows import frames, sums, windows
+from streamterm.windows import scratch, segment_reader, sums
 from tests.memory import START, Memory
 
 PHRASES = ["harbor pilot", "Harbor Pilots", "cargo", "canal toll", "港口", "货轮码头", "貨輪"]
@@ -47,7 +44,7 @@ def test_only_new_parts_are_read(monkeypatch):
     memory = Memory().add("harbor", day=0).add("cargo", day=1)
     memory.top()
     before = memory.store.index()
-    (new,) = set(memory.add("canal", day=1).store.index()) - set(before)
+    (new,) = set(memory.add("canal", day=2).store.index()) - set(before)
     read, asked = memory.store.read, []
     monkeypatch.setattr(memory.store, "read", lambda some: asked.extend(some) or read(some))
     assert set(memory.top()) == {"harbor", "cargo", "canal"}
@@ -77,31 +74,15 @@ def test_sums_on_disk_give_the_lists_of_sums_in_memory(monkeypatch):
     batches = [[{"text": t, "day": n / 3, "source": t} for t in texts[n::30]] for n in range(30)]
     plain = Memory().add(*(record for batch in batches for record in batch)).everything()
     monkeypatch.setattr(sums, "ROWS_AT_ONCE", 300)
-    monkeypatch.setattr(sums, "MOST_SHARDS", 4)
+    monkeypatch.setattr(segment_reader, "_ROWS_AT_ONCE", 100)
+    monkeypatch.setattr(scratch, "MEMORY_BYTES", 500)
     memory = Memory()
-    memory.scorer = Scorer(memory.view, window_bytes=0, lean_scorings=2)
     for number, batch in enumerate(batches):
         memory.add(*batch)
         if number % 4 == 0 or number > 26:
             memory.everything()
     assert memory.everything() == plain
-    assert memory.scorer._windows["top"].sums._files
-
-
-@pytest.mark.parametrize("held", [0, 10**6])
-@pytest.mark.parametrize("options", [{}, {"words": True}, {"method": "flr"}, {"method": "ranksum"}])
-def test_lean_sums_give_the_lists_of_whole_ones(monkeypatch, tmp_path, held, options):
-    monkeypatch.setattr(windows, "_CHARACTERS_HELD", held)
-    monkeypatch.setattr(windows, "ROWS_AT_ONCE", 300)
-    monkeypatch.setattr(frames, "_ROWS_AT_ONCE", 100)
-    (aliases := tmp_path / "aliases.txt").write_text("Kestrel Bridge | heat pump")
-    whole = Memory(aliases=aliases).add(*map(json.loads, SAMPLE.read_text().splitlines()))
-    whole.scorer.lean_scorings, lean = 0, whole.restarted()
-    for at in (None, date(2025, 3, 14)):
-        expected = whole.top_lists(at=at, **options)
-        assert lean.top_lists(at=at, **options) == expected
-        assert all(one.terms for one in expected)
-    assert "top" in whole.scorer._windows.keys() - lean.scorer._windows.keys()
+    assert memory.scorer._windows["top"]._sums._runs[0]._arena._file
 
 
 def test_windows_end_with_the_newest_hour_of_any_domain():
@@ -125,8 +106,8 @@ def test_a_window_keeps_nothing_of_what_has_left_it():
     for week in range(12):
         memory.add(", ".join(f"zorp{week}x{n}" for n in range(10)), day=20 * week)
         assert len(memory.top()) == 10
-    assert len(memory.scorer._windows["top"].sums.where(pl.lit(True))) == 10
-    assert len(memory.scorer.reader._sources) == 1
+    assert len(memory.scorer._windows["top"]._sums) == 10 + 1  # and the totals
+    assert len(memory.scorer.reader._fetched) == 1
 
 
 @pytest.mark.parametrize(("unwritten_days", "left"), [(29, 4), (31, 3)])

@@ -8,12 +8,12 @@ from streamterm.scoring import stories
 BRIDGE, HARVEST = range(8), range(8, 12)
 
 
-def grouped(held, blocked=(), clipped=()):
+def grouped(held, clipped=()):
     """Return each story's name and terms. `held` gives the headlines that hold each term."""
     names, size = list(held), len(held)
     holding = np.array([len(places) for places in held.values()])
     ones, never = np.ones(size), np.zeros(size, np.bool_)
-    terms = stories.Terms(
+    terms = stories.RisingTerms(
         words=[frozenset(name.split()) for name in names],
         holding=holding,
         bursts=np.log(holding + 1),
@@ -23,12 +23,11 @@ def grouped(held, blocked=(), clipped=()):
         is_proper=np.array([name.istitle() for name in names]),
         readability=ones,
         is_everyday=never,
-        is_blocked=np.array([name in blocked for name in names]),
     )
     owners, holders = np.repeat(np.arange(size), holding), np.concatenate([*held.values()])
     mentions = Mentions(owners, holders, np.ones(len(owners), np.bool_), *[0 * owners] * 4)
     unnamed, titled = np.zeros(20, np.uint64), np.ones(20, np.bool_)
-    documents = Documents(unnamed, np.arange(20), unnamed, unnamed, ~titled, titled)
+    documents = Documents(unnamed, np.arange(20), unnamed, unnamed, ~titled, ~titled, titled)
     found = stories.group(terms, mentions, documents, lambda term: names[term] in clipped)
     return [(names[story.name], {names[term] for term in story.terms}) for story in found]
 
@@ -52,9 +51,3 @@ def test_a_word_that_two_stories_share_does_not_join_them():
 def test_a_clipped_term_names_no_story():
     found = grouped({"cargo ship": BRIDGE, "Kestrel Bri": BRIDGE}, clipped=["Kestrel Bri"])
     assert [name for name, _ in found] == ["cargo ship"]
-
-
-def test_blocking_a_form_of_the_name_mutes_the_story_but_blocking_another_term_does_not():
-    held = {"Kestrel Bridge": BRIDGE, "Kestrel": BRIDGE, "cargo ship": BRIDGE}
-    assert grouped(held, blocked=["Kestrel"]) == []
-    assert len(grouped(held, blocked=["cargo ship"])) == 1

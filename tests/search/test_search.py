@@ -30,12 +30,29 @@ from tests.prose import prose
         ("货轮", ["貨輪很多", "一艘货轮"], ["货物轮换"]),
         ("华为", ["华为公司发布新机", "他称华为将上市"], ["中华为何强大", "他的才华为人称道"]),
         ("5G 网络", ["建设5G网络", "5g 网络"], ["25G网络"]),
+        ("Sao Brisca", ["São Brisca", "Sa\u0303o Brisca"], ["Sao Briscal"]),
+        ("Łódź Straße", ["Lodz strasse"], ["Lodz"]),
+        ("heat-pump", ["a heat pump", "heat\u2011pumps"], ["heatpump", "heat - pump"]),
+        ("Nova16", ["Nova 16", "星澜NOVA-16手机"], ["Nova 160", "Nova 1 6"]),
+        ("GPT-4", ["GPT-4.", "gpt4, too"], ["GPT-4.5", "GPT-45"]),
+        ("G7", ["the G7"], ["the G77"]),
+        ("C", ["in C, at last", "#维生素C#"], ["in C++", "in C#"]),
+        ("A24", ["an A24 film"], ["a 24-year-old"]),
+        ("Disney", ["Disney+ is here"], ["Disneyland"]),
+        ("new", ["New here"], ["the news"]),
+        ("won", ["he won"], ["he won't"]),
+        ("接着", ["他接著說"], ["他接到"]),
+        ("国会", ["美国国会开会"], ["美国会同意"]),
+        ("🚀", ["up 🚀"], ["up 🙂"]),
         ("(a+b)*", ["so (a+b)* it is"], ["ab"]),
     ],
 )
-def test_a_phrase_matches_whole_words_as_keys_are_folded(phrase, holds, lacks):
-    memory = Memory().add(*({"text": text, "id": text} for text in holds + lacks))
-    assert {match.id for match in memory.search(phrase)} == set(holds)
+def test_a_phrase_matches_whole_words_as_keys_are_folded(tmp_path, phrase, holds, lacks):
+    memory = Memory(index_folder=tmp_path)
+    memory.add(*({"text": text, "id": text} for text in holds + lacks))
+    scanned = memory.search(phrase)
+    assert {match.id for match in scanned} == set(holds)
+    assert memory.indexed().search(phrase) == scanned
 
 
 @pytest.mark.parametrize("analysis", ["word", "character"])

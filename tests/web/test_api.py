@@ -98,7 +98,8 @@ def test_a_term_has_evidence_and_a_history(site):
         ("explain", {"term": " \u3000"}, "blank"),
         ("articles", {"term": "pump", "offset": -1}, "offset"),
         ("coverage", {"term": "pump", "window": "1y"}, "window"),
-        ("explain", {"term": "x" * 201}, "200"),
+        ("explain", {"term": "x" * 4001}, "4000"),
+        ("coverage", {"term": "(pump OR fan"}, "character 13"),
         ("histories", {"domain": "*", "term": ["x"] * 101}, "100"),
     ],
 )

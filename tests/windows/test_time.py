@@ -103,4 +103,4 @@ def test_the_scorer_saves_a_day_as_it_closes():
     with Monitor(timezone="UTC") as monitor:
         at = date(2024, 5, 1)
         assert monitor.top(at=at)[0].terms and monitor.rising("a", "*", at=at)
-        assert monitor._own_scorer is None
+        assert "_scorer" not in vars(monitor)

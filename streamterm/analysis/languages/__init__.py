@@ -5,15 +5,11 @@ some words are *spaced*, as in English, and that others are *unspaced*, so that 
 segmenter's guess.
 """
 
-import gzip
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
-from importlib.metadata import distribution
-from itertools import islice
-from typing import Final, Literal
+from typing import Final
 
-import msgpack
 import numpy as np
 
 from streamterm.analysis.languages.chinese import CHINESE, script
@@ -21,9 +17,18 @@ from streamterm.analysis.languages.chinese import tagger as chinese
 from streamterm.analysis.languages.chinese.stop_words import STOP_CHARACTERS
 from streamterm.analysis.languages.english import ENGLISH
 from streamterm.analysis.languages.english import tagger as english
+from streamterm.analysis.languages.frequencies import frequency_table
 from streamterm.analysis.languages.interface import Language, Segmenter
 from streamterm.analysis.words import Word
-from streamterm.models.strings import Floats, Hashes, Ints, Mask, code_points, hashes_of, locate
+from streamterm.models.strings import (
+    Floats,
+    Ints,
+    Mask,
+    code_points,
+    hashes_of,
+    locate,
+    text_of,
+)
 from streamterm.settings import Analysis, Tagger
 
 LANGUAGES: Final = (CHINESE, ENGLISH)
@@ -83,6 +88,13 @@ def language_of(term: str) -> Language:
     return CHINESE if script.has_chinese(term) else ENGLISH
 
 
+def language_of_document(title: str, text: str) -> str:
+    """Return the code of the language that a document opens in."""
+    opening = f"{title} {text[:200]}"
+    is_chinese = not opening.isascii() and script.has_chinese(opening) and " the " not in opening
+    return (CHINESE if is_chinese else ENGLISH).code
+
+
 def is_unspaced(characters: Ints) -> Mask:
     """Mark the letters, given as code points, of a script that has no spaces between words."""
     marked: Mask = characters >= ord(script.FIRST_CHARACTER)
@@ -108,20 +120,33 @@ def word_frequencies(words: Sequence[str]) -> Floats:
     is_spaced = np.array([word < "\u3000" for word in words], np.bool_)
     for language, is_its in ((ENGLISH, is_spaced), (CHINESE, ~is_spaced)):
         if len(own := np.flatnonzero(is_its)):
-            listed, frequencies = _frequencies(language.code)
+            listed, frequencies = frequency_table(language.code)
             places, is_listed = locate(listed, hashes[own])
             found[own[is_listed]] = frequencies[places[is_listed]]
     return found
 
 
-def splits_words(text: str, start: int, end: int) -> bool:
-    """Say whether a stretch of folded text only seems to be a phrase, and is pieces of others."""
-    return chinese.splits_words(text, start, end)
+def word_forms(word: str, *, inflected: bool = False) -> tuple[tuple[str, ...], bool]:
+    """Return a word's forms in lower case, and whether they are that word only in capitals.
+
+    The forms are its singular and plurals or, if `inflected`, also those of the verb.
+    """
+    is_english = word.isascii() and word.isalpha() and len(word) > 1
+    return english.forms_of(word, inflected) if is_english else ((word.lower(),), False)
 
 
-def word_forms(word: str, *, inflected: bool = False) -> set[str]:
-    """Return the spellings of a word's key: its plurals or, if `inflected`, all its forms."""
-    return english.forms_of(word, inflected) if word.isascii() else {word}
+def fold_script(character: str) -> str:
+    """Return the character that stands for this one in every script of its language."""
+    return script.fold(character)
+
+
+def fold(text: str) -> str:
+    """Return normalised text in lower case and Simplified script, as fingerprints have it."""
+    if text.isascii():
+        return text.lower()
+    characters = code_points(text)
+    folded = character_folding().take(characters, mode="clip")
+    return text_of(np.where(characters > 0xFFFF, characters, folded))
 
 
 @cache
@@ -130,22 +155,3 @@ def character_folding() -> Ints:
     lowered = (c.lower()[0] if c.isalnum() else " " for c in map(chr, range(1 << 16)))
     letters = code_points(script.simplify(" ".join(lowered))[::2])
     return np.where(letters == ord(" "), np.arange(1 << 16), letters).astype(np.uint16)
-
-
-def frequency_bands(code: str, size: Literal["small", "large"]) -> Iterator[list[str]]:
-    """Yield wordfreq's words of a language. Those of band n occur 10 ** (-n / 100) of the time."""
-    # Read as a file, because importing wordfreq would take longer than reading it does.
-    path = distribution("wordfreq").locate_file(f"wordfreq/data/{size}_{code}.msgpack.gz")
-    with gzip.open(str(path)) as file:
-        unpacker = msgpack.Unpacker(file)
-        unpacker.read_array_header()
-        yield from islice(unpacker, 1, None)  # the first is a header
-
-
-@cache
-def _frequencies(code: str) -> tuple[Hashes, Floats]:
-    """Return the hashes of a language's words, sorted, and their frequencies."""
-    bands = list(map(hashes_of, frequency_bands(code, "large")))
-    levels = [10 ** (-number / 100) for number in range(len(bands))]
-    order = (hashes := np.concatenate(bands)).argsort()
-    return hashes[order], np.repeat(levels, list(map(len, bands)))[order]

@@ -22,12 +22,12 @@ export function usualRange(documentsPerDay) {
 export const rangeSwitch = (range) => switches("Range", RANGES, range, (next) => amend({ range: next }));
 
 /**
- * Returns the content for a range, once its first articles have come. `attempt(slot, load)` fills a
- * slot with what `load` returns, or with its failure.
+ * Returns the content for a range and the term's other `forms`, once its first articles have come.
+ * `attempt(slot, load)` fills a slot with what `load` returns, or with its failure.
  */
-export async function loadCoverage(range, signal, attempt) {
+export async function loadCoverage(range, forms, signal, attempt) {
   const { term, within, day } = route();
-  const query = { term, domain: within, window: range, at: range === "all" ? null : day };
+  const query = { term, form: forms, domain: within, window: range, at: range === "all" ? null : day };
   const found = await get("coverage", query, signal);
   const days = { ...found.days };
   for (const [own, count] of Object.entries(found.migrated)) days[own] = (days[own] ?? 0) + count;
@@ -52,7 +52,7 @@ export async function loadCoverage(range, signal, attempt) {
       h("header.heading", {},
         h("h3", {}, "Articles", outlet && [" of ", words(outlet.source)]),
         outlet && h("button.link", { onclick: () => turnTo(0, null) }, "Show every outlet's")),
-      h("ul.documents.examples", {}, some.map((item) => article(item, found.names))),
+      h("ul.documents.examples", {}, some.map((item) => article(item, found.phrases))),
       size > PAGE && h("nav.pages", { "aria-label": "Pages of articles" },
         pager("Newer", offset - PAGE, offset === 0),
         h("span.quiet", {}, `${number(offset + 1)}–${number(offset + some.length)} of ${number(size)}`),
@@ -71,6 +71,7 @@ export async function loadCoverage(range, signal, attempt) {
   return [
     h("p.total", {},
       h("b", {}, counted(found.documents, "document")),
+      found.copies > 0 && ` (${number(found.documents - found.copies)} and ${counted(found.copies, "copy", "copies")})`,
       found.sources.length > 0 && ` from ${counted(found.sources.length, "outlet")}`,
       found.names.length > 1 && [", as ", words(found.names.join(" or "))],
       migrated > 0 && `. The chart has ${number(migrated)} more, whose text was not kept.`),

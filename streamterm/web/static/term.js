@@ -74,7 +74,10 @@ export async function showTerm(lists, status) {
     head.querySelector(".icon").focus({ preventScroll: true });
   }
   showStory(lists);
-  await attempt(coverageSlot, () => loadCoverage(range, signal, attempt));
+  // A line of a list counts its other forms too, so its panel does.
+  const lines = lists.filter((list) => !within || list.domain === within).flatMap((list) => list.terms);
+  const forms = lines.find((line) => line.term === term && line.forms.length)?.forms;
+  await attempt(coverageSlot, () => loadCoverage(range, forms, signal, attempt));
   if (!signal.aborted && !listsSlot.querySelector("dl")) await attempt(listsSlot, () => loadStandings(false));
 }
 

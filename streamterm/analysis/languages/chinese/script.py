@@ -14,6 +14,8 @@ PUNCTUATION: Final = "，。、；：？！“”《》「」（）"
 FIRST_CHARACTER: Final = "\u3007"
 """Every Chinese character sorts at or after this one, and every Latin letter before it."""
 
+_BY_CONTEXT: Final = str.maketrans("瞭藉", "了借")
+
 has_chinese: Final = re.compile(f"[{HAN}]").search
 
 
@@ -43,8 +45,17 @@ def simplify(text: str) -> str:
     return "\n".join(map(simplify, text.split("\n"))) if "\n" in text else text
 
 
+def fold(character: str) -> str:
+    """Return the Simplified character that a search takes this one for, whatever its context."""
+    if not has_chinese(character):
+        return character
+    # Taiwan writes 著 for 着 too, and OpenCC needs a context to simplify 瞭 or 藉.
+    folded: str = _converter("tw2s").convert(character.translate(_BY_CONTEXT))
+    return folded
+
+
 @cache
-def _converter() -> Any:
+def _converter(conversion: str = "t2s") -> Any:
     import opencc
 
-    return opencc.OpenCC("t2s")
+    return opencc.OpenCC(conversion)

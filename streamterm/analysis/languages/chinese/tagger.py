@@ -4,7 +4,7 @@ import logging
 import re
 from collections.abc import Callable, Iterable
 from functools import cache, partial
-from itertools import accumulate, chain
+from itertools import chain
 from typing import Any, Final, NamedTuple
 
 import numpy as np
@@ -47,8 +47,6 @@ _NEVER_LAST: Final = STOP_CHARACTERS - set("可里之才比应愿需") | HEADLIN
 _INSIDE_NAMES: Final = frozenset("了不我你有可得")
 NAME_TAGS: Final = frozenset(["nr", "nrt", "nrfg", "ns", "nt", "nz"])
 _MAY_COUNT: Final = Trait.UNKNOWN | Trait.MEASURE
-_CONTEXT: Final = 12
-"""So many characters on each side decide where the words around a phrase begin and end."""
 _IS_HAN: Final = re.compile(f"[{HAN}]").match
 # A stretch may span documents, so it ends only with a line, where the segmenter cuts anyway, or so
 # far into a line that has no end. Both bounds keep the segmenter's memory small.
@@ -203,24 +201,3 @@ def _describe_mark(mark: str) -> Word:
         return Word("'", "'", Tag.BREAK, Trait.RESPELLED)
     tag = Tag.OPEN if mark in "“《「" else Tag.CLOSE if mark in "”》」" else Tag.BREAK
     return Word(mark, mark, tag, Trait.MEASURE if mark in "%:/" else 0)
-
-
-def splits_words(text: str, start: int, end: int) -> bool:
-    """Say whether a stretch is pieces of other words, as 华为 is in 中华为何.
-
-    The beginning or the end of one longer word is no such piece: 华为 is in 华为公司. Nor does one
-    crossed edge rule out a longer phrase, since the segmenter often errs beside a new name.
-    """
-    if not (_IS_HAN(text, start) or _IS_HAN(text, end - 1)):
-        return False
-    import rjieba
-
-    first = max(0, start - _CONTEXT)
-    words = rjieba.cut(text[first : end + _CONTEXT], False)
-    crossings = 0
-    for word, stop in zip(words, accumulate(map(len, words)), strict=True):
-        begin, stop = first + stop - len(word), first + stop
-        if begin <= start and end <= stop:
-            return begin < start and end < stop and bool(_IS_HAN(word))
-        crossings += bool(_IS_HAN(word)) and (begin < start < stop or begin < end < stop)
-    return crossings >= (1 if end - start <= 2 else 2)

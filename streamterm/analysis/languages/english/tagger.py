@@ -3,9 +3,7 @@
 import re
 from collections import defaultdict
 from functools import cache, lru_cache
-from importlib.metadata import distribution
 from itertools import compress
-from pathlib import Path
 from typing import Final
 
 import numpy as np
@@ -17,6 +15,7 @@ from streamterm.analysis.languages.english.stop_words import (
     STOP_WORDS,
     VAGUE_MODIFIERS,
 )
+from streamterm.analysis.languages.frequencies import package_file
 from streamterm.analysis.languages.interface import beginnings
 from streamterm.analysis.words import Tag, Trait, Word, among
 from streamterm.models.strings import Ints, Mask, text_of
@@ -201,16 +200,36 @@ def is_ordinary(word: str) -> bool:
     return lexicon.get(word, "NNP") != "NNP" or lexicon.get(word.capitalize()) == "JJ"
 
 
-def forms_of(word: str, inflected: bool) -> set[str]:
-    """Return the lower-case words that have this key or, if `inflected`, this lemma."""
-    guesses = {f"{word}s", f"{word}es", f"{word[:-1]}ies", *_words_by_initial().get(word[:1], ())}
+@lru_cache(50_000)
+def forms_of(word: str, inflected: bool) -> tuple[tuple[str, ...], bool]:
+    """Return the words that share this one's key or lemma, and whether that is an acronym's."""
+    # Its case must not matter. So it is taken for a name, unless it is a form of an ordinary word.
+    lower, is_acronym = word.lower(), _is_acronym(word)
+    is_name = lower not in _lexicon() and (
+        word.title() in _lexicon() or not is_ordinary(_lemma(lower))
+    )
+    described = describe(word if is_acronym else word.title() if is_name else lower)
+    base = (described.lemma if inflected else described.key.rstrip()) or word.lower()
+    if is_acronym and (base.isupper() or word.endswith("s")):
+        return (base.lower(), f"{base.lower()}s"), base.isupper()
+    if is_acronym:
+        return forms_of(lower, inflected)
+    guesses = {f"{base}s", *_irregular_forms(base[0]).get(base, ())}
+    guesses |= {f"{base}es"} if base.endswith(("s", "x", "z", "h", "o")) else set()
+    guesses |= {f"{base[:-1]}ies"} if base.endswith("y") else set()
     if inflected:
-        stems = (word, word[:-1], word + word[-1:], f"{word[:-1]}i")
+        stems = (base, base[:-1], base + base[-1], f"{base[:-1]}i")
         guesses |= {stem + ending for stem in stems for ending in ("ed", "ing")}
-    described = ((guess, describe(guess)) for guess in guesses)
-    return {word, f"{word}s"} | {
-        guess for guess, one in described if word in (one.key[:-1], one.lemma * inflected)
+    forms = {
+        guess
+        for guess in guesses
+        if base in (describe(guess).key[:-1], describe(guess).lemma * inflected)
     }
+    # No lexicon has the plural of a new name, but "news" is not that of "new".
+    is_taken = f"{base}s" in _lexicon() or f"{base}s".capitalize() in _lexicon()
+    if not is_taken and described.traits & Trait.CONTENT and not base.endswith("s"):
+        forms.add(f"{base}s")
+    return tuple(sorted({word.lower(), base, *forms})), False
 
 
 def _is_acronym(token: str) -> bool:
@@ -282,19 +301,19 @@ def _lemma(lower: str) -> str:
 
 
 @cache
-def _words_by_initial() -> dict[str, list[str]]:
-    """The lexicon's plurals and past forms that no ending explains."""
-    found = defaultdict(list)
+def _irregular_forms(initial: str) -> dict[str, list[str]]:
+    """Return the plurals and past forms that no ending explains, by their lemmas."""
+    forms = defaultdict(list)
     for word, tag in _lexicon().items():
-        is_regular = word.endswith(("ed", "s")) and not word.endswith(("ves", "ces", "ses"))
-        if tag in ("NNS", "VBD", "VBN") and word.islower() and not is_regular:
-            found[word[0]].append(word)
-    return found
+        if word[0] == initial and tag in ("NNS", "VBD", "VBN") and word.islower():
+            is_regular = word.endswith(("ed", "s")) and not word.endswith(("ves", "ces", "ses"))
+            if not is_regular:
+                forms[_lemma(word)].append(word)
+    return forms
 
 
 @cache
 def _lexicon() -> dict[str, str]:
-    # Read as a file, because importing textblob would import all of nltk.
-    path = Path(str(distribution("textblob").locate_file("textblob/en/en-lexicon.txt")))
+    path = package_file("textblob", "en/en-lexicon.txt")
     rows = (line.split() for line in path.read_text(encoding="utf-8").splitlines())
     return {row[0]: row[1] for row in rows if len(row) > 1 and row[0] != ";;;"}

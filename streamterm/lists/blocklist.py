@@ -1,0 +1,70 @@
+"""Applies the blocklist to finished lines: a scorer's own, or those that another has published."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+
+from streamterm.analysis.analyzer import Analyzer
+from streamterm.analysis.naming import is_phrase, words_of
+from streamterm.errors import StreamtermError
+from streamterm.models.updates import Entry, Update
+from streamterm.phrase_lists import read_phrases
+from streamterm.settings import Settings
+
+
+class Blocklist:
+    """A blocked term takes its line with it, under whichever of its forms that is listed."""
+
+    def __init__(self, phrases: Sequence[str], analyzer: Analyzer) -> None:
+        self.phrases, self._analyzer = phrases, analyzer
+        self._keys = set(self._keys_of(phrases).values())
+
+    def among(self, names: Iterable[str]) -> set[str]:
+        """Return those of some names that are blocked."""
+        keys = self._keys_of(names if self.phrases else ())
+        return {name for name, key in keys.items() if key in self._keys}
+
+    def without_blocked(self, entries: Sequence[Entry]) -> tuple[Entry, ...]:
+        """Return a list's lines without the blocked terms, nor the stories that they name."""
+        if not self.phrases:
+            return tuple(entries)
+        keys = self._keys_of(n for e in entries for n in (e.term, *e.forms, *e.related))
+        blocked = {name for name, key in keys.items() if key in self._keys}
+        phrases = [words_of(key) for key in self._keys if is_phrase(key)]
+        kept, stories = list[Entry](), set()
+        for entry in entries:
+            # A story may be led by a longer or a shorter form of what was blocked.
+            words = words_of(keys[entry.term])
+            is_longer = entry.story and any(phrase <= words for phrase in phrases)
+            is_shorter = any(words <= words_of(keys[name]) for name in blocked & {*entry.related})
+            if not (blocked & {entry.term, *entry.forms} or is_longer or is_shorter):
+                changes = {
+                    "rank": len(kept) + 1,
+                    "related": tuple(name for name in entry.related if name not in blocked),
+                    "part_of": entry.part_of if entry.part_of in stories else None,
+                }
+                kept.append(entry.model_copy(update=changes))
+                stories.add(entry.story)
+        return tuple(kept)
+
+    def applied_to(self, update: Update) -> Update:
+        """Return an update whose lists have only the lines that `without_blocked` leaves."""
+        lists = {
+            str(found.kind): found.model_copy(update={"terms": self.without_blocked(found.terms)})
+            for found in (update.top, update.rising)
+        }
+        return update.model_copy(update=lists)
+
+    def _keys_of(self, names: Iterable[str]) -> dict[str, str]:
+        distinct = list(set(names))
+        keys = self._analyzer.keys(distinct) if distinct else []
+        return {name: key.replace("-", " ") for name, key in zip(distinct, keys, strict=True)}
+
+
+def muted(rounds: Iterable[list[Update]], settings: Settings) -> Iterator[list[Update]]:
+    """Yield the updates without what is blocked. The blocklist is read again for each round."""
+    analyzer = Analyzer(settings.analysis, settings.tagger)
+    blocklist = Blocklist(read_phrases(settings.blocklist), analyzer)
+    for updates in rounds:
+        with suppress(StreamtermError):  # an editor that saves a file may take it away for a moment
+            blocklist = Blocklist(read_phrases(settings.blocklist), analyzer)
+        yield list(map(blocklist.applied_to, updates))

@@ -1,0 +1,262 @@
+"""The list store. A list is published, or saved, or else scored on request. Light to import.
+
+The newest lists are published as updates, under a stamp that says how current they are. Those of
+days and hours that have ended are saved, which is only a cache: one is used while its recipe and
+every part that it depends on are as they were.
+"""
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from datetime import date, datetime, timedelta
+from typing import TYPE_CHECKING, Final, Literal, NamedTuple
+
+from pydantic import BaseModel
+from xxhash import xxh3_64_hexdigest
+
+from streamterm.durations import RISING_WINDOW, TOP_WINDOW
+from streamterm.errors import Damaged, StreamtermError
+from streamterm.lists.moves import COMPARED, with_moves
+from streamterm.models.parts import DAY, HOUR, Span, moment
+from streamterm.models.updates import Method, TermList, Update
+from streamterm.phrase_lists import PhraseLists
+from streamterm.settings import Settings
+from streamterm.store.encoding import checking, compress, decompress, seal, unseal
+from streamterm.store.protocol import SAVED, Store
+from streamterm.store.snapshot import tag_of
+from streamterm.versions import code_version
+from streamterm.windows.periods import a_period_earlier, past_of
+from streamterm.windows.view import View
+
+if TYPE_CHECKING:
+    from streamterm.lists.scorer import Scorer
+
+LISTS: Final = "lists"
+"""The kind of note that holds each domain's update."""
+STAMP: Final = ""
+"""The name of the note that describes the others. No domain has it."""
+USUAL_WINDOWS: Final = {"top": TOP_WINDOW, "rising": RISING_WINDOW}
+
+
+class ScoringStamp(BaseModel):
+    """This says what the scorer last did."""
+
+    at: float
+    """The lists hold all that was counted before this time."""
+    seconds: float
+    """How long the last scoring of new counts took."""
+    due: float
+    """If it has not written another stamp by then, it has stopped."""
+    revision: str
+    blocklist: str
+    """A digest of the blocklist and the aliases."""
+    method: Method
+    limit: int
+    digests: dict[str, str]
+    """Of the update of each domain that has documents, and of the overall one."""
+
+
+class ListRequest(NamedTuple):
+    """This says which list is wanted. With no `method`, any that is published or set will do."""
+
+    kind: Literal["top", "rising"]
+    window: timedelta | None
+    at: date | None = None
+    method: Method | None = None
+    words: bool = False
+
+    @property
+    def is_usual(self) -> bool:
+        """Say whether it is of the kind that a scorer publishes, at whatever time."""
+        return self.window == USUAL_WINDOWS[self.kind] and not self.words
+
+
+class ListStore:
+    """Gives any list, and scores it only if it must. `scorer` is called just then."""
+
+    def __init__(self, view: View, scorer: Callable[[], "Scorer"]) -> None:
+        self._view, self._scorer = view, scorer
+
+    def get(
+        self, request: ListRequest, domains: Sequence[str], limit: int | None = None
+    ) -> list[TermList]:
+        """Return the domains' lists. With no limit, they are as long as published ones."""
+        view = self._view
+        if published := published_lists(view.store, view.settings, request, domains, limit):
+            return published
+        limit, is_kept = limit or view.settings.limit, self._is_worth_saving(request)
+        lists = self._saved(request, domains, limit) if is_kept else {}
+        if missing := [domain for domain in domains if domain not in lists]:
+            fresh = self.score(request, missing, max(limit, view.settings.limit * is_kept))
+            lists |= zip(missing, fresh, strict=True)
+            if is_kept:
+                self.save(request, fresh, self.signature(request))
+        return [lists[domain].first(limit) for domain in domains]
+
+    def score(self, request: ListRequest, domains: Sequence[str], limit: int) -> list[TermList]:
+        """Return the domains' lists, made now."""
+        span, scorer = self._view.span(request.window, request.at), self._scorer()
+        if request.kind == "rising":
+            return scorer.rising(domains, span, limit)
+        method = request.method or self._view.settings.method
+        return scorer.top(domains, span, method, limit, request.words)
+
+    def with_moves(
+        self, request: ListRequest, lists: Sequence[TermList], *, only_saved: bool = False
+    ) -> list[TermList]:
+        """Return the lists with each line's move since a day earlier, unless there was no list.
+
+        With `only_saved`, nothing is scored, and a saved list is taken as it stood then.
+        """
+        unknown = {one.domain: one for one in lists if any(e.move is None for e in one.terms)}
+        if not (end := next((one.end for one in unknown.values()), None)):
+            return list(lists)
+        at = a_period_earlier(timedelta(days=1), request.at, end.timestamp())
+        # A term that was just below the lines that are shown is not new.
+        depth = max(COMPARED, *(len(one.terms) for one in lists))
+        if only_saved:
+            earlier = self._saved(request._replace(at=at), list(unknown), 0, as_they_stood=True)
+        else:
+            earlier = dict(
+                zip(unknown, self.get(request._replace(at=at), [*unknown], depth), strict=True)
+            )
+        earlier = {domain: one for domain, one in earlier.items() if one.documents}
+        return [with_moves(x, earlier[x.domain].terms) if x.domain in earlier else x for x in lists]
+
+    def signature(self, request: ListRequest) -> list[str]:
+        """Return what stands for a list's recipe, and for all the counts that it depends on."""
+        view, is_top = self._view, request.kind == "top"
+        span, snapshot = view.span(request.window, request.at), view.snapshot
+        parts = snapshot.within(
+            Span(span.start if is_top else past_of(span).start, span.end, is_top)
+        )
+        # A summary that is yet to be made again gives lists that will not last.
+        days = {part.day for part in parts if part.is_summarised} & snapshot.summaries.keys()
+        stale = [day for day in sorted(days) if snapshot.is_stale(day)]
+        code = code_version(*(f"{name}/**/*.py" for name in _DECIDING_PACKAGES))
+        method = is_top and view.settings.method
+        recipe = (
+            code,
+            [*map(float, span)],
+            method,
+            view.phrase_lists.for_lists(),
+            view.rules.analysis,
+        )
+        return [
+            digest(repr(x).encode())
+            for x in (recipe, ([*map(float, view.covered(span))], tag_of(parts), stale))
+        ]
+
+    def save(self, request: ListRequest, lists: Sequence[TermList], signature: list[str]) -> None:
+        """Keep lists, unless documents have been taken out since they were scored."""
+        view, limit = self._view, self._view.settings.limit
+        end = view.span(request.window, request.at).end
+        saved_as, kept = self._note(request)
+        kept = kept if saved_as == signature else {}
+        kept |= {one.domain: [limit, compress(one.first(limit).model_dump_json())] for one in lists}
+        # An hour's lists serve only the moves of the next day.
+        hours = (end - DAY - back * HOUR for back in range(2, 26))
+        outdated = {_name(request, hour): None for hour in hours if not self._ends_a_day(hour)}
+        with suppress(StreamtermError):  # a reader may have no right to write
+            if view.store.head().epoch == view.epoch and not view.rules.removal:
+                view.store.put_notes(
+                    SAVED, {**outdated, _name(request, end): seal([signature, kept])}
+                )
+
+    def _saved(
+        self, request: ListRequest, domains: Sequence[str], limit: int, as_they_stood: bool = False
+    ) -> dict[str, TermList]:
+        saved_as, kept = self._note(request)
+        compared = slice(1 if as_they_stood else 2)
+        with suppress(Damaged), checking():
+            if kept and saved_as[compared] == self.signature(request)[compared]:
+                blobs = {d: kept[d][1] for d in domains if d in kept and kept[d][0] >= limit}
+                return {d: TermList.model_validate_json(decompress(b)) for d, b in blobs.items()}
+        return {}
+
+    def _note(self, request: ListRequest) -> tuple[list[str], dict[str, list]]:  # type: ignore[type-arg]
+        """Return the signature of the lists saved for a time, and each domain's limit and list."""
+        name = _name(request, self._view.span(request.window, request.at).end)
+        with suppress(Damaged, KeyError):
+            signature, lists = unseal(self._view.store.notes(SAVED, [name])[name])
+            return signature, lists
+        return [], {}
+
+    def _is_worth_saving(self, request: ListRequest) -> bool:
+        """Only the store's own days are saved, and the hour that `move` compares with.
+
+        So queries cannot fill the store.
+        """
+        view, at = self._view, request.at
+        is_usual = request.is_usual and request.method in (None, view.settings.method)
+        if at is None or not is_usual or (dated := view.snapshot.dated) is None:
+            return False
+        if isinstance(at, datetime):
+            return view.span(None, at).end == dated.end - DAY
+        day = view.span(timedelta(days=1), at)
+        return dated.start < day.end and day.start < dated.end
+
+    def _ends_a_day(self, end: float) -> bool:
+        local = moment(end).astimezone(self._view.settings.timezone)
+        return (local.hour, local.minute) == (0, 0)
+
+
+_DECIDING_PACKAGES: Final = ("analysis", "scoring", "windows", "search", "lists")
+
+
+def published_lists(
+    store: Store,
+    settings: Settings,
+    request: ListRequest,
+    domains: Sequence[str],
+    limit: int | None,
+) -> list[TermList]:
+    """Return the published lists if they answer a request, or else none.
+
+    They do not if they are stale and no scorer is about to replace them.
+    """
+    if not request.is_usual or request.at is not None:
+        return []
+    notes = store.notes(LISTS, [STAMP, *domains])  # in one read, so that they are of one moment
+    if STAMP not in notes:
+        return []
+    stamp, given = ScoringStamp.model_validate_json(notes[STAMP]), settings.model_fields_set
+    method = request.method or (settings.method if "method" in given else stamp.method)
+    limit = limit or (settings.limit if "limit" in given else stamp.limit)
+    is_running = stamp.due >= time.time()
+    # A reader with no blocklist or aliases of its own follows a running scorer's.
+    follows = is_running and not (settings.blocklist or settings.aliases)
+    own = PhraseLists.read(settings.blocklist, settings.aliases, None)
+    if (
+        (request.kind == "top" and method != stamp.method)
+        or limit > stamp.limit
+        or not (is_running or stamp.revision == store.head().revision)
+        or not (follows or stamp.blocklist == own.for_lists())
+        or any(stamp.digests.get(domain) != digest(notes.get(domain, b"")) for domain in domains)
+    ):
+        return []
+    return [getattr(update, request.kind).first(limit) for update in _parsed(notes, domains)]
+
+
+def digest(data: bytes) -> str:
+    """Return a short string that changes whenever the data does."""
+    return xxh3_64_hexdigest(data)
+
+
+def read_stamp(store: Store) -> ScoringStamp | None:
+    """Return what the scorer last did, or None if nothing has been published."""
+    data = store.notes(LISTS, [STAMP]).get(STAMP)
+    return ScoringStamp.model_validate_json(data) if data else None
+
+
+def read_updates(store: Store, domains: Sequence[str]) -> list[Update]:
+    """Return what was last published for those domains, however long ago that was."""
+    return _parsed(store.notes(LISTS, domains), domains)
+
+
+def _parsed(records: Mapping[str, bytes], domains: Sequence[str]) -> list[Update]:
+    return [Update.model_validate_json(records[name]) for name in domains if name in records]
+
+
+def _name(request: ListRequest, end: float) -> str:
+    return f"{end:.0f} {request.kind}"

@@ -1,0 +1,135 @@
+"""Turns typed phrases into what is looked for, and finds many of them at once in folded text."""
+
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, chain, product
+from typing import Final, NamedTuple
+
+import numpy as np
+from ahocorasick_rs import BytesAhoCorasick
+
+from streamterm.analysis import languages
+from streamterm.analysis.clean import as_phrase
+from streamterm.analysis.languages.chinese.edges import splits_words
+from streamterm.models.strings import Ints, locate, offsets, ranges
+from streamterm.search.folding import (
+    CASED_LETTERS,
+    LETTER,
+    FoldedTexts,
+    fold_texts,
+    kind_of,
+    spell,
+)
+
+INFLECTED_WORDS: Final = 5
+"""Only the last few words of a long phrase may differ in number, since each doubles the work."""
+_FEW_SPELLINGS: Final = 12
+
+
+class Phrase(NamedTuple):
+    """A phrase as a user means it: whole words, in any case, script, width or number.
+
+    "WHO chief" has the pieces (("",), ("who", "whos"), ("chief", "chiefs"), ("",)), since folded
+    text has a space at each end of a word, and the casings ((1, 0b111),).
+    """
+
+    pieces: tuple[tuple[str, ...], ...]
+    """The forms that each piece between its spaces may take."""
+    casings: tuple[tuple[int, int], ...]
+    """The pieces that must be written in one way, each with that casing."""
+
+    def spellings(self) -> Iterator[tuple[str, ...]]:
+        """Yield each way to choose its pieces' forms. A phrase of no tokens has none."""
+        return filter(any, product(*self.pieces))
+
+
+class Occurrences(NamedTuple):
+    """These are the places of some phrases in folded text. Each field has an entry for each."""
+
+    phrases: Ints
+    texts: Ints
+    starts: Ints
+    """Where its first token starts, among the units of all the texts."""
+    ends: Ints
+
+
+def phrases_of(
+    typed: Sequence[str], *, exact_case: bool = False, inflected: bool = False
+) -> list[Phrase]:
+    """Prepare some phrases. With `inflected`, a verb is also found in its other forms."""
+    texts = list(map(as_phrase, typed))
+    for language in () if exact_case else languages.LANGUAGES:
+        texts = list(map(language.tidy, texts))
+    folded = fold_texts(texts)
+    casings = dict(zip(folded.capitalised.tolist(), folded.casings.tolist(), strict=True))
+    spelled, phrases = spell(folded.units), []
+    for start in folded.starts.tolist():
+        pieces = spelled[start : spelled.index("\n", start)].split(" ")
+        places = accumulate((len(piece) + 1 for piece in pieces), initial=start)
+        words = {
+            number: casings.get(place, 0)
+            for number, (piece, place) in enumerate(zip(pieces, places, strict=False))
+            if piece and kind_of(piece[0]) == LETTER
+        }
+        if exact_case:
+            phrases.append(Phrase(tuple(zip(pieces)), tuple(words.items())))
+        else:
+            phrases.append(_in_any_form(pieces, words, inflected))
+    return phrases
+
+
+def _in_any_form(pieces: list[str], words: dict[int, int], inflected: bool) -> Phrase:
+    """Return the phrase of some pieces, given the casing of each one that is a word."""
+    choices: list[tuple[str, ...]] = list(zip(pieces))
+    required, varied = [], 0
+    for number, casing in reversed(words.items()):
+        piece = pieces[number]
+        written = "".join(c.upper() if casing >> n & 1 else c for n, c in enumerate(piece))
+        forms, is_acronym = languages.word_forms(written, inflected=inflected)
+        if piece.isascii() and len(forms) > 1 and (varied := varied + 1) <= INFLECTED_WORDS:
+            choices[number] = forms
+        # The A of A24 is an acronym of one letter, and is not in "a 24-year-old".
+        if is_acronym or (written == "A" and pieces[number + 1][:1].isdigit()):
+            required.append((number, casing % (1 << CASED_LETTERS)))
+    return Phrase(tuple(choices), tuple(required))
+
+
+class PhraseFinder:
+    """Scans folded text for any number of phrases in one pass."""
+
+    def __init__(self, phrases: Sequence[Phrase]) -> None:
+        patterns, owners, checks = [], [], []
+        for number, phrase in enumerate(phrases):
+            for pieces in phrase.spellings():
+                patterns.append(" ".join(pieces).encode("utf-16-le", "surrogatepass"))
+                owners.append((number, len(phrase.casings)))
+                checks += [(sum(map(len, pieces[:n])) + n, casing) for n, casing in phrase.casings]
+        self._owners, self._checked = np.array(owners, np.int64).reshape(-1, 2).T
+        self._shifts, self._casings = np.array(checks, np.int64).reshape(-1, 2).T
+        # An automaton of one pattern skips through the text, some forty times as fast.
+        groups = [[one] for one in patterns] if len(patterns) <= _FEW_SPELLINGS else [patterns]
+        self._automata = list(map(BytesAhoCorasick, groups))
+
+    def find(self, folded: FoldedTexts) -> Occurrences:
+        """Return every occurrence of every phrase, in no order."""
+        units, matches = folded.units, [np.zeros((0, 3), np.int64)]
+        for number, automaton in enumerate(self._automata):
+            triples = automaton.find_matches_as_indexes(units.view(np.uint8).data, True)
+            rows = np.fromiter(chain.from_iterable(triples), np.int64, 3 * len(triples))
+            matches.append(rows.reshape(-1, 3) + np.array([number, 0, 0]))
+        patterns, starts, ends = np.concatenate(matches).T
+        is_right = starts % 2 == 0  # the others straddle characters
+        starts, ends = starts // 2, ends // 2
+        is_right &= ~splits_words(units, starts, ends)
+
+        checked = self._checked[patterns]
+        checks = ranges(offsets(self._checked)[patterns], offsets(checked))
+        places, has_capital = locate(
+            folded.capitalised, starts.repeat(checked) + self._shifts[checks]
+        )
+        casings = np.append(folded.casings, 0)[places] * has_capital
+        is_right[np.arange(len(starts)).repeat(checked)[casings != self._casings[checks]]] = False
+
+        patterns, starts, ends = patterns[is_right], starts[is_right], ends[is_right]
+        starts, ends = starts + (units[starts] == ord(" ")), ends - (units[ends - 1] == ord(" "))
+        texts = folded.starts.searchsorted(starts, "right") - 1
+        return Occurrences(self._owners[patterns], texts, starts, ends)
