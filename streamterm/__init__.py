@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from streamterm.api import Monitor
-    from streamterm.errors import StreamtermError, Unavailable
+    from streamterm.errors import BadQuery, StreamtermError, Unavailable
     from streamterm.models.alerts import Alert
     from streamterm.models.briefs import Brief
     from streamterm.models.documents import Document, Rejection
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 __all__ = [
     "SAMPLE",
     "Alert",
+    "BadQuery",
     "Brief",
     "Document",
     "Entry",
@@ -33,6 +34,7 @@ __all__ = [
 _HOMES = {
     "SAMPLE": "sample",
     "Alert": "models.alerts",
+    "BadQuery": "errors",
     "Brief": "models.briefs",
     "Document": "models.documents",
     "Entry": "models.updates",

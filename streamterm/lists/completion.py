@@ -8,7 +8,6 @@ from cachetools import LRUCache
 
 from streamterm.models.parts import HOUR, UNDATED, Part, Span
 from streamterm.models.strings import Ints
-from streamterm.search.folding import fold_texts
 from streamterm.search.phrases import PhraseFinder, phrases_of
 from streamterm.search.query import Words
 from streamterm.search.searcher import Searcher
@@ -52,5 +51,5 @@ class Completer:
                 if time in times and not role & Role.COPY
                 for text in block.halves(place)
             ]
-            counts += np.bincount(finder.find(fold_texts(texts)).phrases, minlength=len(names))
+            counts += np.bincount(finder.scan(texts)[0], minlength=len(names))
         return counts

@@ -27,7 +27,8 @@ ROW: Final = np.dtype(
         ("place", np.int32),  # in that part
         ("language", "S2"),
         ("role", np.int8),
-    ]
+    ],
+    align=True,
 )
 
 

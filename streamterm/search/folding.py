@@ -24,6 +24,8 @@ from streamterm.models.strings import Ints, Mask, code_points, offsets
 
 SINGLE, LETTER, DIGIT, SPACE = range(4)
 """The kinds of character. One that is SINGLE is a token by itself."""
+JOINERS: Final = ".,-'+#"
+"""These signs are a token, a part of one or a space, according to their neighbours."""
 CASED_LETTERS: Final = 15
 """A word's casing has a bit for each of its first letters, which is set for a capital."""
 
@@ -35,7 +37,6 @@ _entries: Final = np.zeros(0x110000, np.uint32)
 """It is filled as characters are met, so that a short query need not wait for all of Unicode."""
 
 _ACCENT: Final = re.compile("[\u0300-\u036f]")
-_JOINERS: Final = ".,-'+#"
 _ALIKE: Final = str.maketrans("‘’“”„«»「」–•‧・", "''" + '"' * 7 + "-···")
 _MARGIN: Final = "\n" * 4
 """It lets the rules look at a character's neighbours without minding the ends of the array."""
@@ -85,7 +86,7 @@ def fold_texts(texts: Sequence[str], *, with_origins: bool = False) -> FoldedTex
     if with_origins:
         origins = np.arange(len(codes)).repeat(1 if widths is None else widths)[is_kept]
         origins = np.insert(origins, edges, origins[edges])
-        origins[starts[0] :] -= given_starts.repeat(np.diff(starts, append=len(units)))
+        origins -= np.append(0, given_starts).repeat(np.diff(starts, prepend=0, append=len(units)))
     kinds = np.insert(kinds[is_kept], edges, SPACE)
     return FoldedTexts(units, starts, capitalised, casings, kinds, origins)
 
@@ -111,11 +112,11 @@ def _look_up(codes: Ints) -> tuple[Ints, Ints | None]:
     entries = _entries.take(codes)
     if not entries.all():
         for code in np.unique(codes[entries == 0]).tolist():
-            _entries[code] = folded[0] if len(folded := _fold(code)) == 1 else _IRREGULAR
+            _entries[code] = folded[0] if len(folded := fold_character(code)) == 1 else _IRREGULAR
         entries = _entries.take(codes)
     if not len(irregular := np.flatnonzero(entries == _IRREGULAR)):
         return entries, None
-    expansions = list(map(_fold, codes[irregular].tolist()))
+    expansions = list(map(fold_character, codes[irregular].tolist()))
     widths = np.ones(len(codes), np.int64)
     widths[irregular] = list(map(len, expansions))
     entries = entries.repeat(widths)
@@ -124,7 +125,7 @@ def _look_up(codes: Ints) -> tuple[Ints, Ints | None]:
 
 
 @cache
-def _fold(code: int) -> tuple[int, ...]:
+def fold_character(code: int) -> tuple[int, ...]:
     """Return the entries of what one character folds to. An accent or an invisible has none."""
     text = normalize(chr(code))
     if unicodedata.east_asian_width(chr(code)) == "F":  # `normalize` keeps Chinese punctuation
@@ -132,7 +133,7 @@ def _fold(code: int) -> tuple[int, ...]:
     entries = []
     for character in "".join(map(_unaccented, text)).translate(_ALIKE):
         # A Chinese comma is in no number, and the sign that closes a topic is in no word.
-        is_joiner = character in _JOINERS and chr(code) not in ("，", TOPIC_END)
+        is_joiner = character in JOINERS and chr(code) not in ("，", TOPIC_END)
         flags = _KNOWN | _CAPITAL * character.isupper() | _JOINER * is_joiner
         folded = languages.fold_script(character.casefold())
         kind = kind_of(folded[0])

@@ -205,6 +205,8 @@ class TextIndex:
 
     def _compare(self) -> Survey:
         """Compare what the shards say of each bucket with the bucket's parts."""
+        if not self._open:
+            return Survey({}, [part for part in self._view.snapshot.parts if part.stored])
         sizes, tags = Counter[Bucket](), set[tuple[Bucket, int]]()
         for shard in self._open.values():
             names, buckets = shard.bucket_names, shard.buckets

@@ -213,22 +213,30 @@ class Locator:
     def first_places(
         self, articles: Sequence[Article], queries: Sequence[int]
     ) -> list[tuple[str, int, int]]:
-        """Return each article's text or else its title, and where a phrase first is in that."""
-        if not articles:
-            return []
-        texts = [normalize(half) for a in articles for half in a.halves[::-1]]
-        folded = fold_texts(texts, with_origins=True)
+        """Return each article's first line with a phrase, and its place there, or else its text."""
+        texts = [half for article in articles for half in article.halves[::-1]]
+        lines, halves = self._finder.sieve.lines(texts)
+        folded = fold_texts(lines := list(map(normalize, lines)), with_origins=True)
         found, origins = self._finder.find(folded), folded.origins
         assert origins is not None
-        is_own = self._owners[found.phrases] == np.take(queries, found.texts // 2)
-        order = np.flatnonzero(is_own & ((found.texts % 2 == 1) | ~self._in_title[found.phrases]))
+        halves = halves[found.texts]
+        is_own = self._owners[found.phrases] == np.take(queries, halves // 2)
+        order = np.flatnonzero(is_own & ((halves % 2 == 1) | ~self._in_title[found.phrases]))
         order = order[np.lexsort((-found.ends[order], found.starts[order]))]
-        firsts = order[np.unique(found.texts[order] // 2, return_index=True)[1]]
-        places = [(texts[2 * n] or texts[2 * n + 1], 0, 0) for n in range(len(articles))]
-        spans = found.texts[firsts], origins[found.starts[firsts]], origins[found.ends[firsts] - 1]
-        for text, start, last in zip(*(column.tolist() for column in spans), strict=True):
-            places[text // 2] = texts[text], start, last + 1
-        return places
+        holders, firsts = np.unique(halves[order] // 2, return_index=True)
+        _, numbers, starts, ends = (field[order[firsts]] for field in found)
+        spans = numbers.tolist(), origins[starts].tolist(), (origins[ends - 1] + 1).tolist()
+        places = dict(
+            zip(
+                holders.tolist(),
+                zip(map(lines.__getitem__, spans[0]), *spans[1:], strict=True),
+                strict=True,
+            )
+        )
+        return [
+            places.get(n) or (normalize(texts[2 * n] or texts[2 * n + 1]), 0, 0)
+            for n in range(len(articles))
+        ]
 
     def sentences(self, articles: Sequence[Article], queries: Sequence[int]) -> list[str]:
         """Return each article's first sentence with a phrase, or else its opening one."""

@@ -1,6 +1,7 @@
 """Turns typed phrases into what is looked for, and finds many of them at once in folded text."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import accumulate, chain, product
 from typing import Final, NamedTuple
 
@@ -19,6 +20,7 @@ from streamterm.search.folding import (
     kind_of,
     spell,
 )
+from streamterm.search.sieve import Sieve
 
 INFLECTED_WORDS: Final = 5
 """Only the last few words of a long phrase may differ in number, since each doubles the work."""
@@ -107,7 +109,18 @@ class PhraseFinder:
         self._shifts, self._casings = np.array(checks, np.int64).reshape(-1, 2).T
         # An automaton of one pattern skips through the text, some forty times as fast.
         groups = [[one] for one in patterns] if len(patterns) <= _FEW_SPELLINGS else [patterns]
-        self._automata = list(map(BytesAhoCorasick, groups))
+        self._automata, self._patterns = list(map(BytesAhoCorasick, groups)), patterns
+
+    @cached_property
+    def sieve(self) -> Sieve:
+        """What picks out the lines that are worth folding for these phrases."""
+        return Sieve(self._patterns)
+
+    def scan(self, texts: Sequence[str]) -> tuple[Ints, Ints]:
+        """Return the phrase and the text of every occurrence in texts that are not yet folded."""
+        lines, owners = self.sieve.lines(texts)
+        found = self.find(fold_texts(lines))
+        return found.phrases, owners[found.texts]
 
     def find(self, folded: FoldedTexts) -> Occurrences:
         """Return every occurrence of every phrase, in no order."""

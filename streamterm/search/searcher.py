@@ -1,9 +1,11 @@
 """Answers which documents match a query. The index and the scan only say which hold each phrase."""
 
+import os
+import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial, reduce
-from itertools import zip_longest
 from math import inf
 from typing import Any, Final, NamedTuple
 
@@ -15,7 +17,6 @@ from streamterm.limits import MB
 from streamterm.models.parts import UNDATED, Part, Span
 from streamterm.models.strings import Ints, Mask, distinct
 from streamterm.search.document_table import DocumentTable
-from streamterm.search.folding import fold_texts
 from streamterm.search.index import SMALL_BACKLOG, TextIndex
 from streamterm.search.phrases import Phrase, PhraseFinder, phrases_of
 from streamterm.search.query import Field, Query, Words, leaves, needs_words
@@ -23,8 +24,12 @@ from streamterm.search.shards import Shard
 from streamterm.store.snapshot import in_batches, read_texts
 from streamterm.windows.view import View
 
-INDEXED_SHARE: Final = 0.08
-"""After a scan, this share of its text is indexed. That adds about a third to its time."""
+INDEXED_SHARE: Final = 0.025
+"""After a scan, this share of its text is indexed. That adds about a sixth to its time."""
+_THREADS: Final = min(4, os.cpu_count() or 1)
+_FEW_PHRASES: Final = 20
+"""More phrases are mostly rare ones, whose time goes in Python, where threads only slow it."""
+_LEAST_INDEXED: Final = 100_000
 _CHARACTERS_AT_ONCE: Final = 400_000
 _CACHED_BYTES: Final = 40 * MB
 _ENTRY_BYTES: Final = 400
@@ -53,12 +58,21 @@ class Hits(NamedTuple):
         return self.table.column(name, self.rows)
 
 
+class _Step(NamedTuple):
+    """This is a shard to look in, or some parts to scan, with the times of their documents."""
+
+    first: float
+    last: float
+    source: Shard | Sequence[Part]
+    usable: Mask | None = None
+
+
 class Searcher:
     """It keeps the index open, and remembers what its shards have said. It is not thread-safe."""
 
     def __init__(self, view: View) -> None:
         self.view, self.index = view, TextIndex(view)
-        self._scanned = 0
+        self._scanned, self._lock = 0, threading.Lock()
         self._holders: LRUCache[tuple[object, ...], Ints] = LRUCache(
             _CACHED_BYTES, lambda rows: rows.nbytes + _ENTRY_BYTES
         )
@@ -78,9 +92,11 @@ class Searcher:
         Unless `once` is false, a document of several domains is found in only one of them. With
         `excerpts`, the openings that are left of migrated documents are searched too.
         """
+        if not queries:
+            return
         plan, survey = _Plan(queries), self.index.survey()
-        steps: list[tuple[float, float, Callable[[], _Found]]] = [
-            (shard.first, shard.last, partial(self._look_up, plan, shard, usable, domains))
+        steps = [
+            _Step(shard.first, shard.last, shard, usable)
             for shard, usable in survey.shards.items()
             if (shard.first < span.end and span.start <= shard.last)
             or (span.undated and shard.first <= UNDATED <= shard.last)
@@ -92,14 +108,26 @@ class Searcher:
         ]
         for parts in in_batches(backlog if oldest_first else backlog[::-1], _CHARACTERS_AT_ONCE):
             times = min(part.first for part in parts), max(part.last for part in parts)
-            steps.append((*times, partial(self._scan, plan, parts)))
-        steps.sort(key=lambda step: step[0] if oldest_first else -step[1])
-        horizons = [first if oldest_first else last for first, last, _ in steps[1:]]
-        for step, horizon in zip_longest(steps if queries else (), horizons if queries else ()):
-            table, numbers, rows = step[2]()
-            horizon = (inf if oldest_first else -inf) if horizon is None else horizon
-            if len(rows):
-                yield Hits(table, numbers, rows, rows > 0, horizon).within(span, domains, once=once)
+            steps.append(_Step(*times, parts))
+        steps.sort(key=lambda step: step.first if oldest_first else -step.last)
+        horizons = [step.first if oldest_first else step.last for step in steps[1:]]
+        horizons.append(inf if oldest_first else -inf)
+        shards = [step.source for step in steps if isinstance(step.source, Shard)]
+        # tantivy lets go of Python's lock, so the next shards are searched while this one is used.
+        threads = ThreadPoolExecutor(_THREADS if len(plan.phrases) <= _FEW_PHRASES else 1)
+        try:
+            found = threads.map(partial(self._look_up, plan, tuple(domains)), shards)
+            for step, horizon in zip(steps, horizons, strict=False):
+                if isinstance(step.source, Shard):
+                    table, numbers, rows = plan.matches(step.source.table, next(found))
+                else:
+                    table, numbers, rows = self._scan(plan, step.source)
+                kept = slice(None) if step.usable is None else step.usable[rows]
+                if len(rows := rows[kept]):
+                    hits = Hits(table, numbers[kept], rows, rows > 0, horizon)
+                    yield hits.within(span, domains, once=once)
+        finally:
+            threads.shutdown(cancel_futures=True)
 
     def count(
         self, queries: Sequence[Query], span: Span, domains: Sequence[str] = ()
@@ -114,20 +142,20 @@ class Searcher:
         """Index a little of what has been scanned, so that commands alone come to have an index."""
         scanned, self._scanned = self._scanned, 0
         if scanned or self.index.survey().obsolete:
-            self.index.catch_up(max(INDEXED_SHARE * scanned, SMALL_BACKLOG), least=SMALL_BACKLOG)
+            self.index.catch_up(INDEXED_SHARE * scanned + _LEAST_INDEXED, least=SMALL_BACKLOG)
 
-    def _look_up(
-        self, plan: "_Plan", shard: Shard, usable: Mask | None, domains: Sequence[str]
-    ) -> "_Found":
-        holders, named = {}, tuple(domains)
+    def _look_up(self, plan: "_Plan", domains: tuple[str, ...], shard: Shard) -> dict[Words, Ints]:
+        holders = {}
         for words, phrase in plan.phrases.items():
-            if (rows := self._holders.get(key := (shard.name, words, named))) is None:
-                rows = self._holders[key] = shard.holders(phrase, words.in_title, domains)
+            with self._lock:
+                rows = self._holders.get(key := (shard.name, words, domains))
+            if rows is None:
+                rows = shard.holders(phrase, words.in_title, domains)
+                with self._lock:
+                    self._holders[key] = rows
             if len(rows):
                 holders[words] = rows
-        table, numbers, rows = plan.matches(shard.table, holders)
-        kept = slice(None) if usable is None else usable[rows]
-        return table, numbers[kept], rows[kept]
+        return holders
 
     def _scan(self, plan: "_Plan", parts: Sequence[Part]) -> "_Found":
         blocks = list(read_texts(self.view.store, parts))
@@ -165,9 +193,9 @@ class _Plan:
         if not self.phrases:
             return {}
         self._finder = self._finder or PhraseFinder(list(self.phrases.values()))
-        found, words = self._finder.find(fold_texts(texts)), list(self.phrases)
-        counts = (found.texts % 2 == 0) | ~self._in_title[found.phrases]
-        pairs = distinct(found.phrases[counts] << 32 | found.texts[counts] // 2)
+        (phrases, halves), words = self._finder.scan(texts), list(self.phrases)
+        counts = (halves % 2 == 0) | ~self._in_title[phrases]
+        pairs = distinct(phrases[counts] << 32 | halves[counts] // 2)
         firsts = np.flatnonzero(np.diff(pairs >> 32, prepend=-1))
         owners = (words[number] for number in (pairs[firsts] >> 32).tolist())
         return dict(zip(owners, np.split(pairs & 0xFFFFFFFF, firsts[1:]), strict=False))

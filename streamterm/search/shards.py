@@ -37,7 +37,8 @@ BUCKET: Final = np.dtype(
 """A shard has some of a bucket's documents. With that tag, it and earlier shards have them all."""
 
 _CHARACTERS_AT_ONCE: Final = 200_000
-_WRITER_BYTES: Final = 60_000_000
+_WRITER_BYTES: Final = 100_000_000
+"""This is room for a whole shard, since a second segment would repeat the list of tokens."""
 _HEADER: Final = "header"
 _FIRST_CASING: Final = 0x100000
 """Casings are written as private characters from here on."""

@@ -82,12 +82,15 @@ def _listen(host: str, port: int, *, loopback_only: bool) -> socket.socket:
             f"On {host}, other machines could read your documents. Set a token, or use 127.0.0.1."
         )
     try:
-        return socket.create_server(address, family=family)
+        listener = socket.create_server(address, family=family)
     except OSError as error:
         raise StreamtermError(
             f"Cannot listen on {host}, port {port}: {os.strerror(error.errno or 0)}. "
             "Choose another port or host."
         ) from None
+    # asyncio sets this only on sockets of its own. Without it, each answer would wait 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def _app(monitor: Monitor, token: str | None, own_names: list[str]) -> ASGIApp:

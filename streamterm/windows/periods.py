@@ -1,6 +1,7 @@
 """The spans of time that users' windows stand for. Light to import."""
 
 from datetime import date, datetime, time, timedelta, tzinfo
+from functools import lru_cache
 from typing import Final
 
 from streamterm.models.parts import DAY, HOUR, Span, moment
@@ -29,6 +30,7 @@ def span_of(snapshot: Snapshot, window: timedelta | None, at: date | None, zone:
     return Span(end - window.total_seconds() if window else min(snapshot.dated.start, end), end)
 
 
+@lru_cache(4096)  # a coverage asks for each of its days
 def end_of(day: date, zone: tzinfo) -> float:
     """Return when a day ends in a zone."""
     return datetime.combine(day + timedelta(days=1), time(), zone).timestamp()
