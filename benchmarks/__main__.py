@@ -9,7 +9,7 @@ import argparse
 from functools import partial
 from pathlib import Path
 
-from benchmarks import counting, growth, interfaces, retention, scale, scoring
+from benchmarks import counting, growth, interfaces, retention, scale, scoring, searching
 from benchmarks.rig import Rig
 
 BENCHMARKS = {
@@ -19,7 +19,9 @@ BENCHMARKS = {
     "detection": counting.detection,
     "record": growth.large_record,
     "domains": growth.many_domains,
-    "search": growth.tenfold_search,
+    "search": searching.tenfold,
+    "indexing": searching.indexing,
+    "watchlist": searching.watchlist,
     "scoring": scoring.incremental,
     "ranksums": scoring.rank_sums,
     "retention": retention.past_retention,
@@ -34,10 +36,11 @@ if __name__ == "__main__":
     parser.add_argument("corpora", type=Path)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(BENCHMARKS)}")
     parser.add_argument("--released", type=Path, help="the command of a release to measure too")
+    parser.add_argument("--opensearch", metavar="URL", help="a server to measure too, in `search`")
     options = parser.parse_args()
     if unknown := set(options.names) - set(BENCHMARKS):
         parser.error(f"no such benchmark: {', '.join(unknown)}")
-    with Rig(options.corpora, options.released) as rig:
+    with Rig(options.corpora, options.released, options.opensearch) as rig:
         for name in options.names or BENCHMARKS:
             print(f"\n{name}", flush=True)
             BENCHMARKS[name](rig)

@@ -6,7 +6,6 @@ none finds a day that another has saved.
 
 import json
 import shlex
-import socket
 import sys
 import time
 from collections import Counter
@@ -14,9 +13,7 @@ from datetime import date, timedelta
 from functools import partial
 from urllib.parse import quote
 
-import urllib3
-
-from benchmarks.rig import CHINESE, HERE, OURS, Cost, compare, report, stop
+from benchmarks.rig import CHINESE, HERE, OURS, Cost, compare, report, serving, until_idle
 from streamterm import Monitor
 
 CORPORA = (CHINESE, "allsides-2019", "newsnow-zh", "rss-en")
@@ -118,9 +115,7 @@ def measure(rig, name, records):
     on_kafka(rig, path)
     facts = facts_of(stores[0], records)
     facts |= {"one": rig.write("one", records[-2:-1]), "other": rig.write("other", records[-1:])}
-    stores = [one | {"watchlist": str(rig.folder / "watched.txt")} for one in stores[:1]] + stores[
-        1:
-    ]
+    stores = [one | {"watchlist": str(rig.folder / "watched.txt")} for one in stores]
     (rig.folder / "watched.txt").write_text(facts["term"])
     for command in QUICK_COMMANDS:
         in_turn(rig, stores, command, facts, times=5)
@@ -194,20 +189,15 @@ def calls(rig, settings, version, facts):
 
 
 def routes(rig, settings, version, facts):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    server = rig.start(settings, "serve", "--port", port, command=version)
-    pool = urllib3.HTTPConnectionPool("127.0.0.1", port, timeout=600)
-    pool.request("GET", "/", retries=urllib3.Retry(200, backoff_factor=0.1, backoff_max=0.2))
-    clock = ~server.pid << 3 | 2  # Linux's CPU clock of a process. psutil's counts in 10 ms.
+    with serving(rig, settings, version) as (server, get):
+        clock = ~server.pid << 3 | 2  # Linux's CPU clock of a process. psutil's counts in 10 ms.
 
-    def seconds(route):
-        began = time.clock_gettime(clock)
-        status = pool.request("GET", "/" + quote(route.format(**facts), "/?&=*")).status
-        if status != 200 and (version is OURS or status != 404):
-            sys.exit(f"/{route} answered {status}")
-        return time.clock_gettime(clock) - began if status == 200 else None
+        def seconds(route):
+            began = time.clock_gettime(clock)
+            status = get("/" + quote(route.format(**facts), "/?&=*")).status
+            if status != 200 and (version is OURS or status != 404):
+                sys.exit(f"/{route} answered {status}")
+            return time.clock_gettime(clock) - began if status == 200 else None
 
-    rounds = [list(map(seconds, ROUTES)) for _ in range(2)]
-    stop(server)
-    return rounds
+        until_idle(server)
+        return [list(map(seconds, ROUTES)) for _ in range(2)]

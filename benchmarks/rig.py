@@ -4,10 +4,11 @@ import gc
 import gzip
 import json
 import os
+import socket
 import subprocess
 import sys
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from itertools import count
 from pathlib import Path
@@ -16,6 +17,8 @@ from typing import NamedTuple
 
 import psutil
 import redis
+import urllib3
+from more_itertools import always_iterable
 
 from streamterm import Monitor
 from streamterm.cli import WRONG_USAGE
@@ -36,16 +39,17 @@ class Cost(NamedTuple):
 
 
 class Rig(ExitStack):
-    def __init__(self, corpora, released=None):
+    def __init__(self, corpora, released=None, opensearch=None):
         super().__init__()
         gc.set_threshold(100_000)  # as the command does, and for the baselines too
         self.corpora, self._namespaces = corpora.absolute(), count()
-        self.released = released and [released.absolute()]
+        self.released, self.opensearch = released and [released.absolute()], opensearch
         self.versions = [OURS, self.released] if released else [OURS]
         self.folder = Path(self.enter_context(TemporaryDirectory()))
         self.callback(subprocess.run, [LOCAL, "down", self.folder], check=True)
         exports = subprocess.check_output([LOCAL, "up", self.folder], text=True)
         self.kafka, self.store = (line.partition("=")[2] for line in exports.splitlines())
+        os.environ["XDG_CACHE_HOME"] = str(self.folder)  # where the index of a Redis store goes
         self.redis = redis.from_url(self.store, socket_timeout=None)  # baselines block it for long
         self.log = self.enter_context((self.folder / "streamterm.log").open("a"))
         self.records = cache(self._records)
@@ -124,6 +128,28 @@ class Rig(ExitStack):
 
     def redis_memory(self):
         return self.redis.info("memory")["used_memory"]
+
+
+@contextmanager
+def serving(rig, settings, command=None):
+    """Run `serve`, and lend its process and a function that gets a route with some parameters."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    server = rig.start(settings, "serve", "--port", port, command=command)
+    pool = urllib3.HTTPConnectionPool("127.0.0.1", port, timeout=3600)
+    pool.request("GET", "/", retries=urllib3.Retry(200, backoff_factor=0.1, backoff_max=0.2))
+    yield server, lambda route, **fields: pool.request("GET", route, fields=_pairs(fields))
+    stop(server)
+
+
+def until_idle(process):
+    """Wait until a process has done what it does in the background, such as indexing."""
+    while process.cpu_percent(interval=6) > 15:
+        pass
+
+
+def _pairs(fields):
+    return [(name, one) for name, values in fields.items() for one in always_iterable(values)]
 
 
 def take(monitor: Monitor, records):

@@ -5,16 +5,16 @@ same measurements can be taken of a release that has another format.
 """
 
 import json
-import socket
+import threading
 import time
+from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 
 import confluent_kafka
 import numpy as np
-import urllib3
 
-from benchmarks.rig import CHINESE, MB, report, stop
+from benchmarks.rig import CHINESE, MB, report, serving, stop, until_idle
 from benchmarks.stream import START, Stream, coined
 
 DAYS = 15
@@ -99,9 +99,23 @@ def cpu(process):
     return sum(process.cpu_times()[:2])
 
 
-def peak(process):
+def peak(process, figure="VmHWM"):
     status = Path(f"/proc/{process.pid}/status").read_text()
-    return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / MB
+    return int(status.partition(f"{figure}:")[2].split()[0]) * 1024 / MB
+
+
+class OwnPeak(threading.Thread):
+    """Follows a process's peak without its mapped files, which Linux does not record."""
+
+    def __init__(self, process):
+        super().__init__(daemon=True)
+        self.process, self.mb = process, 0
+        self.start()
+
+    def run(self):
+        with suppress(OSError, IndexError):  # it has ended
+            while not time.sleep(0.05):
+                self.mb = max(self.mb, peak(self.process, "RssAnon"))
 
 
 def scale(rig, per_day, command=None):
@@ -119,6 +133,8 @@ def scale(rig, per_day, command=None):
         settled_at = time.time()
         while run.stamp()["at"] < settled_at:
             time.sleep(0.5)
+    until_idle(run.scorer)
+    report("CPU-seconds of the scorer once it has nothing to do", f"{cpu(run.scorer):,.0f}")
     report("Redis bytes an article", f"{(rig.redis_memory() - empty) / run.sent:,.0f}")
     planted_story(run)
     one_more_minute(run)
@@ -197,37 +213,27 @@ def restart(run):
 
 def page(run):
     """What a browser asks for: the first screen, three past days, and a term."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    server, retries = (
-        run.start("serve", "--port", port),
-        urllib3.Retry(connect=50, backoff_factor=0.1, backoff_max=1),
-    )
+    with serving(run.rig, run.settings, run.command) as (server, request):
+        own = OwnPeak(server)
 
-    def get(path, *fields):
-        began = time.time()
-        url = f"http://127.0.0.1:{port}/api/{path}"
-        reply = urllib3.request("GET", url, fields=fields, retries=retries, timeout=3600)
-        assert reply.status == 200, reply.data
-        return reply.json(), time.time() - began
+        def get(path, **fields):
+            began = time.time()
+            reply = request(f"/api/{path}", **fields)
+            assert reply.status == 200, reply.data
+            return reply.json(), time.time() - began
 
-    terms = [entry["term"] for entry in get("rising", ("domain", "*"))[0][0]["terms"][:10]]
-    get("top")
-    get("histories", ("domain", "*"), *(("term", term) for term in terms))
-    days = [str((START + timedelta(DAYS - back)).date()) for back in (2, 3, 4)]
-    seconds = [get("rising", ("domain", "*"), ("at", day))[1] for day in days + days[-1:]]
-    report(
-        "serve: seconds for a past day, at first and once saved",
-        f"{seconds[-2]:.2f}, {seconds[-1]:.2f}",
-    )
-    get("top", ("at", days[0]))
-    report("serve: peak MB after the first screen and three past days", f"{peak(server):,.0f}")
-    if not run.command:  # a release that holds whole windows in memory runs out of it here
-        seconds = get("explain", ("term", terms[0]))[1]
-        report(
-            "serve: seconds to explain a term, and peak MB", f"{seconds:.1f}, {peak(server):,.0f}"
-        )
-    stop(server)
+        terms = [entry["term"] for entry in get("rising", domain="*")[0][0]["terms"][:10]]
+        top = get("top")[0][0]["terms"][0]["term"]
+        until_idle(server)
+        get("histories", domain="*", term=terms)
+        for term in (terms[0], terms[1], top):
+            report(f"serve: seconds to explain {term}", f"{get('explain', term=term)[1]:.2f}")
+        days = [str((START + timedelta(DAYS - back)).date()) for back in (2, 3, 4)]
+        seconds = [get("rising", domain="*", at=day)[1] for day in days + days[-1:]]
+        figures = f"{seconds[-2]:.2f}, {seconds[-1]:.2f}"
+        report("serve: seconds for a past day, at first and once saved", figures)
+        get("top", at=days[0])
+        report("serve: peak MB, and without mapped files", f"{peak(server):,.0f}, {own.mb:,.0f}")
 
 
 def beside_the_release(rig, per_day):

@@ -63,8 +63,8 @@ def rank_sums(rig):
         with Monitor(**rig.fresh()) as monitor:
             take(monitor, spread(rig.records(CHINESE)[-2000:], domains))
             scoring = rig.cpu(partial(monitor.top, window=None))
-            comparison = monitor._scorer().comparison(monitor._view.span(None), "ranksum")
-            candidates = list(zip(*comparison._papers_candidates.values(), strict=True))
+            contrasts = monitor._scorer.ranker(monitor._view.span(None), "ranksum").contrasts
+            candidates = list(zip(*contrasts._candidates.values(), strict=True))
         seconds, lists = [], []
         for method in (dense_rank_sums, sparse_rank_sums):
             began = time.process_time()
