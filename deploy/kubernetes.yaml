@@ -5,7 +5,7 @@
 #     --from-literal=STREAMTERM_STORE=redis://redis:6379 --from-literal=STREAMTERM_TOKEN=a-long-secret
 #   kubectl apply -f deploy/kubernetes.yaml
 #
-# Scoring and queries keep temporary files in /tmp, which should be on disk and not in memory.
+# Scoring and queries keep temporary files and the text index in /tmp, which should be on disk.
 # There is no liveness probe: a process waits out an outage, and a restart would not shorten it.
 apiVersion: v1
 kind: ConfigMap
@@ -14,6 +14,7 @@ metadata:
 data:
   STREAMTERM_KAFKA: kafka:9092
   STREAMTERM_TIMEZONE: UTC
+  STREAMTERM_INDEX_FOLDER: /tmp/index
 ---
 apiVersion: apps/v1
 kind: Deployment
