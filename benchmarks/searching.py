@@ -30,6 +30,7 @@ def tenfold(rig):
     length = timedelta((last - first).days + 3)
     path = rig.write("laps", (_earlier(r, lap * length) for lap in range(LAPS) for r in records))
     in_turn(rig, stores, "feed {path}", {"path": path})
+    report_size(rig.folder / "tenfold-0-index", LAPS * len(records))
     facts = facts_of(stores[0], records)
     for command in ("search {rare}", "search {term}", "search {rare} --format json"):
         in_turn(rig, stores, command, facts, times=3)
@@ -152,8 +153,12 @@ def indexing(rig, corpus=CHINESE):
     with Monitor(**settings) as monitor:
         seconds = rig.cpu(lambda: monitor._text_index(monitor.store()).catch_up())
     compare(f"indexing {corpus}, beside `consume`", Cost(seconds), consuming)
+    report_size(folder, len(records))
+
+
+def report_size(folder, documents):
     size = sum(file.stat().st_blocks * 512 for file in folder.rglob("*"))
-    report("  bytes a document on disk", f"{size / len(records):,.0f}")
+    report("  the index's bytes a document on disk", f"{size / documents:,.0f}")
 
 
 def watchlist(rig):

@@ -19,8 +19,9 @@ from streamterm.models.updates import Headline
 from streamterm.search.document_table import digest_of
 from streamterm.search.folding import fold_texts
 from streamterm.search.phrases import PhraseFinder
+from streamterm.search.plans import prepared
 from streamterm.search.query import Query, Words, leaves
-from streamterm.search.searcher import Hits, Searcher, prepared
+from streamterm.search.searcher import Hits, Searcher
 from streamterm.store.document_blobs import Block, decode_documents
 from streamterm.store.snapshot import Outdated, read_texts
 from streamterm.windows.view import View

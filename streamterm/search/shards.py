@@ -32,7 +32,7 @@ from streamterm.store.encoding import seal, unseal
 from streamterm.versions import code_version
 
 BUCKET: Final = np.dtype(
-    [("home", np.int32), ("hour", np.int64), ("documents", np.int64), ("tag", np.uint64)]
+    [("home", np.int32), ("hour", np.int32), ("documents", np.int32), ("tag", np.uint64)]
 )
 """A shard has some of a bucket's documents. With that tag, it and earlier shards have them all."""
 

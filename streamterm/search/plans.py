@@ -1,0 +1,109 @@
+"""Asks queries of a shard or of scanned text. Either only says which documents hold each phrase."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from functools import cached_property, partial, reduce
+from typing import Final, NamedTuple
+
+import numpy as np
+
+from streamterm.models.parts import Part
+from streamterm.models.strings import Ints, distinct
+from streamterm.search.document_table import DocumentTable
+from streamterm.search.phrases import Phrase, PhraseFinder, phrases_of
+from streamterm.search.query import Field, Query, Words, leaves, needs_words
+from streamterm.search.shards import Shard
+from streamterm.store.document_blobs import Block
+
+_NO_ROWS: Final = np.zeros(0, np.int32)
+
+
+class Found(NamedTuple):
+    """This is a table, and for each match the place of its query and its row."""
+
+    table: DocumentTable
+    queries: Ints
+    rows: Ints
+
+
+class Plan:
+    """Some queries, ready to be asked of one table after another."""
+
+    def __init__(self, queries: Sequence[Query]) -> None:
+        self._queries, self.token = queries, object()
+        """The token stands for the plan in a cache, without keeping it alive."""
+        self._users: dict[Words, list[int]] = defaultdict(list)
+        for number, query in enumerate(queries):
+            for leaf in leaves(query):
+                if isinstance(leaf, Words):
+                    self._users[leaf].append(number)
+        self.phrases = prepared(list(self._users))
+        self._in_title = np.array([words.in_title for words in self.phrases], np.bool_)
+        self._without_words = [n for n, query in enumerate(queries) if not needs_words(query)]
+
+    def look_up(self, shard: Shard, domains: Sequence[str]) -> Found:
+        """Return the matches in a shard. Those of other domains may be left out."""
+        holders = {
+            words: rows
+            for words, phrase in self.phrases.items()
+            if len(rows := shard.holders(phrase, words.in_title, domains))
+        }
+        return self._matches(shard.table, holders)
+
+    def scan(self, blocks: Sequence[tuple[Part, Block]]) -> Found:
+        """Return the matches among the documents of some parts."""
+        documents = [(part, block, n) for part, block in blocks for n in range(len(block.times))]
+        holders = self._holders([text for _, block in blocks for text in block.texts()])
+        if not self._without_words:  # so only the documents that hold a phrase need describing
+            wanted = distinct(np.concatenate([_NO_ROWS, *holders.values()]))
+            documents = [documents[row] for row in wanted.tolist()]
+            holders = {words: wanted.searchsorted(rows) for words, rows in holders.items()}
+        return self._matches(DocumentTable.of(documents), holders)
+
+    @cached_property
+    def _finder(self) -> PhraseFinder:
+        return PhraseFinder(list(self.phrases.values()))
+
+    def _holders(self, texts: Sequence[str]) -> dict[Words, Ints]:
+        """Return the documents that hold each phrase, given each one's title and then its text."""
+        (phrases, halves), words = self._finder.scan(texts), list(self.phrases)
+        counts = (halves % 2 == 0) | ~self._in_title[phrases]
+        pairs = distinct(phrases[counts] << 32 | halves[counts] // 2)
+        firsts = np.flatnonzero(np.diff(pairs >> 32, prepend=-1))
+        owners = (words[number] for number in (pairs[firsts] >> 32).tolist())
+        return dict(zip(owners, np.split(pairs & 0xFFFFFFFF, firsts[1:]), strict=False))
+
+    def _matches(self, table: DocumentTable, holders: Mapping[Words, Ints]) -> Found:
+        """Apply the queries' operators, given the rows that hold each phrase that any does."""
+        users = {number for words in holders for number in self._users[words]}
+        numbers = sorted(users.union(self._without_words)) if len(table.rows) else []
+        rows = [_evaluate(self._queries[number], table, holders) for number in numbers]
+        owners = np.array(numbers, np.int32).repeat(list(map(len, rows)))
+        return Found(table, owners, np.concatenate([_NO_ROWS, *rows], dtype=np.int32))
+
+
+def prepared(words: Sequence[Words]) -> dict[Words, Phrase]:
+    """Return the phrase that each of some queries looks for."""
+    alike: dict[tuple[bool, bool], list[Words]] = defaultdict(list)
+    for one in words:
+        alike[one.exact_case, one.inflected].append(one)
+    phrases: dict[Words, Phrase] = {}
+    for (exact_case, inflected), group in alike.items():
+        texts = [one.text for one in group]
+        found = phrases_of(texts, exact_case=exact_case, inflected=inflected)
+        phrases.update(zip(group, found, strict=True))
+    return phrases
+
+
+def _evaluate(query: Query, table: DocumentTable, holders: Mapping[Words, Ints]) -> Ints:
+    if isinstance(query, Words):
+        return holders.get(query, _NO_ROWS)
+    if isinstance(query, Field):
+        return table.having(query)
+    operands = [_evaluate(operand, table, holders) for operand in query.operands]
+    if query.operator == "OR":
+        return distinct(np.concatenate([_NO_ROWS, *operands]))
+    if not operands:
+        return np.arange(len(table.rows))
+    combine = np.intersect1d if query.operator == "AND" else np.setdiff1d
+    return reduce(partial(combine, assume_unique=True), operands)
