@@ -99,8 +99,11 @@ class Rig(ExitStack):
         if process.returncode == WRONG_USAGE and self._is_released(command):
             return None
         if process.returncode:
-            sys.exit(f"{arguments} failed: {Path(self.log.name).read_text()[-2000:]}")
+            sys.exit(f"{arguments} failed: {self.last_lines()}")
         return printed.decode()
+
+    def last_lines(self):
+        return Path(self.log.name).read_text()[-4000:]
 
     def cost(self, settings, *arguments, command=None):
         """Return what a command costs, with its workers and Redis, or None if there is none."""

@@ -87,7 +87,7 @@ class Run:
         counted_at = time.time()
         revision = self.field("meta", "revision").decode()
         while (stamp := self.stamp())["at"] < counted_at and stamp.get("revision") != revision:
-            assert self.scorer.poll() is None, "the scorer has ended"
+            assert self.scorer.poll() is None, self.rig.last_lines()
             time.sleep(0.05)
 
     def close(self):
