@@ -26,7 +26,7 @@ from streamterm.models.rules import Rules
 from streamterm.models.updates import Method, TermList, Update
 from streamterm.phrase_lists import read_phrases
 from streamterm.search.index_folder import IndexFolder
-from streamterm.search.query import Words, parse
+from streamterm.search.query import Words, any_of, parse
 from streamterm.settings import Source, load_settings
 from streamterm.store import open_store
 from streamterm.store.protocol import Store
@@ -45,7 +45,7 @@ if TYPE_CHECKING:
     from streamterm.models.status import Status
     from streamterm.search.index import TextIndex
     from streamterm.search.searcher import Searcher
-    from streamterm.search.suggestions import AllWords
+    from streamterm.search.suggestions import Hint
     from streamterm.search.watchlist import Watchlist
     from streamterm.sources.python import Frame
 
@@ -92,9 +92,9 @@ class Monitor:
                 opened = open_store(self.settings, create=create)
                 self._store = self._opened.enter_context(closing(opened))
         # Every question passes here, so none is answered while this host has forgotten text.
-        with suppress(StreamtermError):  # the question itself will report it
+        with suppress(StreamtermError):  # the question itself will report a store that fails
             if self._index_folder and self._index_folder.may_hold_forgotten(self._store):
-                self._text_index(self._store).drop_forgotten()
+                self._text_index(self._store).drop_forgotten(or_warn=True)
         return self._store
 
     def require_domains(self, domains: Sequence[str]) -> list[str]:
@@ -302,14 +302,14 @@ class Monitor:
         self.require_domains(domains)
         return self._stream(lambda s: matches(s, query, s.view.reach(period, end), domains))
 
-    def with_all_words(
+    def hint(
         self, phrase: str, *domains: str, window: Length = None, at: End = None
-    ) -> "AllWords | None":
-        """Return the query for a phrase's words in any order, if that finds any documents."""
-        from streamterm.search.suggestions import with_all_words
+    ) -> "Hint | None":
+        """Return what may help if a query has found nothing, or None if nothing does."""
+        from streamterm.search.suggestions import hint
 
         period, end = as_window(window), as_moment(at)
-        return self._search(lambda s: with_all_words(s, phrase, s.view.reach(period, end), domains))
+        return self._search(lambda s: hint(s, parse(phrase), s.view.reach(period, end), domains))
 
     def copies(
         self, *domains: str, window: Length = None, at: End = None, source: str | None = None
@@ -348,7 +348,7 @@ class Monitor:
         from streamterm.search.coverage import coverage
 
         named, period, end = self._named(domains), as_window(window), as_moment(at)
-        return self._search(lambda s: coverage(s, [term, *forms], s.view.reach(period, end), named))
+        return self._search(lambda s: coverage(s, term, forms, s.view.reach(period, end), named))
 
     def articles(
         self,
@@ -361,13 +361,16 @@ class Monitor:
         offset: int = 0,
     ) -> "Iterator[Match]":
         """Yield the documents that `coverage` counts, or those of one outlet, newest first."""
-        from streamterm.search.coverage import articles
+        from streamterm.search.coverage import names_of
+        from streamterm.search.matches import matches
 
-        parse(term)
+        def found(searcher: "Searcher") -> "Iterator[Match]":
+            query = any_of(names_of(searcher.view, term, forms).values())
+            return matches(searcher, query, searcher.view.reach(period, end), named, outlet, offset)
+
+        parse(term)  # so that a bad query is refused now, and not when the first is read
         named, period, end = self._named(domains), as_window(window), as_moment(at)
-        return self._stream(
-            lambda s: articles(s, [term, *forms], s.view.reach(period, end), named, outlet, offset)
-        )
+        return self._stream(found)
 
     def histories(self, domain: str, terms: Sequence[str], at: End = None) -> "dict[str, History]":
         """Return each term's documents by day, over the 15 days up to `at`."""
@@ -542,7 +545,7 @@ class Monitor:
         with self._query_lock:
             answer = self._view.answer(lambda: question(self._view))
             if "_searcher" in vars(self) and not self._is_kept_ready:
-                self._searcher.repay_scans()
+                self._searcher.index_after_scans()
             return answer
 
     def _with_scorer(self, question: "Callable[[Scorer], T]") -> T:
@@ -562,7 +565,7 @@ class Monitor:
             with suppress(GeneratorExit):  # the caller has read enough
                 yield searcher
             if not self._is_kept_ready:
-                searcher.repay_scans()
+                searcher.index_after_scans()
         finally:
             self._idle_searchers[:] = [searcher]
 
@@ -593,6 +596,7 @@ class Monitor:
         publisher.withdraw_emptied()
         if not self.settings.kafka:
             publisher.publish_unless_scored(expire=False)
+        self._text_index(view.store).drop_forgotten()
         return result
 
     def _text_index(self, store: Store) -> "TextIndex":

@@ -11,7 +11,7 @@ from streamterm.decoding import decode
 from streamterm.errors import StreamtermError
 
 _BAR = re.compile(r"[|｜\t]")  # as typed in either language, or as a spreadsheet saves columns
-_QUOTED = re.compile('["“][^"”]*["”]')
+_QUOTED = re.compile('["“「][^"”」]*["”」]')
 _CHINESE = re.compile(r"[\u3400-\u9fff]")
 # jieba's own lines are `word frequency tag`, and either of the last two may be left out.
 _LINE = re.compile(r"(.+?)(?:(\s+)([0-9]+))?(?:\s+([a-z]{1,4}))?")
@@ -63,9 +63,9 @@ class PhraseLists(NamedTuple):
 
     def watched(self) -> tuple[tuple[str, ...], ...]:
         """Return the names of each watched thing, with those that the aliases give it."""
-        homes = {name.casefold(): group for group in self.aliases for name in group}
+        homes = {_identity(name): group for group in self.aliases for name in group}
         return _joined(
-            [*names, *(other for name in names for other in homes.get(name.casefold(), ()))]
+            [*names, *(other for name in names for other in homes.get(_identity(name), ()))]
             for names in self.watchlist
         )
 
@@ -86,11 +86,20 @@ def _names_on(line: str) -> list[str]:
     names, rest = list[str](), line
     for bar in _BAR.finditer(line):
         name = _QUOTED.sub("", rest[: bar.start() - len(line)])
-        if not re.search(r'(?<![^\s(（:])["“]', name) and sum(map(name.count, "(（")) <= sum(
+        if not re.search(r'(?<![^\s(（:])["“「]', name) and sum(map(name.count, "(（")) <= sum(
             map(name.count, ")）")
         ):
             names, rest = [*names, rest[: bar.start() - len(line)]], line[bar.end() :]
     return [name.strip() for name in (*names, rest)]
+
+
+def unquoted(name: str) -> str:
+    """Return a name without the quotation marks that keep it from being read as a query."""
+    return name[1:-1].strip() if _QUOTED.fullmatch(name) else name
+
+
+def _identity(name: str) -> str:
+    return name if "case:" in name else unquoted(name).casefold()
 
 
 def _joined(lines: Iterable[list[str]]) -> tuple[tuple[str, ...], ...]:
@@ -99,7 +108,7 @@ def _joined(lines: Iterable[list[str]]) -> tuple[tuple[str, ...], ...]:
     for line in lines:
         names: dict[str, str] = {}
         for name in filter(None, line):
-            names.setdefault(name.casefold(), name)
+            names.setdefault(_identity(name), name)
         earlier = [homes[name] for name in names if name in homes]
         group = earlier[0] if earlier else {}
         groups += [group] * (not earlier)

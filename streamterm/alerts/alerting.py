@@ -65,6 +65,6 @@ def replay(view: View, subscription: Subscription, first: date, last: date) -> I
     # Lists change only when documents come.
     for hour in sorted({part.hour for part in view.snapshot.within(Span(start, end))}):
         view.answer(partial(announce, hour))
-        searcher.repay_scans()
+        searcher.index_after_scans()
         yield from alerts
         alerts.clear()

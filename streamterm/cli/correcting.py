@@ -9,7 +9,7 @@ from streamterm.cli.searching import warn_of_migrated
 _yes = click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 
 
-@settings_flags("store", "kafka", "namespace")
+@settings_flags("store", "kafka", "namespace", "index_folder")
 @click.command()
 @click.option("--source", multiple=True, metavar="NAME", help="A source, or a link's host.")
 @click.option("--url", multiple=True, metavar="URL", help="A document's link.")
@@ -63,7 +63,7 @@ def recount() -> None:
     tell(f"Counted {plural(monitor.recount(), 'document')} again.")
 
 
-@settings_flags("store", "kafka", "namespace")
+@settings_flags("store", "kafka", "namespace", "index_folder")
 @click.command()
 @click.argument("domain", required=False)
 @_yes

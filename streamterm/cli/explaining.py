@@ -31,6 +31,11 @@ def print_explanation(explanation: Explanation, timezone: tzinfo) -> None:
     if explanation.domains:
         blocks += ["", _standings(explanation.domains[:DOMAINS_SHOWN])]
         blocks += _more(explanation.domains, DOMAINS_SHOWN, "domain")
+        blocks += [
+            text(f"In {one.domain}, count and docs include {', '.join(one.forms)}.", "dim")
+            for one in explanation.domains[:DOMAINS_SHOWN]
+            if one.forms
+        ]
     for standing in explanation.domains[:DOMAINS_IN_DETAIL]:
         blocks += ["", text(f"In {standing.domain}", "bold"), *map(text, _details(standing))]
     show(*blocks)

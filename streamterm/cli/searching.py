@@ -52,8 +52,8 @@ def search(
     monitor = open_monitor()
     matches = peekable(monitor.matches(query, *domains, source=source, **span))
     warn_of_migrated(monitor, "search")
-    if not (matches or source) and (together := monitor.with_all_words(query, *domains, **span)):
-        tell(together.sentence)
+    if not (matches or source) and (hint := monitor.hint(query, *domains, **span)):
+        tell(hint.sentence)
     _show(monitor, matches, Match, limit, form)
 
 

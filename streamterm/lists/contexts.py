@@ -11,7 +11,7 @@ from streamterm.analysis import languages
 from streamterm.lists.evidence import Evidence
 from streamterm.models.mentions import Mentions
 from streamterm.models.strings import Ints, Mask, code_points
-from streamterm.scoring.outlets import Coverage, Outlets
+from streamterm.scoring.outlets import Outlets, OutletUses
 from streamterm.scoring.tuning import CONTEXTS_READ, FEWEST_DOCUMENTS, MOST
 
 _OPENERS: Final = code_points("|[【/-—©0123456789")
@@ -50,8 +50,18 @@ class Edges:
         return any(sum(ends[side] for ends in found) > len(found) / 2 for side in sides)
 
 
+def names_others(mentions: Mentions, surname: int, full_name: int) -> bool:
+    """Say whether, away from the full name, a surname is mostly a given name or a common word."""
+    every = mentions.of(surname)
+    apart = every.where(~np.isin(every.documents, mentions.of(full_name).documents))
+    in_text = apart.where(~apart.in_title)  # a headline may have capitals throughout
+    others = np.unique(in_text.documents[~in_text.ends_name])
+    is_usual = 2 * len(others) > len(in_text.firsts())
+    return is_usual and len(others) > (1 - MOST) * len(every.firsts())
+
+
 def is_furniture(
-    evidence: Evidence, mentions: Mentions, coverage: Coverage, outlets: Outlets, terms: int
+    evidence: Evidence, mentions: Mentions, coverage: OutletUses, outlets: Outlets, terms: int
 ) -> Mask:
     """Mark the terms that are nearly only in labels, or in an outlet's fixed opening or closing."""
     opens, closes = np.isin(mentions.before, _OPENERS), np.isin(mentions.after, _CLOSERS)

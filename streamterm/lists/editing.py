@@ -108,10 +108,16 @@ def faults(draft: Draft, evidence: Evidence, mentions: Mentions | None = None) -
     size, firsts, struck = len(draft.hashes), mentions.firsts(), {}
     every = outlets.Outlets.of(evidence.documents.publishers)
     holders = mentions.documents[firsts]
-    coverage = outlets.Coverage.of(mentions.terms[firsts], every.numbers[holders])
+    coverage = outlets.OutletUses.of(mentions.terms[firsts], every.numbers[holders])
     is_house_word = outlets.is_house_word(coverage, every, size).tolist()
     is_furniture = contexts.is_furniture(evidence, mentions, coverage, every, size).tolist()
     edges = contexts.Edges(evidence, mentions, shown)
+    namesakes = {
+        short
+        for pair in draft.variants
+        for short, full in (pair, pair[::-1])
+        if shown[full].endswith(f" {shown[short]}") and contexts.names_others(mentions, short, full)
+    }
     for term in (term for term in range(size) if not draft.is_listed[term]):
         if is_furniture[term]:
             why = "it is a label, a credit, or a fixed opening or closing."
@@ -121,6 +127,8 @@ def faults(draft: Draft, evidence: Evidence, mentions: Mentions | None = None) -
             struck[term] = Fault("house word", why)
         elif edges.is_clipped(term):
             struck[term] = Fault("piece", "it is cut out of a longer word.")
+        elif term in namesakes:
+            struck[term] = Fault("piece", "it is a word of several names.")
         elif naming.is_scrap(shown[term]):
             struck[term] = Fault("piece", "it is a scrap of a sentence.")
     return struck

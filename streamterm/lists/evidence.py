@@ -34,6 +34,7 @@ _HIT: Final = np.dtype(
         ("length", np.uint16),
         ("before", np.uint16),
         ("after", np.uint16),
+        ("ends_name", np.bool_),
     ]
 )
 
@@ -75,6 +76,8 @@ class _Chunk:
         hits["start"], hits["length"] = starts, ends - starts
         hits["before"] = units[starts - 1 - (units[starts - 1] == ord(" "))]
         hits["after"] = units[ends + (units[ends] == ord(" "))]
+        is_capital, goes_on = (locate(self._outline[1], at)[1] for at in (starts, ends + 1))
+        hits["ends_name"] = is_capital & ~goes_on
         self.hits = _joined([self.hits, hits])
 
 
@@ -87,7 +90,9 @@ class Evidence:
         own, places = [Documents.none()], [np.zeros(0, np.int64)]
         for chunk, first in zip(chunks, self._firsts, strict=False):
             rows = np.arange(len(chunk.times))
-            own.append(chunk.documents._replace(is_copy=chunk.table.copies(rows, domains)))
+            own.append(
+                chunk.documents._replace(is_copy=chunk.table.copies(rows, overall=not domains))
+            )
             is_there = chunk.table.within(rows, Span(undated=True), domains) & span.marks(
                 chunk.times
             )
@@ -126,6 +131,7 @@ class Evidence:
             hits["text"] & 1 == 0,
             hits["before"],
             hits["after"],
+            hits["ends_name"],
             hits["start"],
             hits["start"] + hits["length"],
         )

@@ -19,7 +19,7 @@ from streamterm.models.parts import HOUR, UNDATED, Span, moment
 from streamterm.scoring.tuning import BASELINE_WEEKS, FEWEST_DOCUMENTS, LEAST_RATIO
 from streamterm.search import coverage, suggestions
 from streamterm.search.matches import best_hits, examples_of, newest_first
-from streamterm.search.query import Query, Words
+from streamterm.search.query import Query, Words, any_of, parse, plain_text
 from streamterm.search.searcher import Hits, Searcher
 from streamterm.windows.periods import WEEK
 from streamterm.windows.view import View
@@ -43,12 +43,12 @@ def explain(scorer: Scorer, question: Question) -> Explanation:
     """Explain a term. Any other query gets its documents, outlets and history."""
     view, searcher, (term, domains, window, at, ranks) = scorer.view, scorer.searcher, question
     span, day = view.span(window, at), view.span(RISING_WINDOW, at)
-    names, lists = coverage.names_of(view, [term]), ListStore(view, lambda: scorer)
-    asked = coverage.query_for([term])
-    is_term = isinstance(asked, Words) and asked == Words(asked.text)
-    term = asked.text if isinstance(asked, Words) and is_term else term
-    standings = Standings(scorer, term, names, span) if is_term else None
-    query = Words(standings.spelling) if standings and not names[1:] else coverage.query_for(names)
+    names, lists = coverage.names_of(view, term), ListStore(view, lambda: scorer)
+    query, phrase, standings = any_of(names.values()), plain_text(parse(term)), None
+    if phrase:
+        written = suggestions.as_written(searcher, phrase, span._replace(undated=True), domains)
+        term, standings = phrase, Standings(scorer, [phrase, *written], list(names), span)
+        query = query if len(names) > 1 else Words(standings.spelling)
 
     span = span._replace(undated=True)
     read = span._replace(start=min(span.start, day.start))
@@ -80,13 +80,13 @@ def explain(scorer: Scorer, question: Question) -> Explanation:
     elif documents:
         reason = "not counted"
         why = "It occurs only in repeated lines, or not as a word or phrase that a list can have."
-        why = why if is_term else "It is a query, and a list has only words and phrases."
+        why = why if phrase else "It is a query, and a list has only words and phrases."
     else:
         reason, why = _absence(searcher, term, query, domains, span, first)
-    if reason == "never seen" and is_term:
-        hints = suggestions.near_spellings(searcher, term)
-        if together := suggestions.with_all_words(searcher, term, Span(undated=True), domains):
-            hints, why = (*hints, together.query), together.sentence
+    if reason == "never seen":
+        hints = suggestions.near_spellings(searcher, phrase) if phrase else ()
+        if hint := suggestions.hint(searcher, query, Span(undated=True), domains):
+            hints, why = (*hints, *filter(None, [hint.query])), hint.sentence
     start, end = view.covered(span).moments()
     edge = view.kept_since()
     order = dict.fromkeys([*(standing.domain for standing in in_domains), *reach])
@@ -115,7 +115,7 @@ def _by_domain(found: Iterable[Hits], span: Span) -> dict[str, tuple[int, int]]:
     counts = Counter[tuple[str, bool]]()
     for hits in (hits.within(span, [], once=False) for hits in found):
         # In its own domain, a document is no copy for another domain's having had it first.
-        cells = 2 * hits.column("home") + hits.table.copies(hits.rows, [OVERALL])
+        cells = 2 * hits.column("home") + hits.table.copies(hits.rows, overall=False)
         for cell, size in zip(*np.unique(cells, return_counts=True), strict=True):
             counts[hits.table.homes[cell // 2].domain, bool(cell % 2)] += int(size)
     return {
@@ -206,7 +206,8 @@ def _absence(
             when = "" if time == UNDATED else f" on {coverage.day_of(time, zone)}"
             why = f"No document in {_joined(domains)} holds it. It was used in {domain}{when}."
             return "not in this domain", why
-    return "never seen", "No stored document holds it."
+    unknown = " The text of the oldest was not kept." * bool(view.migrated(always))
+    return "never seen", f"No stored document holds it.{unknown}"
 
 
 def _joined(domains: Sequence[str]) -> str:

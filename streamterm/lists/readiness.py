@@ -42,7 +42,7 @@ def keep_ready(
             with suppress(StreamtermError):  # a query will report it
                 # A search of no time loads the word lists and opens the shards.
                 with_searcher(
-                    lambda searcher: coverage(searcher, ["words OR 词语"], Span(0, 0), [])
+                    lambda searcher: coverage(searcher, "words OR 词语", [], Span(0, 0), [])
                 )
                 with_scorer(Scorer.keep_latest)
             stop.wait(max(2, (time.monotonic() - began) / BUSY_SHARE))

@@ -17,7 +17,7 @@ from streamterm.models.documents import OVERALL
 from streamterm.models.mentions import Mentions
 from streamterm.models.parts import moment
 from streamterm.models.strings import Floats, Hashes, Ints, hashes_of
-from streamterm.models.updates import Entry
+from streamterm.models.updates import HEADLINES_SHOWN, Entry
 from streamterm.scoring import blend, bursts, stories, tuning
 from streamterm.scoring.bursts import Sample
 from streamterm.scoring.stories import StoryGroup
@@ -33,7 +33,6 @@ COLUMNS: Final = (
     *(Column.COUNT, Column.SPELLINGS, Column.FREE, Column.HEADLINES, Column.QUOTED, Column.LISTED),
 )
 RELATED_SHOWN: Final = 8
-HEADLINES_SHOWN: Final = 3
 
 
 class Rises(NamedTuple):

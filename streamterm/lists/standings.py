@@ -23,18 +23,22 @@ NEIGHBOURS: Final = 3
 class Standings:
     """One term in the domains of a window. Its counts are exact, also on busy days."""
 
-    def __init__(self, scorer: Scorer, term: str, names: Sequence[str], span: Span) -> None:
-        """`names` are the term and its aliases."""
+    def __init__(
+        self, scorer: Scorer, spellings: Sequence[str], names: Sequence[str], span: Span
+    ) -> None:
+        """The first of the `spellings` is as it was typed. `names` are the term and its aliases."""
         self._scorer, view = scorer, scorer.view
         self._ranker = scorer.ranker(span, view.settings.method)
         # An acronym has a key of its own, but people type it in any case.
-        typed = [term, term.upper(), term.lower()]
+        typed = [term := spellings[0], term.upper(), term.lower(), *spellings[1:]]
         hashes = term_hashes(keys := view.analyzer.keys([*typed, *names]))
-        counts = self._ranker.window.look_up([Column.COUNT, Column.COPIES], {OVERALL: hashes[:3]})
+        own, aliases = np.split(hashes, [len(typed)])
+        counts = self._ranker.window.look_up([Column.COUNT, Column.COPIES], {OVERALL: own})
         place = int(counts[OVERALL].any(axis=1).argmax())
-        self._key, self._term, self.spelling = keys[place], hashes[[place]], typed[place]
-        """The term as it was typed, or in the case in which it is counted."""
-        self._names = {int(hashes[place]), *(hashes[3:].tolist() if names[1:] else ())}
+        self._key, self._term = keys[place], hashes[[place]]
+        self._names = {int(hashes[place]), *(aliases.tolist() if names[1:] else ())}
+        self.spelling = typed[place]
+        """The term as it was typed, or else as it is counted."""
         self.spellings = Counter[str]()
         """These are known after `within`."""
 
@@ -79,8 +83,8 @@ class Standings:
             self.spellings.update(terms.spellings(self._term)[0] if trace.factors else {})
             counted = [int(terms.get(c, self._term)[0]) for c in (Column.DOCUMENTS, Column.COPIES)]
             documents, copies = held.at_least(reach.get(domain, (0, 0)), counted)
-            is_own_line = entry and not entry.forms
-            count = entry.count if entry and is_own_line else max(counts[domain], documents)
+            count = max(counts[domain], documents)
+            count, documents = (entry.count, entry.documents) if entry else (count, documents)
             reason, why = (None, None) if entry else self._reason(trace, documents, lists[domain])
             rank_sum, against, candidates = entry and entry.rank_sum, dict[str, float](), 0
             if ranks:
@@ -94,6 +98,7 @@ class Standings:
                     count=count,
                     documents=documents,
                     copies=copies,
+                    forms=entry.forms if entry else (),
                     rank=entry.rank if entry else None,
                     reason=reason,
                     why=why,

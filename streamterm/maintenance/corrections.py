@@ -10,7 +10,6 @@ from streamterm.maintenance.recount import begin_recount, due_for_recount
 from streamterm.maintenance.removal import remove, settled_rules, when_free
 from streamterm.maintenance.upkeep import Upkeep
 from streamterm.models.rules import Removal
-from streamterm.search.index import TextIndex
 from streamterm.settings import BadSetting
 from streamterm.store.protocol import SOURCES
 from streamterm.windows.segment_reader import SegmentReader
@@ -67,9 +66,8 @@ def recount(view: View) -> int:
 
 
 def settle(view: View) -> None:
-    """Return once the index, the counters and the summaries all agree with the documents."""
+    """Return once the counters and the summaries agree with the documents."""
     view.refresh()
-    TextIndex(view).drop_forgotten()
     upkeep = Upkeep(SegmentReader(view))
     while True:
         # This process may not have the retention of the one that scores.

@@ -49,6 +49,8 @@ class Standing(Frozen):
     documents: int
     copies: int
     """Syndicated copies that hold the term. They are in neither `count` nor `documents`."""
+    forms: tuple[str, ...] = ()
+    """The other forms on its line of the top list. `count` and `documents` include those."""
     rank: int | None
     """In the domain's top list, by the configured method. Null if it is not listed."""
     reason: Reason | None

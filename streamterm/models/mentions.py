@@ -43,6 +43,8 @@ class Mentions(NamedTuple):
     before: Ints
     """The code point before it, not counting a space. At the start of a text it is a line break."""
     after: Ints
+    ends_name: Mask
+    """Whether it has a capital, and the next word has none."""
     starts: Ints
     """Where it starts and ends, in the folded text that it was found in."""
     ends: Ints

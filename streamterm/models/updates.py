@@ -1,12 +1,14 @@
 """Defines the output format: term lists, and the update that carries a domain's two lists."""
 
-from typing import Literal, Self
+from typing import Final, Literal, Self
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict
 
 from streamterm.models.parts import UNDATED, moment
 
 Method = Literal["blend", "ranksum", "ranksum-frequency", "flr"]
+HEADLINES_SHOWN: Final = 3
+"""The most headlines that a story or a watched name has."""
 
 
 class Frozen(BaseModel):

@@ -12,4 +12,5 @@ def lr(ln: Ints, rn: Ints, lengths: Ints) -> Floats:
     """
     term_of_word = np.repeat(np.arange(len(lengths)), lengths)
     logs = np.bincount(term_of_word, np.log1p(ln) + np.log1p(rn), len(lengths))
-    return np.exp(logs / (2 * lengths))
+    means: Floats = np.exp(logs / (2 * lengths.clip(1)))
+    return means

@@ -33,7 +33,7 @@ class Outlets(NamedTuple):
         return cls(numbers, sizes, bool(are_many))
 
 
-class Coverage(NamedTuple):
+class OutletUses(NamedTuple):
     """Each field has an entry for each pair of a term and an outlet that has used it."""
 
     terms: Ints
@@ -43,7 +43,7 @@ class Coverage(NamedTuple):
     """The sum of those documents' weights."""
 
     @classmethod
-    def of(cls, terms: Ints, outlets: Ints, weights: Floats | None = None) -> "Coverage":
+    def of(cls, terms: Ints, outlets: Ints, weights: Floats | None = None) -> "OutletUses":
         """Sum by outlet, given an entry for each pair of a term and a document that holds it."""
         pairs, places, documents = np.unique(
             terms << 32 | outlets, return_inverse=True, return_counts=True
@@ -67,7 +67,7 @@ def tickers(terms: Ints, outlets: Ints, times: Ints) -> Floats:
     return shares
 
 
-def evidence(coverage: Coverage, outlets: Outlets, repeats: Floats, terms: int) -> Floats:
+def evidence(coverage: OutletUses, outlets: Outlets, repeats: Floats, terms: int) -> Floats:
     """Return how widely each of so many terms was carried. `repeats` is what `tickers` gives.
 
     With many outlets, an outlet's documents count by their square root, and those of an outlet that
@@ -84,14 +84,14 @@ def evidence(coverage: Coverage, outlets: Outlets, repeats: Floats, terms: int) 
     return np.where(is_one_outlets(coverage, outlets, terms), 0.0, sums)
 
 
-def is_one_outlets(coverage: Coverage, outlets: Outlets, terms: int) -> Mask:
+def is_one_outlets(coverage: OutletUses, outlets: Outlets, terms: int) -> Mask:
     """Mark the terms that nearly only one outlet uses, in a stream of many."""
     totals = np.bincount(coverage.terms, coverage.documents, terms)
     is_main = coverage.documents >= MOST * totals[coverage.terms]
     return (np.bincount(coverage.terms, is_main, terms) > 0) & outlets.are_many
 
 
-def is_house_word(coverage: Coverage, outlets: Outlets, terms: int) -> Mask:
+def is_house_word(coverage: OutletUses, outlets: Outlets, terms: int) -> Mask:
     """Mark the terms that one outlet uses so much more than the others that it is no accident."""
     totals = np.bincount(coverage.terms, coverage.documents, terms)
     share = outlets.sizes[coverage.outlets] / len(outlets.numbers)

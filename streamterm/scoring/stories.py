@@ -67,7 +67,7 @@ def group(
     every = outlets.Outlets.of(documents.publishers)
     weights = np.where(is_prominent, 1, 1 / HEADLINE_WEIGHT)
     repeats = outlets.tickers(owners, every.numbers[holders], documents.times[holders])
-    coverage = outlets.Coverage.of(owners, every.numbers[holders], weights)
+    coverage = outlets.OutletUses.of(owners, every.numbers[holders], weights)
     scores = (
         outlets.evidence(coverage, every, repeats, size)
         * (held >= FEWEST_DOCUMENTS)

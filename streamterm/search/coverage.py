@@ -10,11 +10,10 @@ from typing import Final
 
 import numpy as np
 
-from streamterm.models.explanations import Coverage, History, Match, Outlet
+from streamterm.models.explanations import Coverage, History, Outlet
 from streamterm.models.parts import DAY, HOUR, UNDATED, Part, Span, moment
 from streamterm.models.strings import Ints, distinct
-from streamterm.phrase_lists import PhraseLists
-from streamterm.search.matches import matches
+from streamterm.phrase_lists import PhraseLists, unquoted
 from streamterm.search.phrases import Phrase, phrases_of
 from streamterm.search.query import EVERYTHING, Query, Words, any_of, leaves, parse
 from streamterm.search.searcher import Hits, Searcher
@@ -27,34 +26,39 @@ HISTORY_STEPS: Final = 60
 _NEVER: Final = 2**62
 
 
-def names_of(view: View, terms: Sequence[str]) -> tuple[str, ...]:
-    """Return the names on the terms' lines of the aliases or the watchlist, or else themselves."""
-    lines = _lines_by_name(view.phrase_lists)
-    owners = [lines.get(phrase) for phrase in phrases_of(terms)] if lines else [None] * len(terms)
-    return tuple(
-        dict.fromkeys(chain(*(own or [term] for term, own in zip(terms, owners, strict=True))))
-    )
+def names_of(view: View, term: str, forms: Sequence[str] = ()) -> dict[str, Query]:
+    """Return a query, its other forms, and all names on their lines of aliases or watchlist."""
+    lists, asked = view.phrase_lists, {term: parse(term)} | {form: Words(form) for form in forms}
+    if not (lines := _lines_by_name(lists)):
+        return asked
+    names: dict[str, Query] = {}
+    for name, phrase in zip(asked, phrases_of(list(map(unquoted, asked))), strict=True):
+        names |= (
+            next(queries_of(lists, [lines[phrase]])) if phrase in lines else {name: asked[name]}
+        )
+    return names
 
 
-def query_for(names: Iterable[str]) -> Query:
-    """Return the query for any of a thing's names, each of which may be a query itself."""
-    return any_of(map(parse, names))
+def queries_of(lists: PhraseLists, lines: Iterable[Sequence[str]]) -> Iterator[dict[str, Query]]:
+    """Yield what the names of each line stand for. An alias is a phrase, as it is in lists."""
+    aliases = set(chain(*lists.aliases))
+    return ({n: Words(n) if n in aliases else parse(n) for n in names} for names in lines)
 
 
 def coverage(
-    searcher: Searcher, terms: Sequence[str], span: Span, domains: Sequence[str]
+    searcher: Searcher, term: str, forms: Sequence[str], span: Span, domains: Sequence[str]
 ) -> Coverage:
-    """Return the outlets and the days of any of some queries, in those domains or in all."""
+    """Return the outlets and the days of a query or its other names, in those domains or in all."""
     view, zone = searcher.view, searcher.view.settings.timezone
-    names, migrated = names_of(view, terms), Counter[date]()
-    found = list(searcher.search([query := query_for(names)], span, domains))
-    for part, counts in migrated_uses(view, terms[:1], span, domains):
+    names, migrated = names_of(view, term, forms), Counter[date]()
+    found = list(searcher.search([query := any_of(names.values())], span, domains))
+    for part, counts in migrated_uses(view, [term], span, domains):
         if part.last != UNDATED and counts.any():
             migrated[day_of(part.last, zone)] += int(counts.sum())
     times = np.concatenate([np.zeros(0, np.int64), *(hits.column("time") for hits in found)])
     start, end = view.covered(view.span(None) if span == Span(undated=True) else span).moments()
     return Coverage(
-        names=names,
+        names=tuple(names),
         phrases=tuple(
             one.text for one in leaves(query, wanted_only=True) if isinstance(one, Words)
         ),
@@ -65,20 +69,6 @@ def coverage(
         sources=outlets_of(found),
         days=_by_day(times[times != UNDATED], zone),
         migrated=migrated,
-    )
-
-
-def articles(
-    searcher: Searcher,
-    terms: Sequence[str],
-    span: Span,
-    domains: Sequence[str],
-    outlet: str | None,
-    offset: int = 0,
-) -> Iterator[Match]:
-    """Yield the documents that `coverage` counts, or those of one outlet, newest first."""
-    return matches(
-        searcher, query_for(names_of(searcher.view, terms)), span, domains, outlet, offset
     )
 
 
@@ -168,7 +158,9 @@ def _by_day(times: Ints, zone: tzinfo) -> dict[date, int]:
 @lru_cache(1)
 def _lines_by_name(lists: PhraseLists) -> dict[Phrase, list[str]]:
     lines = [names for names in (*lists.watched(), *lists.aliases) if names[1:]]
-    phrases = iter(phrases_of([name for names in lines for name in names]) if lines else ())
+    phrases = iter(
+        phrases_of([unquoted(name) for names in lines for name in names]) if lines else ()
+    )
     by_name: dict[Phrase, list[str]] = {}
     for names in lines:
         for _ in names:

@@ -111,9 +111,9 @@ class DocumentTable:
             marks &= (self.column("role", rows) & Role.SHARED == 0) | ~np.take(is_later, homes)
         return marks
 
-    def copies(self, rows: Ints, domains: Sequence[str]) -> Mask:
+    def copies(self, rows: Ints, *, overall: bool) -> Mask:
         """Mark the copies. Over all domains, a story that another domain had first is one too."""
-        marks: Mask = self.column("role", rows) & (Role.COPY | Role.ECHO * (not domains)) != 0
+        marks: Mask = self.column("role", rows) & (Role.COPY | Role.ECHO * overall) != 0
         return marks
 
     def having(self, field: Field) -> Ints:

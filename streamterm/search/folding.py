@@ -1,10 +1,10 @@
 """Folds and tokenises text. The index, the scan and queries all go through this one function.
 
-A token is a run of letters, a number, or else one character: a Chinese one or a sign. Folded text
-has exactly one space on each side of a word or a number, and no other spaces. So a text holds a
-phrase just if its folded form holds the phrase's:
+A token is a word, which is a run of letters and digits, or else one character: a Chinese one or a
+sign. Folded text has exactly one space on each side of a word, and no other spaces. So a text holds
+a phrase just if its folded form holds the phrase's:
 
-    "A Heat-Pump, by 華為 (Nova16)"   becomes   " a heat pump , by 华为( nova 16 )"
+    "A Heat-Pump, by 華為 (Nova16)"   becomes   " a heat pump , by 华为( nova16 )"
 """
 
 import re
@@ -27,7 +27,7 @@ SINGLE, LETTER, DIGIT, SPACE = range(4)
 JOINERS: Final = ".,-'+#"
 """These signs are a token, a part of one or a space, according to their neighbours."""
 CASED_LETTERS: Final = 15
-"""A word's casing has a bit for each of its first letters, which is set for a capital."""
+"""A word's casing has a bit for each of its first characters, which is set for a capital."""
 
 # A character's entry has its folded form in 16 bits, its kind in the next 2, and then these flags.
 _KIND, _CAPITAL, _JOINER, _KNOWN = 3 << 16, 1 << 18, 1 << 19, 1 << 20
@@ -72,11 +72,11 @@ def fold_texts(texts: Sequence[str], *, with_origins: bool = False) -> FoldedTex
 
     # Places among the characters that are kept, and then among those and the new spaces.
     kept_before = is_kept.cumsum(dtype=np.int32) - is_kept
-    word_kinds = kinds * (kinds != SPACE)
-    changes = np.flatnonzero(word_kinds[1:] != word_kinds[:-1]) + 1
+    in_word = is_in_word(kinds)
+    changes = np.flatnonzero(in_word[1:] != in_word[:-1]) + 1
     edges = kept_before[changes]
     edges = edges[np.diff(edges, prepend=-1) != 0]
-    word_starts = kept_before[changes[word_kinds[changes] == LETTER]]
+    word_starts = kept_before[changes[in_word[changes]]]
     capitalised, casings = _casings(word_starts, kept_before[entries & _CAPITAL != 0])
     capitalised += edges.searchsorted(capitalised, "right")
     starts = kept_before[starts] + edges.searchsorted(kept_before[starts])
@@ -89,6 +89,17 @@ def fold_texts(texts: Sequence[str], *, with_origins: bool = False) -> FoldedTex
         origins -= np.append(0, given_starts).repeat(np.diff(starts, prepend=0, append=len(units)))
     kinds = np.insert(kinds[is_kept], edges, SPACE)
     return FoldedTexts(units, starts, capitalised, casings, kinds, origins)
+
+
+def is_in_word(kinds: Ints) -> Mask:
+    """Mark the letters and digits."""
+    marks: Mask = (kinds == LETTER) | (kinds == DIGIT)
+    return marks
+
+
+def has_letter(token: str) -> bool:
+    """Say whether a folded token is a word with a letter, and so has a casing."""
+    return LETTER in map(kind_of, token)
 
 
 def spell(units: Ints) -> str:
@@ -165,23 +176,24 @@ def _apply_joiners(entries: Ints, kinds: Ints) -> Mask:
         return marks
 
     def is_initial(shift: int) -> Mask:
-        return has(LETTER, shift) & ~has(LETTER, shift - 1) & ~has(LETTER, shift + 1)
+        marks: Mask = has(LETTER, shift) & is_gap[4 + shift - 1] & is_gap[4 + shift + 1]
+        return marks
 
-    is_last = ~has(LETTER, 1) & ~has(DIGIT, 1)
+    is_gap = ~is_in_word(near_kinds)
     is_hyphen = is_at(0, "-") & ~is_at(-1, " \n-") & ~is_at(1, " \n-")
     is_decimal = is_at(0, ".") & has(DIGIT, -1, 1)  # 4.5
     is_decimal |= is_at(0, ",") & has(DIGIT, -1, 1, 2, 3) & ~has(DIGIT, 4)  # 1,000
-    is_in_word = is_at(0, "+") & has(LETTER, -1) & is_at(1, "+")  # C++
-    is_in_word |= is_at(0, "+") & has(LETTER, -2) & is_at(-1, "+")
-    is_in_word |= is_at(0, "+#") & is_initial(-1) & is_last  # F#, but not Disney+
-    is_in_word |= is_at(0, "'") & is_at(-1, "n") & is_at(1, "t") & is_initial(1)  # don't
+    is_inside = is_at(0, "+") & has(LETTER, -1) & is_at(1, "+")  # C++
+    is_inside |= is_at(0, "+") & has(LETTER, -2) & is_at(-1, "+")
+    is_inside |= is_at(0, "+#") & is_initial(-1) & is_gap[4 + 1]  # F#, but not Disney+
+    is_inside |= is_at(0, "'") & is_at(-1, "n") & is_at(1, "t") & is_initial(1)  # don't
     ends_initial = is_at(0, ".") & is_initial(-1)
     is_inner_dot = ends_initial & is_initial(1)  # the first of U.S.
     is_final_dot = ends_initial & ~is_inner_dot & is_at(-2, ".") & is_initial(-3)
 
     kinds[places[is_hyphen | is_final_dot]] = SPACE
     kinds[places[is_decimal]] = DIGIT
-    kinds[places[is_in_word | is_inner_dot]] = LETTER
+    kinds[places[is_inside | is_inner_dot]] = LETTER
     is_kept: Mask = kinds != SPACE
     is_kept[places[is_inner_dot]] = False
     return is_kept

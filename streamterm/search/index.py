@@ -9,7 +9,8 @@ import threading
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
+from functools import cache
 from math import inf, log
 from typing import Final, NamedTuple, TypeAlias
 
@@ -20,8 +21,8 @@ from streamterm.errors import Damaged, StreamtermError
 from streamterm.models.parts import HOUR, Part
 from streamterm.models.strings import Mask
 from streamterm.search.document_table import digest_of
-from streamterm.search.index_folder import COMPLETE, EPOCH, IndexFolder
-from streamterm.search.shards import Shard, write_shard
+from streamterm.search.index_folder import COMPLETE, DRAFT, EPOCH, SHARD, IndexFolder
+from streamterm.search.shards import OtherVersion, Shard, write_shard
 from streamterm.store.document_blobs import Block
 from streamterm.store.snapshot import Outdated, read_blocks, tag_of
 from streamterm.windows.view import View
@@ -55,6 +56,11 @@ class Survey(NamedTuple):
     obsolete: Sequence[Shard] = ()
     """Those of `changed` that surely hold a document which the store no longer has."""
 
+    @property
+    def characters_behind(self) -> int:
+        """Return the size of the backlog."""
+        return sum(part.characters for part in self.backlog)
+
 
 class TextIndex:
     """One thread's use of the index. Processes and threads share it only through its folder."""
@@ -64,7 +70,8 @@ class TextIndex:
         self._open: dict[str, Shard] = {}
         self._unreadable: list[str] = []
         self._surveyed: tuple[str, Survey] | None = None
-        self._verifies = self._has_complained = False
+        self._foreign: list[str] = []
+        self._verifies = False
 
     def survey(self) -> Survey:
         """Return what answers for the view's revision: some shards, and parts to scan."""
@@ -82,29 +89,48 @@ class TextIndex:
             self._surveyed = state, survey
         return self._surveyed[1]
 
-    def drop_forgotten(self) -> None:
-        """Delete each shard that may hold a document which has been taken out of the store."""
+    def drop_forgotten(self, *, or_warn: bool = False) -> None:
+        """Delete each shard that may hold a document which has been taken out of the store.
+
+        It waits for no writer. If one cannot be deleted, it raises StreamtermError, or warns.
+        """
         if self._folder and self._folder.may_hold_forgotten(self._view.store):
-            with self._writing(wait=True):
-                pass
+            try:
+                self._tidy(self._folder)
+            except OSError as error:
+                cause = f"The text index may still hold forgotten words: {error.strerror}."
+                if not or_warn:
+                    raise StreamtermError(f"{cause} Delete {self._folder.path}.") from None
+                _warn_once(f"{cause} Delete {self._folder.path}.")
 
     def follow_feed(self, characters: int) -> None:
-        """Index about as much as a feed has just brought, unless that is little."""
-        if characters > SMALL_BACKLOG:
+        """Index somewhat more than a feed has just brought. A small store is left without."""
+        if self._folder and (characters > SMALL_BACKLOG or self._folder.names(SHARD)):
             self._view.refresh()
-            self.catch_up(2 * characters)
+            self.catch_up(2 * characters + SMALL_BACKLOG, least=SMALL_BACKLOG)
 
     def catch_up(
         self, characters: float = inf, *, least: int = 0, stop: threading.Event | None = None
     ) -> None:
         """Index about that much text, newest first, unless another process is doing so.
 
-        A backlog of under `least` characters is left, if there is an index at all.
+        With `least`, indexing is a command's side effect. A backlog that is smaller is then left,
+        if there is an index at all, and a folder that cannot be written is not worth a warning.
         """
-        while characters > 0 and not (stop and stop.is_set()) and self._is_behind(least):
-            with self._writing(wait=False) as survey:
-                written = self._write(survey, characters) if survey else 0
-            characters = characters - written if written else 0
+        while (folder := self._folder) and characters > 0 and self._is_behind(least):
+            written = 0
+            try:
+                with folder.locked() as is_locked:
+                    if is_locked:
+                        self._tidy(folder)
+                        written = self._write(folder, characters)
+            except Outdated:
+                pass  # the store changed under the writer, and the next pass starts afresh
+            except (OSError, ValueError) as error:  # tantivy raises the latter for a full disk
+                if not least and self._view.store.head().epoch == self._view.epoch:
+                    cause = getattr(error, "strerror", "Check that the disk has room")
+                    _warn_once(f"Cannot write the text index in {folder.path}. {cause}.")
+            characters = characters - written if written and not (stop and stop.is_set()) else 0
 
     def keep_current(self, stop: threading.Event) -> None:
         """Index what comes until `stop` is set. It never raises for a failure of the store."""
@@ -112,58 +138,44 @@ class TextIndex:
         while not stop.is_set():
             with suppress(StreamtermError):  # whatever else this process does will report it
                 self._view.refresh()
-                self.drop_forgotten()
+                self.drop_forgotten(or_warn=True)
                 if time.monotonic() >= next_pass:
                     before = self.survey().shards.keys()
                     self.catch_up(SHARD_CHARACTERS)
-                    after = self.survey()
-                    backlog = sum(part.characters for part in after.backlog)
-                    if backlog > SHARD_CHARACTERS // 4 and after.shards.keys() != before:
+                    is_far_behind = (
+                        after := self.survey()
+                    ).characters_behind > SHARD_CHARACTERS // 4
+                    if is_far_behind and after.shards.keys() != before:
                         continue
                     next_pass = time.monotonic() + PAUSE_SECONDS * bool(after.shards)
             stop.wait(1)
 
     def _is_behind(self, least: int) -> bool:
         survey = self.survey()
-        backlog = sum(part.characters + 1 for part in survey.backlog)
-        is_due = backlog > least * bool(survey.shards) or _mergeable(list(survey.shards))
-        return self._folder is not None and bool(is_due or survey.obsolete or self._unreadable)
+        is_due = survey.backlog and survey.characters_behind >= least * bool(survey.shards)
+        return bool(
+            is_due or _mergeable(list(survey.shards)) or survey.obsolete or self._unreadable
+        )
 
-    @contextmanager
-    def _writing(self, *, wait: bool) -> Iterator[Survey | None]:
-        """Lock the folder, and delete the shards that must go. With no lock, it yields None."""
-        assert self._folder
-        folder, view, has_yielded = self._folder, self._view, False
-        try:
-            with folder.locked(wait=wait) as is_locked:
-                if is_locked:
-                    view.refresh()  # under the lock, so that no shard is newer than the view
-                    survey, epoch = self.survey(), view.epoch or ""
-                    # After a removal, a bucket that seems only to have grown may have lost some.
-                    doomed = survey.obsolete if folder.note(EPOCH) == epoch else survey.changed
-                    for name in [*self._unreadable, *(shard.name for shard in doomed)]:
-                        folder.delete(name)
-                    folder.put_note(EPOCH, "removing" if view.rules.removal else epoch)
-                survey_now, has_yielded = self.survey() if is_locked else None, True
-                yield survey_now
-        except Outdated:
-            pass  # parts were merged under the writer, and the next pass has the new ones
-        except (OSError, ValueError) as error:  # tantivy raises the latter for a full disk
-            if not self._has_complained:
-                logger.warning("Cannot write the text index in %s: %s.", folder.path, error)
-            self._has_complained = True
-        if not has_yielded:
-            yield None
+    def _tidy(self, folder: IndexFolder) -> None:
+        """Delete the shards that are unreadable, or hold what the store no longer has."""
+        (view := self._view).refresh()
+        if is_corrected := folder.note(EPOCH) != view.epoch:
+            folder.delete(folder.names(DRAFT))  # first, or one might become a shard unseen
+        survey = self.survey()
+        # After a correction, a bucket that seems only to have grown may have lost documents too.
+        names = [shard.name for shard in (survey.changed if is_corrected else survey.obsolete)]
+        folder.delete([*self._unreadable, *names, *(self._foreign if is_corrected else ())])
+        folder.put_note(EPOCH, "removing" if view.rules.removal else view.epoch or "")
 
-    def _write(self, survey: Survey, characters: float) -> int:
+    def _write(self, folder: IndexFolder, characters: float) -> int:
         """Write one shard of the newest documents that none has, and return its size."""
-        assert self._folder
-        # Merging is deleting: the documents of small shards join the backlog.
-        if sum(part.characters for part in survey.backlog) < SHARD_CHARACTERS // 4:
-            for shard in _mergeable(list(survey.shards)):
-                self._folder.delete(shard.name)
-                characters += shard.characters
-            survey = self.survey()
+        view = self._view
+        # Small shards are merged by deleting them, since their documents then join the backlog.
+        if (survey := self.survey()).characters_behind < SHARD_CHARACTERS // 4:
+            small = _mergeable(list(survey.shards))
+            folder.delete(shard.name for shard in small)
+            characters, survey = characters + sum(s.characters for s in small), self.survey()
         indexed = {
             digest
             for shard in survey.changed
@@ -185,23 +197,28 @@ class TextIndex:
         if documents:
             buckets = self._view.snapshot.buckets
             tags = {name: tag_of(buckets[name]) for name, left in unread.items() if not left}
-            with self._folder.new_shard() as path:
+            with folder.new_shard() as path:
+                # A correction that begins later than this will find the draft, and delete it.
+                if view.rules.removal or view.store.head().epoch != view.epoch:
+                    raise Outdated
                 write_shard(path, documents, tags)
         return size
 
     def _open_shards(self) -> None:
         if self._folder is None:
             return
-        known, self._open, self._unreadable = self._open, {}, []
-        for name in self._folder.shard_names():
+        known, self._open, self._unreadable, self._foreign = self._open, {}, [], []
+        for name in self._folder.names(SHARD):
             try:
                 if name in known and known[name].is_intact():
                     self._open[name] = known[name]
                 else:
                     self._open[name] = Shard(self._folder.path / name, verify=self._verifies)
                     self._surveyed = None
-            except Damaged:
-                self._unreadable.append(name)
+            except Damaged as error:
+                # During an upgrade, two versions must not keep deleting each other's shards.
+                is_in_use = isinstance(error, OtherVersion) and self._folder.is_recent(name)
+                (self._foreign if is_in_use else self._unreadable).append(name)
 
     def _compare(self) -> Survey:
         """Compare what the shards say of each bucket with the bucket's parts."""
@@ -224,6 +241,11 @@ class TextIndex:
         touched = [shard for shard, rows in usable.items() if rows is not None]
         obsolete = [shard for shard in touched if (changed - grown) & {*shard.bucket_names}]
         return Survey(usable, backlog, touched, obsolete)
+
+
+@cache
+def _warn_once(message: str) -> None:
+    logger.warning("%s", message)
 
 
 def _usable(shard: Shard, changed: set[Bucket]) -> Mask | None:

@@ -2,7 +2,8 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+import time
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Final, Self
@@ -16,11 +17,12 @@ EPOCH: Final = "epoch"
 """The note that has the store's epoch when the shards were last checked for forgotten text."""
 COMPLETE: Final = "complete"
 """The note that stands for a revision of the store, and the shards that hold exactly that."""
-_SHARD, _DRAFT = "shard-", "draft-"
+SHARD, DRAFT = "shard-", "draft-"
+"""The names of finished shards begin with the one, and of those being written with the other."""
 
 
 class IndexFolder:
-    """Any process reads it. Only the one that holds its lock adds or deletes shards."""
+    """Any process reads it, and deletes what must go. Only the holder of its lock adds shards."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -44,16 +46,16 @@ class IndexFolder:
         )
         return cls(parent / name) if parent else None
 
-    def shard_names(self) -> list[str]:
-        """Return the names of the finished shards."""
-        return self._names(_SHARD)
+    def names(self, prefix: str) -> list[str]:
+        """Return the names of the finished shards, or of the drafts."""
+        with suppress(OSError), os.scandir(self.path) as entries:
+            return sorted(e.name for e in entries if e.name.startswith(prefix) and e.is_dir())
+        return []
 
     def may_hold_forgotten(self, store: Store) -> bool:
         """Say whether documents may have been taken out since the shards were last checked."""
-        return (
-            bool(self._names(_SHARD) or self._names(_DRAFT))
-            and self.note(EPOCH) != store.head().epoch
-        )
+        is_empty = not (self.names(DRAFT) or self.names(SHARD))
+        return not is_empty and self.note(EPOCH) != store.head().epoch
 
     def note(self, name: str) -> str | None:
         """Return a note's text, if it has been written."""
@@ -68,7 +70,7 @@ class IndexFolder:
                 (self.path / name).write_text(text, "ascii")
 
     @contextmanager
-    def locked(self, *, wait: bool) -> Iterator[bool]:
+    def locked(self) -> Iterator[bool]:
         """Become the one writer, and say whether that worked. A kill lets go of the lock."""
         from filelock import FileLock, Timeout
 
@@ -76,12 +78,11 @@ class IndexFolder:
             folder.mkdir(0o700, parents=True, exist_ok=True)
         with ExitStack() as held:
             try:
-                held.enter_context(FileLock(self.path / "lock", timeout=-1 if wait else 0))
+                held.enter_context(FileLock(self.path / "lock", timeout=0))
             except Timeout:
                 yield False
                 return
-            for name in self._names(_DRAFT):  # a killed writer's
-                self.delete(name)
+            self.delete(self.names(DRAFT))  # a killed writer's
             self.put_note(".gitignore", "*")
             yield True
 
@@ -89,18 +90,27 @@ class IndexFolder:
     def new_shard(self) -> Iterator[Path]:
         """Lend an empty folder, which becomes a shard at one stroke if all goes well."""
         token = new_token()
-        (draft := self.path / f"{_DRAFT}{token}").mkdir(0o700)
+        (draft := self.path / f"{DRAFT}{token}").mkdir(0o700)
         try:
             yield draft
-            draft.rename(self.path / f"{_SHARD}{token}")
+            draft.rename(self.path / f"{SHARD}{token}")
         finally:
             shutil.rmtree(draft, ignore_errors=True)
 
-    def delete(self, name: str) -> None:
-        """Delete a shard. A reader that has it open goes on reading what it mapped."""
-        shutil.rmtree(self.path / name)
+    def delete(self, names: Iterable[str]) -> None:
+        """Delete shards or drafts. It tries them all before it raises OSError for one that stays.
 
-    def _names(self, prefix: str) -> list[str]:
+        A reader that has one open goes on reading what it mapped.
+        """
+        paths = [self.path / name for name in names]
+        for path in paths:
+            shutil.rmtree(path, ignore_errors=True)
+        for path in filter(Path.is_dir, paths):
+            with suppress(FileNotFoundError):  # its writer was at work, and may have renamed it
+                shutil.rmtree(path)
+
+    def is_recent(self, name: str) -> bool:
+        """Say whether a shard was written within the last hour."""
         with suppress(OSError):
-            return sorted(name for name in os.listdir(self.path) if name.startswith(prefix))  # noqa: PTH208
-        return []
+            return time.time() - (self.path / name).stat().st_mtime < 3600
+        return False

@@ -1,9 +1,10 @@
 """Turns typed phrases into what is looked for, and finds many of them at once in folded text."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate, chain, product
-from typing import Final, NamedTuple
+from itertools import accumulate, chain, islice, product
+from typing import Final, NamedTuple, TypeAlias
 
 import numpy as np
 from ahocorasick_rs import BytesAhoCorasick
@@ -12,23 +13,29 @@ from streamterm.analysis import languages
 from streamterm.analysis.clean import as_phrase
 from streamterm.analysis.languages.chinese.edges import splits_words
 from streamterm.models.strings import Ints, locate, offsets, ranges
-from streamterm.search.folding import (
-    CASED_LETTERS,
-    LETTER,
-    FoldedTexts,
-    fold_texts,
-    kind_of,
-    spell,
-)
+from streamterm.search.folding import JOINERS, FoldedTexts, fold_texts, has_letter, spell
 from streamterm.search.sieve import Sieve
 
-INFLECTED_WORDS: Final = 5
-"""Only the last few words of a long phrase may differ in number, since each doubles the work."""
+CHOICES: Final = 4
+"""Only this many words of a phrase may differ in number, and this many gaps may be closed or open.
+
+Each doubles the work, so a long phrase has only one.
+"""
+_LONG: Final = 20
 _FEW_SPELLINGS: Final = 12
+_LETTER: Final = r"[^\W\d_\u3000-\U0010ffff]"
+# Writers differ on the gaps of "Nova 16", "5 G" and "J. D.".
+_OPTIONAL_GAP: Final = re.compile(
+    rf"(?<={_LETTER})[ -]?(?=\d)|(?<=\d)[ -]?(?={_LETTER})|(?<=\b{_LETTER}\.) ?(?={_LETTER}\.)"
+)
 
 
-class Phrase(NamedTuple):
-    """A phrase as a user means it: whole words, in any case, script, width or number.
+_MODEL: Final = re.compile(r"(?:[a-z] |\b(?=[a-z]))([a-z\d]*\d)s? $").search
+"""A name that ends in a number has a plural too, as F-16 does."""
+
+
+class Wording(NamedTuple):
+    """A phrase with one choice of its gaps: whole words, in any case, script, width or number.
 
     "WHO chief" has the pieces (("",), ("who", "whos"), ("chief", "chiefs"), ("",)), since folded
     text has a space at each end of a word, and the casings ((1, 0b111),).
@@ -39,9 +46,9 @@ class Phrase(NamedTuple):
     casings: tuple[tuple[int, int], ...]
     """The pieces that must be written in one way, each with that casing."""
 
-    def spellings(self) -> Iterator[tuple[str, ...]]:
-        """Yield each way to choose its pieces' forms. A phrase of no tokens has none."""
-        return filter(any, product(*self.pieces))
+
+Phrase: TypeAlias = tuple[Wording, ...]
+"""A text holds a phrase if it holds any of its wordings. One of only joiners has none."""
 
 
 class Occurrences(NamedTuple):
@@ -61,38 +68,54 @@ def phrases_of(
     texts = list(map(as_phrase, typed))
     for language in () if exact_case else languages.LANGUAGES:
         texts = list(map(language.tidy, texts))
+    spacings = list(map(_spacings, texts))
+    wordings = _wordings([text for own in spacings for text in own], exact_case, inflected)
+    return [tuple(filter(None, islice(wordings, len(own)))) for own in spacings]
+
+
+def _spacings(text: str) -> list[str]:
+    """Return a text with each choice of its optional gaps."""
+    first, *others = _OPTIONAL_GAP.split(text, CHOICES if text.count(" ") < _LONG else 1)
+    choices = ((f" {piece}", piece) for piece in others)
+    return [first + "".join(pieces) for pieces in product(*choices)]
+
+
+def _wordings(texts: Sequence[str], exact_case: bool, inflected: bool) -> Iterator[Wording | None]:
     folded = fold_texts(texts)
     casings = dict(zip(folded.capitalised.tolist(), folded.casings.tolist(), strict=True))
-    spelled, phrases = spell(folded.units), []
+    spelled = spell(folded.units)
     for start in folded.starts.tolist():
         pieces = spelled[start : spelled.index("\n", start)].split(" ")
         places = accumulate((len(piece) + 1 for piece in pieces), initial=start)
         words = {
             number: casings.get(place, 0)
             for number, (piece, place) in enumerate(zip(pieces, places, strict=False))
-            if piece and kind_of(piece[0]) == LETTER
+            if has_letter(piece)
         }
-        if exact_case:
-            phrases.append(Phrase(tuple(zip(pieces)), tuple(words.items())))
+        if not "".join(pieces).strip(JOINERS):
+            yield None
+        elif exact_case:
+            yield Wording(tuple(zip(pieces)), tuple(words.items()))
         else:
-            phrases.append(_in_any_form(pieces, words, inflected))
-    return phrases
+            yield _in_any_form(pieces, words, inflected)
 
 
-def _in_any_form(pieces: list[str], words: dict[int, int], inflected: bool) -> Phrase:
-    """Return the phrase of some pieces, given the casing of each one that is a word."""
+def _in_any_form(pieces: list[str], words: dict[int, int], inflected: bool) -> Wording:
+    """Return the wording of some pieces, given the casing of each one that has a letter."""
     choices: list[tuple[str, ...]] = list(zip(pieces))
-    required, varied = [], 0
+    required, left = [], CHOICES if len(pieces) < _LONG else 1
     for number, casing in reversed(words.items()):
-        piece = pieces[number]
-        written = "".join(c.upper() if casing >> n & 1 else c for n, c in enumerate(piece))
+        written = "".join(c.upper() if casing >> n & 1 else c for n, c in enumerate(pieces[number]))
         forms, is_acronym = languages.word_forms(written, inflected=inflected)
-        if piece.isascii() and len(forms) > 1 and (varied := varied + 1) <= INFLECTED_WORDS:
-            choices[number] = forms
+        if len(forms) > 1 and left:
+            choices[number], left = forms, left - 1
         # The A of A24 is an acronym of one letter, and is not in "a 24-year-old".
-        if is_acronym or (written == "A" and pieces[number + 1][:1].isdigit()):
-            required.append((number, casing % (1 << CASED_LETTERS)))
-    return Phrase(tuple(choices), tuple(required))
+        neighbours = pieces[number - 1][-1:] + pieces[number + 1][:1]
+        if is_acronym or (len(written) == casing == 1 and any(map(str.isdigit, neighbours))):
+            required.append((number, casing))
+    if model := _MODEL(" ".join(pieces)):
+        choices[-2] = model[1], f"{model[1]}s"
+    return Wording(tuple(choices), tuple(required))
 
 
 class PhraseFinder:
@@ -101,10 +124,11 @@ class PhraseFinder:
     def __init__(self, phrases: Sequence[Phrase]) -> None:
         patterns, owners, checks = [], [], []
         for number, phrase in enumerate(phrases):
-            for pieces in phrase.spellings():
-                patterns.append(" ".join(pieces).encode("utf-16-le", "surrogatepass"))
-                owners.append((number, len(phrase.casings)))
-                checks += [(sum(map(len, pieces[:n])) + n, casing) for n, casing in phrase.casings]
+            for choices, casings in phrase:
+                for pieces in product(*choices):
+                    patterns.append(" ".join(pieces).encode("utf-16-le", "surrogatepass"))
+                    owners.append((number, len(casings)))
+                    checks += [(sum(map(len, pieces[:n])) + n, casing) for n, casing in casings]
         self._owners, self._checked = np.array(owners, np.int64).reshape(-1, 2).T
         self._shifts, self._casings = np.array(checks, np.int64).reshape(-1, 2).T
         # An automaton of one pattern skips through the text, some forty times as fast.

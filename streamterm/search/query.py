@@ -84,6 +84,11 @@ def parse(typed: str, source: str | None = None) -> Query:
     return query
 
 
+def plain_text(query: Query) -> str | None:
+    """Return the phrase of a query that is nothing more than that."""
+    return query.text if isinstance(query, Words) and query == Words(query.text) else None
+
+
 def any_of(queries: Iterable[Query]) -> Query:
     """Return the query for what any of those matches."""
     return _grouped("OR", list(queries))

@@ -47,11 +47,19 @@ class Hits(NamedTuple):
     horizon: float
     """Later Hits of the same search have nothing newer, or nothing older if it goes that way."""
 
+    @classmethod
+    def of(
+        cls, found: Found, horizon: float, span: Span, domains: Sequence[str], once: bool
+    ) -> "Hits":
+        """Keep the matches that lie in a span and in those domains."""
+        table, queries, rows = found
+        kept = table.within(rows, span, domains, once)
+        is_copy = table.copies(rows := rows[kept], overall=not domains)
+        return cls(table, queries[kept].astype(np.int64), rows, is_copy, horizon)
+
     def within(self, span: Span, domains: Sequence[str], *, once: bool = True) -> "Hits":
         """Return those that a search of that span and those domains would find."""
-        kept = self.table.within(self.rows, span, domains, once)
-        is_copy = self.table.copies(rows := self.rows[kept], domains)
-        return Hits(self.table, self.queries[kept], rows, is_copy, self.horizon)
+        return Hits.of(Found(*self[:3]), self.horizon, span, domains, once)
 
     def column(self, name: str) -> NDArray[Any]:
         """Return one field of each match's document."""
@@ -104,8 +112,7 @@ class Searcher:
         for step, horizon, (table, numbers, rows) in zip(steps, horizons, found, strict=False):
             kept = slice(None) if step.usable is None else step.usable[rows]
             if len(rows := rows[kept]):
-                hits = Hits(table, numbers[kept].astype(np.int64), rows, rows > 0, horizon)
-                yield hits.within(span, domains, once=once)
+                yield Hits.of(Found(table, numbers[kept], rows), horizon, span, domains, once)
 
     def count(
         self, queries: Sequence[Query], span: Span, domains: Sequence[str] = ()
@@ -116,7 +123,7 @@ class Searcher:
             counts += np.bincount(2 * hits.queries + hits.is_copy, minlength=len(counts))
         return counts[::2], counts[1::2]
 
-    def repay_scans(self) -> None:
+    def index_after_scans(self) -> None:
         """Index a little of what has been scanned, so that commands alone come to have an index."""
         scanned, self._scanned = self._scanned, 0
         if scanned or self.index.survey().obsolete:

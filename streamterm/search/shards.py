@@ -25,8 +25,16 @@ from streamterm.errors import Damaged
 from streamterm.models.parts import Part
 from streamterm.models.strings import Ints, offsets, text_of
 from streamterm.search.document_table import DocumentTable, Home, Origin
-from streamterm.search.folding import LETTER, SINGLE, FoldedTexts, fold_texts, kind_of
-from streamterm.search.phrases import Phrase
+from streamterm.search.folding import (
+    LETTER,
+    SINGLE,
+    FoldedTexts,
+    fold_texts,
+    has_letter,
+    is_in_word,
+    kind_of,
+)
+from streamterm.search.phrases import Phrase, Wording
 from streamterm.store.document_blobs import Block
 from streamterm.store.encoding import seal, unseal
 from streamterm.versions import code_version
@@ -34,7 +42,7 @@ from streamterm.versions import code_version
 BUCKET: Final = np.dtype(
     [("home", np.int32), ("hour", np.int32), ("documents", np.int32), ("tag", np.uint64)]
 )
-"""A shard has some of a bucket's documents. With that tag, it and earlier shards have them all."""
+"""How many of a bucket's documents a shard has. If they completed the bucket, its tag is given."""
 
 _CHARACTERS_AT_ONCE: Final = 200_000
 _WRITER_BYTES: Final = 100_000_000
@@ -53,6 +61,10 @@ _AS_BITS: Final = {
 }
 
 
+class OtherVersion(Damaged):
+    """Other code wrote this shard, so its tokens may not be this version's."""
+
+
 class Shard:
     """An open shard. Several threads may search it."""
 
@@ -65,9 +77,9 @@ class Shard:
         try:
             self._stats, header = _stats_of(path), unseal((path / _HEADER).read_bytes())
             is_as_written = header["stats"] == self._stats and not verify
-            if header["version"] != _version() or not (
-                is_as_written or header["checksum"] == _checksum_of(path)
-            ):
+            if header["version"] != _version():
+                raise OtherVersion
+            if not is_as_written and header["checksum"] != _checksum_of(path):
                 raise Damaged
             rows, part_ids, self.buckets = (
                 np.asarray(np.load(path / f"{name}.npy", "r"))
@@ -100,7 +112,8 @@ class Shard:
 
     def holders(self, phrase: Phrase, in_title: bool, domains: Sequence[str]) -> Ints:
         """Return the rows that hold a phrase, in order. Other domains' may be left out."""
-        choices = list(self._spelled(phrase, ["title"] if in_title else ["title", "text"]))
+        fields = ["title"] if in_title else ["title", "text"]
+        choices = [query for wording in phrase for query in self._spelled(wording, fields)]
         if not choices:
             return np.zeros(0, np.int32)
         query = Tantivy.boolean_query([(Occur.Should, choice) for choice in choices])
@@ -112,22 +125,22 @@ class Shard:
         marks = np.unpackbits(runs.view(np.uint8), bitorder="little").view(np.bool_)
         return np.flatnonzero(marks).astype(np.int32)
 
-    def _spelled(self, phrase: Phrase, fields: Sequence[str]) -> Iterator[Tantivy]:
-        """Yield a query for each spelling of a phrase in each field, if it has all the tokens."""
-        (first, *_), *rest = phrase.pieces
+    def _spelled(self, wording: Wording, fields: Sequence[str]) -> Iterator[Tantivy]:
+        """Yield a query for each spelling of a wording in each field, if it has all the tokens."""
+        (first, *_), *rest = wording.pieces
         if not rest and is_common_pair(first):
             return (yield from (_term(f"{field}_pairs", first) for field in fields))
         positions: list[Sequence[str]] = []
-        casings = dict(phrase.casings)
-        for number, forms in enumerate(phrase.pieces):
+        casings = dict(wording.casings)
+        for number, forms in enumerate(wording.pieces):
             kind = kind_of(forms[0][0]) if forms[0] else SINGLE
             positions += zip(forms[0].translate(_STAND_INS)) if kind == SINGLE else [forms]
-            if kind == LETTER:
+            if has_letter(forms[0]):
                 positions.append(
                     [chr(_FIRST_CASING + casings[number])] if number in casings else []
                 )
         places = [place for place, tokens in enumerate(positions) if tokens]
-        for field in fields if places else ():
+        for field in fields:
             present = (
                 [token for token in positions[place] if self._searcher.doc_freq(field, token)]
                 for place in places
@@ -196,9 +209,10 @@ def write_shard(
 
 
 def _tokens_of(folded: FoldedTexts) -> list[str]:
-    """Return each text with a space after every token, and a casing after every word."""
-    is_letter = folded.kinds == LETTER
-    word_ends = np.flatnonzero(is_letter[:-1] & ~is_letter[1:])
+    """Return each text with a space after each token, and a casing after each with a letter."""
+    in_word = is_in_word(folded.kinds)
+    starts, word_ends = np.flatnonzero(in_word[:-1] != in_word[1:]).reshape(-1, 2).T
+    word_ends = word_ends[np.logical_or.reduceat(folded.kinds == LETTER, starts)]
     widths = (folded.kinds == SINGLE) + np.uint8(1)
     widths[word_ends] = 3
     places = offsets(widths)

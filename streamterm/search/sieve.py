@@ -27,9 +27,7 @@ class Sieve:
     def __init__(self, spellings: Iterable[bytes]) -> None:
         """Each spelling is in UTF-16."""
         sketches = {bytes(_marks_of(memoryview(one).cast("H"))) for one in spellings}
-        # A phrase of nothing but joiners may be in any line.
-        patterns = {sketch or bytes([_LINE_END]) for sketch in sketches} | {bytes([_SEVERAL])}
-        self._automaton = BytesAhoCorasick(list(patterns))
+        self._automaton = BytesAhoCorasick([*sketches, bytes([_SEVERAL])])
 
     def lines(self, texts: Sequence[str]) -> tuple[list[str], Ints]:
         """Return the lines that pass, in order, and the place of each one's text."""
@@ -37,9 +35,8 @@ class Sieve:
         marks = _marks.take(codes := code_points(joined))
         if not marks.all():
             for code in np.unique(codes[marks == _UNKNOWN]).tolist():
-                first, *others = _marks_of(entry & 0xFFFF for entry in fold_character(code)) or [
-                    _SKIPPED
-                ]
+                units = (entry & 0xFFFF for entry in fold_character(code))
+                first, *others = _marks_of(units) or [_SKIPPED]
                 _marks[code] = _SEVERAL if others else first
             marks = _marks.take(codes)
         sketch = marks.tobytes().translate(None, bytes([_SKIPPED]))

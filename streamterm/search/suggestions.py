@@ -3,52 +3,67 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from string import ascii_lowercase
 from typing import Final, NamedTuple
+
+import numpy as np
 
 from streamterm.models.parts import Span
 from streamterm.search.folding import LETTER, fold_texts, kind_of, spell
 from streamterm.search.matches import Locator, best_hits, read_articles
-from streamterm.search.query import Group, Words, parse
+from streamterm.search.query import Field, Group, Query, Words, leaves, plain_text
 from streamterm.search.searcher import Searcher
 
 SUGGESTIONS: Final = 3
 _LONGEST: Final = 40
 """A longer phrase gets no near spellings, since each character adds dozens to look for."""
 _DOCUMENTS_READ: Final = 30
+_BARE_WORD: Final = re.compile(r"(?!(AND|OR|NOT)$)[\w'-]+").fullmatch
 _ALL_TIME: Final = Span(undated=True)
 
 
-class AllWords(NamedTuple):
-    """This is the query for all of a phrase's words, and the number of its documents."""
+class Hint(NamedTuple):
+    """This is what to tell a user whose query found nothing, and perhaps a query that does."""
 
-    query: str
-    documents: int
-
-    @property
-    def sentence(self) -> str:
-        """Return what a user is told who found nothing with the phrase."""
-        hold = "1 holds" if self.documents == 1 else f"{self.documents:,} hold"
-        return f"No document holds it as a phrase, but {hold} all its words: {self.query}"
+    sentence: str
+    query: str | None = None
 
 
-def with_all_words(
-    searcher: Searcher, typed: str, span: Span, domains: Sequence[str]
-) -> AllWords | None:
-    """Return the query for all of a phrase's words, if it has several and that finds anything."""
-    query = parse(typed)
-    if not (isinstance(query, Words) and query == Words(query.text)):
+def hint(searcher: Searcher, query: Query, span: Span, domains: Sequence[str]) -> Hint | None:
+    """Offer a phrase's words in any order, or name a piece of a query that may be misread."""
+    if text := plain_text(query):
+        return _with_all_words(searcher, text, span, domains)
+    suspects = [one for one in leaves(query) if isinstance(one, Field) or one.text[:4] == "NOT "]
+    for suspect, documents in zip(
+        suspects, np.add(*searcher.count(suspects, _ALL_TIME)), strict=True
+    ):
+        if not documents and isinstance(suspect, Field):
+            rule = "Give its whole name, and join it to a phrase with AND."
+            return Hint(f'No document has the {suspect.name} "{suspect.value}". {rule}')
+        if not documents:
+            return Hint("A NOT with nothing before it is taken for a word. Write: a NOT b")
+    return None
+
+
+def _with_all_words(
+    searcher: Searcher, phrase: str, span: Span, domains: Sequence[str]
+) -> Hint | None:
+    words = [w for w in dict.fromkeys(phrase.replace('"', " ").split()) if re.search(r"\w", w)]
+    queries = [Group("AND", tuple(map(Words, words)))] if len(words) > 1 else []
+    if not (documents := int(np.sum(searcher.count(queries, span, domains)))):
         return None
-    words = list(
-        dict.fromkeys(filter(re.compile(r"\w").search, query.text.replace('"', " ").split()))
-    )
-    joined = " AND ".join(
-        w if re.fullmatch(r"(?!(AND|OR|NOT)$)[\w'-]+", w) else f'"{w}"' for w in words
-    )
-    if len(words) < 2:
-        return None
-    documents, copies = searcher.count([Group("AND", tuple(map(Words, words)))], span, domains)
-    return AllWords(joined, total) if (total := int(documents[0] + copies[0])) else None
+    joined = " AND ".join(word if _BARE_WORD(word) else f'"{word}"' for word in words)
+    hold = "1 holds" if documents == 1 else f"{documents:,} hold"
+    return Hint(f"No document holds it as a phrase, but {hold} all its words: {joined}", joined)
+
+
+def as_written(searcher: Searcher, phrase: str, span: Span, domains: Sequence[str]) -> list[str]:
+    """Return a phrase as the newest document that holds it has it, if any does."""
+    queries = [Words(phrase)]
+    hits = best_hits(searcher.search(queries, span, domains), 1, 1)[0]
+    places = Locator(queries).first_places(read_articles(searcher.view, hits), [0])
+    return [text[start:end] for text, start, end in places]
 
 
 def near_spellings(searcher: Searcher, phrase: str) -> tuple[str, ...]:
@@ -58,15 +73,10 @@ def near_spellings(searcher: Searcher, phrase: str) -> tuple[str, ...]:
         return ()
     guesses = {*_slips(folded), *_other_characters(searcher, folded)} - {folded}
     queries, sizes = list(map(Words, sorted(guesses))), Counter[int]()
-    found = list(searcher.search(queries, _ALL_TIME))
-    for hits in found:
+    for hits in searcher.search(queries, _ALL_TIME):
         sizes.update(hits.queries.tolist())
-    newest, written = best_hits(found, 1), []
-    for number in sorted(sizes, key=lambda n: (-sizes[n], n))[:SUGGESTIONS]:
-        articles = read_articles(searcher.view, newest[number])
-        places = Locator([queries[number]]).first_places(articles, [0])
-        written += [text[start:end] for text, start, end in places]
-    return tuple(dict.fromkeys(written))
+    best = [queries[n].text for n in sorted(sizes, key=lambda n: (-sizes[n], n))[:SUGGESTIONS]]
+    return tuple(dict.fromkeys(chain(*(as_written(searcher, one, _ALL_TIME, []) for one in best))))
 
 
 def _slips(folded: str) -> Iterator[str]:

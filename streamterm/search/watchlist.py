@@ -11,20 +11,19 @@ from streamterm.errors import BadQuery
 from streamterm.models.briefs import Watched
 from streamterm.models.explanations import History
 from streamterm.models.parts import DAY, HOUR, Span, moment
-from streamterm.models.updates import Headline
+from streamterm.models.updates import HEADLINES_SHOWN, Headline
 from streamterm.phrase_lists import PhraseLists
 from streamterm.scoring import bursts
 from streamterm.scoring.tuning import GENERAL_DOCUMENTS
-from streamterm.search.coverage import HISTORY, query_for
+from streamterm.search.coverage import HISTORY, queries_of
 from streamterm.search.matches import best_hits, read_articles
-from streamterm.search.query import EVERYTHING, Query, scoped
+from streamterm.search.query import EVERYTHING, Query, any_of, scoped
 from streamterm.search.searcher import Hits, Searcher
 from streamterm.windows.periods import baseline_of, period_before
 
 log = logging.getLogger(__name__)
 
 OUTLETS_SHOWN: Final = 5
-HEADLINES_SHOWN: Final = 3
 
 
 class Watchlist:
@@ -86,7 +85,8 @@ class Watchlist:
         """Return each line's query. A running process outlasts a slip in the file."""
         if (lines := self.searcher.view.phrase_lists) != self._lines:
             try:
-                self._queries = {names: query_for(names) for names in lines.watched()}
+                things = queries_of(lines, lines.watched())
+                self._queries = {tuple(names): any_of(names.values()) for names in things}
             except BadQuery as error:
                 if self._queries is None:
                     raise BadQuery(f"The watchlist has a bad line. {error}") from None

@@ -23,14 +23,13 @@ class Aliases:
 
     def __init__(self, groups: Sequence[Sequence[str]] = (), analyzer: Analyzer | None = None):
         self._names: dict[int, Sequence[str]] = {}
-        self._groups: dict[int, int] = {}
-        members: dict[int, str] = {}
+        members, replaced = dict[int, str](), list[int]()
         for names in groups:
             assert analyzer
             keys = analyzer.keys(names)
             *hashes, group = term_hashes([*keys, f"{keys[0]} "]).tolist()
             self._names[group] = names
-            self._groups |= dict.fromkeys(hashes, group)
+            replaced += hashes
             # A name that holds another is already in that one's counts.
             members |= {
                 term: f"{keys[0]} "
@@ -39,7 +38,7 @@ class Aliases:
             }
         self._members = np.array(sorted(members), np.uint64)
         self._keys = Strings.of([members[term] for term in sorted(members)])
-        self.replaced: Hashes = np.array(list(self._groups), np.uint64)
+        self.replaced: Hashes = np.array(replaced, np.uint64)
         """The terms that are listed only as their groups."""
 
     def added_to(self, batches: Iterable[Batch], columns: Sequence[Column]) -> Iterator[Batch]:
@@ -54,10 +53,6 @@ class Aliases:
                 counts[:, columns.index(Column.LISTED)] = counts[:, columns.index(Column.COUNT)]
             keys = self._keys[places[is_member]]
             yield Batch(keys, keys.hashes(), term_hashes(keys), counts, batch.domains[is_member])
-
-    def group_of(self, term: int) -> int:
-        """Return the hash under which a term is listed."""
-        return self._groups.get(term, term)
 
     def names(self, terms: Hashes, shown: Sequence[str]) -> list[Sequence[str]]:
         """Return each term's names, with the one to show first. Only a group has several."""

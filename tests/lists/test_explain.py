@@ -3,7 +3,9 @@ from datetime import date, timedelta
 import pytest
 
 from streamterm.lists.explain import Question, explain
-from streamterm.search.coverage import articles, coverage
+from streamterm.search.coverage import coverage, names_of
+from streamterm.search.matches import matches
+from streamterm.search.query import any_of
 from tests.memory import START, Memory
 from tests.web.site import open_monitor, publish, sample
 
@@ -117,12 +119,11 @@ def test_aliases_are_one_thing_and_days_are_the_zones(tmp_path):
     )
     assert memory.explain("port trust").documents == 3
     span = memory.view.reach(None, None)
-    found = coverage(memory.scorer.searcher, ["port trust"], span, [])
+    found = coverage(memory.scorer.searcher, "port trust", [], span, [])
+    query = any_of(names_of(memory.view, "port trust").values())
     assert found.days == {date(2024, 4, 1): 1, date(2024, 4, 2): 2}
     assert [(one.source, one.documents) for one in found.sources] == [("Tide", 2), ("Gull", 1)]
-    assert [
-        one.sentence for one in articles(memory.scorer.searcher, ["port trust"], span, [], "Tide")
-    ] == [
+    assert [one.sentence for one in matches(memory.scorer.searcher, query, span, [], "Tide")] == [
         "A vote at the Port Trust.",
         "The Harbour Board met.",
     ]

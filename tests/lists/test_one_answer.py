@@ -68,6 +68,31 @@ def test_a_hyphen_makes_no_other_term(method):
     )
 
 
+@pytest.mark.parametrize(
+    ("elsewhere", "line"),
+    [
+        ("So Dorran sang", (("Dorran", "Elvet Dorran"), 10)),
+        ("So Dorran {} sang", (("Elvet Dorran",), 5)),
+    ],
+)
+def test_a_surname_is_a_form_only_if_it_names_nobody_else(elsewhere, line):
+    texts = [f"It was Elvet Dorran who sang. {prose(n, 1)}" for n in range(5)]
+    texts += [
+        f"{elsewhere.format(word(Random(n)).title())}. {prose(9 + n, 1)}" for n in range(1, 6)
+    ]
+    top = Memory().add(*texts).top()
+    lines = [(tuple(sorted((e.term, *e.forms))), e.documents) for e in top.values()]
+    assert line in lines and sum("Dorran" in names for names, _ in lines) == ("Dorran" in line[0])
+
+
+def test_explain_knows_a_term_however_it_is_typed_and_has_its_lines_figures():
+    texts = [f"It was Zoë Dorran who sang. {prose(n, 1)}" for n in range(5)]
+    memory = Memory().add(*texts, f"So Dorran sang. {prose(9, 1)}")
+    (standing,) = memory.explain("zoe dorran").domains
+    entry = memory.top()["Zoë Dorran"]
+    assert (standing.rank, standing.documents, standing.forms) == (entry.rank, 6, ("Dorran",))
+
+
 @settings(max_examples=12)
 @given(st.integers(0, 1000), st.integers(1, 40), st.sampled_from(["blend", "flr", "ranksum"]))
 def test_a_short_list_is_the_start_of_a_long_one(seed, short, method):

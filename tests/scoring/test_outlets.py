@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from streamterm.scoring.outlets import (
-    Coverage,
     Outlets,
+    OutletUses,
     evidence,
     is_house_word,
     is_one_outlets,
@@ -20,7 +20,7 @@ def outlets_of(*sizes):
 def coverage_of(*terms):
     """Each term is given as the outlet of each document that holds it."""
     owners = np.repeat(np.arange(len(terms)), [len(term) for term in terms])
-    return Coverage.of(owners, np.concatenate(terms))
+    return OutletUses.of(owners, np.concatenate(terms))
 
 
 @pytest.mark.parametrize(

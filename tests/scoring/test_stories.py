@@ -25,7 +25,7 @@ def grouped(held, clipped=()):
         is_everyday=never,
     )
     owners, holders = np.repeat(np.arange(size), holding), np.concatenate([*held.values()])
-    mentions = Mentions(owners, holders, np.ones(len(owners), np.bool_), *[0 * owners] * 4)
+    mentions = Mentions(owners, holders, np.ones(len(owners), np.bool_), *[0 * owners] * 5)
     unnamed, titled = np.zeros(20, np.uint64), np.ones(20, np.bool_)
     documents = Documents(unnamed, np.arange(20), unnamed, unnamed, ~titled, ~titled, titled)
     found = stories.group(terms, mentions, documents, lambda term: names[term] in clipped)

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from itertools import repeat
+from itertools import product, repeat
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -17,7 +17,7 @@ from streamterm.search.query import Group, Words
 from streamterm.store.snapshot import read_blocks
 from tests.memory import Memory
 
-WORDS = ["tug", "Tugs", "TUG", "café", "cafe", "WHO", "who", "C", "C++", "4", "4.5", "45", "Ｇ"]
+WORDS = ["tug", "Tugs", "TUG", "café", "cafe", "WHO", "who", "c", "C++", "4", "4.5", "45", "ｇ"]
 CHARACTERS = [*"中华为何華国会人", "🙂"]
 GAPS = [" ", " ", "-", "", ", ", "\n"]
 PIECES = st.tuples(st.sampled_from(WORDS + CHARACTERS), st.sampled_from(GAPS)).map("".join)
@@ -35,7 +35,7 @@ def tokens(text):
     """The rules of docs/commands.md, as far as these texts need them."""
     text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text)).replace("華", "华")
     text = re.sub(r"(?<=\S)-(?=\S)", " ", text)
-    return re.findall(r"[A-Za-z]+(?:\+\+[A-Za-z]*)*|\d+(?:\.\d+)*|[^ ]", text)
+    return re.findall(r"(?a:(?:\w|(?<=[A-Za-z])\+\+|(?<=\d)\.(?=\d))+)|[^ ]", text)
 
 
 def is_form(asked, written, exact_case):
@@ -45,7 +45,17 @@ def is_form(asked, written, exact_case):
     return asked == written or {asked, written} == {"tug", "tugs"}
 
 
+def spacings(phrase):
+    """A gap between a letter and a digit may be there or not."""
+    first, *others = re.split(r"(?<=[A-Za-zéｇ])[ -]?(?=\d)|(?<=\d)[ -]?(?=[A-Za-zｇ])", phrase)
+    return [first + "".join(rest) for rest in product(*((f" {o}", o) for o in others))]
+
+
 def holds(text, words):
+    return any(holds_as_spaced(text, words._replace(text=one)) for one in spacings(words.text))
+
+
+def holds_as_spaced(text, words):
     asked, written = tokens(words.text), tokens(text)
     for start in range(len(written) - len(asked) + 1):
         if all(map(is_form, asked, written[start:], repeat(words.exact_case))):

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from streamterm import Monitor
+from streamterm import Monitor, StreamtermError
 from streamterm.search import index, shards
-from streamterm.search.index_folder import IndexFolder
+from streamterm.search.index_folder import SHARD, IndexFolder
 from streamterm.search.query import Words
 from streamterm.settings import Settings
 from tests.memory import Memory
@@ -107,6 +107,12 @@ def test_an_outdated_index_and_a_killed_writers_draft_are_replaced(memory, monke
     monkeypatch.setattr(shards, "_version", lambda: ["next"])
     assert len(memory.restarted().indexed().search("tug")) == 3
     assert written == [3] and not draft.exists()
+    # The other version may be running, so its shard goes only once it has stopped writing.
+    names = IndexFolder.of(memory.settings).names(SHARD)
+    assert len(names) == 2
+    for name in names:
+        os.utime(draft.with_name(name), (0, 0))
+    assert len(IndexFolder.of(memory.restarted().indexed().settings).names(SHARD)) == 1
 
 
 def test_another_store_at_the_same_address_is_not_answered_from_the_old_index(memory):
@@ -115,20 +121,22 @@ def test_another_store_at_the_same_address_is_not_answered_from_the_old_index(me
     for _ in range(2):
         assert (len(other.search("tug")), len(other.search("barge"))) == (0, 3)
         other.indexed()
-    assert len(IndexFolder.of(other.settings).shard_names()) == 1
+    assert len(IndexFolder.of(other.settings).names(SHARD)) == 1
 
 
 def test_a_folder_that_cannot_be_written_costs_only_time(tmp_path, caplog):
     (tmp_path / "file").touch()
     with Monitor(index_folder=tmp_path / "file") as monitor:
         monitor.add([{"domain": "d", "text": "A tug."}])
-        assert len(monitor.search("tug")) == len(monitor.search("tug")) == 1
-    assert len(caplog.records) == 1
+        assert len(monitor.search("tug")) == 1 and not caplog.records
+        for _ in range(2):
+            monitor.score(once=True)
+    assert caplog.text.count("Cannot write the text index") == 1
 
 
 def test_a_second_writer_leaves_the_work_to_the_first(memory, written):
     memory.add(*days(3)).view.refresh()
-    with IndexFolder.of(memory.settings).locked(wait=True):
+    with IndexFolder.of(memory.settings).locked():
         memory.scorer.searcher.index.catch_up()
     assert written == [] and len(memory.search("tug")) == 4
 
@@ -152,12 +160,54 @@ def test_no_file_of_any_hosts_index_has_what_was_taken_out(
     assert there.search(SECRET) == []
 
 
+def test_forget_does_not_wait_for_a_writer_and_what_that_writes_is_not_kept(tmp_path, monkeypatch):
+    write = index.write_shard
+
+    def forget_first(*arguments):
+        monkeypatch.setattr(index, "write_shard", write)
+        assert Monitor().forget(id="1") == 1
+        write(*arguments)
+
+    with Monitor() as monitor:
+        monitor.add([{"domain": "d", "text": f"A {SECRET} tug.", "id": "1"}])
+        monkeypatch.setattr(index, "write_shard", forget_first)
+        monitor.score(once=True)
+        assert not has_secret(IndexFolder.of(monitor.settings).path)
+
+
+def test_forget_fails_if_a_shard_stays_and_deletes_the_others(tmp_path, monkeypatch):
+    def delete(path, ignore_errors=False):
+        if path.name != "shard-0":
+            rmtree(path, ignore_errors)
+        elif not ignore_errors:
+            raise PermissionError(13, "Permission denied")
+
+    with Monitor() as monitor:
+        monitor.add([{"domain": "d", "text": f"A {SECRET} tug.", "id": "1"}])
+        monitor.score(once=True)
+        folder, rmtree = IndexFolder.of(monitor.settings).path, shutil.rmtree
+        (folder / "shard-0").mkdir()
+        monkeypatch.setattr(shutil, "rmtree", delete)
+        with pytest.raises(StreamtermError, match="may still hold forgotten words"):
+            monitor.forget(id="1")
+        assert not has_secret(folder) and monitor.search("tug") == []
+
+
+def test_a_feed_takes_what_it_has_expired_out_of_the_index():
+    with Monitor(retention="1ms") as monitor:
+        monitor.add([{"domain": "d", "text": f"A {SECRET} tug.", "time": "2024-05-01"}])
+        monitor.score(once=True)
+        assert has_secret(folder := IndexFolder.of(monitor.settings).path)
+        monitor.add([{"domain": "d", "text": "A barge.", "time": "2024-06-01"}])
+        assert not has_secret(folder)
+
+
 def test_expired_documents_leave_the_index(tmp_path):
     memory = (
         Memory(index_folder=tmp_path, retention="5d").add(f"A {SECRET} tug.", *days(9)).indexed()
     )
     assert len(memory.tend(now=2**33).search("tug")) == 1
-    memory.scorer.searcher.repay_scans()
+    memory.scorer.searcher.index_after_scans()
     assert not has_secret(tmp_path)
 
 
@@ -172,7 +222,7 @@ def test_a_large_feed_is_indexed_at_once(monkeypatch):
     monkeypatch.setattr(index, "SMALL_BACKLOG", 100)
     with Monitor() as monitor:
         monitor.add({"domain": "d", "text": prose(n)} for n in range(5))
-        assert IndexFolder.of(monitor.settings).shard_names()
+        assert IndexFolder.of(monitor.settings).names(SHARD)
 
 
 def test_a_redis_has_one_folder_in_the_cache_whatever_its_password(tmp_path):
@@ -188,11 +238,11 @@ def test_a_running_process_keeps_the_index_current(role):
         stop, folder = threading.Event(), IndexFolder.of(monitor.settings)
         (thread := threading.Thread(target=getattr(monitor, role), kwargs={"stop": stop})).start()
         deadline = time.monotonic() + 60
-        while not folder.shard_names() and time.monotonic() < deadline:
+        while not folder.names(SHARD) and time.monotonic() < deadline:
             time.sleep(0.05)
         stop.set()
         thread.join()
-    assert folder.shard_names()
+    assert folder.names(SHARD)
 
 
 @pytest.mark.parametrize("is_indexed", [False, True])

@@ -1,5 +1,7 @@
 """The query language, through each way of asking."""
 
+from math import prod
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -7,6 +9,7 @@ from hypothesis import strategies as st
 from streamterm import Monitor
 from streamterm.errors import BadQuery
 from streamterm.phrase_lists import read_names
+from streamterm.search.phrases import phrases_of
 from streamterm.search.query import parse
 from tests.memory import Memory
 
@@ -127,6 +130,34 @@ def test_the_command_exits_with_2_and_says_when_and_would_find_something(loaded)
         == len(loaded.json("search", "Kestrel OR 货轮", "--window", "7d"))
         > 7
     )
+
+
+@pytest.mark.parametrize(
+    ("query", "told"),
+    [
+        ("source:Fictional Courier ship", 'No document has the source "fictional courier ship"'),
+        ("ship AND domain:enrgy", 'No document has the domain "enrgy"'),
+        ("ship AND (NOT bridge)", "Write: a NOT b"),
+    ],
+)
+def test_a_piece_that_may_be_misread_is_named(loaded, query, told):
+    assert told in loaded("search", query).stderr
+
+
+def test_quotes_keep_a_names_aliases_and_an_alias_is_never_a_query(tmp_path):
+    (aliases := tmp_path / "aliases.txt").write_text("Volta | yarns OR film | 热泵 | (V")
+    (watchlist := tmp_path / "names.txt").write_text('"volta"\ncase:Yarns\ncase:yarns')
+    with Monitor(aliases=aliases, watchlist=watchlist) as monitor:
+        common = {"domain": "news", "time": "2024-05-01", "text": ""}
+        monitor.add(common | fields for fields in DOCUMENTS.values())
+        assert [watched.documents for watched in monitor.watched()] == [3, 1, 1]
+        for term in ("Volta", '"Volta"', "热泵"):
+            assert monitor.coverage(term).documents == monitor.explain(term).documents == 3
+
+
+def test_a_long_phrase_has_few_spellings():
+    (phrase,) = phrases_of(["man 1 " * 600])
+    assert sum(prod(map(len, wording.pieces)) for wording in phrase) < 20
 
 
 def test_a_watched_name_may_be_a_query(tmp_path):

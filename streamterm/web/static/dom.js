@@ -34,13 +34,18 @@ export function redraw(element, ...children) {
 export const words = (text, ...children) =>
   h("bdi", { lang: /\p{Script=Han}/u.test(text) && "zh-Hans" }, children.length ? children : text);
 
+/** `text` without accents or hyphens, and with each character in its old place. */
+const plain = (text) => text.replace(/[À-ɏḀ-ỿ]/g, (letter) => letter.normalize("NFD")[0]).replaceAll("-", " ");
+
 /** `text`, with each of `terms` in it marked. */
 export function marked(text, terms) {
   const patterns = terms
     .toSorted((a, b) => b.length - a.length)
-    .map((term) => term.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"))
-    .map((term) => term.replace(/^(?=\w)|(?<=\w)$/g, "\\b"));
-  const pieces = text.split(new RegExp(`(${patterns.join("|")})`, "i"));
+    .map((term) => plain(term).replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"))
+    .map((term) => term.replace(/^(?=\w)/, "\\b").replace(/(?<=\w)$/, "s?\\b"));
+  let end = 0;
+  const pieces = plain(text).split(new RegExp(`(${patterns.join("|") || "$^"})`, "i"))
+    .map(({ length }) => text.slice(end, (end += length)));
   return words(text, pieces.map((piece, i) => (i % 2 ? h("mark", {}, piece) : piece)));
 }
 
@@ -69,11 +74,12 @@ export const fold = (key, summary, ...content) =>
     ontoggle: ({ target }) => (target.open ? unfolded.add(key) : unfolded.delete(key)),
   }, h("summary", { "data-key": key }, h("span", {}, summary)), content);
 
+/** What the server has refused, such as a query that it cannot read, is not worth another try. */
 export const failure = (error, retry) =>
-  h("div.message", { role: "alert" },
+  h(error.status === 400 ? "div.message.refused" : "div.message", { role: "alert" },
     h("h2", {}, "This could not be loaded"),
     h("p.quiet", {}, error.message),
-    h("button.button", { onclick: retry }, "Try again"));
+    error.status !== 400 && h("button.button", { onclick: retry }, "Try again"));
 
 export const placeholder = (blocks) =>
   h("div.placeholder", { role: "progressbar", "aria-label": "Loading" },

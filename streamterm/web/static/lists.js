@@ -151,7 +151,7 @@ const spark = (list, entry) =>
 function termLink(selector, list, entry, ...content) {
   const within = list.domain === OVERALL ? null : list.domain;
   return h(selector, {
-    href: href({ term: entry.term, within, story: entry.story }),
+    href: href({ term: entry.term, forms: entry.forms.join("\n"), within, story: entry.story }),
     "data-key": `${list.kind} ${list.domain} ${entry.story ?? entry.term}`,
     "data-term-link": "",
   }, content);

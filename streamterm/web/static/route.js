@@ -1,10 +1,11 @@
 // What is on show lives in the address, so that Back, reloading and sharing a link all work.
 
-const NO_PANEL = { term: null, within: null, story: null, range: null };
+const NO_PANEL = { term: null, forms: null, within: null, story: null, range: null };
 
 /**
  * `view`, `domain`, `day` and a brief's `period` are the screen. `term` is the open panel, with the
- * domain that it is `within`, the id of its `story`, and the `range` of its history.
+ * other `forms` of its line, one a line, the domain that it is `within`, the id of its `story`, and
+ * the `range` of its history.
  */
 export function route() {
   const given = new URLSearchParams(location.hash.slice(1));
@@ -17,6 +18,7 @@ export function route() {
     day: isDay ? read("day") : null,
     period: oneOf("period", "7d"),
     term: read("term")?.trim() || null,
+    forms: read("forms"),
     within: read("within"),
     story: read("story"),
     range: oneOf("range", "24h", "7d", "30d", "all"),

@@ -75,9 +75,8 @@ export async function showTerm(lists, status) {
   }
   showStory(lists);
   // A line of a list counts its other forms too, so its panel does.
-  const lines = lists.filter((list) => !within || list.domain === within).flatMap((list) => list.terms);
-  const forms = lines.find((line) => line.term === term && line.forms.length)?.forms;
-  await attempt(coverageSlot, () => loadCoverage(range, forms, signal, attempt));
+  await attempt(coverageSlot, () => loadCoverage(range, route().forms?.split("\n"), signal, attempt));
+  if (coverageSlot.querySelector(".refused")) return;
   if (!signal.aborted && !listsSlot.querySelector("dl")) await attempt(listsSlot, () => loadStandings(false));
 }
 
@@ -167,6 +166,7 @@ function standing(found, isOpen) {
       h("span", {}, number(found.count))),
     definitions([
       found.why && ["Not listed", words(found.why)],
+      found.forms.length > 0 && ["Counted with", words(found.forms.join(", "))],
       found.copies > 0 && ["Copies", `${number(found.copies)} more, not counted`],
       ["Blend", [h("b", {}, rounded(found.blend)), h("p.quiet", {}, scores(found.factors))]],
       found.rank_sum !== null && ["Rank sum", [

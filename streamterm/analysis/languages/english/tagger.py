@@ -210,6 +210,8 @@ def forms_of(word: str, inflected: bool) -> tuple[tuple[str, ...], bool]:
     )
     described = describe(word if is_acronym else word.title() if is_name else lower)
     base = (described.lemma if inflected else described.key.rstrip()) or word.lower()
+    if base == lower:  # a key leaves some plurals as they are
+        base = next((one for one in (_lemma(lower), lower[:-1]) if _is_plural(lower, one)), base)
     if is_acronym and (base.isupper() or word.endswith("s")):
         return (base.lower(), f"{base.lower()}s"), base.isupper()
     if is_acronym:
@@ -224,12 +226,22 @@ def forms_of(word: str, inflected: bool) -> tuple[tuple[str, ...], bool]:
         guess
         for guess in guesses
         if base in (describe(guess).key[:-1], describe(guess).lemma * inflected)
+        or _is_plural(guess, base)
     }
     # No lexicon has the plural of a new name, but "news" is not that of "new".
     is_taken = f"{base}s" in _lexicon() or f"{base}s".capitalize() in _lexicon()
     if not is_taken and described.traits & Trait.CONTENT and not base.endswith("s"):
         forms.add(f"{base}s")
     return tuple(sorted({word.lower(), base, *forms})), False
+
+
+def _is_plural(word: str, base: str) -> bool:
+    """Say whether a word in lower case is `base` with an ending in s, as "news" is not "new"."""
+    tags, base_tags = ({_lexicon().get(w), _lexicon().get(w.title())} for w in (word, base))
+    is_marked = word.endswith("s") and not tags.isdisjoint({"NNS", "NNPS", "VBZ"})
+    if not (is_marked and any(base_tags) and _lexicon().get(base, "N")[0] in "NV"):
+        return False
+    return word[:-1].startswith(base[:-1]) and _lemma(word) in (base, f"{base}s") and word != base
 
 
 def _is_acronym(token: str) -> bool:
