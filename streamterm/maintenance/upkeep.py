@@ -14,6 +14,7 @@ from streamterm.models.parts import COUNTERS, DAY, HOUR, UNDATED, Part, Span, St
 from streamterm.store.leases import Lease
 from streamterm.store.protocol import NO_BLOBS, Change
 from streamterm.store.snapshot import Outdated, Snapshot
+from streamterm.windows.scratch import return_free_memory
 from streamterm.windows.segment_reader import SegmentReader
 
 log = logging.getLogger(__name__)
@@ -118,6 +119,7 @@ class Upkeep:
         ):
             log.debug("Summarising %d parts of day %d.", len(parts), day)
             new = summarise(self._reader, parts, self._progress)
+            return_free_memory()
             advanced = [(_advanced(part, is_closed), NO_BLOBS) for part in parts]
             self._commit(Change(self._epoch, [new, *advanced], [*parts, *filter(None, [summary])]))
         elif is_closed and (due := [part for part in parts if part.state == State.SUMMARISED]):

@@ -25,6 +25,7 @@ from streamterm.search.index_folder import COMPLETE, DRAFT, EPOCH, SHARD, IndexF
 from streamterm.search.shards import OtherVersion, Shard, write_shard
 from streamterm.store.document_blobs import Block
 from streamterm.store.snapshot import Outdated, read_blocks, tag_of
+from streamterm.windows.scratch import return_free_memory
 from streamterm.windows.view import View
 
 logger = logging.getLogger(__name__)
@@ -71,11 +72,12 @@ class TextIndex:
         self._unreadable: list[str] = []
         self._surveyed: tuple[str, Survey] | None = None
         self._foreign: list[str] = []
-        self._verifies = False
+        self._opened_at, self._verifies = -1, False
 
     def survey(self) -> Survey:
         """Return what answers for the view's revision: some shards, and parts to scan."""
-        self._open_shards()
+        if self._opened_at != self._view.refreshes:  # a scoring may ask thousands of times
+            self._open_shards()
         state = xxh3_64_hexdigest(
             " ".join([self._view.revision, *self._open]).encode(errors="replace")
         )
@@ -130,6 +132,7 @@ class TextIndex:
                 if not least and self._view.store.head().epoch == self._view.epoch:
                     cause = getattr(error, "strerror", "Check that the disk has room")
                     _warn_once(f"Cannot write the text index in {folder.path}. {cause}.")
+            return_free_memory()
             characters = characters - written if written and not (stop and stop.is_set()) else 0
 
     def keep_current(self, stop: threading.Event) -> None:
@@ -166,6 +169,7 @@ class TextIndex:
         # After a correction, a bucket that seems only to have grown may have lost documents too.
         names = [shard.name for shard in (survey.changed if is_corrected else survey.obsolete)]
         folder.delete([*self._unreadable, *names, *(self._foreign if is_corrected else ())])
+        self._open_shards()
         folder.put_note(EPOCH, "removing" if view.rules.removal else view.epoch or "")
 
     def _write(self, folder: IndexFolder, characters: float) -> int:
@@ -175,6 +179,7 @@ class TextIndex:
         if (survey := self.survey()).characters_behind < SHARD_CHARACTERS // 4:
             small = _mergeable(list(survey.shards))
             folder.delete(shard.name for shard in small)
+            self._open_shards()
             characters, survey = characters + sum(s.characters for s in small), self.survey()
         indexed = {
             digest
@@ -202,9 +207,11 @@ class TextIndex:
                 if view.rules.removal or view.store.head().epoch != view.epoch:
                     raise Outdated
                 write_shard(path, documents, tags)
+            self._open_shards()
         return size
 
     def _open_shards(self) -> None:
+        self._opened_at = self._view.refreshes
         if self._folder is None:
             return
         known, self._open, self._unreadable, self._foreign = self._open, {}, [], []

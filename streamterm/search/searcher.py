@@ -1,6 +1,7 @@
 """Answers which documents match some queries, from the index where it can and else by a scan."""
 
 import os
+from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -33,6 +34,7 @@ _FEW_PHRASES: Final = 200
 _THREADS: Final = min(4, os.cpu_count() or 1)
 _CHARACTERS_AT_ONCE: Final = 400_000
 _PLANS_KEPT: Final = 8
+_CACHED_COUNTS: Final = 400_000
 _CACHED_BYTES, _ENTRY_BYTES = 40 * MB, 4000
 
 
@@ -87,6 +89,7 @@ class Searcher:
         self.view, self.index = view, TextIndex(view)
         self._scanned, self._plan_of = 0, lru_cache(_PLANS_KEPT)(Plan)
         self._found: LRUCache[Hashable, Found] = LRUCache(_CACHED_BYTES, _size_of)
+        self._counts: LRUCache[Hashable, dict[Query, list[int]]] = LRUCache(_CACHED_COUNTS, len)
 
     def search(
         self,
@@ -104,24 +107,38 @@ class Searcher:
         `excerpts`, the openings that are left of migrated documents are searched too.
         """
         plan, domains = self._plan_of(tuple(queries)), tuple(domains)
-        steps = self._steps(plan, span, domains, excerpts) if queries else []
+        steps = self._steps(len(queries), span, domains, excerpts)
         steps.sort(key=lambda step: step.first if oldest_first else -step.last)
         horizons = [step.first if oldest_first else step.last for step in steps[1:]]
         horizons.append(inf if oldest_first else -inf)
-        found = self._take(steps, plan, domains)
-        for step, horizon, (table, numbers, rows) in zip(steps, horizons, found, strict=False):
-            kept = slice(None) if step.usable is None else step.usable[rows]
-            if len(rows := rows[kept]):
-                yield Hits.of(Found(table, numbers[kept], rows), horizon, span, domains, once)
+        for horizon, found in zip(horizons, self._take(steps, plan, domains), strict=False):
+            if len(found.rows):
+                yield Hits.of(found, horizon, span, domains, once)
 
-    def count(
-        self, queries: Sequence[Query], span: Span, domains: Sequence[str] = ()
-    ) -> tuple[Ints, Ints]:
-        """Return each query's documents that are no copies, and its copies."""
-        counts = np.zeros(2 * len(queries), np.int64)
-        for hits in self.search(queries, span, domains):
-            counts += np.bincount(2 * hits.queries + hits.is_copy, minlength=len(counts))
-        return counts[::2], counts[1::2]
+    def count(self, queries: Sequence[Query], span: Span, domains: Sequence[str] = ()) -> Ints:
+        """Return each query's documents that are no copies, and below those its copies.
+
+        One scoring asks nearly what the last did, so each step is asked only its new queries.
+        """
+        domains, known = tuple(domains), {}
+        asking: dict[tuple[Query, ...], dict[Hashable, _Step]] = defaultdict(dict)
+        for step in self._steps(len(queries), span, domains):
+            clipped = max(span.start, step.first), min(span.end, step.last + 1), span.undated
+            usable = None if step.usable is None else hash(step.usable.tobytes())
+            key: Hashable = step.name, usable, clipped, domains
+            known[key] = self._counts.get(key, {})
+            if new := tuple(query for query in queries if query not in known[key]):
+                asking[new][key] = step
+        for new, steps in asking.items():
+            taken = self._take(list(steps.values()), Plan(new), domains)
+            for key, found in zip(steps, taken, strict=True):
+                hits = Hits.of(found, 0, span, domains, once=True)
+                cells = np.bincount(2 * hits.queries + hits.is_copy, minlength=2 * len(new))
+                pairs = known[key] | dict(zip(new, cells.reshape(-1, 2).tolist(), strict=True))
+                known[key] = self._counts[key] = {query: pairs[query] for query in queries}
+        by_step = [[counts[query] for query in queries] for counts in known.values()]
+        totals: Ints = np.array(by_step, np.int64).reshape(len(known), len(queries), 2).sum(axis=0)
+        return totals.T
 
     def index_after_scans(self) -> None:
         """Index a little of what has been scanned, so that commands alone come to have an index."""
@@ -129,7 +146,12 @@ class Searcher:
         if scanned or self.index.survey().obsolete:
             self.index.catch_up(INDEXED_SHARE * scanned + _LEAST_INDEXED, least=SMALL_BACKLOG)
 
-    def _steps(self, plan: Plan, span: Span, domains: Sequence[str], excerpts: bool) -> list[_Step]:
+    def _steps(
+        self, queries: int, span: Span, domains: Sequence[str], excerpts: bool = False
+    ) -> list[_Step]:
+        """Return what to look in or scan for that number of queries."""
+        if not queries:
+            return []
         shards, backlog, *_ = self.index.survey()
         steps = [
             _Step(shard.first, shard.last, shard, usable)
@@ -137,9 +159,9 @@ class Searcher:
             if (shard.first < span.end and span.start <= shard.last)
             or (span.undated and shard.first <= UNDATED <= shard.last)
         ]
-        if len(plan.phrases) > _FEW_PHRASES:  # a scan finds them all at once, and may be quicker
+        if queries > _FEW_PHRASES:  # a scan finds them all at once, and may be quicker
             parts = [part for part in self.view.snapshot.within(span, domains) if part.stored]
-            looking_up = _PHRASE_CHARACTERS * len(plan.phrases) * len(steps)
+            looking_up = _PHRASE_CHARACTERS * queries * len(steps)
             if sum(part.characters for part in parts) < min(looking_up, SHARD_CHARACTERS):
                 steps, backlog = [], parts
         backlog = [
@@ -163,7 +185,7 @@ class Searcher:
                 for step, found in zip(steps, known, strict=True)
                 if found is None and isinstance(step.source, Shard)
             }
-            for (_, _, source, _), key, found in zip(steps, keys, known, strict=True):
+            for (_, _, source, usable), key, found in zip(steps, keys, known, strict=True):
                 if isinstance(source, Shard):
                     found = found or looked_up.pop(source).result()
                 elif found is None:
@@ -171,7 +193,8 @@ class Searcher:
                     found = plan.scan(list(read_texts(self.view.store, source)))
                 with suppress(ValueError):  # it is larger than the whole cache
                     self._found[key] = found
-                yield found
+                kept = slice(None) if usable is None else usable[found.rows]
+                yield Found(found.table, found.queries[kept], found.rows[kept])
         finally:
             threads.shutdown(cancel_futures=True)
 

@@ -7,8 +7,6 @@ from itertools import chain
 from string import ascii_lowercase
 from typing import Final, NamedTuple
 
-import numpy as np
-
 from streamterm.models.parts import Span
 from streamterm.search.folding import LETTER, fold_texts, kind_of, spell
 from streamterm.search.matches import Locator, best_hits, read_articles
@@ -36,7 +34,7 @@ def hint(searcher: Searcher, query: Query, span: Span, domains: Sequence[str]) -
         return _with_all_words(searcher, text, span, domains)
     suspects = [one for one in leaves(query) if isinstance(one, Field) or one.text[:4] == "NOT "]
     for suspect, documents in zip(
-        suspects, np.add(*searcher.count(suspects, _ALL_TIME)), strict=True
+        suspects, searcher.count(suspects, _ALL_TIME).sum(axis=0), strict=True
     ):
         if not documents and isinstance(suspect, Field):
             rule = "Give its whole name, and join it to a phrase with AND."
@@ -51,7 +49,7 @@ def _with_all_words(
 ) -> Hint | None:
     words = [w for w in dict.fromkeys(phrase.replace('"', " ").split()) if re.search(r"\w", w)]
     queries = [Group("AND", tuple(map(Words, words)))] if len(words) > 1 else []
-    if not (documents := int(np.sum(searcher.count(queries, span, domains)))):
+    if not (documents := int(searcher.count(queries, span, domains).sum())):
         return None
     joined = " AND ".join(word if _BARE_WORD(word) else f'"{word}"' for word in words)
     hold = "1 holds" if documents == 1 else f"{documents:,} hold"

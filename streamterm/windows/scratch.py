@@ -3,12 +3,13 @@
 The files have no names, so not even a kill leaves them behind.
 """
 
+import ctypes
 import mmap
 import sqlite3
 import tempfile
 from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import IO, Any, Final
 
 import numpy as np
@@ -20,6 +21,12 @@ from streamterm.models.strings import with_room
 
 MEMORY_BYTES: Final = 8 * MB
 """An arena that is no larger than this needs no file."""
+
+
+def return_free_memory() -> None:
+    """Have glibc give back what large arrays have left free, which it would keep for each thread."""
+    with suppress(AttributeError, OSError, TypeError):  # other systems have no such call
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 class Arena:

@@ -31,7 +31,7 @@ class View:
         self.store, self.settings = store, settings
         self.revision, self.rules, self.phrase_lists = "unread", Rules(), PhraseLists()
         self.epoch: str | None = None
-        self.is_behind = False
+        self.refreshes, self.is_behind = 0, False
         """Whether it leaves out some parts that the store has."""
         self._snapshot: Snapshot | None = None
         self._expired_until: int | None = None
@@ -41,6 +41,7 @@ class View:
     def refresh(self) -> None:
         """Catch up with the store and the user's files."""
         head, self.phrase_lists = self.store.head(), self._read_phrase_lists()
+        self.refreshes += 1
         if head.epoch != self.epoch:
             self.epoch, self.rules = self.store.rules()
         if head.revision != self.revision:
