@@ -48,11 +48,6 @@ class Column(IntEnum):
     RN = 13
     """The bigrams that have the word on their left."""
 
-    @property
-    def label(self) -> str:
-        """Return the column's name in a blob or a frame."""
-        return self.name.lower()
-
 
 COUNTED: Final = Column.WORD_DOCUMENTS + 1
 """So many columns are counted from text. The others follow from BIGRAMS."""
