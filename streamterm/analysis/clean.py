@@ -1,11 +1,13 @@
-"""Text as it is counted: one way of writing each character, and no boilerplate."""
+"""Cleans text for counting: one way of writing each character, and no links or boilerplate.
+
+A publisher's own lines are not known here. `dedup.lines` learns those from the stream.
+"""
 
 import re
 import unicodedata
 from typing import Final
 
-from streamterm.analysis.boilerplate import strip_addresses, strip_boilerplate
-from streamterm.analysis.languages import PLAIN_CHARACTERS
+from streamterm.analysis.languages import PLAIN_CHARACTERS, used_in
 from streamterm.analysis.posts import strip_codes, without_signs
 
 # Normalising only these runs is many times faster than normalising Chinese text whole. And `re`
@@ -20,6 +22,19 @@ _REPLACEMENTS: Final = str.maketrans(
         "\t": " | ",
     }
 )
+# Every repeat is bounded, and most rules start with a literal, which `re` finds quickly.
+_ANY_LANGUAGE: Final = [
+    re.compile(pattern)
+    for pattern in (
+        r"https?://[!-~]+",
+        r"www\.[!-~]+",
+        r"&(?:nbsp|amp|quot|[lg]t|[lr][sd]quo|[mn]dash|\#\d{2,5});?",
+    )
+]
+_ADDRESS: Final = re.compile(
+    r"(?<![\w.+-])[\w.+-]{1,64}+(?:@[\w.-]+|(?:(?<=\.(?:com|org|net))|(?<=\.(?:cn|co|ly|be|me)))/[!-~]*)",
+    re.ASCII,
+)
 
 
 def clean(title: str, text: str) -> tuple[str, str]:
@@ -27,7 +42,7 @@ def clean(title: str, text: str) -> tuple[str, str]:
     title = " ".join(_words_only(title).split())
     if not text:
         return title, ""
-    text = strip_boilerplate(_words_only(text))
+    text = _strip_boilerplate(_words_only(text))
     if title:
         text = f"\n{text}\n".replace(f"\n{title}\n", "\n", 1)
     return title, text
@@ -53,3 +68,19 @@ def _words_only(text: str) -> str:
 def _normalize_run(match: re.Match[str]) -> str:
     run = unicodedata.normalize("NFKC", match[0].translate(_REPLACEMENTS))
     return "".join(c for c in run if c == "\n" or unicodedata.category(c) not in ("Cf", "Cc", "Cs"))
+
+
+def strip_addresses(text: str) -> str:
+    """Return normalised text without its links, mail addresses and leftover HTML entities."""
+    if "/" in text or "@" in text or "&" in text or "www." in text:
+        for rule in _ANY_LANGUAGE:
+            text = rule.sub(" | ", text)
+    return _ADDRESS.sub(" | ", text) if "@" in text or "/" in text else text
+
+
+def _strip_boilerplate(text: str) -> str:
+    """Return normalised text without its credits, datelines and notices."""
+    text = f"\n{text}\n"
+    for language in used_in(text):
+        text = language.strip_boilerplate(text)
+    return text

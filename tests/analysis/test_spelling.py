@@ -6,8 +6,7 @@ import pytest
 
 from streamterm.analysis import languages, naming
 from streamterm.analysis.analyzer import Analyzer
-from streamterm.analysis.boilerplate import strip_addresses
-from streamterm.analysis.clean import as_phrase, clean, normalize
+from streamterm.analysis.clean import as_phrase, clean, normalize, strip_addresses
 from streamterm.analysis.languages import fold
 from streamterm.analysis.variants import abbreviates
 
