@@ -1,1 +1,1 @@
-"""QueryQueue a document into its counts. It reads no clock and talks to no server."""
+"""Turns a document into its counts. It reads no clock and talks to no server."""

@@ -9,11 +9,8 @@ import numpy as np
 
 from streamterm.analysis import candidates, languages
 from streamterm.analysis.clean import as_phrase, normalize
-from streamterm.analysis.dictionary import Dictionary
-from streamterm.analysis.spans import Spans, union
 from streamterm.analysis.tokenizer import Tokenizer
-from streamterm.analysis.tokens import Tokens
-from streamterm.analysis.words import Tag, Trait
+from streamterm.analysis.tokens import Spans, Tag, Tokens, Trait, union
 from streamterm.models.counters import (
     COUNTED,
     DETAIL,
@@ -66,7 +63,7 @@ class Analyzer:
         self._tokenizer = Tokenizer(
             languages.segmenter(analysis, tagger, map(normalize, dictionary))
         )
-        self._dictionary = Dictionary(self.keys(dictionary))
+        self._dictionary = candidates.Dictionary(self.keys(dictionary))
 
     def tokenize(self, phrases: Sequence[str]) -> tuple[Tokens, Spans]:
         """Return the tokens of normalised phrases, and the span of each phrase."""

@@ -1,23 +1,23 @@
-"""Which runs of tokens may be terms."""
+"""Finds the runs of tokens that may be terms: by grammar, by marks, or in the user's dictionary."""
 
 import re
-from collections.abc import Iterator
-from itertools import chain
+from collections.abc import Iterable, Iterator
+from itertools import accumulate, chain
 from typing import Final
 
 import numpy as np
 
 from streamterm.analysis.languages import LANGUAGES
+from streamterm.analysis.languages.chinese.edges import splits_words
 from streamterm.analysis.posts import find_tags
-from streamterm.analysis.spans import Spans, union
-from streamterm.analysis.tokens import Tokens
-from streamterm.analysis.words import Tag, Trait
+from streamterm.analysis.tokens import Spans, Tag, Tokens, Trait, union
 from streamterm.models.strings import Mask, offsets, ranges, text_of
 
 MAX_TERM_TOKENS: Final = 16
 MAX_LOOSE_TOKENS: Final = 4
 MAX_LOOSE_CHARACTERS: Final = 10
 MAX_NEW_WORD_CHARACTERS: Final = 5
+MAX_LISTED_TOKENS: Final = 255
 
 _NOMINAL: Final = Tag.NOUN + Tag.ADJECTIVE + Tag.DISTINGUISHER + Tag.MODIFIER
 
@@ -151,3 +151,28 @@ def _short(spans: Spans) -> Spans:
 def _sensible(tokens: Tokens, spans: Spans) -> Spans:
     says_something = (spans.ends - spans.starts > 1) | tokens.has(Trait.CONTENT)[spans.starts]
     return spans.where(says_something & (tokens.characters(*spans) > 1))
+
+
+class Dictionary:
+    """Holds the keys of the user's phrases, so that they can be found among tokens."""
+
+    def __init__(self, keys: Iterable[str]) -> None:
+        self._keys = frozenset(keys)
+        # By character, since the segmenter may cut a phrase otherwise in each sentence.
+        self._prefixes = frozenset(prefix for key in self._keys for prefix in accumulate(key + " "))
+
+    def find(self, tokens: Tokens) -> Spans:
+        """Return every run of tokens that is one of the user's phrases."""
+        found = []
+        keys = tokens.folded.tolist() if self._keys else []
+        for start in [place for place, key in enumerate(keys) if key in self._prefixes]:
+            phrase = ""
+            for end in range(start + 1, min(len(keys), start + MAX_LISTED_TOKENS) + 1):
+                phrase += keys[end - 1]
+                if phrase not in self._prefixes:
+                    break
+                if keys[start] and keys[end - 1] and phrase.removesuffix(" ") in self._keys:
+                    found.append((start, end))
+        spans = Spans(*np.array(found, np.int64).reshape(-1, 2).T)
+        starts, ends = tokens.folded.starts[spans.starts], tokens.folded.ends[spans.ends - 1]
+        return spans.where(~splits_words(tokens.folded.characters, starts, ends))

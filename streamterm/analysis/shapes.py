@@ -11,7 +11,7 @@ from streamterm.analysis import languages
 from streamterm.analysis.analyzer import Analyzer
 from streamterm.analysis.numbering import Numbering
 from streamterm.analysis.rows import term_hashes
-from streamterm.analysis.words import Tag, Trait
+from streamterm.analysis.tokens import Tag, Trait
 from streamterm.models.strings import Ints, Strings, offsets, ranges
 from streamterm.scoring.tuning import ASSOCIATION
 

@@ -10,8 +10,7 @@ from streamterm.analysis.languages import LANGUAGES
 from streamterm.analysis.languages.interface import Segmenter
 from streamterm.analysis.numbering import Numbering
 from streamterm.analysis.posts import close_topics
-from streamterm.analysis.tokens import Tokens
-from streamterm.analysis.words import Trait
+from streamterm.analysis.tokens import Tokens, Trait
 from streamterm.models.strings import Ints, Pool, Strings, code_points, offsets, ranges, with_room
 
 MAX_REMEMBERED_TOKENS: Final = 500_000

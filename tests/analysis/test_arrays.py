@@ -3,7 +3,7 @@
 import numpy as np
 
 from streamterm.analysis.shapes import containment
-from streamterm.analysis.spans import Spans, union
+from streamterm.analysis.tokens import Spans, union
 from streamterm.models.strings import Strings
 
 

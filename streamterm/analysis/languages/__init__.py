@@ -19,7 +19,7 @@ from streamterm.analysis.languages.english import ENGLISH
 from streamterm.analysis.languages.english import tagger as english
 from streamterm.analysis.languages.frequencies import frequency_table
 from streamterm.analysis.languages.interface import Language, Segmenter
-from streamterm.analysis.words import Word
+from streamterm.analysis.tokens import Word
 from streamterm.models.strings import (
     Floats,
     Ints,

@@ -6,9 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamterm.analysis.spans import Spans
-from streamterm.analysis.tokens import Tokens
-from streamterm.analysis.words import Word
+from streamterm.analysis.tokens import Spans, Tokens, Word
 from streamterm.models.strings import Ints, Mask, offsets
 
 

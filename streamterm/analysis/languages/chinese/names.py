@@ -8,9 +8,7 @@ import numpy as np
 
 from streamterm.analysis.languages.chinese.script import HAN
 from streamterm.analysis.languages.chinese.tagger import NAME_TAGS
-from streamterm.analysis.spans import Spans
-from streamterm.analysis.tokens import Tokens, ahead
-from streamterm.analysis.words import Tag, Trait
+from streamterm.analysis.tokens import Spans, Tag, Tokens, Trait, ahead
 
 _RUN: Final = re.compile(f"[{HAN}]{{2,}}")
 _ATTRIBUTION: Final = re.compile(

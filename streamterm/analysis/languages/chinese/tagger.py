@@ -16,7 +16,7 @@ from streamterm.analysis.languages.chinese.stop_words import (
     STOP_WORDS,
 )
 from streamterm.analysis.languages.interface import Segmenter, beginnings
-from streamterm.analysis.words import Tag, Trait, Word
+from streamterm.analysis.tokens import Tag, Trait, Word
 from streamterm.errors import StreamtermError
 from streamterm.models.strings import Ints, Mask, text_of
 from streamterm.settings import Analysis, Tagger

@@ -7,9 +7,7 @@ from typing import Final
 import numpy as np
 
 from streamterm.analysis.languages.english.stop_words import STOP_WORDS
-from streamterm.analysis.spans import Spans
-from streamterm.analysis.tokens import Tokens, ahead
-from streamterm.analysis.words import Tag, Trait
+from streamterm.analysis.tokens import Spans, Tag, Tokens, Trait, ahead
 from streamterm.models.strings import Mask
 
 MAX_NAME_TOKENS: Final = 6

@@ -17,7 +17,7 @@ from streamterm.analysis.languages.english.stop_words import (
 )
 from streamterm.analysis.languages.frequencies import package_file
 from streamterm.analysis.languages.interface import beginnings
-from streamterm.analysis.words import Tag, Trait, Word, among
+from streamterm.analysis.tokens import Tag, Trait, Word, among
 from streamterm.models.strings import Ints, Mask, text_of
 
 MAX_WORD_LENGTH: Final = 40
