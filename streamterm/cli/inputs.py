@@ -3,7 +3,7 @@
 import atexit
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from datetime import date
 from io import TextIOWrapper
 from typing import TYPE_CHECKING, Literal, Self
@@ -46,9 +46,7 @@ class Inputs:
 
     def __enter__(self) -> Self:
         if self._shows_bar and "-" not in self._locations:
-            from streamterm.cli.progress import reading_bar
-
-            self._advance = self._exits.enter_context(reading_bar(self._locations))
+            self._advance = self._exits.enter_context(_reading_bar(self._locations))
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -108,3 +106,20 @@ class Inputs:
             raise StreamtermError("Every record was rejected, for the reasons above.")
         if self.rejected and strict:
             raise StreamtermError(f"{plural(self.rejected, 'record')} rejected, under --strict.")
+
+
+@contextmanager
+def _reading_bar(locations: Sequence[str]) -> Iterator[Callable[[int], None]]:
+    """Show a bar on standard error, and yield a function to call with each number of bytes read."""
+    from rich.console import Console
+    from rich.progress import BarColumn, DownloadColumn, Progress, TimeElapsedColumn
+
+    from streamterm.sources import size
+
+    sizes = [size(location) for location in locations]
+    total = None if None in sizes else sum(filter(None, sizes))
+    columns = "{task.description}", BarColumn(), DownloadColumn(), TimeElapsedColumn()
+    console = Console(stderr=True)
+    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("Reading", total=total)
+        yield lambda read: bar.advance(task, read)

@@ -20,8 +20,7 @@ from streamterm.counting.building import in_batches, rebuilt
 from streamterm.counting.marks import FORGOTTEN, is_marked
 from streamterm.counting.rejections import clear_rejections
 from streamterm.errors import Unavailable
-from streamterm.maintenance.orphans import find_orphans
-from streamterm.maintenance.replay import Replay
+from streamterm.maintenance.replay import Replay, find_orphans
 from streamterm.models.documents import is_from
 from streamterm.models.parts import Part
 from streamterm.models.rules import Removal, Rules

@@ -1,5 +1,6 @@
-"""The JSON API. Published lists are read at once; all else waits its turn."""
+"""Answers the JSON API. Published lists are read at once, and all else waits its turn."""
 
+import asyncio
 from collections.abc import Callable
 from functools import partial
 from itertools import islice
@@ -20,15 +21,39 @@ from streamterm.web import queries
 from streamterm.web.board import Board, Kind
 from streamterm.web.guards import refusal
 from streamterm.web.queries import Parameters
-from streamterm.web.queueing import QueryQueue
 
+T = TypeVar("T")
 Q = TypeVar("Q", bound=Parameters)
 
+LONGEST_QUEUE: Final = 16
 _FILES: Final = {
     "html": ("html", "text/html"),
     "markdown": ("md", "text/markdown"),
     "csv": ("csv", "text/csv"),
 }
+
+
+class QueryQueue:
+    """Queries run one at a time. Those that wait hold no thread, and can still be dropped."""
+
+    def __init__(self) -> None:
+        self._turn = asyncio.Lock()
+        self._queued = 0
+
+    async def take(self, request: Request, compute: Callable[[], T]) -> T:
+        """Wait for a turn, and return what `compute` does. Refuse if the queue is full."""
+        if self._queued >= LONGEST_QUEUE:
+            message = "Too many queries are waiting. Try again in a moment."
+            raise HTTPException(429, message, {"Retry-After": "2"})
+        self._queued += 1
+        try:
+            async with self._turn:
+                # Stepping quickly through days abandons a query for each.
+                if await request.is_disconnected():
+                    raise HTTPException(408, "The caller left.")
+                return await run_in_threadpool(compute)
+        finally:
+            self._queued -= 1
 
 
 def json_api(monitor: Monitor) -> Starlette:

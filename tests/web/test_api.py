@@ -6,7 +6,7 @@ import pytest
 
 from streamterm import Monitor, Unavailable
 from streamterm.web.board import Board
-from streamterm.web.queueing import LONGEST_QUEUE
+from streamterm.web.routes import LONGEST_QUEUE
 from tests.web.site import publish, sample, serving
 
 
