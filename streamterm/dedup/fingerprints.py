@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeAlias
 
-from streamterm.store.document_blobs import Entry
+from streamterm.store.document_blobs import LedgerEntry
 
 Lookup: TypeAlias = Callable[[Sequence[bytes]], dict[bytes, bytes]]
 
@@ -27,7 +27,7 @@ class Fingerprints:
             self.known.update(stored)
             self.relied_on += stored
 
-    def match(self, key: bytes, entry: Entry) -> bytes | None:
+    def match(self, key: bytes, entry: LedgerEntry) -> bytes | None:
         """Return the key's value, if it has one, and note in the entry that it was there."""
         value = self.known.get(key)
         if value is not None and key not in entry.matched:

@@ -12,7 +12,7 @@ from streamterm.analysis.clean import clean
 from streamterm.analysis.languages import sentence_ends
 from streamterm.dedup.fingerprints import Fingerprints
 from streamterm.models.documents import Document
-from streamterm.store.document_blobs import Entry, StoredDocument
+from streamterm.store.document_blobs import LedgerEntry, StoredDocument
 
 LINES_AT_EACH_END: Final = 32
 """Only so many of a document's lines are remembered."""
@@ -52,7 +52,7 @@ def line_keys(document: Document, domain: str, title: str, lines: list[str]) -> 
     return {line: xxh3_64_digest((scope + _timeless(line)).encode()) for line in endings + ends}
 
 
-def claim_lines(keys: Iterable[bytes], entry: Entry, fingerprints: Fingerprints) -> None:
+def claim_lines(keys: Iterable[bytes], entry: LedgerEntry, fingerprints: Fingerprints) -> None:
     """Claim the lines that are new, and note the others as matched."""
     entry.matched.extend(fingerprints.claim_all(dict.fromkeys(keys), entry.claimed))
 

@@ -13,7 +13,7 @@ from streamterm.dedup.fingerprints import Fingerprints
 from streamterm.dedup.identity import Identity
 from streamterm.errors import Damaged
 from streamterm.models.parts import LEDGER, Part, State
-from streamterm.store.document_blobs import Entry, Role, StoredDocument, decode_ledger
+from streamterm.store.document_blobs import LedgerEntry, Role, StoredDocument, decode_ledger
 from streamterm.store.protocol import Store
 from streamterm.store.snapshot import (
     read_blobs,
@@ -108,7 +108,7 @@ class Replay:
         return turned
 
 
-def _sets(entry: Entry) -> tuple[object, ...]:
+def _sets(entry: LedgerEntry) -> tuple[object, ...]:
     return set(entry.owned), set(entry.matched), entry.original
 
 

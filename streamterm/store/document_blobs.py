@@ -27,7 +27,7 @@ class Role(IntFlag):
     """This very document was already stored under another of its domains."""
 
 
-class Entry(NamedTuple):
+class LedgerEntry(NamedTuple):
     """A document's line in the ledger."""
 
     arrival: int
@@ -56,7 +56,7 @@ class StoredDocument:
     time: int
     """When it counts, in seconds since the epoch, or UNDATED."""
     role: int = 0
-    entry: Entry = field(default_factory=lambda: Entry(0, [], [], [], b""))
+    entry: LedgerEntry = field(default_factory=lambda: LedgerEntry(0, [], [], [], b""))
 
     @property
     def is_copy(self) -> bool:
@@ -154,17 +154,19 @@ def decode_documents(blob: bytes) -> Block:
     )
 
 
-def encode_ledger(entries: Sequence[Entry]) -> bytes:
+def encode_ledger(entries: Sequence[LedgerEntry]) -> bytes:
     """Return the blob of a part's ledger."""
     return seal(entries)
 
 
-def decode_ledger(blob: bytes) -> list[Entry]:
+def decode_ledger(blob: bytes) -> list[LedgerEntry]:
     """Read the blob of a part's ledger. Raises Damaged."""
-    return list(map(Entry._make, unseal(blob)))
+    return list(map(LedgerEntry._make, unseal(blob)))
 
 
-def stored_documents(block: Block, ledger: Sequence[Entry], domain: str) -> list[StoredDocument]:
+def stored_documents(
+    block: Block, ledger: Sequence[LedgerEntry], domain: str
+) -> list[StoredDocument]:
     """Put a part's documents and its ledger together again."""
     return [
         StoredDocument(block.document(n, domain), domain, block.times[n], block.roles[n], entry)

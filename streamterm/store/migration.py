@@ -13,7 +13,7 @@ from xxhash import xxh3_64_intdigest
 
 from streamterm.models.parts import COUNTERS, HOUR, LEDGER, UNDATED, Part, State
 from streamterm.models.rules import Rules
-from streamterm.store.document_blobs import Block, Entry, encode_ledger
+from streamterm.store.document_blobs import Block, LedgerEntry, encode_ledger
 from streamterm.store.encoding import ENCODING, checking, decompress
 from streamterm.store.protocol import new_token
 
@@ -47,7 +47,7 @@ def migrate_bucket(
     """Convert one bucket. Its counters are not decoded, so damaged ones cannot stop a migration."""
     fingerprints = [key for joined in owned for key in _split(joined)]
     blobs = {f"{COUNTERS}{place}": data for place, data in enumerate(counters)}
-    blobs[LEDGER] = encode_ledger([Entry(0, [], fingerprints, [], b"")])
+    blobs[LEDGER] = encode_ledger([LedgerEntry(0, [], fingerprints, [], b"")])
     part = Part(
         id=(token := new_token()),
         domain=domain,

@@ -14,7 +14,7 @@ from streamterm.errors import Damaged, Unavailable
 from streamterm.models.parts import DAY, DOCUMENTS, HOUR, LEDGER, UNDATED, Part, Span, State, moment
 from streamterm.store.document_blobs import (
     Block,
-    Entry,
+    LedgerEntry,
     StoredDocument,
     decode_documents,
     decode_ledger,
@@ -195,7 +195,7 @@ def read_texts(store: Store, parts: Sequence[Part]) -> Iterator[tuple[Part, Bloc
             report_loss(part)
 
 
-def read_ledgers(store: Store, parts: Sequence[Part]) -> Iterator[tuple[Part, list[Entry]]]:
+def read_ledgers(store: Store, parts: Sequence[Part]) -> Iterator[tuple[Part, list[LedgerEntry]]]:
     """Yield each part's ledger. A damaged one is reported, and taken as empty."""
     for part, (blob,) in read_blobs(store, parts, LEDGER):
         try:
