@@ -20,7 +20,7 @@ from streamterm.sources.files import (
 from streamterm.sources.following.tailing import Bookmark, read_with_bookmark
 from streamterm.sources.locations import as_configured, is_opml, is_url, public_name
 from streamterm.sources.problems import BadSource, Notices, os_errors_as_bad_source
-from streamterm.sources.records import Origin
+from streamterm.sources.records import RecordOrigin
 
 __all__ = ["Notices", "live", "read", "size"]
 
@@ -60,7 +60,7 @@ def read(
     last row may be half written.
     """
 
-    def read_one(path: Path, origin: Origin) -> Iterator[Parsed]:
+    def read_one(path: Path, origin: RecordOrigin) -> Iterator[Parsed]:
         if time == "modified":
             modified = datetime.fromtimestamp(int(path.stat().st_mtime), UTC)
             return (_dated(record, modified) for record in read_file(path, origin))
@@ -72,7 +72,9 @@ def read(
         raise StreamtermError("A source's name is empty. Name a file, a folder or a URL.")
     source = as_configured(Source.model_construct(location=location, domain=domain), settings)
     name = "stdin" if location == "-" else public_name(location)
-    origin = Origin(name, settings, source.domain, notices=notices or Notices(), progress=progress)
+    origin = RecordOrigin(
+        name, settings, source.domain, notices=notices or Notices(), progress=progress
+    )
     records = _read(location, origin, read_one)
     if isinstance(time, date):
         moment = time if isinstance(time, datetime) else datetime.combine(time, datetime.min.time())
@@ -91,7 +93,7 @@ def read(
         origin.notices.log(name)
 
 
-def _read(location: str, origin: Origin, read_one: FileReader) -> Iterator[Parsed]:
+def _read(location: str, origin: RecordOrigin, read_one: FileReader) -> Iterator[Parsed]:
     if location == "-":
         yield from read_open(sys.stdin.buffer, "", origin)
     elif live(location):

@@ -25,9 +25,9 @@ from streamterm.sources.formats.sniffing import (
     suffix_of,
 )
 from streamterm.sources.problems import BadSource, os_errors_as_bad_source
-from streamterm.sources.records import Origin
+from streamterm.sources.records import RecordOrigin
 
-FileReader = Callable[[Path, Origin], Iterable[Parsed]]
+FileReader = Callable[[Path, RecordOrigin], Iterable[Parsed]]
 
 _CLUTTER = re.compile(r"\.|~\$|__MACOSX$|(?i:thumbs\.db|desktop\.ini)$")
 
@@ -74,7 +74,7 @@ def is_read(member: Path) -> bool:
 
 
 def read_member(
-    path: Path, folder: str | None, origin: Origin, read: FileReader
+    path: Path, folder: str | None, origin: RecordOrigin, read: FileReader
 ) -> Iterator[Parsed]:
     """Read one of a folder's files. If it cannot be read, that costs the others nothing."""
     origin = replace(origin, name=str(path), folder=folder)
@@ -87,13 +87,13 @@ def read_member(
         yield origin.rejection(str(error))
 
 
-def read_file(path: Path, origin: Origin) -> Iterator[Parsed]:
+def read_file(path: Path, origin: RecordOrigin) -> Iterator[Parsed]:
     """Yield all of a file's records. Raises BadSource or OSError."""
     with path.open("rb") as file:
         yield from read_open(file, suffix_of(path.name), origin)
 
 
-def read_open(file: IO[bytes], suffix: str, origin: Origin) -> Iterator[Parsed]:
+def read_open(file: IO[bytes], suffix: str, origin: RecordOrigin) -> Iterator[Parsed]:
     """Yield the records of an open file or pipe, and report the progress. Raises BadSource."""
     if not file.seekable():
         yield from _read_pipe(file, suffix, origin)
@@ -110,7 +110,7 @@ def read_open(file: IO[bytes], suffix: str, origin: Origin) -> Iterator[Parsed]:
             origin.progress(size - done)
 
 
-def _undated(records: Iterable[Parsed], origin: Origin) -> Iterator[Parsed]:
+def _undated(records: Iterable[Parsed], origin: RecordOrigin) -> Iterator[Parsed]:
     """Mark documents with no usable time as undated: when a file is read says nothing of it."""
     horizon = datetime.now(UTC) + timedelta(days=1)
     for record in records:
@@ -124,7 +124,7 @@ def _undated(records: Iterable[Parsed], origin: Origin) -> Iterator[Parsed]:
             yield record
 
 
-def _read_pipe(pipe: IO[bytes], suffix: str, origin: Origin) -> Iterator[Parsed]:
+def _read_pipe(pipe: IO[bytes], suffix: str, origin: RecordOrigin) -> Iterator[Parsed]:
     """Read JSON Lines as they arrive. Other formats wait in a file for the pipe's end."""
     head = b""
     while len(head) < HEAD and (line := pipe.readline(MAX_RECORD_BYTES)):

@@ -11,7 +11,7 @@ from more_itertools import sliced
 
 from streamterm.models.documents import Document, Parsed, Rejection
 from streamterm.settings import Settings
-from streamterm.sources.records import Origin
+from streamterm.sources.records import RecordOrigin
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ class Frame(Protocol):
 
 def read_objects(given: Iterable[Any] | Frame, settings: Settings) -> Iterator[Parsed]:
     """Yield a document or a rejection for each object, and log the rejections."""
-    origin = Origin("document", settings)
+    origin = RecordOrigin("document", settings)
     if not isinstance(given, Iterator):  # which cannot be read twice
         origin = origin.rereading(partial(_checked, given))
     for number, record in enumerate(_checked(given, origin), 1):
@@ -38,7 +38,7 @@ def read_objects(given: Iterable[Any] | Frame, settings: Settings) -> Iterator[P
     origin.notices.log("add")
 
 
-def _checked(given: Any, origin: Origin) -> Iterator[Parsed]:
+def _checked(given: Any, origin: RecordOrigin) -> Iterator[Parsed]:
     for row in _rows(given):
         if isinstance(row, Document):
             yield origin.document(row.model_dump(mode="json"), canonical=True)

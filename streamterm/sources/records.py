@@ -34,7 +34,7 @@ _CONTROLS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ufeff\u200b]+")
 
 
 @dataclass(frozen=True)
-class Origin:
+class RecordOrigin:
     """An origin says where records come from, and what they inherit from there."""
 
     name: str
@@ -57,7 +57,7 @@ class Origin:
         """Return the reader for these records' times."""
         return self.time_reader or TimeReader(self.settings, self.notices)
 
-    def rereading(self, read_all: Callable[["Origin"], Iterable[Parsed]]) -> "Origin":
+    def rereading(self, read_all: Callable[["RecordOrigin"], Iterable[Parsed]]) -> "RecordOrigin":
         """Return an origin that settles an ambiguous date by reading all the source's others."""
 
         @cache
@@ -112,7 +112,7 @@ def to_document(
     domain: str | None = None,
     *,
     canonical: bool = False,
-    origin: Origin | None = None,
+    origin: RecordOrigin | None = None,
 ) -> Document:
     """Check a record's fields, and return its document. Raises BadRecord.
 

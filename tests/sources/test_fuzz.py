@@ -13,7 +13,7 @@ from streamterm.settings import Settings
 from streamterm.sources.fields.presets import _SERVICE_KEYS
 from streamterm.sources.formats.sniffing import read_stream, suffix_of
 from streamterm.sources.problems import BadSource
-from streamterm.sources.records import Origin
+from streamterm.sources.records import RecordOrigin
 from tests.sources.samples import CHINESE, ENGLISH, item, page, parse_record, pdf, rss
 
 SETTINGS = Settings(timezone="Asia/Shanghai")
@@ -57,7 +57,7 @@ def test_a_damaged_file_gives_sound_documents_or_a_reason(name, edits):
         content[start : start + removed] = inserted
     with suppress(BadSource):
         for record in read_stream(
-            io.BytesIO(content), suffix_of(name), Origin(name, SETTINGS, "d")
+            io.BytesIO(content), suffix_of(name), RecordOrigin(name, SETTINGS, "d")
         ):
             if isinstance(record, Document):
                 raw = record.model_dump_json(exclude_none=True).encode()
@@ -79,5 +79,5 @@ SHAPES = st.recursive(
 @given(st.dictionaries(NAMES, SHAPES))
 def test_a_record_that_only_resembles_a_service_s_gives_a_document_or_a_reason(value):
     file = io.BytesIO(json.dumps(value).encode())
-    for record in read_stream(file, ".json", Origin("a", SETTINGS, "d")):
+    for record in read_stream(file, ".json", RecordOrigin("a", SETTINGS, "d")):
         assert (record.title or record.text) if isinstance(record, Document) else record.reason

@@ -18,12 +18,12 @@ from streamterm.sources.files import read_file
 from streamterm.sources.following import polling, tailing
 from streamterm.sources.following.tailing import Bookmark, tail_file
 from streamterm.sources.problems import BadSource
-from streamterm.sources.records import Origin
+from streamterm.sources.records import RecordOrigin
 from tests.servers import eventually
 from tests.sources.samples import CHINESE, ENGLISH, item, rss
 from tests.sources.test_polling import Follower
 
-ORIGIN = Origin("a", Settings(timezone="UTC"), "d")
+ORIGIN = RecordOrigin("a", Settings(timezone="UTC"), "d")
 ROWS = [{"id": n, "text": text} for n, text in enumerate([ENGLISH, CHINESE, "Tugs idle."])]
 TABLE = f'id,text,date\n1,{CHINESE},2022-03-14\n2,"One.\nTwo, three\nFour, five",\n3,Tugs idle.,\n'
 FILES = {

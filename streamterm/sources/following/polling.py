@@ -28,7 +28,7 @@ from streamterm.sources.locations import (
     public_name,
 )
 from streamterm.sources.problems import BadSource, NotRecords, os_errors_as_bad_source
-from streamterm.sources.records import Origin
+from streamterm.sources.records import RecordOrigin
 
 log = logging.getLogger(__name__)
 
@@ -81,7 +81,7 @@ def follow(
     for source in (as_configured(source, settings) for source in sources):
         for feed in expand(source):
             key = short_digest(f"{place_of(feed.location)}\0{feed.domain}")
-            origin = Origin(public_name(feed.location), settings, feed.domain)
+            origin = RecordOrigin(public_name(feed.location), settings, feed.domain)
             is_feed = is_opml(source.location) or names_a_feed(feed.location)
             callbacks = deliver, partial(load, key), partial(save, key)
             pollers[key] = _Poller(feed, origin, is_feed, stop, failures, *callbacks)
@@ -115,7 +115,7 @@ class _Poller:
     """Polls one address, file or folder."""
 
     source: Source
-    origin: Origin
+    origin: RecordOrigin
     is_feed: bool
     stop: threading.Event
     failures: list[Exception]

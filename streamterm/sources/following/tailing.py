@@ -24,7 +24,7 @@ from streamterm.models.documents import Correction, Document, Parsed, digest_of,
 from streamterm.sources.files import read_file, read_open
 from streamterm.sources.formats.sniffing import TABLES, suffix_of
 from streamterm.sources.problems import BadSource
-from streamterm.sources.records import Origin
+from streamterm.sources.records import RecordOrigin
 
 QUIET_SECONDS: Final = 10.0
 """A table that was modified more recently than this may still be being written."""
@@ -50,7 +50,7 @@ class Bookmark(BaseModel):
 
 
 def read_with_bookmark(
-    path: Path, origin: Origin, bookmarks: dict[str, Bookmark]
+    path: Path, origin: RecordOrigin, bookmarks: dict[str, Bookmark]
 ) -> Iterator[Parsed]:
     """Yield all of a file's records. A table keeps a bookmark while it ends in mid-line."""
     if suffix_of(path.name) in TABLES and path.is_file():
@@ -64,7 +64,12 @@ def read_with_bookmark(
 
 
 def tail_file(
-    path: Path, origin: Origin, bookmark: Bookmark, *, whole: bool = False, patient: bool = False
+    path: Path,
+    origin: RecordOrigin,
+    bookmark: Bookmark,
+    *,
+    whole: bool = False,
+    patient: bool = False,
 ) -> Iterator[Parsed]:
     """Yield the records after the bookmark, and move it. A file that was rewritten is read whole.
 
@@ -148,7 +153,7 @@ def _measure(path: Path, bookmark: Bookmark) -> tuple[int, str, bool]:
     return size, digest.hexdigest(), is_same and size > bookmark.size
 
 
-def _read_prefix(path: Path, size: int, origin: Origin) -> Iterator[Parsed]:
+def _read_prefix(path: Path, size: int, origin: RecordOrigin) -> Iterator[Parsed]:
     """Yield the records in a file's first `size` bytes, whatever a writer adds meanwhile."""
 
     class Prefix(io.FileIO):

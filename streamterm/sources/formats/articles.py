@@ -10,7 +10,7 @@ from streamterm.models.documents import Parsed, short_digest
 from streamterm.sources.fields.mapping import pick
 from streamterm.sources.fields.markup import html_text, plain_text, without_colours
 from streamterm.sources.formats.wrapping import join_soft_breaks, unwrap
-from streamterm.sources.records import Origin
+from streamterm.sources.records import RecordOrigin
 
 _FRONT_MATTER = re.compile(r"\A(---|\+\+\+)[ \t]*\n(.*?\n)\1[ \t]*\n", re.DOTALL)
 _FRONT_FIELD = re.compile(r"""^(\w+) ?[:=] *["']?(.*?)["']?$""", re.MULTILINE)
@@ -23,13 +23,13 @@ _SITE_NAME = re.compile(r" [|｜] |_(?=[\u4e00-\u9fff])")
 warnings.filterwarnings("ignore", "SOCKS support in urllib3")
 
 
-def read_text(text: str, origin: Origin) -> Parsed:
+def read_text(text: str, origin: RecordOrigin) -> Parsed:
     """Return a text file's document, with lines that were wrapped joined again."""
     text = plain_text(text).strip()
     return article({"text": unwrap(text)}, origin, text)
 
 
-def read_markdown(text: str, origin: Origin) -> Parsed:
+def read_markdown(text: str, origin: RecordOrigin) -> Parsed:
     """Return Markdown's prose, without code or links' addresses.
 
     Front matter gives a title, a time and a domain.
@@ -50,7 +50,7 @@ def read_markdown(text: str, origin: Origin) -> Parsed:
     return article(record, origin, prose.replace(_SOFT_BREAK, "\n"))
 
 
-def read_page(html: str, origin: Origin) -> Parsed:
+def read_page(html: str, origin: RecordOrigin) -> Parsed:
     """Return a web page's main text as a document, or a rejection if it has none."""
     page = extract_page(html)
     if not page:
@@ -88,7 +88,7 @@ def extract_page(html: str) -> dict[str, object]:
     }
 
 
-def article(record: dict[str, object], origin: Origin, written: str = "") -> Parsed:
+def article(record: dict[str, object], origin: RecordOrigin, written: str = "") -> Parsed:
     """Return the document of a whole file. It is known by its name, and its text as `written`."""
     # Many folders have a 001.txt, and a folder that is moved still holds the same documents.
     digest = short_digest(written or str(record["text"]))

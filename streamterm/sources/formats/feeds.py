@@ -13,7 +13,7 @@ from streamterm.sources.fields.dating import TimeReader
 from streamterm.sources.fields.markup import clean_plain_text, html_text, plain_text
 from streamterm.sources.fields.times import AmbiguousTime, Time
 from streamterm.sources.problems import BadRecord, BadSource
-from streamterm.sources.records import Origin
+from streamterm.sources.records import RecordOrigin
 
 _XML_DECLARATION = re.compile(r"\A\s*<\?xml[^>]*>")
 # feedparser expands these, and a small feed can repeat a long one until memory runs out.
@@ -35,7 +35,7 @@ class _FeedEntry:
     """The entry's publisher, if the feed is an aggregator's."""
 
 
-def read_feed(xml: str, origin: Origin) -> Iterator[Parsed]:
+def read_feed(xml: str, origin: RecordOrigin) -> Iterator[Parsed]:
     """Yield the entries of an RSS or Atom feed. Raises BadSource."""
     import feedparser
 
@@ -62,7 +62,7 @@ def is_json_feed(value: Any) -> bool:
     )
 
 
-def read_json_feed(feed: dict[str, Any], origin: Origin) -> Iterator[Parsed]:
+def read_json_feed(feed: dict[str, Any], origin: RecordOrigin) -> Iterator[Parsed]:
     """Yield the items of a JSON Feed. Raises BadSource."""
     if not isinstance(feed["items"], list):
         raise BadSource("the feed's items are not a list")
@@ -114,7 +114,7 @@ def _from_html(markup: str) -> str:
 
 
 def _documents(
-    entries: Sequence[_FeedEntry], title: str, home: str, origin: Origin
+    entries: Sequence[_FeedEntry], title: str, home: str, origin: RecordOrigin
 ) -> Iterator[Parsed]:
     if entries and not (origin.domain or origin.folder):
         raise BadSource("a feed needs a domain. Give --domain, or a domain in [[sources]]")

@@ -12,12 +12,12 @@ from streamterm.sources.fields.mapping import pick
 from streamterm.sources.formats.feeds import is_json_feed, read_json_feed
 from streamterm.sources.formats.replies import records_in, refusal_in
 from streamterm.sources.problems import BadRecord, BadSource
-from streamterm.sources.records import JSON, TOO_DEEP, TOO_LARGE, WORDLESS, Origin, parse_json
+from streamterm.sources.records import JSON, TOO_DEEP, TOO_LARGE, WORDLESS, RecordOrigin, parse_json
 
 _BETWEEN_RECORDS = re.compile(r"[\s,\[\]\ufeff\x1a]*")
 
 
-def read_json_lines(lines: Iterable[str | None], origin: Origin) -> Iterator[Parsed]:
+def read_json_lines(lines: Iterable[str | None], origin: RecordOrigin) -> Iterator[Parsed]:
     """Yield the records in `bounded_lines`. A bad line is rejected, and costs no other line."""
     for number, line in enumerate(lines, 1):
         if line is None:
@@ -34,7 +34,7 @@ def read_json_lines(lines: Iterable[str | None], origin: Origin) -> Iterator[Par
                 yield from _documents(value, origin, number, is_reply=number == 1)
 
 
-def read_json(text: IO[str], origin: Origin) -> Iterator[Parsed]:
+def read_json(text: IO[str], origin: RecordOrigin) -> Iterator[Parsed]:
     """Yield the records of a JSON file, holding one at a time, so an array may be of any length."""
     buffer, position, line, brackets = "", 0, 1, 0
     while True:
@@ -68,7 +68,7 @@ def read_json(text: IO[str], origin: Origin) -> Iterator[Parsed]:
         line += buffer.count("\n", start, position)
 
 
-def _documents(value: Any, origin: Origin, line: int, *, is_reply: bool) -> Iterator[Parsed]:
+def _documents(value: Any, origin: RecordOrigin, line: int, *, is_reply: bool) -> Iterator[Parsed]:
     """Yield the records in a JSON value. With `is_reply`, it may be a server's whole reply."""
     if is_json_feed(value):
         yield from read_json_feed(value, origin)

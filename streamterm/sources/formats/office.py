@@ -17,7 +17,7 @@ from streamterm.sources.formats.articles import article
 from streamterm.sources.formats.pdf_layout import TextRun, running_text
 from streamterm.sources.formats.wrapping import unwrap
 from streamterm.sources.problems import BadRecord, BadSource
-from streamterm.sources.records import Origin
+from streamterm.sources.records import RecordOrigin
 
 _REFUSALS: Final = {
     "encrypted": "it is encrypted: save a copy that needs no password",
@@ -31,7 +31,7 @@ _NO_LETTER: Final = re.compile(r"[\x00-\x08\x0e-\x1f\ue000-\uefff\ufffd]")
 _NOTE_MARK: Final = re.compile(r'<a href="#(?:foot|end)note-[^<>]{0,200}>[^<>]{0,10}</a>')
 
 
-def read_pdf(file: IO[bytes], origin: Origin) -> Parsed:
+def read_pdf(file: IO[bytes], origin: RecordOrigin) -> Parsed:
     """Return a PDF's text as it would be read aloud. Raises BadSource."""
     pages = _convert(file, "pdf")
     text = running_text([[TextRun(*run) for run in page] for page in pages if page])
@@ -61,7 +61,7 @@ def is_word(file: IO[bytes]) -> bool:
     return bool(parts)
 
 
-def read_word(file: IO[bytes], origin: Origin) -> Parsed:
+def read_word(file: IO[bytes], origin: RecordOrigin) -> Parsed:
     """Return a Word file's body, tables, text boxes and notes. Raises BadSource."""
     try:
         text = html_text(_NOTE_MARK.sub("", _convert(file, "word")))

@@ -14,7 +14,7 @@ from streamterm.sources.formats.feeds import read_feed
 from streamterm.sources.formats.json_files import read_json, read_json_lines
 from streamterm.sources.formats.tables import has_header, read_csv, read_workbook
 from streamterm.sources.problems import BadRecord, BadSource, NotRecords
-from streamterm.sources.records import Origin
+from streamterm.sources.records import RecordOrigin
 
 HEAD = 65536
 """The number of characters at the start of a file from which its format is told."""
@@ -55,10 +55,10 @@ def is_json_lines(head: str) -> bool:
     return _OBJECT_LINE.search(start) is not None
 
 
-def read_stream(file: IO[bytes], suffix: str, origin: Origin) -> Iterator[Parsed]:
+def read_stream(file: IO[bytes], suffix: str, origin: RecordOrigin) -> Iterator[Parsed]:
     """Yield the records in a seekable file. Raises BadSource."""
 
-    def reread(origin: Origin) -> Iterator[Parsed]:
+    def reread(origin: RecordOrigin) -> Iterator[Parsed]:
         position = file.tell()
         file.seek(0)
         try:
@@ -69,7 +69,7 @@ def read_stream(file: IO[bytes], suffix: str, origin: Origin) -> Iterator[Parsed
     return _read(file, suffix, origin.rereading(reread))
 
 
-def _read(file: IO[bytes], suffix: str, origin: Origin) -> Iterator[Parsed]:
+def _read(file: IO[bytes], suffix: str, origin: RecordOrigin) -> Iterator[Parsed]:
     try:
         if _magic(file).startswith(b"\x1f\x8b"):
             file = cast("IO[bytes]", gzip.GzipFile(fileobj=file, mode="rb"))
@@ -107,7 +107,7 @@ def _magic(file: IO[bytes], length: int = 4) -> bytes:
     return magic
 
 
-def _read_text(text: IO[str], suffix: str, origin: Origin) -> Iterator[Parsed]:
+def _read_text(text: IO[str], suffix: str, origin: RecordOrigin) -> Iterator[Parsed]:
     head = text.read(HEAD)
     text.seek(0)
     start = head.lstrip("\ufeff \t\r\n")
@@ -145,14 +145,14 @@ def _read_text(text: IO[str], suffix: str, origin: Origin) -> Iterator[Parsed]:
         yield _read_article(text, ".txt", suffix, origin)
 
 
-def _stray_text(head: str, suffix: str, origin: Origin) -> int:
+def _stray_text(head: str, suffix: str, origin: RecordOrigin) -> int:
     """Return the length of what a server printed before a feed, such as a script's warning."""
     may_be_feed = suffix in _FEEDS or not suffix or (origin.address and suffix not in _MARKDOWN)
     feed = may_be_feed and not _JSON_START.match(head.lstrip()) and _FEED_START.search(head)
     return feed.start() if feed else 0
 
 
-def _read_article(text: IO[str], kind: str, suffix: str, origin: Origin) -> Parsed:
+def _read_article(text: IO[str], kind: str, suffix: str, origin: RecordOrigin) -> Parsed:
     from streamterm.sources.formats.articles import read_markdown, read_page, read_text
 
     if origin.expects_records or suffix in _JSON | TABLES:

@@ -15,7 +15,7 @@ from streamterm.limits import MAX_RECORD_BYTES, MAX_WORKBOOK_BYTES, MB
 from streamterm.models.documents import Document, Parsed
 from streamterm.sources.fields.mapping import fold, list_names, meaning_of
 from streamterm.sources.problems import BadSource
-from streamterm.sources.records import TOO_LARGE, Origin
+from streamterm.sources.records import TOO_LARGE, RecordOrigin
 
 _DELIMITERS = ",\t;|"
 _HEADER_ROWS = 50
@@ -32,7 +32,7 @@ def has_header(head: str, mapped: Mapping[str, str]) -> bool:
     return any(_header_strength(row, mapped) > 1 for row in rows)
 
 
-def read_csv(text: IO[str], head: str, origin: Origin) -> Iterator[Parsed]:
+def read_csv(text: IO[str], head: str, origin: RecordOrigin) -> Iterator[Parsed]:
     """Yield a record for each row. The delimiter is the one that best fits `head`, the start."""
 
     def fit(delimiter: str) -> tuple[int, int]:
@@ -43,7 +43,7 @@ def read_csv(text: IO[str], head: str, origin: Origin) -> Iterator[Parsed]:
     return _read_table(_csv_rows(text, max(_DELIMITERS, key=fit)), origin)
 
 
-def read_workbook(file: IO[bytes], origin: Origin) -> Iterator[Parsed]:
+def read_workbook(file: IO[bytes], origin: RecordOrigin) -> Iterator[Parsed]:
     """Yield the rows of every visible sheet that has a column of text. Raises BadSource."""
     from openpyxl import load_workbook
 
@@ -77,7 +77,7 @@ def read_workbook(file: IO[bytes], origin: Origin) -> Iterator[Parsed]:
         yield origin.rejection(str(reason), title)
 
 
-def _read_table(rows: Iterable[Row], origin: Origin) -> Iterator[Parsed]:
+def _read_table(rows: Iterable[Row], origin: RecordOrigin) -> Iterator[Parsed]:
     filled = (row for row in rows if any(map(_cell_text, row[1])))
     top = list(islice(filled, _HEADER_ROWS))
     if not top:
@@ -106,7 +106,7 @@ def _without_rounded_id(record: Parsed) -> Parsed:
     return record
 
 
-def _find_header(top: Sequence[Row], origin: Origin) -> tuple[int, list[str]]:
+def _find_header(top: Sequence[Row], origin: RecordOrigin) -> tuple[int, list[str]]:
     mapped = origin.settings.fields
     rows = [[] if isinstance(cells, str) else list(map(_cell_text, cells)) for _, cells in top]
     start = max(range(len(rows)), key=lambda index: _header_strength(rows[index], mapped))

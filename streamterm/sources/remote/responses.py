@@ -16,7 +16,7 @@ from streamterm.sources.formats.articles import extract_page
 from streamterm.sources.formats.sniffing import SUFFIXES, read_stream, suffix_of
 from streamterm.sources.locations import expand, names_a_feed, public_name
 from streamterm.sources.problems import BadSource
-from streamterm.sources.records import Origin
+from streamterm.sources.records import RecordOrigin
 from streamterm.sources.remote.fetching import FetchError, Response, fetch
 
 log = logging.getLogger(__name__)
@@ -24,13 +24,13 @@ log = logging.getLogger(__name__)
 _SUFFIXES = {"text/html": ".html", "text/csv": ".csv", "text/markdown": ".md"}
 
 
-def read_url(location: str, origin: Origin) -> Iterator[Parsed]:
+def read_url(location: str, origin: RecordOrigin) -> Iterator[Parsed]:
     """Fetch a URL, and yield its records. Raises BadSource."""
     origin = replace(origin, expects_records=origin.expects_records or names_a_feed(location))
     return read_response(fetch(location, allow_private=origin.settings.allow_private_links), origin)
 
 
-def read_subscriptions(location: str, origin: Origin) -> Iterator[Parsed]:
+def read_subscriptions(location: str, origin: RecordOrigin) -> Iterator[Parsed]:
     """Yield the records of an OPML file's feeds. One that cannot be read is a rejection."""
 
     def read_feed(source: Source) -> list[Parsed]:
@@ -50,7 +50,7 @@ def read_subscriptions(location: str, origin: Origin) -> Iterator[Parsed]:
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def read_response(response: Response, origin: Origin) -> Iterator[Parsed]:
+def read_response(response: Response, origin: RecordOrigin) -> Iterator[Parsed]:
     """Yield the records in a response, whose suffix or content type hints at the format."""
     if not (response.body and response.body.strip()):
         raise BadSource("the response is empty")
