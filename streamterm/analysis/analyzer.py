@@ -45,7 +45,7 @@ class Text(NamedTuple):
     """A copy counts only in COPIES."""
 
 
-class _Hits(NamedTuple):
+class _Occurrences(NamedTuple):
     """Things to count: the key of each, and the token at which it was found."""
 
     keys: Strings
@@ -117,7 +117,7 @@ class Analyzer:
         texts = [text for group in groups for text in group]
         tokens, spans = self.tokenize([half for text in texts for half in text[:2]])
         half_of = np.repeat(np.arange(2 * len(texts)), spans.ends - spans.starts + 1)
-        totals = _Hits(
+        totals = _Occurrences(
             Strings.of([TOTAL, UNSPACED_TOTAL] * len(texts)),
             spans.starts,
             {Column.DOCUMENTS: slice(0, None, 2)},
@@ -152,7 +152,7 @@ class Analyzer:
         table, counts = table[counted], counts.take(counted, axis=1)
         return [Table(table[start:end], counts[:, start:end]) for start, end in pairwise(bounds)]
 
-    def _find(self, tokens: Tokens, in_title: Mask) -> list[_Hits]:
+    def _find(self, tokens: Tokens, in_title: Mask) -> list[_Occurrences]:
         terms = candidates.grammar_terms(tokens)
         quoted = union(candidates.quoted(tokens), candidates.tags(tokens))
         listed = self._dictionary.find(tokens)
@@ -175,8 +175,8 @@ class Analyzer:
             Column.WORD_DOCUMENTS: lemmas,
         }
         return [
-            _Hits(tokens.keys(*phrases), phrases.starts, of_phrases),
-            _Hits(
+            _Occurrences(tokens.keys(*phrases), phrases.starts, of_phrases),
+            _Occurrences(
                 tokens.lemmas[tokens.words[inflected]].packed(),
                 inflected,
                 {Column.WORDS: _ALL, Column.WORD_DOCUMENTS: _ALL},
@@ -222,7 +222,7 @@ def _pieces(body: str) -> Iterator[str]:
     yield body[start:]
 
 
-def _flr_hits(tokens: Tokens, terms: Spans) -> _Hits:
+def _flr_hits(tokens: Tokens, terms: Spans) -> _Occurrences:
     """The terms on their own and the bigrams inside them, as spans of their words spaced out."""
     positions = np.flatnonzero(candidates.covered(tokens, terms))
     is_link = tokens.tagged(Tag.PARTICLE + Tag.AND)[positions]
@@ -235,22 +235,22 @@ def _flr_hits(tokens: Tokens, terms: Spans) -> _Hits:
     rights = np.flatnonzero(has_left)
     lefts = rights - 1 - is_link[rights - 1]
     firsts, lasts = np.append(bounds[:-1], lefts), np.append(bounds[1:] - 1, rights)
-    return _Hits(
+    return _Occurrences(
         Strings(words.characters, words.starts[firsts], words.ends[lasts]),
         positions[firsts],
         {Column.TERMS: slice(len(terms.starts)), Column.BIGRAMS: slice(len(terms.starts), None)},
     )
 
 
-def _spelling_hits(tokens: Tokens, phrases: Spans) -> _Hits:
+def _spelling_hits(tokens: Tokens, phrases: Spans) -> _Occurrences:
     spaced = phrases.holding(tokens.has(Trait.SPACED))
     mixed = (spaced > 0) & (spaced < phrases.ends - phrases.starts)
     spans = phrases.where(mixed | (phrases.holding(tokens.has(Trait.RESPELLED)) > 0))
     keys = tokens.keys(*spans).followed_by(DETAIL, tokens.spellings(*spans))
-    return _Hits(keys, spans.starts, {Column.SPELLINGS: _ALL})
+    return _Occurrences(keys, spans.starts, {Column.SPELLINGS: _ALL})
 
 
-def _joined(found: list[_Hits]) -> _Hits:
+def _joined(found: list[_Occurrences]) -> _Occurrences:
     places: defaultdict[Column, list[Ints]] = defaultdict(list)
     for hits, (start, end) in zip(
         found, pairwise(offsets(np.array([len(hits.keys) for hits in found]))), strict=True
@@ -258,7 +258,7 @@ def _joined(found: list[_Hits]) -> _Hits:
         own = np.arange(start, end)
         for column, chosen in hits.columns.items():
             places[column].append(own[chosen])
-    return _Hits(
+    return _Occurrences(
         Strings.chain([hits.keys for hits in found]),
         np.concatenate([hits.positions for hits in found]),
         {column: np.concatenate(some) for column, some in places.items()},

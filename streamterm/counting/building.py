@@ -87,7 +87,7 @@ def new_part(
     return part, blobs
 
 
-def in_batches(parts: Sequence[Part]) -> Iterator[list[Part]]:
+def rebuild_batches(parts: Sequence[Part]) -> Iterator[list[Part]]:
     """Yield the parts in order, as many at a time as are rebuilt in one commit."""
 
     def work(part: Part) -> int:  # each part and each document is some, however short its text

@@ -14,7 +14,7 @@ from streamterm.store.document_blobs import Role, StoredDocument
 Repeat = Literal["duplicate", "changed"]
 
 
-class _Keys(NamedTuple):
+class _DomainKeys(NamedTuple):
     """A document's fingerprints in one of its domains."""
 
     domain: str
@@ -76,11 +76,11 @@ def reconsider(stored: StoredDocument, fingerprints: Fingerprints) -> StoredDocu
     return fresh
 
 
-def _keys(features: Features, domain: str, migrated: bool) -> _Keys:
+def _keys(features: Features, domain: str, migrated: bool) -> _DomainKeys:
     document = features.document
     old = format_1.identities(document, domain) if migrated else []
     lines = line_keys(document, domain, features.title, features.lines)
-    return _Keys(domain, Identity.of(document, domain), old, list(lines.values()))
+    return _DomainKeys(domain, Identity.of(document, domain), old, list(lines.values()))
 
 
 def _was_migrated(features: Features, keys: list[bytes], fingerprints: Fingerprints) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from streamterm.counting.building import in_batches, rebuilt
+from streamterm.counting.building import rebuild_batches, rebuilt
 from streamterm.counting.committer import with_settings
 from streamterm.errors import Damaged, StreamtermError
 from streamterm.maintenance.removal import remove, settled_rules, when_free
@@ -49,7 +49,7 @@ def recount_parts(
     restore: bool = False,
 ) -> None:
     """Make each part's counters again. A pruned part gets none, unless it is to `restore` them."""
-    for some in in_batches(parts):
+    for some in rebuild_batches(parts):
         progress()
         whole, lost = {}, []
         for part in some:

@@ -16,7 +16,7 @@ from collections.abc import Callable, Mapping
 from itertools import islice
 from typing import Final, TypeVar
 
-from streamterm.counting.building import in_batches, rebuilt
+from streamterm.counting.building import rebuild_batches, rebuilt
 from streamterm.counting.marks import FORGOTTEN, is_marked
 from streamterm.counting.rejections import clear_rejections
 from streamterm.errors import Unavailable
@@ -120,7 +120,7 @@ def _carry_out(
         replay = Replay(store, snapshot.parts, doomed, orphans, removal.unsettled, lease.keep)
         rules = rules._replace(removal=removal._replace(unsettled=tuple(replay.unsettled)))
         epoch = _fence(store, epoch, rules)
-        for some in in_batches(list(dict.fromkeys([*replay.changed, *doomed]))):
+        for some in rebuild_batches(list(dict.fromkeys([*replay.changed, *doomed]))):
             change = _rewrite(store, some, doomed, orphans, replay, epoch, rules)
             if store.commit(change) != Outcome.COMMITTED:
                 raise Outdated

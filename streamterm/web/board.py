@@ -19,7 +19,7 @@ from streamterm.phrase_lists import PhraseLists
 Kind = Literal["top", "rising"]
 
 
-class Pulse(BaseModel):
+class PageStatus(BaseModel):
     """This is the answer to /api/status, which every open tab asks for every few seconds."""
 
     revision: str
@@ -42,18 +42,18 @@ class Board:
         self._phrase_lists = self._read_phrase_lists()
         self._overall: tuple[str, TermList] | None = None
 
-    def pulse(self) -> Pulse:
+    def status(self) -> PageStatus:
         """Return what says whether anything has changed. It reads one list at most."""
         stamp, zone = self._stamp(), self._settings.timezone.key
         if stamp is None or OVERALL not in stamp.digests:
-            return Pulse(revision="", timezone=zone)
+            return PageStatus(revision="", timezone=zone)
         # A reset withdraws lists and leaves the stamp, but it begins a new epoch.
         store = self._monitor.store()
         facts = stamp.digests, store.head().epoch, self._current_phrase_lists()
         revision, overall = digest(repr(facts).encode()), self._overall
         if overall is None or overall[0] != revision:
             overall = self._overall = revision, read_updates(store, [OVERALL])[0].rising
-        return Pulse(
+        return PageStatus(
             revision=revision,
             counted=stamp.revision,
             timezone=zone,

@@ -62,7 +62,7 @@ def json_api(monitor: Monitor) -> Starlette:
     queue, searches, board = QueryQueue(), QueryQueue(), Board(monitor)
 
     def status(request: Request) -> Response:
-        return _json(board.pulse())
+        return _json(board.status())
 
     async def lists(kind: Kind, request: Request) -> Response:
         query = queries.ListsQuery.read(request.query_params)

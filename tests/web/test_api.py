@@ -55,10 +55,10 @@ def test_the_blocklist_applies_to_lists_that_were_published_without_it(monitor, 
             lists = [*board.lists("top", [], 100), *board.lists("rising", ["*"], 100)]
             return [entry.term for found in lists for entry in found.terms]
 
-        before = board.pulse().revision
+        before = board.status().revision
         assert names().count("Kestrel Bridge") == 2
         blocklist.write_text("kestrel bridges")
-        assert "Kestrel Bridge" not in names() and board.pulse().revision != before
+        assert "Kestrel Bridge" not in names() and board.status().revision != before
 
 
 def test_pages_of_articles_add_up_to_the_coverage(site, monitor):
