@@ -14,7 +14,7 @@ import redis
 from streamterm.errors import StreamtermError
 from streamterm.models.parts import Part, State
 from streamterm.models.rules import Rules
-from streamterm.store import migration
+from streamterm.store.migration import migrate_redis
 from streamterm.store.protocol import FORMAT, Change, Head, Outcome, new_token, require_format
 from streamterm.store.redis_clients import info, translated
 
@@ -36,9 +36,8 @@ class RedisStore:
         self._prefix = f"{{{namespace}}}:"
         self._scripts = {path.stem: path.read_bytes() for path in _LUA.glob("*.lua")}
         self._parts: dict[bytes, Part] = {}
-        (stored,) = self._fields("meta", ["format"])
-        if stored in (b"1", migration.MIGRATING.encode()):
-            self._migrate()
+        with self._translated():
+            migrate_redis(client, self._prefix, self._run)
         self.head()
 
     def check(self) -> None:
@@ -143,39 +142,6 @@ class RedisStore:
 
     def close(self) -> None:
         self._redis.close()
-
-    def _migrate(self) -> None:
-        """Move format 1's buckets one at a time. After a kill, the next process goes on."""
-        log.info("Migrating the store to format %s.", FORMAT)
-        self._put_format("1", migration.MIGRATING)
-        while index := self._scan("index"):
-            for field, entry in index.items():
-                lists = [f"parts:{field}", f"owned:{field}"]
-                with self._translated():
-                    counters, owned = (self._redis.lrange(self._key(k), 0, -1) for k in lists)
-                hour, _, domain = field.partition(":")
-                *_, documents, shared, written_at = entry.split()
-                part, blobs, fingerprints, stamp = migration.migrate_bucket(
-                    domain,
-                    int(hour),
-                    int(documents),
-                    int(shared),
-                    float(written_at),
-                    counters,
-                    owned,
-                )
-                self._run(
-                    "migrate",
-                    ["index", *lists, "catalog", "blobs", "fingerprints"],
-                    *(field, entry, part.id, part.encode(), stamp, 2 * len(blobs)),
-                    *_flat(blobs.items()),
-                    *fingerprints,
-                )
-        self._put_format(migration.MIGRATING, FORMAT)
-
-    def _put_format(self, old: str, new: str) -> None:
-        (analysis,) = self._fields("meta", ["analysis"])
-        self._run("format", ["meta"], old, new, migration.rules_for((analysis or b"").decode()))
 
     def _key(self, name: str) -> str:
         return self._prefix + name

@@ -1,6 +1,5 @@
 """The embedded store: one SQLite file, with a set of tables for each namespace."""
 
-import logging
 import re
 import sqlite3
 import threading
@@ -14,10 +13,9 @@ from typing import Any, Concatenate, Final, ParamSpec, TypeVar
 from streamterm.errors import NoStore, StreamtermError
 from streamterm.models.parts import Part, State
 from streamterm.models.rules import Rules
-from streamterm.store import migration, sqlite_file
+from streamterm.store import sqlite_file
+from streamterm.store.migration import migrate_sqlite
 from streamterm.store.protocol import FORMAT, Change, Head, Outcome, new_token, require_format
-
-log = logging.getLogger(__name__)
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -94,8 +92,7 @@ class SqliteStore:
         self._run_many("DELETE FROM $blobs WHERE key = ?", zip(change.dead_blobs()))
         released = sorted(key for key in change.released if key not in change.claimed)
         self._select("DELETE FROM $fingerprints WHERE key", _blobs(released))
-        self._add([part for part, _ in change.added], change.blobs())
-        self._write_fingerprints("REPLACE", change.overwritten)
+        self._add(change)
         if change.added or change.removed:
             arrivals = max(head.arrivals, change.arrivals)
             self._put("meta", {"revision": new_token(), "arrivals": arrivals})
@@ -221,39 +218,12 @@ class SqliteStore:
         self._atomically(self._set_up, write=True)
 
     def _set_up(self) -> None:
-        """Make the tables, and move any of format 1 into them, all in one transaction."""
+        """Make the tables, and move any older ones into them, all in one transaction."""
         for statement in _SCHEMA.split(";"):
             self._run(statement)
-        meta = self._notes("meta")
-        if meta.get("format") not in (None, "1"):
-            return
-        if self._has("$buckets"):
-            log.info("Migrating the store to format %s.", FORMAT)
-            query = "SELECT domain, hour, documents, shared, written_at FROM $buckets"
-            for bucket in self._run(query).fetchall():
-                self._migrate(*bucket)
-            for table in ("$buckets", "$parts", "$owned"):
-                self._run(f"DROP TABLE {table}")
-            self._put("meta", {"rules": migration.rules_for(meta.get("analysis"))})
-        self._put("meta", {"format": FORMAT})
-
-    def _migrate(self, domain: str, hour: int, documents: int, shared: int, at: float) -> None:
-        of_bucket = "WHERE domain = ? AND hour = ?"
-        counters, owned = (
-            [data for (data,) in self._run(f"SELECT {column} {of_bucket}", domain, hour)]
-            for column in ("data FROM $parts", "keys FROM $owned")
-        )
-        self._run(f"DELETE FROM $parts {of_bucket}", domain, hour)  # whose pages are then reused
-        part, blobs, fingerprints, stamp = migration.migrate_bucket(
-            domain, hour, documents, shared, at, counters, owned
-        )
-        self._add([part], blobs)
-        stamped = [
-            (key, value + stamp)
-            for key, value in self._lookup(fingerprints).items()
-            if value or len(key) == migration.IDENTITY_BYTES
-        ]
-        self._run_many("REPLACE INTO $fingerprints VALUES (?, ?)", stamped)
+        if self._notes("meta").get("format") in (None, "1"):
+            migrate_sqlite(self._run, self._lookup, self._add)
+            self._put("meta", {"format": FORMAT})
 
     def _head(self) -> Head:
         meta = self._notes("meta", ["format", *Head._fields])
@@ -288,10 +258,13 @@ class SqliteStore:
             written += self._run(f"{verb} INTO $fingerprints VALUES {places}", *row).rowcount
         return written
 
-    def _add(self, parts: Sequence[Part], blobs: Mapping[str, bytes]) -> None:
+    def _add(self, change: Change) -> None:
+        """Write a change's parts, its blobs and the fingerprints that it overwrites."""
+        parts = [part for part, _ in change.added]
         rows = [(p.id, None if p.state == State.SUMMARY else p.domain, p.encode()) for p in parts]
         self._run_many("REPLACE INTO $catalog VALUES (?, ?, ?)", rows)
-        self._run_many("REPLACE INTO $blobs VALUES (?, ?)", blobs.items())
+        self._run_many("REPLACE INTO $blobs VALUES (?, ?)", change.blobs().items())
+        self._write_fingerprints("REPLACE", change.overwritten)
 
     def _lookup(self, keys: Sequence[bytes]) -> dict[bytes, bytes]:
         ordered = _blobs(sorted(keys))  # so that each page is read once
