@@ -13,6 +13,7 @@ from streamterm.dedup.fingerprints import Fingerprints
 from streamterm.dedup.lines import text_to_count
 from streamterm.models.documents import Document
 from streamterm.models.parts import DAY, HOUR, UNDATED
+from streamterm.models.rules import Rules
 from streamterm.store.document_blobs import StoredDocument
 
 
@@ -55,16 +56,15 @@ def plan_batch(
     arrivals: Sequence[Arrival],
     fingerprints: Fingerprints,
     tallies: Counter[str],
-    *,
     epoch: str,
-    migrated: bool,
+    rules: Rules,
 ) -> tuple[Plan, list[StoredDocument]]:
     """Find what is new, both to the batch and to the store. Also returns that in its order."""
     tallies = tallies + Counter(other_language=sum(a.is_other_language for a in arrivals))
     arrivals, in_order = [arrival for arrival in arrivals if not arrival.is_other_language], []
     buckets, texts = defaultdict(list), defaultdict(list)
     kinds: list[str | None] = []
-    outcomes = deduplicate([arrival[:2] for arrival in arrivals], fingerprints, migrated=migrated)
+    outcomes = deduplicate([arrival[:2] for arrival in arrivals], fingerprints, rules)
     for (features, time, placing, *_), by_domain in zip(arrivals, outcomes, strict=True):
         cleaned, kind, is_counted = (features.title, features.lines), None, False
         for outcome in by_domain:

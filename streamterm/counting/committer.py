@@ -106,10 +106,8 @@ class Committer:
             wanted = without_forgotten(self.store, arrivals)
             tallies = tallies + Counter(forgotten=len(arrivals) - len(wanted))
             arrivals = wanted
-        epoch, migrated = self._epoch or "", self.rules.migrated
-        plan, stored = plan_batch(
-            arrivals, Fingerprints(lookup), tallies, epoch=epoch, migrated=migrated
-        )
+        epoch = self._epoch or ""
+        plan, stored = plan_batch(arrivals, Fingerprints(lookup), tallies, epoch, self.rules)
         # Read after the look-ups, so that a document comes after all that it has matched.
         self._arrivals = max(self._arrivals, self.store.head().arrivals)
         for document in stored:

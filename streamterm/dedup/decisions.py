@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from streamterm.dedup import format_1
 from streamterm.dedup.copies import Sketch, find_original, prefetch
 from streamterm.dedup.features import Features, add_minhashes
 from streamterm.dedup.fingerprints import Fingerprints
+from streamterm.dedup.format_1 import already_counted
 from streamterm.dedup.identity import Identity, claim_identity, recognise, record_key
 from streamterm.dedup.lines import claim_lines, line_keys
+from streamterm.models.rules import Rules
 from streamterm.store.document_blobs import Role, StoredDocument
 
 Repeat = Literal["duplicate", "changed"]
@@ -19,35 +20,32 @@ class _DomainKeys(NamedTuple):
 
     domain: str
     identity: Identity
-    of_format_1: list[bytes]
     lines: list[bytes]
 
 
 def deduplicate(
-    batch: Sequence[tuple[Features, int]], fingerprints: Fingerprints, *, migrated: bool
+    batch: Sequence[tuple[Features, int]], fingerprints: Fingerprints, rules: Rules
 ) -> Iterator[list[StoredDocument | Repeat]]:
-    """For each document and its time, yield what is to be stored in each of its domains.
-
-    `migrated` says that the store may hold fingerprints of format 1.
-    """
+    """For each document and its time, yield what is to be stored in each of its domains."""
     add_minhashes([features for features, _ in batch])
     planned, wanted = [], list[bytes]()
     for features, time in batch:
         by_domain = []
         for domain in features.document.domains:
-            by_domain.append(keys := _keys(features, domain, migrated))
-            wanted += *keys.identity.keys(), *keys.of_format_1, *keys.lines
+            by_domain.append(keys := _keys(features, domain))
+            wanted += *keys.identity.keys(), *keys.lines
         if len(by_domain) > 1:
             wanted.append(record_key(features.document))
         wanted += features.minhash.bands
         planned.append((features, time, by_domain))
     fingerprints.fetch(wanted)
-    new = (one[:2] for one in planned if one[2][0].identity.key not in fingerprints.known)
+    new = (plan[:2] for plan in planned if plan[2][0].identity.key not in fingerprints.known)
     prefetch(new, fingerprints)
-    for features, time, by_domain in planned:
+    counted = already_counted((features.document for features, _ in batch), fingerprints, rules)
+    for place, (features, time, by_domain) in enumerate(planned):
         outcomes: list[StoredDocument | Repeat] = []
-        for domain, identity, old, lines in by_domain:
-            if old and _was_migrated(features, old, fingerprints):
+        for domain, identity, lines in by_domain:
+            if (place, domain) in counted:
                 outcomes.append("duplicate")
             elif repeat := recognise(identity, features, fingerprints):
                 outcomes.append(repeat)
@@ -66,7 +64,7 @@ def reconsider(stored: StoredDocument, fingerprints: Fingerprints) -> StoredDocu
     """
     features, entry = Features.of(stored.document), stored.entry
     add_minhashes([features])
-    _, identity, _, lines = _keys(features, stored.domain, migrated=False)
+    _, identity, lines = _keys(features, stored.domain)
     own = identity.keys()
     fresh = StoredDocument(stored.document, stored.domain, stored.time)
     fresh.entry = fresh.entry._replace(arrival=entry.arrival)
@@ -76,16 +74,9 @@ def reconsider(stored: StoredDocument, fingerprints: Fingerprints) -> StoredDocu
     return fresh
 
 
-def _keys(features: Features, domain: str, migrated: bool) -> _DomainKeys:
-    document = features.document
-    old = format_1.identities(document, domain) if migrated else []
-    lines = line_keys(document, domain, features.title, features.lines)
-    return _DomainKeys(domain, Identity.of(document, domain), old, list(lines.values()))
-
-
-def _was_migrated(features: Features, keys: list[bytes], fingerprints: Fingerprints) -> bool:
-    stamps = filter(None, map(fingerprints.known.get, keys))
-    return any(format_1.was_counted(features.document, stamp) for stamp in stamps)
+def _keys(features: Features, domain: str) -> _DomainKeys:
+    lines = line_keys(features.document, domain, features.title, features.lines)
+    return _DomainKeys(domain, Identity.of(features.document, domain), list(lines.values()))
 
 
 def _weigh(

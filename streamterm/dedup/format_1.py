@@ -1,18 +1,41 @@
 """Reads the fingerprints that a store of format 1 left, so that nothing in it counts twice."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Final
 
 from xxhash import xxh3_64_digest, xxh3_64_hexdigest, xxh3_128_digest
 
+from streamterm.dedup.fingerprints import Fingerprints
 from streamterm.models.documents import Document, host_of
 from streamterm.models.parts import DAY, HOUR, UNDATED
+from streamterm.models.rules import Rules
 from streamterm.store.migration import STAMP
 
 _STORY_BYTES: Final = 40
 
 
-def identities(document: Document, domain: str) -> list[bytes]:
+def already_counted(
+    documents: Iterable[Document], fingerprints: Fingerprints, rules: Rules
+) -> set[tuple[int, str]]:
+    """Return the place and the domain of each document that format 1 has counted."""
+    if not rules.migrated:
+        return set()
+    candidates = [
+        (place, document, domain, key)
+        for place, document in enumerate(documents)
+        for domain in document.domains
+        for key in _identities(document, domain)
+    ]
+    fingerprints.fetch(key for *_, key in candidates)
+    return {
+        (place, domain)
+        for place, document, domain, key in candidates
+        if (stamp := fingerprints.known.get(key)) and _was_counted(document, stamp)
+    }
+
+
+def _identities(document: Document, domain: str) -> list[bytes]:
     """Return the keys that format 1 may have given a document: an id, else a link, else words."""
     if document.id_scope:
         return []  # format 1 read one topic, and that one's ids have no scope
@@ -30,7 +53,7 @@ def identities(document: Document, domain: str) -> list[bytes]:
     return [xxh3_128_digest(f"{domain}\0{name}".encode()) for name in dict.fromkeys(names)]
 
 
-def was_counted(document: Document, stamp: bytes) -> bool:
+def _was_counted(document: Document, stamp: bytes) -> bool:
     """Say whether this is the document that left a stamp, or may be.
 
     The key alone would for ever turn away each new comment under an old address. So the document

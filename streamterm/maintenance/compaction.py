@@ -39,7 +39,7 @@ def due_merges(parts: Iterable[Part], quiet_since: float) -> Iterator[list[Part]
     """Yield the groups of parts that should each become one."""
     buckets = defaultdict(list)
     for part in parts:
-        if part.state != State.MIGRATED:
+        if part.stored:  # a merge is made from documents, and some parts have only counters
             buckets[part.domain, part.hour, part.state, part.generation].append(part)
     for alike in (alike for alike in buckets.values() if len(alike) > 1):
         if max(part.written_at for part in alike) <= quiet_since:

@@ -22,8 +22,8 @@ def begin_recount(store: Store, settings: Settings) -> None:
         when_free(lambda: remove(store, Removal(sources=tuple(settings.exclude_sources))))
     while True:
         epoch, rules = when_free(lambda: settled_rules(store))
-        is_migrated = any(part.state == State.MIGRATED for part in store.index())
-        if is_migrated and rules.analysis not in (None, settings.analysis):
+        lacks_documents = not all(part.stored for part in Snapshot.of(store).parts)
+        if lacks_documents and rules.analysis not in (None, settings.analysis):
             raise StreamtermError(
                 f'The store has counters of analysis = "{rules.analysis}" whose documents were not '
                 "kept. Keep that analysis, or feed another namespace."
