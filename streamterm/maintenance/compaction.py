@@ -3,19 +3,16 @@
 All of it is safe beside commits and other scorers, since a change names the parts that it replaces.
 """
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import timedelta
+from operator import attrgetter
 from typing import Final
 
-from more_itertools import constrained_batches
+from more_itertools import constrained_batches, map_reduce
 
 from streamterm.models.parts import COUNTERS, DAY, DOCUMENTS, HOUR, LEDGER, UNDATED, Part, State
 from streamterm.store.counter_blobs import merge_counters
-from streamterm.store.document_blobs import (
-    encode_documents,
-    encode_ledger,
-)
+from streamterm.store.document_blobs import encode_documents, encode_ledger
 from streamterm.store.protocol import SAVED, STORIES, Change, Store, new_token
 from streamterm.store.snapshot import (
     RETENTION,
@@ -37,20 +34,15 @@ FULL_DOCUMENTS: Final = 5000
 
 def due_merges(parts: Iterable[Part], quiet_since: float) -> Iterator[list[Part]]:
     """Yield the groups of parts that should each become one."""
-    buckets = defaultdict(list)
-    for part in parts:
-        if part.stored:  # a merge is made from documents, and some parts have only counters
-            buckets[part.domain, part.hour, part.state, part.generation].append(part)
+    mergeable = (part for part in parts if part.stored)  # some parts have only counters
+    buckets = map_reduce(mergeable, attrgetter("domain", "hour", "state", "generation"))
     for alike in (alike for alike in buckets.values() if len(alike) > 1):
         if max(part.written_at for part in alike) <= quiet_since:
             yield from _filled(alike)
             continue
         # While a bucket grows, only parts of like size are merged, or each document would be
         # rewritten again and again.
-        tiers = defaultdict(list)
-        for part in alike:
-            tiers[part.stored.bit_length() // 3].append(part)
-        for tier in tiers.values():
+        for tier in map_reduce(alike, lambda part: part.stored.bit_length() // 3).values():
             if len(tier) >= MANY_PARTS:
                 yield from _filled(tier)
 
@@ -90,10 +82,8 @@ def expired(snapshot: Snapshot, retention: timedelta | None, now: float) -> list
         if (snapshot.newest.hour - parts[0].hour) * HOUR < seconds:
             break
         # A summarised day goes whole, or its summary would be made again for each of its hours.
-        units = defaultdict(list)
-        for part in parts:
-            units[day if day in snapshot.summaries else (part.domain, part.hour)].append(part)
-        for unit in units.values():
+        buckets = map_reduce(parts, attrgetter("domain", "hour"))
+        for unit in [parts] if day in snapshot.summaries else buckets.values():
             age = (snapshot.newest.hour - unit[-1].hour) * HOUR
             unwritten = now - max(part.written_at for part in unit)
             if unit[0].hour != UNDATED and min(age, unwritten) >= seconds:

@@ -5,12 +5,13 @@ elsewhere. A summary is always made from the day's full counts, never from an ol
 nothing is lost twice.
 """
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import accumulate
 from typing import Final
 
 import numpy as np
+from more_itertools import map_reduce
 
 from streamterm.analysis.numbering import Numbering
 from streamterm.analysis.rows import ALL_COLUMNS, term_hashes
@@ -58,9 +59,7 @@ def summarise(
     reader: SegmentReader, parts: Sequence[Part], progress: Callable[[], None]
 ) -> tuple[Part, Blobs]:
     """Return the summary of one day's parts. It reads them to choose terms, then to keep them."""
-    hours = defaultdict(list)
-    for part in parts:
-        hours[part.hour].append(part)
+    hours = map_reduce(parts, lambda part: part.hour)
     copies = {}
     for hour, own in hours.items():
         progress()

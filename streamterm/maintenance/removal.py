@@ -13,8 +13,9 @@ the store finishes the work.
 import logging
 import time
 from collections.abc import Callable, Mapping
-from itertools import islice
 from typing import Final, TypeVar
+
+from more_itertools import chunked
 
 from streamterm.counting.building import rebuild_batches, rebuilt
 from streamterm.counting.marks import FORGOTTEN, is_marked
@@ -80,9 +81,8 @@ def remove(
         if rules.removal:
             epoch, rules = _carry_out(store, lease, epoch, rules, None)
         if removal:
-            pending = iter((marks or {}).items())
-            while some := dict(islice(pending, _MARKS_AT_ONCE)):
-                store.put_notes(FORGOTTEN, some)
+            for batch in chunked((marks or {}).items(), _MARKS_AT_ONCE):
+                store.put_notes(FORGOTTEN, dict(batch))
                 lease.keep()
             rules = rules._replace(removal=removal, has_marks=rules.has_marks or bool(marks))
             _carry_out(store, lease, epoch, rules, marks_read, marks)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, AnyStr, Final
 
 import redis
+from more_itertools import sliced
 
 from streamterm.errors import StreamtermError
 from streamterm.models.parts import Part, State
@@ -89,7 +90,7 @@ class RedisStore:
             _flat(growth.items()),
             _flat(change.tallies.items()),
         ]
-        claimed = list(chain.from_iterable(change.claimed.items()))
+        claimed = _flat(change.claimed.items())
         sizes = struct.pack(f">{len(claimed)}H", *map(len, claimed))
         values = [FORMAT, change.epoch, new_token(), change.arrivals, sizes, b"".join(claimed)]
         arguments = chain(values, *([len(section), *section] for section in sections))
@@ -108,13 +109,13 @@ class RedisStore:
         return list(parts.values())
 
     def read(self, keys: Sequence[str]) -> dict[str, bytes]:
-        return self._found("blobs", keys)
+        return self._existing("blobs", keys)
 
     def lookup(self, fingerprints: Sequence[bytes]) -> dict[bytes, bytes]:
-        found: dict[bytes, bytes] = {}
-        for first in range(0, len(fingerprints), _FIELDS_AT_ONCE):
-            found |= self._found("fingerprints", fingerprints[first : first + _FIELDS_AT_ONCE])
-        return found
+        stored: dict[bytes, bytes] = {}
+        for keys in sliced(fingerprints, _FIELDS_AT_ONCE):
+            stored |= self._existing("fingerprints", keys)
+        return stored
 
     def domains(self) -> list[str]:
         return sorted(self._scan("domains"))
@@ -130,7 +131,9 @@ class RedisStore:
         return bool(self._run("clear", keys, epoch, new_token()))
 
     def notes(self, kind: str, names: Sequence[str] | None = None) -> dict[str, bytes]:
-        return self._scan(f"notes:{kind}") if names is None else self._found(f"notes:{kind}", names)
+        return (
+            self._scan(f"notes:{kind}") if names is None else self._existing(f"notes:{kind}", names)
+        )
 
     def put_notes(self, kind: str, notes: Mapping[str, bytes | None]) -> None:
         deleted = [name for name, value in notes.items() if value is None]
@@ -155,7 +158,7 @@ class RedisStore:
         with self._translated():
             return list(self._redis.hmget(self._key(name), fields)) if fields else []
 
-    def _found(self, name: str, fields: Sequence[AnyStr]) -> dict[AnyStr, bytes]:
+    def _existing(self, name: str, fields: Sequence[AnyStr]) -> dict[AnyStr, bytes]:
         pairs = zip(fields, self._fields(name, fields), strict=True)
         return {field: value for field, value in pairs if value is not None}
 
@@ -169,5 +172,5 @@ class RedisStore:
         return translated(self._server, self._redis)
 
 
-def _flat(rows: Iterable[Sequence[object]]) -> list[object]:
+def _flat(rows: Iterable[Sequence[Any]]) -> list[Any]:
     return list(chain.from_iterable(rows))

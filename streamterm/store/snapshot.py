@@ -1,14 +1,13 @@
 """A store's index at one moment, and the reading of the blobs that it names."""
 
 import logging
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import cached_property, reduce
 from operator import attrgetter, xor
 from typing import Final, Self
 
-from more_itertools import constrained_batches
+from more_itertools import constrained_batches, map_reduce
 
 from streamterm.errors import Damaged, Unavailable
 from streamterm.models.parts import DAY, DOCUMENTS, HOUR, LEDGER, UNDATED, Part, Span, State, moment
@@ -46,16 +45,13 @@ class Snapshot:
 
     def __init__(self, revision: str, index: Iterable[Part]) -> None:
         self.revision = revision
-        self.summaries: dict[int, Part] = {}
+        ordered = sorted(index, key=attrgetter("hour", "id"))
+        self.summaries = {part.day: part for part in ordered if part.state == State.SUMMARY}
         """By day."""
-        self.days: dict[int, list[Part]] = defaultdict(list)
-        """The parts that are no summaries, in order of time."""
-        for part in sorted(index, key=lambda part: (part.hour, part.id)):
-            if part.state == State.SUMMARY:
-                self.summaries[part.day] = part
-            else:
-                self.days[part.day].append(part)
-        self.days = dict(self.days)
+        self.parts = [part for part in ordered if part.state != State.SUMMARY]
+        """Every part that is no summary, in order of time."""
+        self.days: dict[int, list[Part]] = map_reduce(self.parts, attrgetter("day"))
+        """The same parts, by day."""
 
     @classmethod
     def of(cls, store: Store) -> Self:
@@ -63,17 +59,9 @@ class Snapshot:
         return cls(store.head().revision, store.index())
 
     @cached_property
-    def parts(self) -> list[Part]:
-        """Every part that is no summary, in order of time."""
-        return [part for parts in self.days.values() for part in parts]
-
-    @cached_property
     def buckets(self) -> dict[tuple[str, int], list[Part]]:
         """The parts of each domain and hour, in order of time."""
-        buckets = defaultdict(list)
-        for part in self.parts:
-            buckets[part.domain, part.hour].append(part)
-        return dict(buckets)
+        return map_reduce(self.parts, attrgetter("domain", "hour"))
 
     @cached_property
     def migrated(self) -> list[Part]:

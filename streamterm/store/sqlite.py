@@ -6,9 +6,10 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial, wraps
-from itertools import chain
 from pathlib import Path
 from typing import Any, Concatenate, Final, ParamSpec, TypeVar
+
+from more_itertools import flatten, sliced
 
 from streamterm.errors import NoStore, StreamtermError
 from streamterm.models.parts import Part, State
@@ -250,11 +251,10 @@ class SqliteStore:
 
     def _write_fingerprints(self, verb: str, values: Mapping[bytes, bytes]) -> int:
         """Write many in each statement and in order, which is twice as fast. Returns how many."""
-        keys, written = sorted(values), 0
-        for first in range(0, len(keys), _KEYS_AT_ONCE // 2):
-            some = keys[first : first + _KEYS_AT_ONCE // 2]
-            row = _blobs(chain.from_iterable(zip(some, map(values.__getitem__, some), strict=True)))
-            places = ",".join(["(?,?)"] * len(some))
+        written = 0
+        for keys in sliced(sorted(values), _KEYS_AT_ONCE // 2):
+            row = _blobs(flatten(zip(keys, map(values.__getitem__, keys), strict=True)))
+            places = ",".join(["(?,?)"] * len(keys))
             written += self._run(f"{verb} INTO $fingerprints VALUES {places}", *row).rowcount
         return written
 
@@ -272,11 +272,10 @@ class SqliteStore:
 
     def _select(self, query: str, keys: Sequence[object], *values: str) -> dict[Any, bytes]:
         """Run a statement for the rows that have the keys, and return any pairs that it gives."""
-        found: dict[Any, bytes] = {}
-        for first in range(0, len(keys), _KEYS_AT_ONCE):
-            some = keys[first : first + _KEYS_AT_ONCE]
-            found.update(self._run(f"{query} IN ({','.join('?' * len(some))})", *values, *some))
-        return found
+        pairs: dict[Any, bytes] = {}
+        for batch in sliced(keys, _KEYS_AT_ONCE):
+            pairs.update(self._run(f"{query} IN ({','.join('?' * len(batch))})", *values, *batch))
+        return pairs
 
     def _notes(self, kind: str, names: Sequence[str] | None = None) -> dict[str, Any]:
         query = "SELECT name, value FROM $notes WHERE kind = ?"
