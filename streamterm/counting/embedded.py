@@ -31,7 +31,6 @@ from streamterm.store.protocol import Outcome
 log = logging.getLogger(__name__)
 
 Kept = TypeVar("Kept")
-Given = TypeVar("Given")
 Result = TypeVar("Result")
 
 FEW_CHUNKS: Final = 3
@@ -58,7 +57,7 @@ def add_chunks(chunks: Iterable[Chunk], committer: Committer, processes: int = 1
     total: Counter[str] = Counter()
     with closing(_WorkerPool(processes)) as workers:
         cleaned = workers.map(_clean, (_sift(chunk, committer) for chunk in chunks))
-        for batch, counters in workers.map(_count, _plan(cleaned, committer, pending)):
+        for batch, counters in workers.map(count_texts, _plan(cleaned, committer, pending)):
             is_done = committer.commit(batch.plan, counters, {}) == Outcome.COMMITTED
             tallies = batch.plan.tallies if is_done else None
             while tallies is None:  # another writer had some of it first, or changed the rules
@@ -101,13 +100,8 @@ def _plan(
         yield pending[-1], (committer.rules, pending[-1].plan.texts)
 
 
-def _clean(job: tuple[list[Document], float]) -> list[Arrival]:
-    documents, now = job
+def _clean(documents: list[Document], now: float) -> list[Arrival]:
     return [Arrival.of(document, now) for document in documents]
-
-
-def _count(job: tuple[Rules, list[Texts]]) -> list[bytes]:
-    return count_texts(*job)
 
 
 class _WorkerPool:
@@ -122,19 +116,19 @@ class _WorkerPool:
         )
 
     def map(
-        self, work: Callable[[Given], Result], jobs: Iterable[tuple[Kept, Given]]
+        self, work: Callable[..., Result], jobs: Iterable[tuple[Kept, tuple[object, ...]]]
     ) -> Iterator[tuple[Kept, Result]]:
-        """Yield the first of each pair with the result of working on the second, in order.
+        """Yield the first of each pair, in order, with what `work` returns for the second.
 
-        Only the second travels to a worker. It reads just far enough ahead to keep all busy.
+        Only those arguments go to a worker. It reads just far enough ahead to keep all busy.
         """
         if self._pool is None:
-            yield from ((kept, work(given)) for kept, given in jobs)
+            yield from ((kept, work(*arguments)) for kept, arguments in jobs)
             return
         running: deque[tuple[Kept, Future[Result]]] = deque()
         try:
-            for kept, given in jobs:
-                running.append((kept, self._pool.submit(work, given)))
+            for kept, arguments in jobs:
+                running.append((kept, self._pool.submit(work, *arguments)))
                 if len(running) > self._ahead:
                     oldest, future = running.popleft()
                     yield oldest, future.result()

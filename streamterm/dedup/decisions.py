@@ -8,7 +8,7 @@ from streamterm.dedup.features import Features, add_minhashes
 from streamterm.dedup.fingerprints import Fingerprints
 from streamterm.dedup.format_1 import already_counted
 from streamterm.dedup.identity import Identity, claim_identity, recognise, record_key
-from streamterm.dedup.lines import claim_lines, line_keys
+from streamterm.dedup.lines import line_keys
 from streamterm.models.rules import Rules
 from streamterm.store.document_blobs import Role, StoredDocument
 
@@ -93,7 +93,8 @@ def _weigh(
             stored.entry.matched.append(shared)
             stored.role |= Role.SHARED | Role.ECHO
     if lines:
-        claim_lines(lines, stored.entry, fingerprints)
+        repeated = fingerprints.claim_all(dict.fromkeys(lines), stored.entry.claimed)
+        stored.entry.matched.extend(repeated)
     find_original(stored, features, key, fingerprints)
     sketch = Sketch.of(stored, features).encode() if features.minhash.signature else b""
     fingerprints.known[key] = fingerprints.claimed[key] = sketch

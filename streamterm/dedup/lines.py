@@ -1,7 +1,7 @@
 """Boilerplate that is learnt from the stream: a line that an outlet repeats counts once."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from itertools import pairwise
 from typing import Final
 
@@ -10,9 +10,8 @@ from xxhash import xxh3_64_digest
 from streamterm.analysis.analyzer import Text
 from streamterm.analysis.clean import clean
 from streamterm.analysis.languages import sentence_ends
-from streamterm.dedup.fingerprints import Fingerprints
 from streamterm.models.documents import Document
-from streamterm.store.document_blobs import LedgerEntry, StoredDocument
+from streamterm.store.document_blobs import StoredDocument
 
 LINES_AT_EACH_END: Final = 32
 """Only so many of a document's lines are remembered."""
@@ -50,11 +49,6 @@ def line_keys(document: Document, domain: str, title: str, lines: list[str]) -> 
     ends = lines[:LINES_AT_EACH_END] + lines[LINES_AT_EACH_END:][-LINES_AT_EACH_END:]
     scope = f"{domain}\0{outlet}\0"
     return {line: xxh3_64_digest((scope + _timeless(line)).encode()) for line in endings + ends}
-
-
-def claim_lines(keys: Iterable[bytes], entry: LedgerEntry, fingerprints: Fingerprints) -> None:
-    """Claim the lines that are new, and note the others as matched."""
-    entry.matched.extend(fingerprints.claim_all(dict.fromkeys(keys), entry.claimed))
 
 
 def text_to_count(stored: StoredDocument, cleaned: tuple[str, list[str]] | None = None) -> Text:

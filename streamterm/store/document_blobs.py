@@ -162,13 +162,3 @@ def encode_ledger(entries: Sequence[LedgerEntry]) -> bytes:
 def decode_ledger(blob: bytes) -> list[LedgerEntry]:
     """Read the blob of a part's ledger. Raises Damaged."""
     return list(map(LedgerEntry._make, unseal(blob)))
-
-
-def stored_documents(
-    block: Block, ledger: Sequence[LedgerEntry], domain: str
-) -> list[StoredDocument]:
-    """Put a part's documents and its ledger together again."""
-    return [
-        StoredDocument(block.document(n, domain), domain, block.times[n], block.roles[n], entry)
-        for n, entry in enumerate(ledger)
-    ]

@@ -17,7 +17,6 @@ from streamterm.store.document_blobs import (
     StoredDocument,
     decode_documents,
     decode_ledger,
-    stored_documents,
 )
 from streamterm.store.migration import excerpts_of
 from streamterm.store.protocol import Store
@@ -196,7 +195,11 @@ def read_ledgers(store: Store, parts: Sequence[Part]) -> Iterator[tuple[Part, li
 def read_stored(store: Store, part: Part) -> list[StoredDocument]:
     """Return a part's documents with their ledger entries. Raises Damaged."""
     ((_, (documents, ledger)),) = read_blobs(store, [part], DOCUMENTS, LEDGER)
-    return stored_documents(decode_documents(documents), decode_ledger(ledger), part.domain)
+    block, domain = decode_documents(documents), part.domain
+    return [
+        StoredDocument(block.document(n, domain), domain, block.times[n], block.roles[n], entry)
+        for n, entry in enumerate(decode_ledger(ledger))
+    ]
 
 
 _reported: set[str] = set()

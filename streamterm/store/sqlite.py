@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial, wraps
 from pathlib import Path
-from typing import Any, Concatenate, Final, ParamSpec, TypeVar
+from typing import Any, Final, TypeVar
 
 from more_itertools import flatten, sliced
 
@@ -18,7 +18,7 @@ from streamterm.store import sqlite_file
 from streamterm.store.migration import migrate_sqlite
 from streamterm.store.protocol import FORMAT, Change, Head, Outcome, new_token, require_format
 
-P = ParamSpec("P")
+Method = TypeVar("Method", bound=Callable[..., Any])
 T = TypeVar("T")
 
 # `$name` is the namespace's table of that name.
@@ -33,16 +33,12 @@ _SCHEMA: Final = """
 _KEYS_AT_ONCE: Final = 900
 
 
-def _transaction(
-    *, write: bool, keep: bool = False
-) -> Callable[
-    [Callable[Concatenate["SqliteStore", P], T]], Callable[Concatenate["SqliteStore", P], T]
-]:
+def _transaction(*, write: bool, keep: bool = False) -> Callable[[Method], Method]:
     """Make a method one transaction. It is run again if that had to be given up."""
 
-    def decorate(method: Callable[Concatenate["SqliteStore", P], T]) -> Any:
+    def decorate(method: Method) -> Any:
         @wraps(method)
-        def run(store: "SqliteStore", /, *args: P.args, **kwargs: P.kwargs) -> T:
+        def run(store: "SqliteStore", /, *args: object, **kwargs: object) -> object:
             return store._transact(partial(method, store, *args, **kwargs), write, keep)
 
         return run
