@@ -12,6 +12,7 @@ from streamterm.errors import StreamtermError
 
 _BAR = re.compile(r"[|｜\t]")  # as typed in either language, or as a spreadsheet saves columns
 _QUOTED = re.compile('["“「][^"”」]*["”」]')
+_OPENING_QUOTE = re.compile(r'(?<![^\s(（:])["“「]')
 _CHINESE = re.compile(r"[\u3400-\u9fff]")
 # jieba's own lines are `word frequency tag`, and either of the last two may be left out.
 _LINE = re.compile(r"(.+?)(?:(\s+)([0-9]+))?(?:\s+([a-z]{1,4}))?")
@@ -83,14 +84,13 @@ def read_names(path: Path | None) -> tuple[tuple[str, ...], ...]:
 
 def _names_on(line: str) -> list[str]:
     """Split a line at its bars, other than those inside a query's brackets or quotation marks."""
-    names, rest = list[str](), line
+    names, start = list[str](), 0
     for bar in _BAR.finditer(line):
-        name = _QUOTED.sub("", rest[: bar.start() - len(line)])
-        if not re.search(r'(?<![^\s(（:])["“「]', name) and sum(map(name.count, "(（")) <= sum(
-            map(name.count, ")）")
-        ):
-            names, rest = [*names, rest[: bar.start() - len(line)]], line[bar.end() :]
-    return [name.strip() for name in (*names, rest)]
+        outside = _QUOTED.sub("", name := line[start : bar.start()])
+        depth = sum(map(outside.count, "(（")) - sum(map(outside.count, ")）"))
+        if depth <= 0 and not _OPENING_QUOTE.search(outside):
+            names, start = [*names, name], bar.end()
+    return [name.strip() for name in (*names, line[start:])]
 
 
 def unquoted(name: str) -> str:

@@ -16,7 +16,7 @@ def topic_named(topic: str, settings: Settings) -> Destination:
     if not re.fullmatch(r"(?!\.\.?$)[A-Za-z0-9._-]{1,249}", topic):
         raise BadSetting("Bad --topic: use only letters, digits, dots, hyphens and underscores.")
     ours = settings.terms_topic, settings.rejected_topic, settings.forgotten_topic
-    if topic in (*ours, *settings.documents_topic.split(",")):
+    if topic in (*ours, *settings.documents_topics):
         raise BadSetting(f"The topic {topic} has another use. Give alerts a topic of their own.")
 
     def post(alert: Alert) -> None:

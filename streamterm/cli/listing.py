@@ -130,14 +130,10 @@ def brief(
     report = monitor.brief(*domains, window=window, at=at, limit=limit)
     if form == "json":
         print_json(report.model_dump_json())
-        return
-    from streamterm.reports import brief_layout
-
-    if form == "csv":
-        write(brief_layout.to_table(report), end_line=False)
     else:
-        lay_out = brief_layout.to_html if form == "html" else brief_layout.to_markdown
-        write(lay_out(report, monitor.settings.timezone).encode(), end_line=False)
+        from streamterm.reports.brief_layout import to_file
+
+        write(to_file(report, form, monitor.settings.timezone), end_line=False)
 
 
 def _export(monitor: "Monitor", lists: list[TermList], form: str) -> bytes:

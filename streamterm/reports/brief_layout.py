@@ -49,6 +49,13 @@ class _Paragraph(NamedTuple):
     after: str = ""
 
 
+def to_file(brief: Brief, form: str, zone: tzinfo) -> bytes:
+    """Return the brief as a file, whose `form` is markdown, html or csv."""
+    if form == "csv":
+        return to_table(brief)
+    return (to_html if form == "html" else to_markdown)(brief, zone).encode()
+
+
 def to_markdown(brief: Brief, zone: tzinfo) -> str:
     """Return the brief in CommonMark."""
 

@@ -139,9 +139,8 @@ def _brief(monitor: Monitor, query: queries.BriefQuery) -> object:
     brief = monitor.brief(*query.domain, window=query.window, at=query.at)
     if query.format == "json":
         return brief
-    write = brief_layout.to_html if query.format == "html" else brief_layout.to_markdown
-    is_table, (suffix, kind) = query.format == "csv", _FILES[query.format]
-    body = brief_layout.to_table(brief) if is_table else write(brief, monitor.settings.timezone)
+    suffix, kind = _FILES[query.format]
+    body = brief_layout.to_file(brief, query.format, monitor.settings.timezone)
     saved = {"Content-Disposition": f'attachment; filename="brief.{suffix}"'}
     return Response(body, headers=saved, media_type=kind)
 
