@@ -112,7 +112,7 @@ def _joined(lines: Iterable[list[str]]) -> tuple[tuple[str, ...], ...]:
         earlier = [homes[name] for name in names if name in homes]
         group = earlier[0] if earlier else {}
         groups += [group] * (not earlier)
-        for other in [*(one for one in earlier if one is not group), names]:
+        for other in [*(home for home in earlier if home is not group), names]:
             group |= {name: spelled for name, spelled in other.items() if name not in group}
             other.clear()
         homes |= dict.fromkeys(group, group)

@@ -290,7 +290,7 @@ def _refuse_mistyped_variables() -> None:
 
 def _explain(error: ValidationError) -> str:
     # A mistyped key also shows as a missing one, and is the more useful of the two to report.
-    first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
+    first = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
     path = first["loc"]
     name = "".join(f"[{step + 1}]" if isinstance(step, int) else f".{step}" for step in path)[1:]
     match first["type"]:

@@ -26,7 +26,7 @@ from streamterm.settings import Analysis, Tagger
 CHARACTERS_AT_ONCE: Final = 100_000
 """Enough to spread the cost of a numpy call, and few enough to stay in the processor's cache."""
 MOST_KEYS: Final = 1_000_000
-"""The rest of a text is not counted once it has so many. 8 MB of news has up to 650,000."""
+"""Counting a text stops once it has more keys than this. 8 MB of news has up to 650,000."""
 WORTH_SHARING: Final = 2000
 """A text of fewer characters is analysed again sooner than its counts could be added."""
 _ONCE_PER_DOCUMENT: Final = (Column.DOCUMENTS, Column.HEADLINES, Column.WORD_DOCUMENTS)
@@ -92,16 +92,16 @@ class Analyzer:
             for texts in groups
         ]
         tables = self._count_all(list(chain.from_iterable(pieces)))
-        for texts, own in zip(groups, pieces, strict=True):
-            yield add_tables([*islice(tables, len(own)), *(apart[t] for t in texts if t in apart)])
+        for texts, runs in zip(groups, pieces, strict=True):
+            yield add_tables([*islice(tables, len(runs)), *(apart[t] for t in texts if t in apart)])
 
     def _count_long(self, text: Text) -> Table:
         """Count one text piece by piece, so that memory follows its keys and not its length."""
         pieces = _pieces(text.body)
         tables = self._count_all([[text._replace(body=piece, title="")] for piece in pieces])
         (total,) = self._count([[text._replace(body="")]])
-        for some in _filled(map(_trimmed, tables), lambda t: len(t.keys.characters), MOST_KEYS):
-            total = _narrowed(add_tables([total, *some]))
+        for batch in _filled(map(_trimmed, tables), lambda t: len(t.keys.characters), MOST_KEYS):
+            total = _narrowed(add_tables([total, *batch]))
             if len(total.keys) > MOST_KEYS:
                 break
         once = [*_ONCE_PER_DOCUMENT, Column.COPIES]
@@ -109,8 +109,8 @@ class Analyzer:
         return total
 
     def _count_all(self, groups: Sequence[Sequence[Text]]) -> Iterator[Table]:
-        for some in _filled(groups, lambda texts: sum(map(_size, texts)), CHARACTERS_AT_ONCE):
-            yield from self._count(some)
+        for batch in _filled(groups, lambda texts: sum(map(_size, texts)), CHARACTERS_AT_ONCE):
+            yield from self._count(batch)
 
     def _count(self, groups: Sequence[Sequence[Text]]) -> list[Table]:
         """Return the sums of each group, with phrases in the order that they first occur."""
@@ -250,18 +250,18 @@ def _spelling_hits(tokens: Tokens, phrases: Spans) -> _Occurrences:
     return _Occurrences(keys, spans.starts, {Column.SPELLINGS: _ALL})
 
 
-def _joined(found: list[_Occurrences]) -> _Occurrences:
+def _joined(kinds: list[_Occurrences]) -> _Occurrences:
     places: defaultdict[Column, list[Ints]] = defaultdict(list)
     for hits, (start, end) in zip(
-        found, pairwise(offsets(np.array([len(hits.keys) for hits in found]))), strict=True
+        kinds, pairwise(offsets(np.array([len(hits.keys) for hits in kinds]))), strict=True
     ):
-        own = np.arange(start, end)
+        indexes = np.arange(start, end)
         for column, chosen in hits.columns.items():
-            places[column].append(own[chosen])
+            places[column].append(indexes[chosen])
     return _Occurrences(
-        Strings.chain([hits.keys for hits in found]),
-        np.concatenate([hits.positions for hits in found]),
-        {column: np.concatenate(some) for column, some in places.items()},
+        Strings.chain([hits.keys for hits in kinds]),
+        np.concatenate([hits.positions for hits in kinds]),
+        {column: np.concatenate(arrays) for column, arrays in places.items()},
     )
 
 

@@ -69,8 +69,8 @@ def quoted(tokens: Tokens) -> Spans:
 
 def tags(tokens: Tokens) -> Spans:
     """Return the hashtags, mentions and cashtags. Their signs show where they begin and end."""
-    found = chain.from_iterable(find_tags(text_of(tokens.text)))
-    starts, ends = np.fromiter(found, np.int64).reshape(-1, 2).T
+    edges = chain.from_iterable(find_tags(text_of(tokens.text)))
+    starts, ends = np.fromiter(edges, np.int64).reshape(-1, 2).T
     spans = Spans(tokens.offsets.searchsorted(starts), tokens.offsets.searchsorted(ends))
     keys = tokens.keys(*spans)
     return spans.where(keys.ends - keys.starts > 1)  # an overlong word has no key
@@ -163,7 +163,7 @@ class Dictionary:
 
     def find(self, tokens: Tokens) -> Spans:
         """Return every run of tokens that is one of the user's phrases."""
-        found = []
+        matches = []
         keys = tokens.folded.tolist() if self._keys else []
         for start in [place for place, key in enumerate(keys) if key in self._prefixes]:
             phrase = ""
@@ -172,7 +172,7 @@ class Dictionary:
                 if phrase not in self._prefixes:
                     break
                 if keys[start] and keys[end - 1] and phrase.removesuffix(" ") in self._keys:
-                    found.append((start, end))
-        spans = Spans(*np.array(found, np.int64).reshape(-1, 2).T)
+                    matches.append((start, end))
+        spans = Spans(*np.array(matches, np.int64).reshape(-1, 2).T)
         starts, ends = tokens.folded.starts[spans.starts], tokens.folded.ends[spans.ends - 1]
         return spans.where(~splits_words(tokens.folded.characters, starts, ends))

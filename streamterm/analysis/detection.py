@@ -60,13 +60,13 @@ def _is_foreign(text: str) -> bool:
 
 def _is_in_another_script(text: str) -> bool:
     # Chinese and English quote foreign names and titles in their own script.
-    own = _QUOTATION.sub("", text)
+    unquoted = _QUOTATION.sub("", text)
     kana, others, unspaced, latin = (
-        len(letter.findall(own))
+        len(letter.findall(unquoted))
         for letter in (_KANA_LETTER, _OTHER_LETTER, _UNSPACED_LETTER, _LATIN_LETTER)
     )
     if kana >= 2 and 6 * kana >= unspaced and 2 * (kana + unspaced) > latin:
-        return 2 * kana > unspaced * bool(_CHINESE_GRAMMAR.search(own))
+        return 2 * kana > unspaced * bool(_CHINESE_GRAMMAR.search(unquoted))
     return others >= 4 and others > latin + 3 * unspaced
 
 

@@ -40,7 +40,7 @@ def extract(
     _, firsts, places = np.unique(rows.hashes, return_index=True, return_inverse=True)
     counts = np.array([np.bincount(places, column) for column in rows.counts.T], np.int64)
     totals = term_hashes([TOTAL, UNSPACED_TOTAL])
-    words, unspaced = (counts[Column.COUNT, rows.hashes[firsts] == one].sum() for one in totals)
+    words, unspaced = (counts[Column.COUNT, rows.hashes[firsts] == row].sum() for row in totals)
     keys = rows.keys[firsts].tolist()
     terms = Terms(rows.terms[firsts], keys, counts.T, Totals(1, words, unspaced))
     # A table has its phrases in the order that they first occur.

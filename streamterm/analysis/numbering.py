@@ -43,12 +43,12 @@ class Numbering:
         size = len(self._slots)
         mixed = (hashes ^ hashes >> 32) * np.uint64(0x9E3779B97F4A7C15)
         slots = (mixed >> 65 - size.bit_length()).astype(np.int64)
-        found = self._slots.take(slots)
-        looking = np.flatnonzero((found >= 0) & (self._hashes.take(found) != hashes))
+        held = self._slots.take(slots)
+        looking = np.flatnonzero((held >= 0) & (self._hashes.take(held) != hashes))
         while len(looking):
             slots[looking] = next_slots = slots[looking] + 1 & size - 1
-            found = self._slots.take(next_slots)
-            looking = looking[(found >= 0) & (self._hashes.take(found) != hashes[looking])]
+            held = self._slots.take(next_slots)
+            looking = looking[(held >= 0) & (self._hashes.take(held) != hashes[looking])]
         return slots
 
     def _place(self, numbers: Ints) -> None:

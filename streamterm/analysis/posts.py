@@ -85,5 +85,5 @@ def find_tags(text: str) -> Iterator[tuple[int, int]]:
 
 def without_signs(phrase: str) -> str:
     """Return a normalised phrase without the signs that make it a tag, if it has them."""
-    found = _SIGNED.fullmatch(phrase)
-    return found[found.lastindex or 0].strip() or phrase if found else phrase
+    match = _SIGNED.fullmatch(phrase)
+    return match[match.lastindex or 0].strip() or phrase if match else phrase

@@ -12,6 +12,7 @@ a hyphen for a space. Bigrams become LN and RN.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Final, NamedTuple
 
 import numpy as np
@@ -47,9 +48,9 @@ def rows_of(table: Table, columns: Sequence[Column] = ALL_COLUMNS) -> Rows:
     stored = [column for column in columns if column < COUNTED]
     kept = np.flatnonzero(table.counts[stored].any(axis=0))
     bigrams = np.flatnonzero(table.counts[Column.BIGRAMS]) if Column.LN in columns else kept[:0]
-    own = table.keys[kept]
-    lefts, rights = words_of_bigrams(table.keys[bigrams]) if len(bigrams) else (own[:0], own[:0])
-    keys = Strings.chain([own, lefts, rights])
+    keys = table.keys[kept]
+    lefts, rights = words_of_bigrams(table.keys[bigrams]) if len(bigrams) else (keys[:0], keys[:0])
+    keys = Strings.chain([keys, lefts, rights])
     counts = np.zeros((len(keys), len(columns)), table.counts.dtype)
     counts[: len(kept), : len(stored)] = table.counts[stored].take(kept, axis=1).T
     if len(bigrams):
@@ -72,16 +73,14 @@ def words_of_bigrams(keys: Strings) -> tuple[Strings, Strings]:
     spaces = _next(keys.characters == ord(" "), keys.starts)
     links = _next(keys.characters == ord(DETAIL), spaces)
     rights = np.where(links < keys.ends, links, spaces) + 1
-    return Strings(keys.characters, keys.starts, spaces), Strings(
-        keys.characters, rights, keys.ends
-    )
+    return replace(keys, ends=spaces), replace(keys, starts=rights)
 
 
 def _next(marked: Mask, places: Ints) -> Ints:
     """Return the first marked place at or after each of `places`, or else the end."""
     marks = np.append(np.flatnonzero(marked), len(marked))
-    found: Ints = marks[marks.searchsorted(places)]
-    return found
+    nexts: Ints = marks[marks.searchsorted(places)]
+    return nexts
 
 
 def joined_keys(keys: Strings) -> Strings:

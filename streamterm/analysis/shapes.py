@@ -1,7 +1,7 @@
 """What the language says about a term, whatever its counts are."""
 
 from collections.abc import Sequence
-from itertools import filterfalse, pairwise
+from itertools import chain, filterfalse, pairwise
 from typing import Any, Final
 
 import numpy as np
@@ -59,7 +59,7 @@ class Describer:
             described["shape"], words = _shapes(new, self._analyzer)
             described["characters"], described["words"] = list(map(len, new)), _NO_WORD
             kept = np.arange(WORDS_KEPT) < described["shape"]["length"][:, None]
-            described["words"][kept] = term_hashes([w for some in words for w in some[:WORDS_KEPT]])
+            described["words"][kept] = term_hashes([w for each in words for w in each[:WORDS_KEPT]])
             self._known.update(
                 zip(new, described.view(f"V{described.itemsize}").tolist(), strict=True)
             )
@@ -97,7 +97,7 @@ def _shapes(keys: Sequence[str], analyzer: Analyzer) -> tuple[NDArray[Any], list
     by_key = [words[start:end] for start, end in zip(*(s.tolist() for s in spans), strict=True)]
     shapes["is_noise"] = list(map(_is_noise, keys, by_key))
     shapes["starts_with_verb"] = (length > 1) & (verb & ~lone)[first]
-    frequencies = languages.word_frequencies([word for own in by_key for word in own]).tolist()
+    frequencies = languages.word_frequencies(list(chain.from_iterable(by_key))).tolist()
     bounds = pairwise(offsets(length).tolist())
     shapes["frequency"] = [_general_frequency(frequencies[start:end]) for start, end in bounds]
     return shapes, by_key

@@ -112,7 +112,7 @@ class Terms:
     def flr_words(self, term: Hashes) -> list[str]:
         """Return the words that FLR sees in one term, as it was most often segmented."""
         details = self._details(Column.TERMS, term)
-        return words_of(max(details, key=lambda found: found[::-1])[1]) if details else []
+        return words_of(max(details, key=lambda detail: detail[::-1])[1]) if details else []
 
     def flr(self, terms: Hashes) -> Floats:
         """Return each term's FLR, which is 0 if it never occurs on its own."""
@@ -141,13 +141,13 @@ class Terms:
 
     def _capitalised(self, terms: Hashes) -> Ints:
         """Return how often each term was written with a capital."""
-        found = [
+        pairs = [
             (place, count)
             for place, key, count in self._details(Column.SPELLINGS, terms)
             if not (spelling := key.partition(DETAIL)[2]).islower()
             and spelling.swapcase() != spelling
         ]
-        places, counts = np.array(found, np.int64).reshape(-1, 2).T
+        places, counts = np.array(pairs, np.int64).reshape(-1, 2).T
         return np.bincount(places, counts, len(terms)).astype(np.int64)
 
     def _details(self, column: Column, terms: Hashes) -> list[tuple[int, str, int]]:

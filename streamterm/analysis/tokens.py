@@ -80,8 +80,8 @@ class Word(NamedTuple):
 
 def among(tags: Ints, wanted: str) -> Mask:
     """Mark the tags, given as bytes, that are among the wanted letters."""
-    found: Mask = np.frombuffer(tags.tobytes().translate(_marks(wanted)), np.bool_)
-    return found
+    marked: Mask = np.frombuffer(tags.tobytes().translate(_marks(wanted)), np.bool_)
+    return marked
 
 
 @cache
@@ -105,8 +105,8 @@ class Tokens:
 
     def has(self, trait: int) -> Mask:
         """Mark the tokens that have any of those bits of `Trait`."""
-        found: Mask = self.traits & trait != 0
-        return found
+        marked: Mask = self.traits & trait != 0
+        return marked
 
     def tagged(self, tags: str) -> Mask:
         """Mark the tokens that have any of those letters of `Tag`."""
@@ -114,8 +114,8 @@ class Tokens:
 
     def are(self, mark: str) -> Mask:
         """Mark the tokens that begin with that character."""
-        found: Mask = self.text[self.offsets[:-1]] == ord(mark)
-        return found
+        marked: Mask = self.text[self.offsets[:-1]] == ord(mark)
+        return marked
 
     def characters(self, starts: Ints, ends: Ints) -> Ints:
         """Return the length of each run of tokens, in characters."""

@@ -71,7 +71,7 @@ def tells_the_same(features: Features, other: Sketch) -> bool:
 
 
 def are_close(time: int, other: int, seconds: int = CLOSE_IN_TIME) -> bool:
-    """Say whether two times are within so many seconds. An undated one is close to any."""
+    """Say whether two times are at most `seconds` apart. An undated one is close to any."""
     return UNDATED in (time, other) or abs(time - other) <= seconds
 
 
@@ -103,38 +103,39 @@ def find_original(
         return
     nearby = _nearby(taken, stored.domain, stored.time)
     fingerprints.fetch(nearby)
-    found = (fingerprints.match(band, entry) for band in taken + nearby)
-    leads = list(dict.fromkeys(filter(None, found)))
+    values = (fingerprints.match(band, entry) for band in taken + nearby)
+    leads = list(dict.fromkeys(filter(None, values)))
     fingerprints.claim_all(_narrowed(taken, stored.domain, period), entry.claimed, key)
 
     fingerprints.fetch(leads)
-    own = Sketch.of(stored, features)
+    new = Sketch.of(stored, features)
     for lead in leads:
         if sketch := fingerprints.match(lead, entry):
             other = Sketch.decode(sketch)
         elif old := format_1.story(lead, stored.domain):
             time, is_same_domain, signature = old
-            other = Sketch(time, False, own.domain * is_same_domain, 0, 0, signature, b"")
+            other = Sketch(time, False, new.domain * is_same_domain, 0, 0, signature, b"")
         else:
             continue
-        if _is_original(other, own, features):
-            if other.domain != own.domain:
+        if _is_original(other, new, features):
+            if other.domain != new.domain:
                 stored.role |= Role.ECHO
             elif not stored.is_copy:
                 stored.role |= Role.COPY
                 stored.entry = entry._replace(original=lead if sketch else b"")
 
 
-def _is_original(other: Sketch, own: Sketch, features: Features) -> bool:
-    is_same_outlet = other.outlet == own.outlet
+def _is_original(earlier: Sketch, new: Sketch, features: Features) -> bool:
+    is_same_outlet = earlier.outlet == new.outlet
     # What one outlet says again a day later is news again, as a daily warning is.
-    if other.is_copy or not are_close(own.time, other.time, DAY - 1 if is_same_outlet else 2 * DAY):
+    longest_gap = DAY - 1 if is_same_outlet else CLOSE_IN_TIME
+    if earlier.is_copy or not are_close(new.time, earlier.time, longest_gap):
         return False
-    if is_same_outlet and own.outlet and other.title != own.title:
+    if is_same_outlet and new.outlet and earlier.title != new.title:
         is_long = len(features.document.text.encode()) >= TEMPLATE_BYTES
-        if not is_long or minhash.similarity(own.signature, other.signature) < REISSUED:
+        if not is_long or minhash.similarity(new.signature, earlier.signature) < REISSUED:
             return False
-    return tells_the_same(features, other)
+    return tells_the_same(features, earlier)
 
 
 def _nearby(bands: list[bytes], domain: str, time: int) -> list[bytes]:

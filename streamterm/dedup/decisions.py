@@ -65,11 +65,11 @@ def reconsider(stored: StoredDocument, fingerprints: Fingerprints) -> StoredDocu
     features, entry = Features.of(stored.document), stored.entry
     add_minhashes([features])
     _, identity, lines = _keys(features, stored.domain)
-    own = identity.keys()
+    identity_keys = identity.keys()
     fresh = StoredDocument(stored.document, stored.domain, stored.time)
     fresh.entry = fresh.entry._replace(arrival=entry.arrival)
-    fresh.entry.identities.extend(key for key in entry.identities if key in own)
-    fresh.entry.claimed.extend(key for key in entry.claimed if key in own)
+    fresh.entry.identities.extend(key for key in entry.identities if key in identity_keys)
+    fresh.entry.claimed.extend(key for key in entry.claimed if key in identity_keys)
     _weigh(fresh, features, identity.key, lines, fingerprints)
     return fresh
 

@@ -47,21 +47,21 @@ class Features:
         A copy may add some or leave some out. A form that is filled in again has one in place of
         another, so that each document has a word, or each a figure, that the other lacks.
         """
-        if (own := self.lead) == lead:
+        if (opening := self.lead) == lead:
             return True
         text, other = fold("\n".join([self.title, *self.lines])), fold(lead)
-        own_words = _telling_words(own)
+        opening_words = _telling_words(opening)
         words_agree = all(word in text for word in _telling_words(lead)) or (
-            bool(own_words) and all(word in other for word in own_words)
+            bool(opening_words) and all(word in other for word in opening_words)
         )
-        return words_agree and (_has_figures(text, lead) or _has_figures(lead, own))
+        return words_agree and (_has_figures(text, lead) or _has_figures(lead, opening))
 
 
 def add_minhashes(batch: Sequence[Features]) -> None:
     """Give each document its MinHash."""
-    found = minhashes([(one.title, "".join(one.lines)) for one in batch])
-    for one, minhash in zip(batch, found, strict=True):
-        one.minhash = minhash
+    hashes = minhashes([(features.title, "".join(features.lines)) for features in batch])
+    for features, minhash in zip(batch, hashes, strict=True):
+        features.minhash = minhash
 
 
 def _telling_words(lead: str) -> list[str]:
@@ -69,8 +69,8 @@ def _telling_words(lead: str) -> list[str]:
     names: list[str] = []
     others: list[str] = []
     for language in languages.LANGUAGES:
-        found = language.telling_words(lead)
-        names, others = names + found[0], others + found[1]
+        more_names, more_others = language.telling_words(lead)
+        names, others = names + more_names, others + more_others
     # A text may open with no name at all, and then its first words tell it from others.
     return fold(" ".join([*names[:MOST_NAMES], *others[:OTHER_WORDS]])).split()
 

@@ -99,11 +99,11 @@ def recognise(
     for key in (identity.by_id, identity.by_url):
         if not (value := key and fingerprints.known.get(key)):
             continue
-        own, other = _Label(*_LABEL.unpack(identity.label)), _Label(*_LABEL.unpack(value))
-        if other.key == own.key:
+        new, old = _Label(*_LABEL.unpack(identity.label)), _Label(*_LABEL.unpack(value))
+        if old.key == new.key:
             return "duplicate"
-        if _is_version(own, other, key == identity.by_id, features, fingerprints):
-            return "duplicate" if own[1:3] == other[1:3] and own.words else "changed"
+        if _is_version(new, old, key == identity.by_id, features, fingerprints):
+            return "duplicate" if new[1:3] == old[1:3] and new.words else "changed"
     return None
 
 
@@ -117,25 +117,25 @@ def claim_identity(identity: Identity, stored: StoredDocument, fingerprints: Fin
 
 
 def _is_version(
-    own: _Label, other: _Label, has_same_id: bool, features: Features, fingerprints: Fingerprints
+    new: _Label, old: _Label, has_same_id: bool, features: Features, fingerprints: Fingerprints
 ) -> bool:
     """Decide about two records that have the same id, or else the same address."""
     words, title, url, time = (
-        bool(own[n] and own[n] == other[n])
+        bool(new[n] and new[n] == old[n])
         for n in map(_Label._fields.index, ("words", "title", "url", "minute"))
     )
-    if own.canonical_url and other.canonical_url and own.canonical_url != other.canonical_url:
-        return words and own.title == other.title  # the same page has moved
-    is_close = are_close(60 * own.minute, 60 * other.minute)
+    if new.canonical_url and old.canonical_url and new.canonical_url != old.canonical_url:
+        return words and new.title == old.title  # the same page has moved
+    is_close = are_close(60 * new.minute, 60 * old.minute)
     if words and (has_same_id or is_close or not features.document.id):
         return True
-    is_timeless = not (own.minute or other.minute)
+    is_timeless = not (new.minute or old.minute)
     if has_same_id and is_close and url + title + (time or (url and is_timeless)) >= 2:
         return True
     if not (has_same_id or is_close):
         return False
-    fingerprints.fetch([other.key])
-    sketch = fingerprints.known.get(other.key)
+    fingerprints.fetch([old.key])
+    sketch = fingerprints.known.get(old.key)
     return bool(sketch and tells_the_same(features, Sketch.decode(sketch)))
 
 

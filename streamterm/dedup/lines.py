@@ -14,7 +14,7 @@ from streamterm.models.documents import Document
 from streamterm.store.document_blobs import StoredDocument
 
 LINES_AT_EACH_END: Final = 32
-"""Only so many of a document's lines are remembered."""
+"""The number of lines that are remembered from a document's start, and from its end."""
 _TITLE_BREAK: Final = re.compile(r" [-–—] | ?[|_] ?")
 _HAS_BREAK: Final = re.compile("[-–—|_]").search
 _CLOCK: Final = re.compile(r"\d:\d\d")

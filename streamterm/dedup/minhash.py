@@ -43,15 +43,15 @@ def minhashes(texts: Sequence[tuple[str, str]]) -> list[MinHash]:
     starts, ends = np.where(has_title, bounds[:-1:2], bounds[1::2]), bounds[2::2]
     sizes = sizes[1::2] + has_title * sizes[::2]
     is_unspaced = sizes > 1.5 * (ends - starts)
-    found = [NO_MINHASH] * len(texts)
+    hashes = [NO_MINHASH] * len(texts)
     # A shingle is four Chinese characters of two bytes, or twelve letters of one.
     for is_kind, width, length in ((is_unspaced, 2, 4), (~is_unspaced, 1, 12)):
         if len(places := np.flatnonzero(is_kind & (sizes >= SHORTEST_STORY))):
             units = letters.astype(f"<u{width}", copy=False)
             least = _least_hashes(units, starts[places], ends[places] - length + 1, length)
-            for place, one in zip(places.tolist(), _summarised(least), strict=True):
-                found[place] = one
-    return found
+            for place, minhash in zip(places.tolist(), _summarised(least), strict=True):
+                hashes[place] = minhash
+    return hashes
 
 
 def _letters(texts: Sequence[str]) -> tuple[Ints, Ints, Ints]:
@@ -109,10 +109,10 @@ def _letter_folding() -> Ints:
     return folding
 
 
-def similarity(one: bytes, other: bytes) -> float:
+def similarity(first: bytes, second: bytes) -> float:
     """Estimate the Jaccard similarity of two texts' shingles from their signatures."""
-    if not (one and other):
+    if not (first and second):
         return 0.0
-    different = int.from_bytes(one) ^ int.from_bytes(other)
+    different = int.from_bytes(first) ^ int.from_bytes(second)
     disagreeing = ((different | different >> 1) & _EVERY_OTHER_BIT).bit_count()
     return (1 - disagreeing / _BINS - _CHANCE) / (1 - _CHANCE)

@@ -49,11 +49,11 @@ def due_merges(parts: Iterable[Part], quiet_since: float) -> Iterator[list[Part]
 
 def merge(store: Store, epoch: str, parts: Sequence[Part]) -> None:
     """Put one part in place of several. Raises Damaged."""
-    stored = [one for part in parts for one in read_stored(store, part)]
+    stored = [document for part in parts for document in read_stored(store, part)]
     blobs = {
         # What is pruned will not be written again, so it is worth compressing well.
         DOCUMENTS: encode_documents(stored, 3 if COUNTERS in parts[0].blobs else 11),
-        LEDGER: encode_ledger([one.entry for one in stored]),
+        LEDGER: encode_ledger([document.entry for document in stored]),
     }
     if COUNTERS in parts[0].blobs:
         blobs[COUNTERS] = merge_counters(
@@ -77,7 +77,7 @@ def expired(snapshot: Snapshot, retention: timedelta | None, now: float) -> list
     """Return the parts whose bucket is older than `retention`, and has been unwritten as long."""
     if retention is None or snapshot.newest is None:
         return []
-    seconds, found = retention.total_seconds(), []
+    seconds, due = retention.total_seconds(), []
     for day, parts in snapshot.days.items():
         if (snapshot.newest.hour - parts[0].hour) * HOUR < seconds:
             break
@@ -87,8 +87,8 @@ def expired(snapshot: Snapshot, retention: timedelta | None, now: float) -> list
             age = (snapshot.newest.hour - unit[-1].hour) * HOUR
             unwritten = now - max(part.written_at for part in unit)
             if unit[0].hour != UNDATED and min(age, unwritten) >= seconds:
-                found += unit
-    return found
+                due += unit
+    return due
 
 
 def drop(store: Store, epoch: str, parts: Sequence[Part], progress: Callable[[], None]) -> None:

@@ -61,9 +61,9 @@ def summarise(
     """Return the summary of one day's parts. It reads them to choose terms, then to keep them."""
     hours = map_reduce(parts, lambda part: part.hour)
     copies = {}
-    for hour, own in hours.items():
+    for hour, of_hour in hours.items():
         progress()
-        copies[hour] = reader.fetch(segments_of_parts(own).segments)
+        copies[hour] = reader.fetch(segments_of_parts(of_hour).segments)
 
     def batches(hour: int, columns: Sequence[Column]) -> Iterator[Batch]:
         for batch in reader.batches(dict.fromkeys(copies[hour], 1), copies[hour], columns):
@@ -120,7 +120,7 @@ class _Choice:
         self._baseline = Window(reader, REACH, has_keys=False).move_to(before)
         # What the day before chose is kept too, so that a term's quiet days seldom go missing.
         inherited = [term_hashes([TOTAL, UNSPACED_TOTAL])]
-        for summary in (one for one in self._baseline.held.summarised if one.day == day - 1):
+        for summary in (part for part in self._baseline.held.summarised if part.day == day - 1):
             _, terms, on_merit = reader.summary(summary).keys()
             inherited.append(terms[on_merit])
         self._inherited = np.sort(np.concatenate(inherited))
@@ -134,44 +134,44 @@ class _Choice:
         tables = self._baseline.by_domain(CountRows.chain([piece, overall]), list(self._documents))
         by_domain = {domain: _Figures(rows) for domain, rows in tables.items()}
         everywhere = by_domain[OVERALL]
-        chosen = [self._for_top(d, own, everywhere) for d, own in by_domain.items() if d != OVERALL]
+        chosen = [self._for_top(d, by_domain[d], everywhere) for d in by_domain if d != OVERALL]
         self.on_merit.append(np.concatenate([*chosen, *self._for_rising(by_domain)]))
         inherited = everywhere.terms[locate(self._inherited, everywhere.terms)[1]]
         whole = (by_domain[domain].terms for domain in self._quiet)
         self.kept.append(kept := np.sort(np.concatenate([self.on_merit[-1], inherited, *whole])))
-        for domain, own in by_domain.items():
-            is_dropped = (own.reach > 0) & ~locate(kept, own.terms)[1]
-            if is_dropped.any():
+        for domain, figures in by_domain.items():
+            is_dropped = (figures.reach > 0) & ~locate(kept, figures.terms)[1]
+            if len(reach := figures.reach[is_dropped]):
                 if domain not in self.filters:
                     size = OVERALL_FILTER if domain == OVERALL else DOMAIN_FILTER
-                    self.filters[domain] = Filter.sized_for(own.reach[is_dropped], 1 / share, *size)
-                self.filters[domain].add(own.terms[is_dropped], own.reach[is_dropped])
+                    self.filters[domain] = Filter.sized_for(reach, 1 / share, *size)
+                self.filters[domain].add(figures.terms[is_dropped], reach)
 
-    def _for_top(self, domain: str, own: "_Figures", everywhere: "_Figures") -> Hashes:
+    def _for_top(self, domain: str, figures: "_Figures", everywhere: "_Figures") -> Hashes:
         words, elsewhere = (
             _WORDS_A_DOCUMENT * max(n, 1)
             for n in (self._documents[domain], self._documents[OVERALL] - self._documents[domain])
         )
-        counts = own[Column.COUNT]
-        others = everywhere[Column.COUNT][everywhere.terms.searchsorted(own.terms)] - counts
-        rough = blend.rough(counts, own[Column.DOCUMENTS], words, others.clip(0), elsewhere)
-        as_words = np.maximum.reduce([own[Column.WORDS], own[Column.LN], own[Column.RN]])
-        best = self._best(own.terms, rough, CHARACTERISTIC), self._best(own.terms, as_words, WORDS)
-        return np.concatenate([*best, own.terms[own[Column.LISTED] > 0]])
+        terms, counts = figures.terms, figures[Column.COUNT]
+        others = everywhere[Column.COUNT][everywhere.terms.searchsorted(terms)] - counts
+        rough = blend.rough(counts, figures[Column.DOCUMENTS], words, others.clip(0), elsewhere)
+        as_words = np.maximum.reduce([figures[c] for c in (Column.WORDS, Column.LN, Column.RN)])
+        best = self._best(terms, rough, CHARACTERISTIC), self._best(terms, as_words, WORDS)
+        return np.concatenate([*best, terms[figures[Column.LISTED] > 0]])
 
     def _for_rising(self, by_domain: Mapping[str, "_Figures"]) -> Iterator[Hashes]:
         # A window may straddle two days, so a term in a headline is kept one document sooner.
         frequent = {
-            domain: own.reach + (own[Column.HEADLINES] > 0) >= tuning.FEWEST_DOCUMENTS
-            for domain, own in by_domain.items()
+            domain: figures.reach + (figures[Column.HEADLINES] > 0) >= tuning.FEWEST_DOCUMENTS
+            for domain, figures in by_domain.items()
         }
         wanted = {domain: by_domain[domain].terms[marks] for domain, marks in frequent.items()}
         for domain, counts in self._baseline.look_up(REACH, wanted).items():
-            terms, own, marks = wanted[domain], by_domain[domain], frequent[domain]
+            terms, figures, marks = wanted[domain], by_domain[domain], frequent[domain]
             held = counts.sum(axis=1) + self._baseline.most_dropped(domain, terms)
             usual = held / max(self._baseline.totals(domain).reach, self._reach[domain], 1)
-            seen = Sample(own.reach[marks] + 1, self._reach[domain])
-            in_headlines = own[Column.HEADLINES][marks] / own[Column.DOCUMENTS][marks].clip(1)
+            seen = Sample(figures.reach[marks] + 1, self._reach[domain])
+            in_headlines = (figures[Column.HEADLINES] / figures[Column.DOCUMENTS].clip(1))[marks]
             scores = bursts.rough(seen, bursts.burst(seen, usual), in_headlines)
             yield self._best(terms, scores, RISING * (3 if domain == OVERALL else 1))
 
@@ -213,23 +213,23 @@ class _Tables:
             tables.append(CountRows.of(terms[rows], domains[rows], counts[rows], *labels))
             texts.extend(keys[rows])
         table = summed(tables)
-        own = texts[table.labels[:, 1].astype(np.int64)]
+        hour_keys = texts[table.labels[:, 1].astype(np.int64)]
         # Keys of a kind have the same columns, and alike keys compress well side by side.
-        new = np.flatnonzero(self._keys.find(own) < 0)
+        new = np.flatnonzero(self._keys.find(hour_keys) < 0)
         kinds = (table.counts[new][:, [Column.WORDS, Column.DOCUMENTS]] > 0).tolist()
-        ordered = sorted(zip(kinds, own[new].tolist(), new.tolist(), strict=True))
+        ordered = sorted(zip(kinds, hour_keys[new].tolist(), new.tolist(), strict=True))
         new = np.array(list({key: row for _, key, row in ordered}.values()), np.int64)
-        self._keys.add(own[new])
+        self._keys.add(hour_keys[new])
         self._terms.append(table.terms[new])
-        table.labels[:, 1] = self._keys.find(own)
+        table.labels[:, 1] = self._keys.find(hour_keys)
         self.day = summed([self.day, table])
         return self.encode(table)
 
     def keys(self, on_merit: Hashes) -> bytes:
         """Return the blob of the keys."""
         keys, terms = self._keys.strings[np.arange(len(self._keys))], np.concatenate(self._terms)
-        order = (own := term_hashes(keys)).argsort()
-        places, has_key = locate(own[order], terms)
+        order = (hashes := term_hashes(keys)).argsort()
+        places, has_key = locate(hashes[order], terms)
         places = np.where(has_key, order.take(places, mode="clip"), np.arange(len(keys)))
         return summaries.encode_keys(keys.tolist(), places, np.isin(terms, on_merit))
 

@@ -49,17 +49,17 @@ def recount_parts(
     restore: bool = False,
 ) -> None:
     """Make each part's counters again. A pruned part gets none, unless it is to `restore` them."""
-    for some in rebuild_batches(parts):
+    for batch in rebuild_batches(parts):
         progress()
         whole, lost = {}, []
-        for part in some:
+        for part in batch:
             like = part._replace(state=State.SUMMARISED, blobs=(COUNTERS,)) if restore else part
             try:
                 whole[like] = read_stored(store, part)
             except Damaged:
                 report_loss(part)
                 lost.append((part._replace(generation=rules.generation), NO_BLOBS))
-        outcome = store.commit(Change(epoch, [*rebuilt(whole, rules), *lost], some))
+        outcome = store.commit(Change(epoch, [*rebuilt(whole, rules), *lost], batch))
         # One part that has changed meanwhile must not hold back the others.
-        for part in some if outcome == Outcome.PARTS_DIFFER and some[1:] else ():
+        for part in batch if outcome == Outcome.PARTS_DIFFER and batch[1:] else ():
             recount_parts(store, epoch, rules, [part], progress, restore=restore)

@@ -58,9 +58,9 @@ def when_free(attempt: Callable[[], T]) -> T:
 
 def settled_rules(store: Store) -> tuple[str, Rules]:
     """Return the epoch and the rules, once any removal that was left half done is finished."""
-    while (found := store.rules())[1].removal:
+    while (epoch_and_rules := store.rules())[1].removal:
         remove(store, None)
-    return found
+    return epoch_and_rules
 
 
 def remove(
@@ -120,11 +120,11 @@ def _carry_out(
         replay = Replay(store, snapshot.parts, doomed, orphans, removal.unsettled, lease.keep)
         rules = rules._replace(removal=removal._replace(unsettled=tuple(replay.unsettled)))
         epoch = _fence(store, epoch, rules)
-        for some in rebuild_batches(list(dict.fromkeys([*replay.changed, *doomed]))):
-            change = _rewrite(store, some, doomed, orphans, replay, epoch, rules)
+        for batch in rebuild_batches(list(dict.fromkeys([*replay.changed, *doomed]))):
+            change = _rewrite(store, batch, doomed, orphans, replay, epoch, rules)
             if store.commit(change) != Outcome.COMMITTED:
                 raise Outdated
-            replaced.update(part.id for part in some)
+            replaced.update(part.id for part in batch)
             lease.keep()
     if replaced:
         for kind in (SAVED, STORIES):  # they quote headlines, or are named after documents
@@ -179,10 +179,10 @@ def _rewrite(
         for place, entry in enumerate(ledger):
             if place in gone or place in changed:
                 old_keys += entry.owned
-        new_keys += (key for one in changed.values() for key in one.entry.owned)
+        new_keys += (key for doc in changed.values() for key in doc.entry.owned)
         if len(gone) < part.stored:
             stored = enumerate(read_stored(store, part))
-            kept[part] = [changed.get(place, one) for place, one in stored if place not in gone]
+            kept[part] = [changed.get(place, doc) for place, doc in stored if place not in gone]
     return Change(
         epoch,
         added=rebuilt(kept, rules),

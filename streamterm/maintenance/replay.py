@@ -1,7 +1,8 @@
 """Decides again about the documents that a removal affects, in the order that they arrived.
 
 A document is affected if it has a fingerprint that is *unsettled*: one that a doomed document
-claimed, or the sketch of a document that turns from a copy into an original, or back.
+claimed, or the sketch of a document that turns from a copy into an original, or back. A part
+whose ledger is damaged cannot say what it claimed, so `find_orphans` works that out first.
 """
 
 from collections import defaultdict
@@ -64,17 +65,17 @@ class Replay:
 
         Each also has its unsettled keys, if it only matched them and owns none.
         """
-        found, keys = [], released | self.unsettled
+        affected, keys = [], released | self.unsettled
         for part, ledger in read_ledgers(self._store, self._parts):
             self._progress()
             doomed = self._doomed.get(part, ())
             for place, entry in enumerate(ledger):
-                own = keys.intersection(entry.matched + entry.claimed + entry.identities)
-                if own and place not in doomed:
-                    self.unsettled |= own
-                    only_matched = own if own.isdisjoint(entry.owned) else set()
-                    found.append((entry.arrival, part, place, only_matched))
-        return sorted(found, key=lambda one: one[:3])
+                held = keys.intersection(entry.matched + entry.claimed + entry.identities)
+                if held and place not in doomed:
+                    self.unsettled |= held
+                    only_matched = held if held.isdisjoint(entry.owned) else set()
+                    affected.append((entry.arrival, part, place, only_matched))
+        return sorted(affected, key=lambda row: row[:3])
 
     def _replay(self, affected: list[tuple[int, Part, int, set[bytes]]]) -> set[bytes]:
         """Decide about each in turn, and return the sketches of those whose role turned."""

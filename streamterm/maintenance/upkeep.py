@@ -22,7 +22,7 @@ BUSY_DAY: Final = 12_000
 """A UTC day with more documents is summarised. That leaves 10,000 a day, in any zone, exact."""
 BUSY_UNDATED: Final = 7 * BUSY_DAY
 UNSUMMARISED: Final = 5_000
-"""A busy day is summarised again once it has so many more documents."""
+"""The number of further documents after which a busy day is summarised again."""
 CLOSES_AFTER: Final = 6 * HOUR
 """A day keeps its full counters this long after its end, for the sake of late documents."""
 TRIMMED_AFTER: Final = DAY

@@ -50,7 +50,7 @@ class Column(IntEnum):
 
 
 COUNTED: Final = Column.WORD_DOCUMENTS + 1
-"""So many columns are counted from text. The others follow from BIGRAMS."""
+"""The number of columns that are counted from text. The others follow from BIGRAMS."""
 
 
 class Table(NamedTuple):

@@ -38,14 +38,14 @@ class Strings:
         return cls(code_points("".join(strings)), bounds[:-1], bounds[1:])
 
     @classmethod
-    def chain(cls, every: Sequence["Strings"]) -> Self:
+    def chain(cls, pieces: Sequence["Strings"]) -> Self:
         """Put strings end to end. An array of characters that several share is copied once."""
-        arrays = {id(some.characters): some.characters for some in every}
+        arrays = {id(strings.characters): strings.characters for strings in pieces}
         shifts = dict(zip(arrays, accumulate(map(len, arrays.values()), initial=0), strict=False))
         return cls(
             np.concatenate(list(arrays.values())),
-            np.concatenate([some.starts + shifts[id(some.characters)] for some in every]),
-            np.concatenate([some.ends + shifts[id(some.characters)] for some in every]),
+            np.concatenate([strings.starts + shifts[id(strings.characters)] for strings in pieces]),
+            np.concatenate([strings.ends + shifts[id(strings.characters)] for strings in pieces]),
         )
 
     def __len__(self) -> int:
@@ -154,8 +154,8 @@ def ranges(starts: Ints, bounds: Ints) -> Ints:
 def distinct(numbers: Ints) -> Ints:
     """Return each number once, in order. It is several times as fast as np.unique, which hashes."""
     ordered = np.sort(numbers)
-    found: Ints = ordered[np.diff(ordered, prepend=-1) != 0]
-    return found
+    unique: Ints = ordered[np.diff(ordered, prepend=-1) != 0]
+    return unique
 
 
 def locate(ordered: Ints, wanted: Ints) -> tuple[Ints, Mask]:

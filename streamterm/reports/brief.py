@@ -38,23 +38,23 @@ def brief(
         lists.get(ListRequest("rising", window, end), domains or [OVERALL])
         for end in (earlier_at, at)
     )
-    told, stories = (_worth_telling(own)[:limit] for own in (earlier, now))
+    told, stories = (_worth_telling(period)[:limit] for period in (earlier, now))
     # A story may go on far down the list, or below it.
     rising = news.merged(now)
     going_on = dict(zip(told, map(Lines(rising).same_story, told), strict=True))
-    known = {one.part_of or one.story for one in going_on.values() if one}
-    known |= {one.story for one in filter(Lines(told).same_story, stories)}
-    new = [one for one in stories if one.story not in known]
-    continuing = [one for one in rising if one.story in known]
-    unlisted = [one for one in told if not going_on[one]]
+    known = {entry.part_of or entry.story for entry in going_on.values() if entry}
+    known |= {entry.story for entry in filter(Lines(told).same_story, stories)}
+    new = [entry for entry in stories if entry.story not in known]
+    continuing = [entry for entry in rising if entry.story in known]
+    unlisted = [entry for entry in told if not going_on[entry]]
     spans = view.span(window, earlier_at), span
     described = _described(searcher, domains, spans, [*new, *continuing], unlisted)
     left = described[len(new) + len(continuing) :]
     # A story that goes on under a new name is best known by the headlines that it has now.
-    renamed = {one: _sharing(one, described[: len(new) + len(continuing)]) for one in left}
-    left = [one for one in left if not renamed[one]]
-    fresh = [one for one in described[: len(new)] if one not in renamed.values()]
-    older = [one for one in described[: len(new) + len(continuing)] if one not in fresh]
+    renamed = {story: _sharing(story, described[: len(new) + len(continuing)]) for story in left}
+    left = [story for story in left if not renamed[story]]
+    fresh = [story for story in described[: len(new)] if story not in renamed.values()]
+    older = [story for story in described[: len(new) + len(continuing)] if story not in fresh]
     start, end = view.covered(span).moments()
     migrated = view.snapshot.migrated_until()
     return Brief(
@@ -62,23 +62,23 @@ def brief(
         start=start,
         end=end,
         domains=tuple(domains),
-        documents=sum(one.documents for one in now),
-        note=next((one.note for one in now if one.approximate or not rising), None),
+        documents=sum(listed.documents for listed in now),
+        note=next((listed.note for listed in now if listed.approximate or not rising), None),
         new=tuple(fresh),
         continuing=(*older, *filter(_holds_up, left)),
-        faded=tuple(one for one in left if not _holds_up(one)),
+        faded=tuple(story for story in left if not _holds_up(story)),
         watched=tuple(watchlist.figures(span, domains)),
         tops=tuple(_top_changes(lists, domains or view.snapshot.domains, earlier_at, at)),
     )
 
 
 def _worth_telling(lists: Sequence[TermList]) -> list[Entry]:
-    return [one for one in news.merged(lists) if news.is_clear(one) and not one.part_of]
+    return [entry for entry in news.merged(lists) if news.is_clear(entry) and not entry.part_of]
 
 
 def _sharing(story: Story, others: Sequence[Story]) -> Story | None:
     """Return the first of the others that has one of a story's headlines."""
-    return next((one for one in others if {*one.headlines} & {*story.headlines}), None)
+    return next((other for other in others if {*other.headlines} & {*story.headlines}), None)
 
 
 def _holds_up(story: Story) -> bool:
@@ -96,7 +96,7 @@ def _described(
     """Return lines of this period, then lines of the period before, as they stand now."""
     entries, (before, span) = [*listed, *unlisted], spans
     queries = [any_of(map(Words, (entry.term, *entry.forms))) for entry in entries]
-    earlier, now = (searcher.count(queries, one, domains)[0] for one in (before, span))
+    earlier, now = (searcher.count(queries, period, domains)[0] for period in (before, span))
     outlets = outlets_by_use(searcher.search(queries, span, domains), len(queries))
     headlines = headlines_of(searcher, dict(list(enumerate(queries))[len(listed) :]), span, domains)
     stories = []
@@ -122,10 +122,10 @@ def _top_changes(
     earlier, now = (
         lists.get(ListRequest("top", TOP_WINDOW, end), domains, HEAD) for end in (earlier_at, at)
     )
-    for one, other in zip(earlier, now, strict=True):
+    for old, new in zip(earlier, now, strict=True):
         entered, left = (
             tuple(entry.term for entry in with_moves(a, b.terms).terms if entry.move == "new")
-            for a, b in ((other, one), (one, other))
+            for a, b in ((new, old), (old, new))
         )
-        if one.terms and (entered or left):
-            yield TopChange(domain=one.domain, entered=entered, left=left)
+        if old.terms and (entered or left):
+            yield TopChange(domain=old.domain, entered=entered, left=left)

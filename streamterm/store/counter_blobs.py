@@ -85,7 +85,7 @@ def _pack(table: Table) -> tuple[bytes, tuple[int, bytes]]:
     characters = keys.characters[ranges(keys.starts + overlaps, _fresh(lengths, overlaps))]
 
     kind = np.min_scalar_type(
-        max(some.max(initial=0) for some in (lengths, overlaps, table.counts))
+        max(rows.max(initial=0) for rows in (lengths, overlaps, table.counts))
     )
     numbers = np.empty((2 + len(table.counts), len(keys)), kind)
     numbers[0], numbers[1] = lengths, overlaps
@@ -101,7 +101,7 @@ def to_planes(numbers: Ints) -> tuple[int, bytes]:
 
 
 def from_planes(width: int, data: bytes, rows: int) -> Ints:
-    """Undo `to_planes`, for a matrix of so many rows."""
+    """Undo `to_planes`, for a matrix with that number of `rows`."""
     planes = np.frombuffer(data, np.uint8).reshape(width, rows, -1)
     numbers: Ints = planes[0].astype(f"u{width:d}")
     for place in range(1, width):

@@ -123,21 +123,21 @@ class Block:
 
 def encode_documents(stored: Sequence[StoredDocument], level: int = 3) -> bytes:
     """Return the blob of a part's documents, compressed at that level of Zstandard."""
-    documents = [one.document for one in stored]
-    scopes = [one.id_scope for one in documents]
+    documents = [doc.document for doc in stored]
+    scopes = [doc.id_scope for doc in documents]
     columns = [
-        [one.time for one in stored],
-        [int(one.role) for one in stored],
-        [one.url for one in documents],
-        [one.source for one in documents],
-        [one.id for one in documents],
-        [one.domains if len(one.domains) > 1 else None for one in documents],
-        [one.time and str(one.time) for one in documents],
+        [doc.time for doc in stored],
+        [int(doc.role) for doc in stored],
+        [doc.url for doc in documents],
+        [doc.source for doc in documents],
+        [doc.id for doc in documents],
+        [doc.domains if len(doc.domains) > 1 else None for doc in documents],
+        [doc.time and str(doc.time) for doc in documents],
         *([scopes] if any(scopes) else []),
-        [len(one.text) for one in documents],
-        [len(one.title) for one in documents],
+        [len(doc.text) for doc in documents],
+        [len(doc.title) for doc in documents],
     ]
-    text = "".join([*(one.text for one in documents), *(one.title for one in documents)])
+    text = "".join([*(doc.text for doc in documents), *(doc.title for doc in documents)])
     return compress([*columns, text.encode(ENCODING, "replace")], level)
 
 

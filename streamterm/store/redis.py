@@ -45,17 +45,17 @@ class RedisStore:
         # INFO, because managed services forbid CONFIG. Some forbid this too.
         with self._translated():
             try:
-                found = info(self._redis, self._prefix)
+                facts = info(self._redis, self._prefix)
             except redis.ResponseError:
                 log.warning("Cannot check that Redis has maxmemory-policy noeviction.")
                 return
-        version = str(found.get("redis_version", "")).split(".")[:2]
+        version = str(facts.get("redis_version", "")).split(".")[:2]
         if all(map(str.isdigit, version)) and tuple(map(int, version)) < OLDEST_REDIS:
             raise StreamtermError(
-                f"{self._server} has version {found['redis_version']}. "
+                f"{self._server} has version {facts['redis_version']}. "
                 f"Use Redis {OLDEST_REDIS[0]}.{OLDEST_REDIS[1]} or newer, or Valkey."
             )
-        policy = found.get("maxmemory_policy", "")
+        policy = facts.get("maxmemory_policy", "")
         if policy.startswith("volatile"):  # only the lease has an expiry, so counts are safe
             log.warning("Redis may evict the scorer's lease. Set maxmemory-policy to noeviction.")
         if policy.startswith("allkeys"):

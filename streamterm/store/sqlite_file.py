@@ -44,14 +44,14 @@ def is_read_only(path: Path) -> bool:
 
 def version_of(path: Path) -> list[tuple[int, int, int]]:
     """Return a value that differs once the file or its log has been written."""
-    found = []
+    stamps = []
     for file in (path, _beside(path, "wal")):
         try:
             status = file.stat()
         except FileNotFoundError:
             continue
-        found.append((status.st_ino, status.st_size, status.st_mtime_ns))
-    return found
+        stamps.append((status.st_ino, status.st_size, status.st_mtime_ns))
+    return stamps
 
 
 class SqliteFile:

@@ -82,7 +82,7 @@ def decode_rows(blob: bytes) -> Iterator[tuple[str, Ints, Ints]]:
 def encode_tail(filters: Mapping[str, Filter]) -> bytes:
     """Return the blob of the filters, by domain."""
     return seal(
-        {name: [one.bits.tobytes(), one.floor, one.probes] for name, one in filters.items()}
+        {name: [bloom.bits.tobytes(), bloom.floor, bloom.probes] for name, bloom in filters.items()}
     )
 
 

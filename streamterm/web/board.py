@@ -75,7 +75,7 @@ class Board:
         phrases = self._current_phrase_lists()
         if phrases.blocklist and stamp.blocklist != phrases.for_lists():
             (updates,) = muted([updates], self._settings)
-        return [(one.top if kind == "top" else one.rising).first(limit) for one in updates]
+        return [(update.top if kind == "top" else update.rising).first(limit) for update in updates]
 
     def _stamp(self) -> ScoringStamp | None:
         try:

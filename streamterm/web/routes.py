@@ -77,8 +77,8 @@ def json_api(monitor: Monitor) -> Starlette:
     ) -> Route:
         async def answer(request: Request) -> Response:
             query = kind.read(request.query_params)
-            found = await queue.take(request, partial(compute, monitor, query))
-            return found if isinstance(found, Response) else _json(found)
+            result = await queue.take(request, partial(compute, monitor, query))
+            return result if isinstance(result, Response) else _json(result)
 
         return Route(path, answer)
 
@@ -119,7 +119,7 @@ def _coverage(monitor: Monitor, query: queries.CoverageQuery) -> object:
 
 
 def _articles(monitor: Monitor, query: queries.ArticlesQuery) -> object:
-    found = monitor.articles(
+    matches = monitor.articles(
         query.term,
         *query.domain,
         window=query.window,
@@ -128,7 +128,7 @@ def _articles(monitor: Monitor, query: queries.ArticlesQuery) -> object:
         outlet=query.outlet,
         offset=query.offset,
     )
-    return list(islice(found, query.limit))
+    return list(islice(matches, query.limit))
 
 
 def _watched(monitor: Monitor, query: queries.DomainsQuery) -> object:

@@ -115,15 +115,15 @@ def _letters(in_terms: bool) -> Mask:
 
 def word_frequencies(words: Sequence[str]) -> Floats:
     """Return how often each folded word occurs, per word of general language."""
-    found = np.full(len(words), UNLISTED_FREQUENCY)
+    rates = np.full(len(words), UNLISTED_FREQUENCY)
     hashes = hashes_of(list(map(str.lower, words)))
     is_spaced = np.array([word < "\u3000" for word in words], np.bool_)
     for language, is_its in ((ENGLISH, is_spaced), (CHINESE, ~is_spaced)):
-        if len(own := np.flatnonzero(is_its)):
+        if len(asked := np.flatnonzero(is_its)):
             listed, frequencies = frequency_table(language.code)
-            places, is_listed = locate(listed, hashes[own])
-            found[own[is_listed]] = frequencies[places[is_listed]]
-    return found
+            places, is_listed = locate(listed, hashes[asked])
+            rates[asked[is_listed]] = frequencies[places[is_listed]]
+    return rates
 
 
 def word_forms(word: str, *, inflected: bool = False) -> tuple[tuple[str, ...], bool]:

@@ -44,8 +44,8 @@ def splits_words(characters: Ints, starts: Ints, ends: Ints) -> Mask:
     if len(pairs):
         reach = np.arange(-_OVERLAPS, _OVERLAPS + 2)
         contexts = characters.take(starts[pairs, None] + reach, mode="clip").ravel()
-        own = np.arange(len(pairs)) * len(reach) + _OVERLAPS
-        is_split[pairs] = (_strengths(contexts)[own] > 0) & ~whole_pairs(contexts)[own]
+        middles = np.arange(len(pairs)) * len(reach) + _OVERLAPS
+        is_split[pairs] = (_strengths(contexts)[middles] > 0) & ~whole_pairs(contexts)[middles]
     return is_split
 
 

@@ -102,10 +102,10 @@ def _rjieba(words: list[str]) -> _Engine:
     def engine() -> Any:  # its dictionary is slow to load, and English text never needs it
         import rjieba
 
-        found = rjieba.Jieba() if words else rjieba
+        jieba = rjieba.Jieba() if words else rjieba
         for word in words:
-            found.add_word(word, None, "nz")
-        return found
+            jieba.add_word(word, None, "nz")
+        return jieba
 
     # rjieba's tags do not depend on context, so cutting and tagging each word once is the same
     # as tagging the text, in 60% of the time.

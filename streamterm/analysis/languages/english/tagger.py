@@ -164,7 +164,7 @@ def resolve(tags: Ints, traits: Ints, ends_line: Mask) -> Ints:
     latin_word = Trait.SPACED | Trait.CONTENT
     words, line_ends = np.flatnonzero(traits & latin_word == latin_word), np.flatnonzero(ends_line)
     lines, is_lower = line_ends.searchsorted(words), traits[words] & Trait.CAPITAL == 0
-    lower, every = (np.bincount(lines, some, len(line_ends)) for some in (is_lower, None))
+    lower, every = (np.bincount(lines, weights, len(line_ends)) for weights in (is_lower, None))
     # A capital makes a name, whatever else the word can be, unless a sentence start explains it,
     # or the whole line is in Title Case.
     is_title_case = (lower == 0) & (every >= 4)
