@@ -41,7 +41,7 @@ class Arrival(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Plan:
+class BatchPlan:
     """A batch before its words are counted."""
 
     epoch: str
@@ -58,7 +58,7 @@ def plan_batch(
     tallies: Counter[str],
     epoch: str,
     rules: Rules,
-) -> tuple[Plan, list[StoredDocument]]:
+) -> tuple[BatchPlan, list[StoredDocument]]:
     """Find what is new, both to the batch and to the store. Also returns that in its order."""
     tallies = tallies + Counter(other_language=sum(a.is_other_language for a in arrivals))
     arrivals, in_order = [arrival for arrival in arrivals if not arrival.is_other_language], []
@@ -79,4 +79,4 @@ def plan_batch(
         kinds += ("documents", placing) if is_counted else ("duplicates", kind)
     tallies.update(filter(None, kinds))
     gathered = [Texts.of(stored, texts[bucket]) for bucket, stored in buckets.items()]
-    return Plan(epoch, list(buckets.values()), gathered, fingerprints, tallies), in_order
+    return BatchPlan(epoch, list(buckets.values()), gathered, fingerprints, tallies), in_order

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Final
 
-from streamterm.counting.batches import Arrival, Plan, plan_batch
+from streamterm.counting.batches import Arrival, BatchPlan, plan_batch
 from streamterm.counting.building import Texts, count_texts, new_part
 from streamterm.counting.marks import replaced_by, without_forgotten
 from streamterm.dedup.fingerprints import Fingerprints, Lookup
@@ -100,7 +100,7 @@ class Committer:
             if outcome != Outcome.FINGERPRINTS_DIFFER:
                 return plan.tallies if outcome == Outcome.COMMITTED else None
 
-    def plan(self, arrivals: Sequence[Arrival], tallies: Counter[str], lookup: Lookup) -> Plan:
+    def plan(self, arrivals: Sequence[Arrival], tallies: Counter[str], lookup: Lookup) -> BatchPlan:
         """Decide about a batch, under the rules as of the last `refresh`."""
         if self.rules.has_marks:
             wanted = without_forgotten(self.store, arrivals)
@@ -115,7 +115,9 @@ class Committer:
             self._arrivals += 1
         return plan
 
-    def commit(self, plan: Plan, counters: Sequence[bytes], moves: Mapping[str, Move]) -> Outcome:
+    def commit(
+        self, plan: BatchPlan, counters: Sequence[bytes], moves: Mapping[str, Move]
+    ) -> Outcome:
         """Store a plan's documents, counters and fingerprints, and the offsets, all at once."""
         now, generation = self.clock(), self.rules.generation
         pairs = zip(plan.parts, counters, strict=True)

@@ -18,7 +18,7 @@ from functools import partial
 from itertools import chain, islice
 from typing import Final, NamedTuple, TypeVar
 
-from streamterm.counting.batches import Arrival, Plan
+from streamterm.counting.batches import Arrival, BatchPlan
 from streamterm.counting.building import Texts, count_texts
 from streamterm.counting.chunks import Chunk, size_of
 from streamterm.counting.committer import TOO_MANY_DOMAINS, Committer
@@ -42,7 +42,7 @@ SHORT_DOCUMENT: Final = 600
 class _Pending(NamedTuple):
     arrivals: list[Arrival]
     tallies: Counter[str]
-    plan: Plan
+    plan: BatchPlan
 
 
 def add_chunks(chunks: Iterable[Chunk], committer: Committer, processes: int = 1) -> Counter[str]:
