@@ -22,7 +22,7 @@ def begin_recount(store: Store, settings: Settings) -> None:
         when_free(lambda: remove(store, Removal(sources=tuple(settings.exclude_sources))))
     while True:
         epoch, rules = when_free(lambda: settled_rules(store))
-        lacks_documents = not all(part.stored for part in Snapshot.of(store).parts)
+        lacks_documents = any(p.state != State.SUMMARY and not p.stored for p in store.index())
         if lacks_documents and rules.analysis not in (None, settings.analysis):
             raise StreamtermError(
                 f'The store has counters of analysis = "{rules.analysis}" whose documents were not '
