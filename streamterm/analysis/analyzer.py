@@ -9,11 +9,8 @@ import numpy as np
 
 from streamterm.analysis import candidates, languages
 from streamterm.analysis.clean import as_phrase, normalize
-from streamterm.analysis.dictionary import Dictionary
-from streamterm.analysis.spans import Spans, union
 from streamterm.analysis.tokenizer import Tokenizer
-from streamterm.analysis.tokens import Tokens
-from streamterm.analysis.words import Tag, Trait
+from streamterm.analysis.tokens import Spans, Tag, Tokens, Trait, union
 from streamterm.models.counters import (
     COUNTED,
     DETAIL,
@@ -29,7 +26,7 @@ from streamterm.settings import Analysis, Tagger
 CHARACTERS_AT_ONCE: Final = 100_000
 """Enough to spread the cost of a numpy call, and few enough to stay in the processor's cache."""
 MOST_KEYS: Final = 1_000_000
-"""The rest of a text is not counted once it has so many. 8 MB of news has up to 650,000."""
+"""Counting a text stops once it has more keys than this. 8 MB of news has up to 650,000."""
 WORTH_SHARING: Final = 2000
 """A text of fewer characters is analysed again sooner than its counts could be added."""
 _ONCE_PER_DOCUMENT: Final = (Column.DOCUMENTS, Column.HEADLINES, Column.WORD_DOCUMENTS)
@@ -48,7 +45,7 @@ class Text(NamedTuple):
     """A copy counts only in COPIES."""
 
 
-class _Hits(NamedTuple):
+class _Occurrences(NamedTuple):
     """Things to count: the key of each, and the token at which it was found."""
 
     keys: Strings
@@ -66,7 +63,7 @@ class Analyzer:
         self._tokenizer = Tokenizer(
             languages.segmenter(analysis, tagger, map(normalize, dictionary))
         )
-        self._dictionary = Dictionary(self.keys(dictionary))
+        self._dictionary = candidates.Dictionary(self.keys(dictionary))
 
     def tokenize(self, phrases: Sequence[str]) -> tuple[Tokens, Spans]:
         """Return the tokens of normalised phrases, and the span of each phrase."""
@@ -95,16 +92,16 @@ class Analyzer:
             for texts in groups
         ]
         tables = self._count_all(list(chain.from_iterable(pieces)))
-        for texts, own in zip(groups, pieces, strict=True):
-            yield add_tables([*islice(tables, len(own)), *(apart[t] for t in texts if t in apart)])
+        for texts, runs in zip(groups, pieces, strict=True):
+            yield add_tables([*islice(tables, len(runs)), *(apart[t] for t in texts if t in apart)])
 
     def _count_long(self, text: Text) -> Table:
         """Count one text piece by piece, so that memory follows its keys and not its length."""
         pieces = _pieces(text.body)
         tables = self._count_all([[text._replace(body=piece, title="")] for piece in pieces])
         (total,) = self._count([[text._replace(body="")]])
-        for some in _filled(map(_trimmed, tables), lambda t: len(t.keys.characters), MOST_KEYS):
-            total = _narrowed(add_tables([total, *some]))
+        for batch in _filled(map(_trimmed, tables), lambda t: len(t.keys.characters), MOST_KEYS):
+            total = _narrowed(add_tables([total, *batch]))
             if len(total.keys) > MOST_KEYS:
                 break
         once = [*_ONCE_PER_DOCUMENT, Column.COPIES]
@@ -112,15 +109,15 @@ class Analyzer:
         return total
 
     def _count_all(self, groups: Sequence[Sequence[Text]]) -> Iterator[Table]:
-        for some in _filled(groups, lambda texts: sum(map(_size, texts)), CHARACTERS_AT_ONCE):
-            yield from self._count(some)
+        for batch in _filled(groups, lambda texts: sum(map(_size, texts)), CHARACTERS_AT_ONCE):
+            yield from self._count(batch)
 
     def _count(self, groups: Sequence[Sequence[Text]]) -> list[Table]:
         """Return the sums of each group, with phrases in the order that they first occur."""
         texts = [text for group in groups for text in group]
         tokens, spans = self.tokenize([half for text in texts for half in text[:2]])
         half_of = np.repeat(np.arange(2 * len(texts)), spans.ends - spans.starts + 1)
-        totals = _Hits(
+        totals = _Occurrences(
             Strings.of([TOTAL, UNSPACED_TOTAL] * len(texts)),
             spans.starts,
             {Column.DOCUMENTS: slice(0, None, 2)},
@@ -155,7 +152,7 @@ class Analyzer:
         table, counts = table[counted], counts.take(counted, axis=1)
         return [Table(table[start:end], counts[:, start:end]) for start, end in pairwise(bounds)]
 
-    def _find(self, tokens: Tokens, in_title: Mask) -> list[_Hits]:
+    def _find(self, tokens: Tokens, in_title: Mask) -> list[_Occurrences]:
         terms = candidates.grammar_terms(tokens)
         quoted = union(candidates.quoted(tokens), candidates.tags(tokens))
         listed = self._dictionary.find(tokens)
@@ -178,8 +175,8 @@ class Analyzer:
             Column.WORD_DOCUMENTS: lemmas,
         }
         return [
-            _Hits(tokens.keys(*phrases), phrases.starts, of_phrases),
-            _Hits(
+            _Occurrences(tokens.keys(*phrases), phrases.starts, of_phrases),
+            _Occurrences(
                 tokens.lemmas[tokens.words[inflected]].packed(),
                 inflected,
                 {Column.WORDS: _ALL, Column.WORD_DOCUMENTS: _ALL},
@@ -225,7 +222,7 @@ def _pieces(body: str) -> Iterator[str]:
     yield body[start:]
 
 
-def _flr_hits(tokens: Tokens, terms: Spans) -> _Hits:
+def _flr_hits(tokens: Tokens, terms: Spans) -> _Occurrences:
     """The terms on their own and the bigrams inside them, as spans of their words spaced out."""
     positions = np.flatnonzero(candidates.covered(tokens, terms))
     is_link = tokens.tagged(Tag.PARTICLE + Tag.AND)[positions]
@@ -238,33 +235,33 @@ def _flr_hits(tokens: Tokens, terms: Spans) -> _Hits:
     rights = np.flatnonzero(has_left)
     lefts = rights - 1 - is_link[rights - 1]
     firsts, lasts = np.append(bounds[:-1], lefts), np.append(bounds[1:] - 1, rights)
-    return _Hits(
+    return _Occurrences(
         Strings(words.characters, words.starts[firsts], words.ends[lasts]),
         positions[firsts],
         {Column.TERMS: slice(len(terms.starts)), Column.BIGRAMS: slice(len(terms.starts), None)},
     )
 
 
-def _spelling_hits(tokens: Tokens, phrases: Spans) -> _Hits:
+def _spelling_hits(tokens: Tokens, phrases: Spans) -> _Occurrences:
     spaced = phrases.holding(tokens.has(Trait.SPACED))
     mixed = (spaced > 0) & (spaced < phrases.ends - phrases.starts)
     spans = phrases.where(mixed | (phrases.holding(tokens.has(Trait.RESPELLED)) > 0))
     keys = tokens.keys(*spans).followed_by(DETAIL, tokens.spellings(*spans))
-    return _Hits(keys, spans.starts, {Column.SPELLINGS: _ALL})
+    return _Occurrences(keys, spans.starts, {Column.SPELLINGS: _ALL})
 
 
-def _joined(found: list[_Hits]) -> _Hits:
+def _joined(kinds: list[_Occurrences]) -> _Occurrences:
     places: defaultdict[Column, list[Ints]] = defaultdict(list)
     for hits, (start, end) in zip(
-        found, pairwise(offsets(np.array([len(hits.keys) for hits in found]))), strict=True
+        kinds, pairwise(offsets(np.array([len(hits.keys) for hits in kinds]))), strict=True
     ):
-        own = np.arange(start, end)
+        indexes = np.arange(start, end)
         for column, chosen in hits.columns.items():
-            places[column].append(own[chosen])
-    return _Hits(
-        Strings.chain([hits.keys for hits in found]),
-        np.concatenate([hits.positions for hits in found]),
-        {column: np.concatenate(some) for column, some in places.items()},
+            places[column].append(indexes[chosen])
+    return _Occurrences(
+        Strings.chain([hits.keys for hits in kinds]),
+        np.concatenate([hits.positions for hits in kinds]),
+        {column: np.concatenate(arrays) for column, arrays in places.items()},
     )
 
 

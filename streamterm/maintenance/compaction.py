@@ -3,19 +3,16 @@
 All of it is safe beside commits and other scorers, since a change names the parts that it replaces.
 """
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import timedelta
+from operator import attrgetter
 from typing import Final
 
-from more_itertools import constrained_batches
+from more_itertools import constrained_batches, map_reduce
 
 from streamterm.models.parts import COUNTERS, DAY, DOCUMENTS, HOUR, LEDGER, UNDATED, Part, State
 from streamterm.store.counter_blobs import merge_counters
-from streamterm.store.document_blobs import (
-    encode_documents,
-    encode_ledger,
-)
+from streamterm.store.document_blobs import encode_documents, encode_ledger
 from streamterm.store.protocol import SAVED, STORIES, Change, Store, new_token
 from streamterm.store.snapshot import (
     RETENTION,
@@ -37,31 +34,26 @@ FULL_DOCUMENTS: Final = 5000
 
 def due_merges(parts: Iterable[Part], quiet_since: float) -> Iterator[list[Part]]:
     """Yield the groups of parts that should each become one."""
-    buckets = defaultdict(list)
-    for part in parts:
-        if part.state != State.MIGRATED:
-            buckets[part.domain, part.hour, part.state, part.generation].append(part)
+    mergeable = (part for part in parts if part.stored)  # some parts have only counters
+    buckets = map_reduce(mergeable, attrgetter("domain", "hour", "state", "generation"))
     for alike in (alike for alike in buckets.values() if len(alike) > 1):
         if max(part.written_at for part in alike) <= quiet_since:
             yield from _filled(alike)
             continue
         # While a bucket grows, only parts of like size are merged, or each document would be
         # rewritten again and again.
-        tiers = defaultdict(list)
-        for part in alike:
-            tiers[part.stored.bit_length() // 3].append(part)
-        for tier in tiers.values():
+        for tier in map_reduce(alike, lambda part: part.stored.bit_length() // 3).values():
             if len(tier) >= MANY_PARTS:
                 yield from _filled(tier)
 
 
 def merge(store: Store, epoch: str, parts: Sequence[Part]) -> None:
     """Put one part in place of several. Raises Damaged."""
-    stored = [one for part in parts for one in read_stored(store, part)]
+    stored = [document for part in parts for document in read_stored(store, part)]
     blobs = {
         # What is pruned will not be written again, so it is worth compressing well.
         DOCUMENTS: encode_documents(stored, 3 if COUNTERS in parts[0].blobs else 11),
-        LEDGER: encode_ledger([one.entry for one in stored]),
+        LEDGER: encode_ledger([document.entry for document in stored]),
     }
     if COUNTERS in parts[0].blobs:
         blobs[COUNTERS] = merge_counters(
@@ -85,20 +77,18 @@ def expired(snapshot: Snapshot, retention: timedelta | None, now: float) -> list
     """Return the parts whose bucket is older than `retention`, and has been unwritten as long."""
     if retention is None or snapshot.newest is None:
         return []
-    seconds, found = retention.total_seconds(), []
+    seconds, due = retention.total_seconds(), []
     for day, parts in snapshot.days.items():
         if (snapshot.newest.hour - parts[0].hour) * HOUR < seconds:
             break
         # A summarised day goes whole, or its summary would be made again for each of its hours.
-        units = defaultdict(list)
-        for part in parts:
-            units[day if day in snapshot.summaries else (part.domain, part.hour)].append(part)
-        for unit in units.values():
+        buckets = map_reduce(parts, attrgetter("domain", "hour"))
+        for unit in [parts] if day in snapshot.summaries else buckets.values():
             age = (snapshot.newest.hour - unit[-1].hour) * HOUR
             unwritten = now - max(part.written_at for part in unit)
             if unit[0].hour != UNDATED and min(age, unwritten) >= seconds:
-                found += unit
-    return found
+                due += unit
+    return due
 
 
 def drop(store: Store, epoch: str, parts: Sequence[Part], progress: Callable[[], None]) -> None:

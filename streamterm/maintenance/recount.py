@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from streamterm.counting.building import in_batches, rebuilt
+from streamterm.counting.building import rebuild_batches, rebuilt
 from streamterm.counting.committer import with_settings
 from streamterm.errors import Damaged, StreamtermError
 from streamterm.maintenance.removal import remove, settled_rules, when_free
@@ -22,8 +22,8 @@ def begin_recount(store: Store, settings: Settings) -> None:
         when_free(lambda: remove(store, Removal(sources=tuple(settings.exclude_sources))))
     while True:
         epoch, rules = when_free(lambda: settled_rules(store))
-        is_migrated = any(part.state == State.MIGRATED for part in store.index())
-        if is_migrated and rules.analysis not in (None, settings.analysis):
+        lacks_documents = any(p.state != State.SUMMARY and not p.stored for p in store.index())
+        if lacks_documents and rules.analysis not in (None, settings.analysis):
             raise StreamtermError(
                 f'The store has counters of analysis = "{rules.analysis}" whose documents were not '
                 "kept. Keep that analysis, or feed another namespace."
@@ -49,17 +49,17 @@ def recount_parts(
     restore: bool = False,
 ) -> None:
     """Make each part's counters again. A pruned part gets none, unless it is to `restore` them."""
-    for some in in_batches(parts):
+    for batch in rebuild_batches(parts):
         progress()
         whole, lost = {}, []
-        for part in some:
+        for part in batch:
             like = part._replace(state=State.SUMMARISED, blobs=(COUNTERS,)) if restore else part
             try:
                 whole[like] = read_stored(store, part)
             except Damaged:
                 report_loss(part)
                 lost.append((part._replace(generation=rules.generation), NO_BLOBS))
-        outcome = store.commit(Change(epoch, [*rebuilt(whole, rules), *lost], some))
+        outcome = store.commit(Change(epoch, [*rebuilt(whole, rules), *lost], batch))
         # One part that has changed meanwhile must not hold back the others.
-        for part in some if outcome == Outcome.PARTS_DIFFER and some[1:] else ():
+        for part in batch if outcome == Outcome.PARTS_DIFFER and batch[1:] else ():
             recount_parts(store, epoch, rules, [part], progress, restore=restore)

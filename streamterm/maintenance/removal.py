@@ -13,15 +13,15 @@ the store finishes the work.
 import logging
 import time
 from collections.abc import Callable, Mapping
-from itertools import islice
 from typing import Final, TypeVar
 
-from streamterm.counting.building import in_batches, rebuilt
+from more_itertools import chunked
+
+from streamterm.counting.building import rebuild_batches, rebuilt
 from streamterm.counting.marks import FORGOTTEN, is_marked
 from streamterm.counting.rejections import clear_rejections
 from streamterm.errors import Unavailable
-from streamterm.maintenance.orphans import find_orphans
-from streamterm.maintenance.replay import Replay
+from streamterm.maintenance.replay import Replay, find_orphans
 from streamterm.models.documents import is_from
 from streamterm.models.parts import Part
 from streamterm.models.rules import Removal, Rules
@@ -58,9 +58,9 @@ def when_free(attempt: Callable[[], T]) -> T:
 
 def settled_rules(store: Store) -> tuple[str, Rules]:
     """Return the epoch and the rules, once any removal that was left half done is finished."""
-    while (found := store.rules())[1].removal:
+    while (epoch_and_rules := store.rules())[1].removal:
         remove(store, None)
-    return found
+    return epoch_and_rules
 
 
 def remove(
@@ -81,9 +81,8 @@ def remove(
         if rules.removal:
             epoch, rules = _carry_out(store, lease, epoch, rules, None)
         if removal:
-            pending = iter((marks or {}).items())
-            while some := dict(islice(pending, _MARKS_AT_ONCE)):
-                store.put_notes(FORGOTTEN, some)
+            for batch in chunked((marks or {}).items(), _MARKS_AT_ONCE):
+                store.put_notes(FORGOTTEN, dict(batch))
                 lease.keep()
             rules = rules._replace(removal=removal, has_marks=rules.has_marks or bool(marks))
             _carry_out(store, lease, epoch, rules, marks_read, marks)
@@ -121,11 +120,11 @@ def _carry_out(
         replay = Replay(store, snapshot.parts, doomed, orphans, removal.unsettled, lease.keep)
         rules = rules._replace(removal=removal._replace(unsettled=tuple(replay.unsettled)))
         epoch = _fence(store, epoch, rules)
-        for some in in_batches(list(dict.fromkeys([*replay.changed, *doomed]))):
-            change = _rewrite(store, some, doomed, orphans, replay, epoch, rules)
+        for batch in rebuild_batches(list(dict.fromkeys([*replay.changed, *doomed]))):
+            change = _rewrite(store, batch, doomed, orphans, replay, epoch, rules)
             if store.commit(change) != Outcome.COMMITTED:
                 raise Outdated
-            replaced.update(part.id for part in some)
+            replaced.update(part.id for part in batch)
             lease.keep()
     if replaced:
         for kind in (SAVED, STORIES):  # they quote headlines, or are named after documents
@@ -180,10 +179,10 @@ def _rewrite(
         for place, entry in enumerate(ledger):
             if place in gone or place in changed:
                 old_keys += entry.owned
-        new_keys += (key for one in changed.values() for key in one.entry.owned)
+        new_keys += (key for doc in changed.values() for key in doc.entry.owned)
         if len(gone) < part.stored:
             stored = enumerate(read_stored(store, part))
-            kept[part] = [changed.get(place, one) for place, one in stored if place not in gone]
+            kept[part] = [changed.get(place, doc) for place, doc in stored if place not in gone]
     return Change(
         epoch,
         added=rebuilt(kept, rules),

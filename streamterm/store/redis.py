@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import Any, AnyStr, Final
 
 import redis
+from more_itertools import sliced
 
 from streamterm.errors import StreamtermError
 from streamterm.models.parts import Part, State
 from streamterm.models.rules import Rules
-from streamterm.store import migration
+from streamterm.store.migration import migrate_redis
 from streamterm.store.protocol import FORMAT, Change, Head, Outcome, new_token, require_format
 from streamterm.store.redis_clients import info, translated
 
@@ -36,26 +37,25 @@ class RedisStore:
         self._prefix = f"{{{namespace}}}:"
         self._scripts = {path.stem: path.read_bytes() for path in _LUA.glob("*.lua")}
         self._parts: dict[bytes, Part] = {}
-        (stored,) = self._fields("meta", ["format"])
-        if stored in (b"1", migration.MIGRATING.encode()):
-            self._migrate()
+        with self._translated():
+            migrate_redis(client, self._prefix, self._run)
         self.head()
 
     def check(self) -> None:
         # INFO, because managed services forbid CONFIG. Some forbid this too.
         with self._translated():
             try:
-                found = info(self._redis, self._prefix)
+                facts = info(self._redis, self._prefix)
             except redis.ResponseError:
                 log.warning("Cannot check that Redis has maxmemory-policy noeviction.")
                 return
-        version = str(found.get("redis_version", "")).split(".")[:2]
+        version = str(facts.get("redis_version", "")).split(".")[:2]
         if all(map(str.isdigit, version)) and tuple(map(int, version)) < OLDEST_REDIS:
             raise StreamtermError(
-                f"{self._server} has version {found['redis_version']}. "
+                f"{self._server} has version {facts['redis_version']}. "
                 f"Use Redis {OLDEST_REDIS[0]}.{OLDEST_REDIS[1]} or newer, or Valkey."
             )
-        policy = found.get("maxmemory_policy", "")
+        policy = facts.get("maxmemory_policy", "")
         if policy.startswith("volatile"):  # only the lease has an expiry, so counts are safe
             log.warning("Redis may evict the scorer's lease. Set maxmemory-policy to noeviction.")
         if policy.startswith("allkeys"):
@@ -90,7 +90,7 @@ class RedisStore:
             _flat(growth.items()),
             _flat(change.tallies.items()),
         ]
-        claimed = list(chain.from_iterable(change.claimed.items()))
+        claimed = _flat(change.claimed.items())
         sizes = struct.pack(f">{len(claimed)}H", *map(len, claimed))
         values = [FORMAT, change.epoch, new_token(), change.arrivals, sizes, b"".join(claimed)]
         arguments = chain(values, *([len(section), *section] for section in sections))
@@ -109,13 +109,13 @@ class RedisStore:
         return list(parts.values())
 
     def read(self, keys: Sequence[str]) -> dict[str, bytes]:
-        return self._found("blobs", keys)
+        return self._existing("blobs", keys)
 
     def lookup(self, fingerprints: Sequence[bytes]) -> dict[bytes, bytes]:
-        found: dict[bytes, bytes] = {}
-        for first in range(0, len(fingerprints), _FIELDS_AT_ONCE):
-            found |= self._found("fingerprints", fingerprints[first : first + _FIELDS_AT_ONCE])
-        return found
+        stored: dict[bytes, bytes] = {}
+        for keys in sliced(fingerprints, _FIELDS_AT_ONCE):
+            stored |= self._existing("fingerprints", keys)
+        return stored
 
     def domains(self) -> list[str]:
         return sorted(self._scan("domains"))
@@ -131,7 +131,9 @@ class RedisStore:
         return bool(self._run("clear", keys, epoch, new_token()))
 
     def notes(self, kind: str, names: Sequence[str] | None = None) -> dict[str, bytes]:
-        return self._scan(f"notes:{kind}") if names is None else self._found(f"notes:{kind}", names)
+        return (
+            self._scan(f"notes:{kind}") if names is None else self._existing(f"notes:{kind}", names)
+        )
 
     def put_notes(self, kind: str, notes: Mapping[str, bytes | None]) -> None:
         deleted = [name for name, value in notes.items() if value is None]
@@ -143,39 +145,6 @@ class RedisStore:
 
     def close(self) -> None:
         self._redis.close()
-
-    def _migrate(self) -> None:
-        """Move format 1's buckets one at a time. After a kill, the next process goes on."""
-        log.info("Migrating the store to format %s.", FORMAT)
-        self._put_format("1", migration.MIGRATING)
-        while index := self._scan("index"):
-            for field, entry in index.items():
-                lists = [f"parts:{field}", f"owned:{field}"]
-                with self._translated():
-                    counters, owned = (self._redis.lrange(self._key(k), 0, -1) for k in lists)
-                hour, _, domain = field.partition(":")
-                *_, documents, shared, written_at = entry.split()
-                part, blobs, fingerprints, stamp = migration.migrate_bucket(
-                    domain,
-                    int(hour),
-                    int(documents),
-                    int(shared),
-                    float(written_at),
-                    counters,
-                    owned,
-                )
-                self._run(
-                    "migrate",
-                    ["index", *lists, "catalog", "blobs", "fingerprints"],
-                    *(field, entry, part.id, part.encode(), stamp, 2 * len(blobs)),
-                    *_flat(blobs.items()),
-                    *fingerprints,
-                )
-        self._put_format(migration.MIGRATING, FORMAT)
-
-    def _put_format(self, old: str, new: str) -> None:
-        (analysis,) = self._fields("meta", ["analysis"])
-        self._run("format", ["meta"], old, new, migration.rules_for((analysis or b"").decode()))
 
     def _key(self, name: str) -> str:
         return self._prefix + name
@@ -189,7 +158,7 @@ class RedisStore:
         with self._translated():
             return list(self._redis.hmget(self._key(name), fields)) if fields else []
 
-    def _found(self, name: str, fields: Sequence[AnyStr]) -> dict[AnyStr, bytes]:
+    def _existing(self, name: str, fields: Sequence[AnyStr]) -> dict[AnyStr, bytes]:
         pairs = zip(fields, self._fields(name, fields), strict=True)
         return {field: value for field, value in pairs if value is not None}
 
@@ -203,5 +172,5 @@ class RedisStore:
         return translated(self._server, self._redis)
 
 
-def _flat(rows: Iterable[Sequence[object]]) -> list[object]:
+def _flat(rows: Iterable[Sequence[Any]]) -> list[Any]:
     return list(chain.from_iterable(rows))

@@ -1,24 +1,22 @@
 """A store's index at one moment, and the reading of the blobs that it names."""
 
 import logging
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import cached_property, reduce
 from operator import attrgetter, xor
 from typing import Final, Self
 
-from more_itertools import constrained_batches
+from more_itertools import constrained_batches, map_reduce
 
 from streamterm.errors import Damaged, Unavailable
 from streamterm.models.parts import DAY, DOCUMENTS, HOUR, LEDGER, UNDATED, Part, Span, State, moment
 from streamterm.store.document_blobs import (
     Block,
-    Entry,
+    LedgerEntry,
     StoredDocument,
     decode_documents,
     decode_ledger,
-    stored_documents,
 )
 from streamterm.store.migration import excerpts_of
 from streamterm.store.protocol import Store
@@ -46,16 +44,13 @@ class Snapshot:
 
     def __init__(self, revision: str, index: Iterable[Part]) -> None:
         self.revision = revision
-        self.summaries: dict[int, Part] = {}
+        ordered = sorted(index, key=attrgetter("hour", "id"))
+        self.summaries = {part.day: part for part in ordered if part.state == State.SUMMARY}
         """By day."""
-        self.days: dict[int, list[Part]] = defaultdict(list)
-        """The parts that are no summaries, in order of time."""
-        for part in sorted(index, key=lambda part: (part.hour, part.id)):
-            if part.state == State.SUMMARY:
-                self.summaries[part.day] = part
-            else:
-                self.days[part.day].append(part)
-        self.days = dict(self.days)
+        self.parts = [part for part in ordered if part.state != State.SUMMARY]
+        """Every part that is no summary, in order of time."""
+        self.days: dict[int, list[Part]] = map_reduce(self.parts, attrgetter("day"))
+        """The same parts, by day."""
 
     @classmethod
     def of(cls, store: Store) -> Self:
@@ -63,17 +58,9 @@ class Snapshot:
         return cls(store.head().revision, store.index())
 
     @cached_property
-    def parts(self) -> list[Part]:
-        """Every part that is no summary, in order of time."""
-        return [part for parts in self.days.values() for part in parts]
-
-    @cached_property
     def buckets(self) -> dict[tuple[str, int], list[Part]]:
         """The parts of each domain and hour, in order of time."""
-        buckets = defaultdict(list)
-        for part in self.parts:
-            buckets[part.domain, part.hour].append(part)
-        return dict(buckets)
+        return map_reduce(self.parts, attrgetter("domain", "hour"))
 
     @cached_property
     def migrated(self) -> list[Part]:
@@ -195,7 +182,7 @@ def read_texts(store: Store, parts: Sequence[Part]) -> Iterator[tuple[Part, Bloc
             report_loss(part)
 
 
-def read_ledgers(store: Store, parts: Sequence[Part]) -> Iterator[tuple[Part, list[Entry]]]:
+def read_ledgers(store: Store, parts: Sequence[Part]) -> Iterator[tuple[Part, list[LedgerEntry]]]:
     """Yield each part's ledger. A damaged one is reported, and taken as empty."""
     for part, (blob,) in read_blobs(store, parts, LEDGER):
         try:
@@ -208,7 +195,11 @@ def read_ledgers(store: Store, parts: Sequence[Part]) -> Iterator[tuple[Part, li
 def read_stored(store: Store, part: Part) -> list[StoredDocument]:
     """Return a part's documents with their ledger entries. Raises Damaged."""
     ((_, (documents, ledger)),) = read_blobs(store, [part], DOCUMENTS, LEDGER)
-    return stored_documents(decode_documents(documents), decode_ledger(ledger), part.domain)
+    block, domain = decode_documents(documents), part.domain
+    return [
+        StoredDocument(block.document(n, domain), domain, block.times[n], block.roles[n], entry)
+        for n, entry in enumerate(decode_ledger(ledger))
+    ]
 
 
 _reported: set[str] = set()

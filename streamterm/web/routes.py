@@ -1,5 +1,6 @@
-"""The JSON API. Published lists are read at once; all else waits its turn."""
+"""Answers the JSON API. Published lists are read at once, and all else waits its turn."""
 
+import asyncio
 from collections.abc import Callable
 from functools import partial
 from itertools import islice
@@ -20,15 +21,39 @@ from streamterm.web import queries
 from streamterm.web.board import Board, Kind
 from streamterm.web.guards import refusal
 from streamterm.web.queries import Parameters
-from streamterm.web.queueing import QueryQueue
 
+T = TypeVar("T")
 Q = TypeVar("Q", bound=Parameters)
 
+LONGEST_QUEUE: Final = 16
 _FILES: Final = {
     "html": ("html", "text/html"),
     "markdown": ("md", "text/markdown"),
     "csv": ("csv", "text/csv"),
 }
+
+
+class QueryQueue:
+    """Queries run one at a time. Those that wait hold no thread, and can still be dropped."""
+
+    def __init__(self) -> None:
+        self._turn = asyncio.Lock()
+        self._queued = 0
+
+    async def take(self, request: Request, compute: Callable[[], T]) -> T:
+        """Wait for a turn, and return what `compute` does. Refuse if the queue is full."""
+        if self._queued >= LONGEST_QUEUE:
+            message = "Too many queries are waiting. Try again in a moment."
+            raise HTTPException(429, message, {"Retry-After": "2"})
+        self._queued += 1
+        try:
+            async with self._turn:
+                # Stepping quickly through days abandons a query for each.
+                if await request.is_disconnected():
+                    raise HTTPException(408, "The caller left.")
+                return await run_in_threadpool(compute)
+        finally:
+            self._queued -= 1
 
 
 def json_api(monitor: Monitor) -> Starlette:
@@ -37,7 +62,7 @@ def json_api(monitor: Monitor) -> Starlette:
     queue, searches, board = QueryQueue(), QueryQueue(), Board(monitor)
 
     def status(request: Request) -> Response:
-        return _json(board.pulse())
+        return _json(board.status())
 
     async def lists(kind: Kind, request: Request) -> Response:
         query = queries.ListsQuery.read(request.query_params)
@@ -52,8 +77,8 @@ def json_api(monitor: Monitor) -> Starlette:
     ) -> Route:
         async def answer(request: Request) -> Response:
             query = kind.read(request.query_params)
-            found = await queue.take(request, partial(compute, monitor, query))
-            return found if isinstance(found, Response) else _json(found)
+            result = await queue.take(request, partial(compute, monitor, query))
+            return result if isinstance(result, Response) else _json(result)
 
         return Route(path, answer)
 
@@ -94,7 +119,7 @@ def _coverage(monitor: Monitor, query: queries.CoverageQuery) -> object:
 
 
 def _articles(monitor: Monitor, query: queries.ArticlesQuery) -> object:
-    found = monitor.articles(
+    matches = monitor.articles(
         query.term,
         *query.domain,
         window=query.window,
@@ -103,7 +128,7 @@ def _articles(monitor: Monitor, query: queries.ArticlesQuery) -> object:
         outlet=query.outlet,
         offset=query.offset,
     )
-    return list(islice(found, query.limit))
+    return list(islice(matches, query.limit))
 
 
 def _watched(monitor: Monitor, query: queries.DomainsQuery) -> object:
@@ -114,9 +139,8 @@ def _brief(monitor: Monitor, query: queries.BriefQuery) -> object:
     brief = monitor.brief(*query.domain, window=query.window, at=query.at)
     if query.format == "json":
         return brief
-    write = brief_layout.to_html if query.format == "html" else brief_layout.to_markdown
-    is_table, (suffix, kind) = query.format == "csv", _FILES[query.format]
-    body = brief_layout.to_table(brief) if is_table else write(brief, monitor.settings.timezone)
+    suffix, kind = _FILES[query.format]
+    body = brief_layout.to_file(brief, query.format, monitor.settings.timezone)
     saved = {"Content-Disposition": f'attachment; filename="brief.{suffix}"'}
     return Response(body, headers=saved, media_type=kind)
 

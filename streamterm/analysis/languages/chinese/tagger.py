@@ -16,7 +16,7 @@ from streamterm.analysis.languages.chinese.stop_words import (
     STOP_WORDS,
 )
 from streamterm.analysis.languages.interface import Segmenter, beginnings
-from streamterm.analysis.words import Tag, Trait, Word
+from streamterm.analysis.tokens import Tag, Trait, Word
 from streamterm.errors import StreamtermError
 from streamterm.models.strings import Ints, Mask, text_of
 from streamterm.settings import Analysis, Tagger
@@ -102,10 +102,10 @@ def _rjieba(words: list[str]) -> _Engine:
     def engine() -> Any:  # its dictionary is slow to load, and English text never needs it
         import rjieba
 
-        found = rjieba.Jieba() if words else rjieba
+        jieba = rjieba.Jieba() if words else rjieba
         for word in words:
-            found.add_word(word, None, "nz")
-        return found
+            jieba.add_word(word, None, "nz")
+        return jieba
 
     # rjieba's tags do not depend on context, so cutting and tagging each word once is the same
     # as tagging the text, in 60% of the time.
