@@ -24,7 +24,7 @@ MEMORY_BYTES: Final = 8 * MB
 
 
 def return_free_memory() -> None:
-    """Have glibc give back what large arrays have left free, which it would keep for each thread."""
+    """Have glibc give back the room of freed arrays, which it would keep for each thread."""
     with suppress(AttributeError, OSError, TypeError):  # other systems have no such call
         ctypes.CDLL(None).malloc_trim(0)
 

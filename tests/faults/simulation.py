@@ -312,11 +312,11 @@ class Simulation:
 
     def check_search(self, searcher):
         stored = self.stored()
-        words = sorted({word for text in stored.values() for word in re.findall("[a-z]+", text)})
+        words = sorted({word for text in stored.values() for word in re.findall(r"\w+", text)})
         searcher.view.refresh()
         for domain in self.backend.store.domains():
             texts = [text for (_, own), text in stored.items() if own == domain]
-            wanted = [sum(word in re.findall("[a-z]+", text) for text in texts) for word in words]
+            wanted = [sum(word in re.findall(r"\w+", text) for text in texts) for word in words]
             counts = searcher.count([*map(Words, words), EVERYTHING], Span(undated=True), [domain])
             assert sum(counts).tolist() == [*wanted, len(texts)], "a search is wrong"
 
