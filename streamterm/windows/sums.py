@@ -150,7 +150,7 @@ class Sums:
             if (room := room - len(rows.ids)) < 0:
                 return self._rebuild(chain(pending, batches))
         if pending:
-            terms = np.unique(np.concatenate([rows.terms for rows in pending]), sorted=True)
+            terms = np.unique(np.concatenate([rows.terms for rows in pending]))
             new = terms[~locate(self._touched, terms)[1]]
             earlier = [rows for _, rows in self._in_runs(new, new + np.uint64(DOMAIN_NUMBERS))]
             self._changed = summed([self._changed, *earlier, *pending])
