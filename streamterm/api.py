@@ -496,7 +496,7 @@ class Monitor:
 
         `confirm` is told their number first, and can refuse.
         """
-        from streamterm.counting.marks import Selection
+        from streamterm.counting.selection import Selection
         from streamterm.maintenance.corrections import forget
 
         selection = Selection.of(source, url, id)
@@ -504,7 +504,7 @@ class Monitor:
 
     def unforget(self, *, source: Names = (), url: Names = (), id: Names = ()) -> int:
         """Let forgotten documents in again when they are next fed, and return how many."""
-        from streamterm.counting.marks import Selection
+        from streamterm.counting.selection import Selection
         from streamterm.maintenance.corrections import unforget
 
         view = View(self.store(), self.settings)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from streamterm.counting.committer import Committer
 from streamterm.counting.embedded import add_chunks
-from streamterm.counting.marks import Selection
+from streamterm.counting.selection import Selection
 from streamterm.durations import RISING_WINDOW, TOP_WINDOW
 from streamterm.lists.explain import Question, explain
 from streamterm.lists.scorer import Scorer

@@ -1,77 +1,80 @@
-"""Makes and matches the marks that keep a forgotten document out, even if it is sent again."""
+"""Makes and matches the marks that keep a forgotten document out, even if it is sent again.
+
+A forgotten document claims its fingerprints once more, among the marks and in no domain. So the
+rule of deduplication knows it again, edited or under another link. A mark holds only hashes.
+"""
 
 import json
-from collections.abc import Container, Iterator, Sequence
-from itertools import compress
-from operator import itemgetter
-from typing import Final, NamedTuple, Self
+import math
+import re
+from collections.abc import Container, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, Final
 
-from more_itertools import flatten
+from more_itertools import chunked, flatten
 from xxhash import xxh3_128_hexdigest
 
 from streamterm.counting.batches import Arrival
-from streamterm.dedup.identity import canonical_url
-from streamterm.models.documents import Correction, Document, digest_of, is_from
+from streamterm.counting.selection import Names, Selection
+from streamterm.dedup.features import Features, add_minhashes
+from streamterm.dedup.fingerprints import Fingerprints
+from streamterm.dedup.format_2 import former_url
+from streamterm.dedup.identity import Identity, claim_identity, handles_to_follow, recognise
+from streamterm.models.documents import Correction, Document, digest_of
+from streamterm.store.document_blobs import LedgerEntry
 from streamterm.store.protocol import Store
-from streamterm.store.snapshot import Snapshot, read_blocks
 
 FORGOTTEN: Final = "forgotten"
-"""The kind of note that a mark is. Its value has the document's source, link and id."""
-_NAMED: Final = ("source", "url", "id")
+"""The kind of note that a mark is. It is named by a `digest_of`, or by a fingerprint in hex."""
+_FILE_DIGEST: Final = re.compile(r"#[0-9a-f]{16}$")
+_AT_ONCE: Final = 1000
 
 
-class Selection(NamedTuple):
-    """Selects the documents that have one of the sources, links and ids, where those are given."""
-
-    sources: Sequence[str] = ()
-    urls: Sequence[str] = ()
-    ids: Sequence[str] = ()
-
-    @classmethod
-    def of(cls, *given: str | Sequence[str] | None) -> Self:
-        """Take each field as one value, several or none. Raises ValueError if all are none."""
-        fields = [[value] if isinstance(value, str) else list(value or ()) for value in given]
-        if not any(fields):
-            raise ValueError("Name the documents with source, url or id.")
-        return cls(*fields)
-
-    def has(self, source: str | None, url: str | None, id: str | None) -> bool:
-        """Say whether a document with those fields is selected."""
-        return (
-            (not self.ids or id in self.ids)
-            and (not self.sources or is_from(source, url, self.sources))
-            and (not self.urls or url in self.urls or any(_leads_to(u, url) for u in self.urls))
-        )
+def marks_for(store: Store, documents: Iterable[Document]) -> tuple[dict[str, bytes], int]:
+    """Return the notes that mark documents as forgotten, and how many records those are."""
+    marks, records, fingerprints = {}, set(), Fingerprints(partial(_look_up, store))
+    for batch in chunked(documents, _AT_ONCE):
+        identities = [_identity(Features.of(document)) for document in batch]
+        _prepare(identities, fingerprints)
+        for document, identity in zip(batch, identities, strict=True):
+            entry = LedgerEntry(0, [], [], [], b"")
+            if identity.key not in fingerprints.known:
+                claim_identity(identity, entry, fingerprints)
+            names = Names.of(document.source, document.url, document.id)
+            mark = {"names": names, "record": identity.key.hex()}
+            matched = [key.hex() for key in entry.matched]
+            marks[digest_of(document)] = _note(mark)
+            for key in entry.owned:
+                value = fingerprints.known[key].hex()
+                marks[key.hex()] = _note(mark | {"value": value, "matched": matched})
+            records.add(identity.key)
+    return marks, len(records)
 
 
-def _leads_to(given: str, url: str | None) -> bool:
-    """Say whether a link with no query is `url` without its tracking parameters."""
-    return "?" not in given and bool(url) and canonical_url(given) == canonical_url(url)
+def marks_undone(store: Store, selection: Selection) -> tuple[dict[str, bytes | None], int]:
+    """Return the notes that let the selected documents in again, and how many those are."""
+    marks = {name: json.loads(note) for name, note in store.notes(FORGOTTEN).items()}
+    undone = set(selection.among((_names(mark), name) for name, mark in marks.items()))
+    # A handle must stay taken while others under it are forgotten, or their anchors are not sought.
+    shared = {key for name in marks.keys() - undone for key in marks[name].get("matched", ())}
+    records = {marks[name].get("record") or str(marks[name]) for name in undone}
+    return {name: _note({}) if name in shared else None for name in undone}, len(records)
 
 
-def own_mark(document: Document) -> str:
-    """Return the mark of this very document. Without a link, an id alone is too little."""
-    words = "" if document.url else f"{document.title}\0{document.text}"
-    time = "" if document.url or document.id else document.time
-    return _digest(document.source, document.id, document.url, words, time)
-
-
-def marks_of(document: Document) -> list[str]:
-    """Return its own mark, and one that it keeps under another id or tracking parameters."""
-    if not document.url:
-        return [own_mark(document)]
-    words = document.text or document.title
-    return [own_mark(document), _digest(document.source, canonical_url(document.url), words)]
+def forgotten_names(store: Store) -> Iterator[Names]:
+    """Yield the names of the documents that are forgotten."""
+    yield from (_names(json.loads(note)) for note in store.notes(FORGOTTEN).values())
 
 
 def without_forgotten(store: Store, arrivals: Sequence[Arrival]) -> list[Arrival]:
-    """Return the arrivals that have no mark.
+    """Return the arrivals that have no mark, and are no version of a document that has.
 
     The mark of a replaced row keeps out only what was sent before its correction, and comes late
     or is replayed. What is sent afterwards is a file that was put back, and lifts the mark.
     """
     documents = [arrival.features.document for arrival in arrivals]
-    marks = [[digest_of(document), *marks_of(document)] for document in documents]
+    marks = [[digest_of(document), *_former_marks(document)] for document in documents]
     notes = store.notes(FORGOTTEN, list(flatten(marks)))
     lifted = {
         digest: None
@@ -80,13 +83,20 @@ def without_forgotten(store: Store, arrivals: Sequence[Arrival]) -> list[Arrival
     }
     if lifted:
         store.put_notes(FORGOTTEN, lifted)
-    standing = notes.keys() - lifted
-    return list(compress(arrivals, map(standing.isdisjoint, marks)))
+    standing, fingerprints = notes.keys() - lifted, Fingerprints(partial(_look_up, store))
+    identities = [_identity(arrival.features) for arrival in arrivals]
+    fingerprints.fetch(flatten(map(Identity.keys, identities)))
+    _prepare([i for i in identities if fingerprints.known.keys() & i.keys()], fingerprints)
+    return [
+        arrival
+        for arrival, own_marks, identity in zip(arrivals, marks, identities, strict=True)
+        if standing.isdisjoint(own_marks) and not recognise(identity, fingerprints)
+    ]
 
 
 def is_marked(document: Document, marks: Container[str]) -> bool:
     """Say whether a stored document is itself one that was forgotten or replaced."""
-    return own_mark(document) in marks or digest_of(document) in marks
+    return digest_of(document) in marks or next(_former_marks(document)) in marks
 
 
 def replaced_by(store: Store, arrivals: Sequence[Arrival]) -> dict[str, bytes]:
@@ -98,7 +108,7 @@ def replaced_by(store: Store, arrivals: Sequence[Arrival]) -> dict[str, bytes]:
     }
     notes = store.notes(FORGOTTEN, list(times)) if times else {}
     return {
-        mark: json.dumps(dict.fromkeys(_NAMED) | {"replaced_at": time}).encode()
+        mark: _note({"replaced_at": time})
         for mark, time in times.items()
         if time > _replaced_at(notes.get(mark, b"{}"))
     }
@@ -106,27 +116,51 @@ def replaced_by(store: Store, arrivals: Sequence[Arrival]) -> dict[str, bytes]:
 
 def _replaced_at(note: bytes) -> float:
     """Return when a row's correction arrived. Version 0.2 did not note it."""
-    return float(json.loads(note).get("replaced_at", 0))
+    mark = json.loads(note)
+    return math.inf if "record" in mark else float(mark.get("replaced_at", 0))
 
 
-def selected(store: Store, snapshot: Snapshot, selection: Selection) -> Iterator[Document]:
-    """Yield the stored documents that are selected, once for each domain that has them."""
-    for part, block in read_blocks(store, snapshot.parts):
-        for place, fields in enumerate(zip(block.sources, block.urls, block.ids, strict=True)):
-            if selection.has(*fields):
-                yield block.document(place, part.domain)
+def _identity(features: Features) -> Identity:
+    """Return a document's identity in no domain and no topic. A file's is its name alone."""
+    document = features.document
+    id = document.id if document.url else document.id and _FILE_DIGEST.sub("", document.id)
+    if document.id_scope or id != document.id:
+        document = document.model_copy(update={"id": id, "id_scope": None})
+        features = replace(features, document=document)
+    return Identity.of(features, "")
 
 
-def marks_for(document: Document) -> dict[str, bytes]:
-    """Return the notes that mark a document as forgotten."""
-    fields = {"source": document.source, "url": document.url, "id": document.id}
-    return dict.fromkeys(marks_of(document), json.dumps(fields, ensure_ascii=False).encode())
+def _prepare(identities: Sequence[Identity], fingerprints: Fingerprints) -> None:
+    add_minhashes([identity.features for identity in identities])
+    fingerprints.fetch(flatten(map(Identity.keys, identities)))
+    fingerprints.follow(handles_to_follow(identities, fingerprints.known))
 
 
-def marks_selected(store: Store, selection: Selection) -> dict[str, bytes]:
-    """Return the stored marks of the documents that are selected."""
-    notes, named = store.notes(FORGOTTEN).items(), itemgetter(*_NAMED)
-    return {mark: note for mark, note in notes if selection.has(*named(json.loads(note)))}
+def _look_up(store: Store, keys: Sequence[bytes]) -> dict[bytes, bytes]:
+    notes = store.notes(FORGOTTEN, [key.hex() for key in keys])
+    values = {name: json.loads(note).get("value", "") for name, note in notes.items()}
+    return {bytes.fromhex(name): bytes.fromhex(value) for name, value in values.items()}
+
+
+def _note(mark: dict[str, Any]) -> bytes:
+    return json.dumps(mark, separators=(",", ":")).encode()
+
+
+def _names(mark: dict[str, Any]) -> Names:
+    """Return the names in a mark. Version 0.2 kept the fields themselves."""
+    if "names" in mark:
+        return Names._make(mark["names"])
+    return Names.of(mark.get("source"), mark.get("url"), mark.get("id"))
+
+
+def _former_marks(document: Document) -> Iterator[str]:
+    """Yield the marks that version 0.2 would have given a document, its own one first."""
+    if document.url:
+        yield _digest(document.source, document.id, document.url, "", "")
+        yield _digest(document.source, former_url(document.url), document.text or document.title)
+    else:
+        words = f"{document.title}\0{document.text}"
+        yield _digest(document.source, document.id, "", words, "" if document.id else document.time)
 
 
 def _digest(*fields: object) -> str:

@@ -75,10 +75,9 @@ def are_close(time: int, other: int, seconds: int = CLOSE_IN_TIME) -> bool:
     return UNDATED in (time, other) or abs(time - other) <= seconds
 
 
-def prefetch(batch: Iterable[tuple[Features, int]], fingerprints: Fingerprints) -> None:
-    """Look up at once what `find_original` would ask about these documents one by one."""
-    known, wanted = fingerprints.known, []
-    seen = set(known)
+def bands_to_follow(batch: Iterable[tuple[Features, int]], known: Iterable[bytes]) -> list[bytes]:
+    """Return what `find_original` would ask about these documents one by one."""
+    seen, wanted = set(known), []
     for features, time in batch:
         bands = features.minhash.bands
         if not seen.isdisjoint(bands):
@@ -86,8 +85,7 @@ def prefetch(batch: Iterable[tuple[Features, int]], fingerprints: Fingerprints) 
             for domain in features.document.domains:
                 wanted += _nearby(taken, domain, time)
         seen.update(bands)
-    fingerprints.fetch(wanted)
-    fingerprints.fetch(filter(None, map(known.get, wanted)))
+    return wanted
 
 
 def find_original(

@@ -1,18 +1,24 @@
 """Takes each document through the three steps: its identity, its lines, and its story."""
 
 from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from streamterm.dedup.copies import Sketch, find_original, prefetch
+from streamterm.dedup.copies import Sketch, bands_to_follow, find_original
 from streamterm.dedup.features import Features, add_minhashes
 from streamterm.dedup.fingerprints import Fingerprints
 from streamterm.dedup.format_1 import already_counted
-from streamterm.dedup.identity import Identity, claim_identity, recognise, record_key
+from streamterm.dedup.format_2 import FormerIdentity, former_record_key
+from streamterm.dedup.identity import (
+    Identity,
+    Repeat,
+    claim_identity,
+    handles_to_follow,
+    recognise,
+    record_key,
+)
 from streamterm.dedup.lines import line_keys
 from streamterm.models.rules import Rules
 from streamterm.store.document_blobs import Role, StoredDocument
-
-Repeat = Literal["duplicate", "changed"]
 
 
 class _DomainKeys(NamedTuple):
@@ -20,6 +26,7 @@ class _DomainKeys(NamedTuple):
 
     domain: str
     identity: Identity
+    former: FormerIdentity
     lines: list[bytes]
 
 
@@ -33,25 +40,31 @@ def deduplicate(
         by_domain = []
         for domain in features.document.domains:
             by_domain.append(keys := _keys(features, domain))
-            wanted += *keys.identity.keys(), *keys.lines
+            wanted += *keys.identity.keys(), *keys.former, *keys.lines
         if len(by_domain) > 1:
             wanted.append(record_key(features.document))
         wanted += features.minhash.bands
         planned.append((features, time, by_domain))
     fingerprints.fetch(wanted)
-    new = (plan[:2] for plan in planned if plan[2][0].identity.key not in fingerprints.known)
-    prefetch(new, fingerprints)
+    known = fingerprints.known
+    new = (plan[:2] for plan in planned if plan[2][0].identity.key not in known)
+    identities = (keys.identity for plan in planned for keys in plan[2])
+    fingerprints.follow(bands_to_follow(new, known) + handles_to_follow(identities, known))
     counted = already_counted((features.document for features, _ in batch), fingerprints, rules)
     for place, (features, time, by_domain) in enumerate(planned):
         outcomes: list[StoredDocument | Repeat] = []
-        for domain, identity, lines in by_domain:
+        for domain, identity, former, lines in by_domain:
             if (place, domain) in counted:
                 outcomes.append("duplicate")
-            elif repeat := recognise(identity, features, fingerprints):
+            elif repeat := recognise(identity, fingerprints) or former.recognise(
+                identity, fingerprints
+            ):
                 outcomes.append(repeat)
             else:
                 stored = StoredDocument(features.document, domain, time)
-                claim_identity(identity, stored, fingerprints)
+                claim_identity(identity, stored.entry, fingerprints)
+                if len(by_domain) > 1:
+                    _share(stored, record_key(features.document), fingerprints)
                 _weigh(stored, features, identity.key, lines, fingerprints)
                 outcomes.append(stored)
         yield outcomes
@@ -60,23 +73,57 @@ def deduplicate(
 def reconsider(stored: StoredDocument, fingerprints: Fingerprints) -> StoredDocument:
     """Decide again about a stored document, among fingerprints that lack its own.
 
-    Its identity stands: nothing that is removed could make it a duplicate.
+    It stays a document of its own: nothing that is removed could make it a duplicate.
     """
     features, entry = Features.of(stored.document), stored.entry
     add_minhashes([features])
-    _, identity, lines = _keys(features, stored.domain)
-    identity_keys = identity.keys()
+    _, identity, former, lines = _keys(features, stored.domain)
     fresh = StoredDocument(stored.document, stored.domain, stored.time)
     fresh.entry = fresh.entry._replace(arrival=entry.arrival)
-    fresh.entry.identities.extend(key for key in entry.identities if key in identity_keys)
-    fresh.entry.claimed.extend(key for key in entry.claimed if key in identity_keys)
-    _weigh(fresh, features, identity.key, lines, fingerprints)
+    held = {*entry.owned, *entry.matched}
+    if identity.handles and identity.handles[0] in held:
+        key, shared = identity.key, record_key(stored.document)
+        claim_identity(identity, fresh.entry, fingerprints)
+    else:  # version 0.2 stored it, or it has nothing but its key, which is then the same
+        key, shared = former.key, former_record_key(stored.document)
+        fresh.entry.identities.extend(key for key in entry.identities if key in former)
+        fresh.entry.claimed.extend(key for key in entry.claimed if key in former)
+    if len(stored.document.domains) > 1:
+        _share(fresh, shared, fingerprints)
+    _weigh(fresh, features, key, lines, fingerprints)
     return fresh
+
+
+def own_keys(stored: StoredDocument) -> list[bytes]:
+    """Return the keys under which a stored document's sketch may be."""
+    identity = Identity.of(Features.of(stored.document), stored.domain)
+    return [identity.key, FormerIdentity.of(identity).key]
+
+
+def possible_claims(stored: StoredDocument) -> list[bytes]:
+    """Return all the fingerprints that a stored document may have claimed."""
+    features, fingerprints = Features.of(stored.document), Fingerprints(lambda _: {})
+    add_minhashes([features])
+    _, identity, former, lines = _keys(features, stored.domain)
+    for _ in range(2):  # once as the first of its kind, and once as if it came after another
+        fresh = StoredDocument(stored.document, stored.domain, stored.time)
+        claim_identity(identity, fresh.entry, fingerprints)
+        _weigh(fresh, features, identity.key, lines, fingerprints)
+    shared = record_key(stored.document), former_record_key(stored.document)
+    return [*filter(None, former), *shared, *fingerprints.claimed]
 
 
 def _keys(features: Features, domain: str) -> _DomainKeys:
     lines = line_keys(features.document, domain, features.title, features.lines)
-    return _DomainKeys(domain, Identity.of(features.document, domain), list(lines.values()))
+    identity = Identity.of(features, domain)
+    return _DomainKeys(domain, identity, FormerIdentity.of(identity), list(lines.values()))
+
+
+def _share(stored: StoredDocument, key: bytes, fingerprints: Fingerprints) -> None:
+    """Mark a document of several domains if another of them has it first."""
+    if not fingerprints.claim(key, stored.entry.identities):
+        stored.entry.matched.append(key)
+        stored.role |= Role.SHARED | Role.ECHO
 
 
 def _weigh(
@@ -87,11 +134,6 @@ def _weigh(
     fingerprints: Fingerprints,
 ) -> None:
     """Find what a new document repeats, and leave a sketch of it under its key."""
-    if len(stored.document.domains) > 1:
-        fingerprints.fetch([shared := record_key(stored.document)])
-        if not fingerprints.claim(shared, stored.entry.identities):
-            stored.entry.matched.append(shared)
-            stored.role |= Role.SHARED | Role.ECHO
     if lines:
         repeated = fingerprints.claim_all(dict.fromkeys(lines), stored.entry.claimed)
         stored.entry.matched.extend(repeated)

@@ -27,6 +27,11 @@ class Fingerprints:
             self.known.update(stored)
             self.relied_on += stored
 
+    def follow(self, keys: Sequence[bytes]) -> None:
+        """Look up the keys, and then their values, which may be the keys of others."""
+        self.fetch(keys)
+        self.fetch(filter(None, map(self.known.get, keys)))
+
     def match(self, key: bytes, entry: LedgerEntry) -> bytes | None:
         """Return the key's value, if it has one, and note in the entry that it was there."""
         value = self.known.get(key)

@@ -1,143 +1,174 @@
-"""Whether a record is a document that is already stored. docs/guarantees.md has the rule.
+"""Finds the earlier documents of which a record may be a version. `labels` decides if it is.
 
-Neither an id nor an address is proof by itself: exports share ids, and comments share addresses.
-Each only leads to an earlier document, which must then agree in more.
+Neither an id nor a link is proof by itself: exports share ids, and comments share links. Each is
+only a *handle*, which leads to the label of the first document that had it. A later document under
+the same handle is found by *anchors*, which are that handle joined to pieces of the document.
 """
 
-import struct
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
-from typing import Final, Literal, NamedTuple, Self
+from typing import Final, Literal, NamedTuple, Self, TypeAlias
 
 from xxhash import xxh3_64_digest, xxh3_128_digest
 
-from streamterm.dedup.copies import Sketch, are_close, short_hash, tells_the_same
 from streamterm.dedup.features import Features
 from streamterm.dedup.fingerprints import Fingerprints
+from streamterm.dedup.labels import Label, headline_hashes, is_reworded, is_version
+from streamterm.dedup.links import canonical_url, without_slug
 from streamterm.models.documents import Document
-from streamterm.store.document_blobs import StoredDocument
+from streamterm.store.document_blobs import LedgerEntry
+
+Repeat: TypeAlias = Literal["duplicate", "changed"]
 
 KEY_BYTES: Final = 12
-DISTINCTIVE_BYTES: Final = 60
-"""A shorter text may be the same by chance, as two replies that say "thanks" are."""
-_LABEL: Final = struct.Struct(f"<{KEY_BYTES}sIIIHi")
+HANDLE_BYTES: Final = 6
+"""A handle can be short, since two documents that share one by chance are told apart as any are."""
+_PLACEHOLDER: Final = re.compile(r"(?i)\W*|none|null|nil|n/?a|undefined|unknown|false|[\w.-]+/")
 
 
 class Identity(NamedTuple):
     """The fingerprints by which a document is known again in one domain."""
 
+    features: Features
     key: bytes
     """Stands for the whole record."""
-    by_id: bytes | None
-    by_url: bytes | None
-    label: bytes
-    """What those two lead to, which is a packed `_Label`."""
+    handles: list[bytes]
+    """Its id's and then its link's, of those that it has."""
+    by_slug: bytes | None
+    """If its link is all that names it, a handle that lasts when a new headline changes that."""
+    scope: str
+    identifier: str
+    link: str
+    time: int
 
     @classmethod
-    def of(cls, document: Document, domain: str) -> Self:
+    def of(cls, features: Features, domain: str) -> Self:
         """Work out a document's identity in one of its domains."""
-        url, identifier = canonical_url(document.url), canonical_url(document.id)
-        if document.id_scope:
+        document, scope = features.document, scope_of(features.document, domain)
+        link, identifier = canonical_url(document.url), canonical_url(document.id, fragment=True)
+        key = whole_key(document, scope, identifier, link)
+        if identifier and _PLACEHOLDER.fullmatch(identifier):
+            identifier = ""
+        is_named_by_link = document.text and identifier.partition("#")[0] in ("", link)
+        stem = without_slug(link) if is_named_by_link else link
+        by_slug = handle_of(scope, f"{stem}\0{features.lead[:32]}") if stem != link else None
+        if identifier and document.id_scope:
             identifier = f"{document.id_scope}\0{identifier}"
-        time = int(document.time.timestamp()) if isinstance(document.time, datetime) else 0
-        scope, title, text = f"{domain}\0{document.source or ''}", document.title, document.text
-        # A time tells documents apart only where no id does, since a poller may stamp each anew.
-        key = _key(scope, identifier or str(time), url, title, text)
-        is_distinctive = len(text) >= DISTINCTIVE_BYTES or len(text.encode()) >= DISTINCTIVE_BYTES
-        label = _LABEL.pack(
-            key,
-            short_hash(text if is_distinctive else title and f"{title}\0{text}"),
-            short_hash(title),
-            short_hash(document.url),
-            short_hash(url) & 0xFFFF,
-            min(max(time // 60, -(2**31)), 2**31 - 1),
-        )
-        by_id = _key(scope, "id", identifier) if identifier else None
-        return cls(key, by_id, xxh3_64_digest(f"{scope}\0\0{url}".encode()) if url else None, label)
+        names = [identifier] if identifier == link else [identifier, link]
+        handles = [handle_of(scope, name) for name in names if name]
+        return cls(features, key, handles, by_slug, scope, identifier, link, own_time(document))
 
     def keys(self) -> list[bytes]:
-        """Return the fingerprints to look up."""
-        return list(filter(None, self[:3]))
+        """Return the fingerprints to look up first."""
+        return [self.key, *self.handles, *([self.by_slug] if self.by_slug else ())]
+
+    def label(self) -> Label:
+        """Return what the handles are to lead to."""
+        return Label.of(self.features, self.key, self.identifier, self.link, self.time)
+
+    def anchors(self) -> list[bytes]:
+        """Return the first handle joined to each of some pieces, of which an edit leaves a few."""
+        features = self.features
+        text = (" ".join(features.lines) or features.title).encode()
+        pieces = text[:16], text[:96], text[-16:], b"%d" % self.time, *features.minhash.bands[:4]
+        return [xxh3_64_digest(self.handles[0] + piece)[:HANDLE_BYTES] for piece in pieces]
 
 
-class _Label(NamedTuple):
-    """Hashes of an earlier document's fields, each 0 for nothing, and its own time in minutes."""
-
-    key: bytes
-    words: int
-    title: int
-    url: int
-    canonical_url: int
-    minute: int
+def own_time(document: Document) -> int:
+    """Return a document's own time in seconds, or 0 if it has none."""
+    return int(document.time.timestamp()) if isinstance(document.time, datetime) else 0
 
 
-def canonical_url(url: str | None) -> str:
-    """Return a link without its scheme and tracking parameters. Other text stays as it is."""
-    if not url or not url.startswith(("http://", "https://")):
-        return url or ""
-    if "?" in url or "#" in url:  # the library is slow to load, and has nothing to do otherwise
-        from courlan import normalize_url
+def scope_of(document: Document, domain: str) -> str:
+    """Return what a document's fingerprints begin with: ids and links hold within one source."""
+    return f"{domain}\0{document.source or ''}\0"
 
-        try:
-            url = normalize_url(url)
-        except ValueError:
-            return url
-    host, _, path = url.partition("://")[2].partition("/")
-    return f"{host.lower().removeprefix('www.')}/{path.rstrip('/')}"
+
+def handle_of(scope: str, name: str) -> bytes:
+    """Return the handle of an id or a link."""
+    return xxh3_64_digest((scope + name).encode())[:HANDLE_BYTES]
+
+
+def whole_key(document: Document, scope: str, identifier: str, link: str) -> bytes:
+    """Return the key that stands for a record, given how its id and its link are spelt."""
+    if document.id_scope:
+        identifier = f"{document.id_scope}\0{identifier}"
+    # A time tells documents apart only where no id does, since a poller may stamp each anew.
+    name = identifier or str(own_time(document))
+    fields = f"{scope}{name}\0{link}\0{document.title}\0{document.text}"
+    return xxh3_128_digest(fields.encode())[:KEY_BYTES]
 
 
 def record_key(document: Document) -> bytes:
     """Return a key for the record whatever its domain, by which its domains share it."""
-    return Identity.of(document, "").key
+    identifier = canonical_url(document.id, fragment=True)
+    return whole_key(document, scope_of(document, ""), identifier, canonical_url(document.url))
 
 
-def recognise(
-    identity: Identity, features: Features, fingerprints: Fingerprints
-) -> Literal["duplicate", "changed"] | None:
-    """Say whether the document is stored already: as it is, or in another version."""
+def handles_to_follow(batch: Iterable[Identity], known: Mapping[bytes, bytes]) -> list[bytes]:
+    """Return what must be followed before these documents are recognised or claim anything."""
+    seen, wanted = set[bytes](), list[bytes]()
+    for identity in batch:
+        if (handles := identity.handles) and identity.key not in known:
+            wanted += handles
+            if handles[0] in seen or _may_be_anchored(identity, known):
+                wanted += identity.anchors()
+            seen.update(handles)
+    return wanted
+
+
+def recognise(identity: Identity, fingerprints: Fingerprints) -> Repeat | None:
+    """Say whether the document is known already: as it is, or in another version."""
     if identity.key in fingerprints.known:
         return "duplicate"
-    for key in (identity.by_id, identity.by_url):
-        if not (value := key and fingerprints.known.get(key)):
-            continue
-        new, old = _Label(*_LABEL.unpack(identity.label)), _Label(*_LABEL.unpack(value))
-        if old.key == new.key:
-            return "duplicate"
-        if _is_version(new, old, key == identity.by_id, features, fingerprints):
-            return "duplicate" if new[1:3] == old[1:3] and new.words else "changed"
+    for old in _earlier(identity, fingerprints):
+        new = identity.label()
+        if new.key == old.key or is_version(new, old, identity.features, fingerprints):
+            return "duplicate" if (new.title, new.text) == (old.title, old.text) else "changed"
     return None
 
 
-def claim_identity(identity: Identity, stored: StoredDocument, fingerprints: Fingerprints) -> None:
-    """Claim a new document's fingerprints. Its own key gets its value when copies are sought."""
-    entry, label = stored.entry, identity.label
-    has_id = identity.by_id and fingerprints.claim(identity.by_id, entry.identities, label)
-    fingerprints.claim(identity.key, entry.claimed if has_id else entry.identities)
-    if identity.by_url:
-        fingerprints.claim(identity.by_url, entry.claimed, label)
+def claim_identity(identity: Identity, entry: LedgerEntry, fingerprints: Fingerprints) -> None:
+    """Claim a new document's fingerprints. Its own key gets its value when copies are sought.
+
+    The first handle or anchor that is free gets its label, and the others point to that one.
+    """
+    handles, first = identity.handles, b""
+    is_first = bool(handles) and handles[0] not in fingerprints.known
+    if handles and not is_first:
+        handles = list(dict.fromkeys(handles + identity.anchors()))
+    for handle in handles:
+        if fingerprints.match(handle, entry) is None:
+            fingerprints.claim(handle, entry.identities, first or identity.label().encode())
+            first = first or handle
+    if identity.by_slug and fingerprints.match(identity.by_slug, entry) is None and first:
+        headline = headline_hashes(identity.features.title)
+        fingerprints.claim(identity.by_slug, entry.identities, first + headline)
+    # A busy day's documents lose what they have only claimed. A label has the key too.
+    fingerprints.claim(identity.key, entry.claimed if is_first else entry.identities)
 
 
-def _is_version(
-    new: _Label, old: _Label, has_same_id: bool, features: Features, fingerprints: Fingerprints
-) -> bool:
-    """Decide about two records that have the same id, or else the same address."""
-    words, title, url, time = (
-        bool(new[n] and new[n] == old[n])
-        for n in map(_Label._fields.index, ("words", "title", "url", "minute"))
-    )
-    if new.canonical_url and old.canonical_url and new.canonical_url != old.canonical_url:
-        return words and new.title == old.title  # the same page has moved
-    is_close = are_close(60 * new.minute, 60 * old.minute)
-    if words and (has_same_id or is_close or not features.document.id):
-        return True
-    is_timeless = not (new.minute or old.minute)
-    if has_same_id and is_close and url + title + (time or (url and is_timeless)) >= 2:
-        return True
-    if not (has_same_id or is_close):
-        return False
-    fingerprints.fetch([old.key])
-    sketch = fingerprints.known.get(old.key)
-    return bool(sketch and tells_the_same(features, Sketch.decode(sketch)))
+def _earlier(identity: Identity, fingerprints: Fingerprints) -> Iterator[Label]:
+    """Yield the labels that a document's handles and anchors lead to."""
+    known, keys = fingerprints.known, identity.handles
+    if keys and _may_be_anchored(identity, known):
+        keys = keys + identity.anchors()
+    values = [known[key] for key in keys if key in known]
+    value = identity.by_slug and known.get(identity.by_slug)
+    if value and is_reworded(headline_hashes(identity.features.title), value[HANDLE_BYTES:]):
+        values.append(value[:HANDLE_BYTES])
+    if values:
+        fingerprints.fetch(filter(_is_pointer, values))
+        labels = (known.get(value) if _is_pointer(value) else value for value in values)
+        yield from map(Label.decode, dict.fromkeys(filter(None, labels)))
 
 
-def _key(*fields: str) -> bytes:
-    return xxh3_128_digest("\0".join(fields).encode())[:KEY_BYTES]
+def _may_be_anchored(identity: Identity, known: Mapping[bytes, bytes]) -> bool:
+    """A handle is free again once its first document expires, but later ones' bands still show."""
+    bands = identity.features.minhash.bands
+    return not known.keys().isdisjoint([identity.handles[0], *bands])
+
+
+def _is_pointer(value: bytes) -> bool:
+    return len(value) == HANDLE_BYTES

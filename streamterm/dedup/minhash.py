@@ -1,5 +1,6 @@
 """MinHash, by which a lightly edited copy of a text is known again."""
 
+import math
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Final, NamedTuple
@@ -8,7 +9,7 @@ import numpy as np
 from xxhash import xxh3_64_digest
 
 from streamterm.analysis import languages
-from streamterm.models.strings import Ints, Mask, offsets
+from streamterm.models.strings import Ints, Mask, offsets, ranges
 
 SHORTEST_STORY: Final = 60
 """In letters, a Chinese character being three. Shorter texts can be alike by chance."""
@@ -17,6 +18,7 @@ SHORT_BODY: Final = 240
 
 _MIXERS: Final = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xBF58476D1CE4E5B9)
 _BINS: Final = 128
+_SET_BITS: Final = 256
 _EMPTY: Final = np.uint32(2**32 - 1)
 _SHINGLES_AT_ONCE: Final = 1 << 15
 _BANDS: Final = np.arange(18).reshape(6, 3) * 7
@@ -25,12 +27,17 @@ _CHANCE: Final = 1 / 4  # that two unrelated bins agree in the two bits that are
 
 
 class MinHash(NamedTuple):
-    """What a text is compared by. Both are empty for one that is too short to be a copy."""
+    """What a text is compared by. The first two are empty if it is too short to be a copy."""
 
     bands: Sequence[bytes] = ()
     """Six keys. Similar texts very likely share one, and others hardly ever."""
     signature: bytes = b""
     """Two bits of each bin, which are enough to check a match that the bands suggest."""
+    shingles: bytes = b""
+    """A bit for each short shingle of the body, or of a title that has none. MinHash is too rough
+    to tell an edit of a few sentences. It is empty from twice SHORT_BODY on."""
+    is_short: bool = True
+    """Whether the body is under SHORT_BODY."""
 
 
 NO_MINHASH: Final = MinHash()
@@ -39,19 +46,22 @@ NO_MINHASH: Final = MinHash()
 def minhashes(texts: Sequence[tuple[str, str]]) -> list[MinHash]:
     """Return the MinHash of each title and body. One call for many spreads numpy's overhead."""
     letters, bounds, sizes = _letters([half for text in texts for half in text])
+    bodies = np.arange(0, len(sizes), 2) + (sizes[1::2] > 0)
+    sets = _shingle_sets(letters, bounds[bodies], bounds[bodies + 1], sizes[bodies])
     has_title = sizes[1::2] < SHORT_BODY
     starts, ends = np.where(has_title, bounds[:-1:2], bounds[1::2]), bounds[2::2]
     sizes = sizes[1::2] + has_title * sizes[::2]
     is_unspaced = sizes > 1.5 * (ends - starts)
-    hashes = [NO_MINHASH] * len(texts)
+    summaries: list[tuple[Sequence[bytes], bytes]] = [((), b"")] * len(texts)
     # A shingle is four Chinese characters of two bytes, or twelve letters of one.
     for is_kind, width, length in ((is_unspaced, 2, 4), (~is_unspaced, 1, 12)):
         if len(places := np.flatnonzero(is_kind & (sizes >= SHORTEST_STORY))):
             units = letters.astype(f"<u{width}", copy=False)
             least = _least_hashes(units, starts[places], ends[places] - length + 1, length)
-            for place, minhash in zip(places.tolist(), _summarised(least), strict=True):
-                hashes[place] = minhash
-    return hashes
+            for place, summary in zip(places.tolist(), _summarised(least), strict=True):
+                summaries[place] = summary
+    rows = zip(summaries, sets, has_title.tolist(), strict=True)
+    return [MinHash(*summary, shingles, is_short) for summary, shingles, is_short in rows]
 
 
 def _letters(texts: Sequence[str]) -> tuple[Ints, Ints, Ints]:
@@ -93,13 +103,27 @@ def _least_hashes(units: Ints, starts: Ints, ends: Ints, length: int) -> Ints:
     return np.where(filled == _EMPTY, filled[:, :1], filled)
 
 
-def _summarised(least: Ints) -> Iterator[MinHash]:
+def _summarised(least: Ints) -> Iterator[tuple[Sequence[bytes], bytes]]:
     bands = np.ascontiguousarray(least[:, _BANDS], "<u4").view("V12").ravel().tolist()
     keys = list(map(xxh3_64_digest, bands))
     bits = (least.astype(np.uint8) & 3).reshape(len(least), -1, 4)
     packed = bits[..., 0] << 6 | bits[..., 1] << 4 | bits[..., 2] << 2 | bits[..., 3]
     by_text = (keys[first : first + len(_BANDS)] for first in range(0, len(keys), len(_BANDS)))
-    return map(MinHash, by_text, packed.view(f"V{_BINS // 4}").ravel().tolist())
+    return zip(by_text, packed.view(f"V{_BINS // 4}").ravel().tolist(), strict=True)
+
+
+def _shingle_sets(letters: Ints, starts: Ints, ends: Ints, sizes: Ints) -> list[bytes]:
+    """Return a bit set of each short stretch's runs of two Chinese characters or five letters."""
+    bits, is_short = np.zeros((len(starts), _SET_BITS), np.bool_), sizes < 2 * SHORT_BODY
+    is_unspaced = sizes > 1.5 * (ends - starts)
+    for is_kind, length in ((is_unspaced, 2), (~is_unspaced, 5)):
+        counts = (ends - starts - length + 1).clip(0) * (is_kind & is_short)
+        places, mixed = ranges(starts, offsets(counts)), np.zeros(counts.sum(), np.uint32)
+        for step in range(length):
+            mixed = (mixed ^ letters[places + step]) * np.uint32(0x9E3779B1)
+        bits[np.repeat(np.arange(len(starts)), counts), mixed >> 24] = True
+    sets = np.packbits(bits, axis=1).view(f"V{_SET_BITS // 8}").ravel().tolist()
+    return [bit_set * wanted for bit_set, wanted in zip(sets, is_short.tolist(), strict=True)]
 
 
 @cache
@@ -116,3 +140,13 @@ def similarity(first: bytes, second: bytes) -> float:
     different = int.from_bytes(first) ^ int.from_bytes(second)
     disagreeing = ((different | different >> 1) & _EVERY_OTHER_BIT).bit_count()
     return (1 - disagreeing / _BINS - _CHANCE) / (1 - _CHANCE)
+
+
+def set_similarity(first: bytes, second: bytes) -> float:
+    """Estimate the Jaccard similarity of two texts' shingles from their bit sets."""
+    ours, theirs = int.from_bytes(first), int.from_bytes(second)
+    # Shingles share bits by chance. This is their number, as linear counting has it.
+    one, other, both = (
+        -math.log(1 - bits.bit_count() / (_SET_BITS + 1)) for bits in (ours, theirs, ours | theirs)
+    )
+    return (one + other - both) / both if both else 0.0

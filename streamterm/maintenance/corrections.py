@@ -4,8 +4,8 @@ import time
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
-from streamterm.counting.marks import Selection, marks_for, marks_selected, selected
-from streamterm.dedup.identity import record_key
+from streamterm.counting.marks import forgotten_names, marks_for, marks_undone
+from streamterm.counting.selection import Selection
 from streamterm.maintenance.recount import begin_recount, due_for_recount
 from streamterm.maintenance.removal import remove, settled_rules, when_free
 from streamterm.maintenance.upkeep import Upkeep
@@ -27,14 +27,9 @@ def forget(
     _require_topic_if_consumed(view, topic)
     when_free(lambda: settled_rules(store))
 
-    def find() -> tuple[dict[str, bytes], int]:
-        marks, records = dict[str, bytes](), set()
-        for document in selected(store, view.snapshot, selection):
-            marks |= marks_for(document)
-            records.add(record_key(document))
-        return marks, len(records)
-
-    marks, number = view.answer(find)
+    marks, number = view.answer(
+        lambda: marks_for(store, selection.documents(store, view.snapshot, forgotten_names(store)))
+    )
     if not (number and confirm(number)):
         return 0
     _apply(view, topic, marks)
@@ -45,10 +40,11 @@ def forget(
 def unforget(view: View, topic: "CompactedTopic | None", selection: Selection) -> int:
     """Let the selected documents in again, should they be fed. Returns how many they are."""
     _require_topic_if_consumed(view, topic)
-    if marks := marks_selected(view.store, selection):
-        _apply(view, topic, dict.fromkeys(marks))
+    marks, number = marks_undone(view.store, selection)
+    if marks:
+        _apply(view, topic, marks)
         _poll_again(view)
-    return len(set(marks.values()))
+    return number
 
 
 def reset(view: View, domain: str | None) -> None:

@@ -9,9 +9,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache, partial
 
-from streamterm.dedup.decisions import reconsider
+from streamterm.dedup.decisions import own_keys, possible_claims, reconsider
 from streamterm.dedup.fingerprints import Fingerprints
-from streamterm.dedup.identity import Identity
 from streamterm.errors import Damaged
 from streamterm.models.parts import LEDGER, Part, State
 from streamterm.store.document_blobs import LedgerEntry, Role, StoredDocument, decode_ledger
@@ -79,7 +78,7 @@ class Replay:
 
     def _replay(self, affected: list[tuple[int, Part, int, set[bytes]]]) -> set[bytes]:
         """Decide about each in turn, and return the sketches of those whose role turned."""
-        fingerprints, turned = Fingerprints(lambda _: {}), set()
+        fingerprints, turned = Fingerprints(lambda _: {}), set[bytes]()
         changed: dict[Part, dict[int, StoredDocument]] = defaultdict(dict)
         given_up, self.owned = set(self.unsettled), set()
         for _, part, place, only_matched in affected:
@@ -104,7 +103,7 @@ class Replay:
             if new.role != old.role or _sets(new.entry) != _sets(old.entry):
                 changed[part][place] = new
             if (new.role ^ old.role) & Role.COPY:
-                turned.add(Identity.of(old.document, old.domain).key)
+                turned.update(set(own_keys(old)).intersection(old.entry.owned))
         self.changed, self.values = dict(changed), fingerprints.claimed
         return turned
 
@@ -126,7 +125,7 @@ def find_orphans(
         progress()
         for place, time in enumerate(block.times):
             stored = StoredDocument(block.document(place, part.domain), part.domain, time)
-            orphans[part].update(_possible_claims(stored))
+            orphans[part].update(possible_claims(stored))
     for _, ledger in read_ledgers(store, every if orphans else []):
         progress()
         owned = {key for entry in ledger for key in entry.owned}
@@ -141,10 +140,3 @@ def _damaged(store: Store, parts: Sequence[Part]) -> Iterator[Part]:
             decode_ledger(blob)
         except Damaged:
             yield part
-
-
-def _possible_claims(stored: StoredDocument) -> list[bytes]:
-    fingerprints = Fingerprints(lambda _: {})
-    for _ in range(2):  # once as the first of its kind, and once as if it came after another
-        reconsider(stored, fingerprints)
-    return [*Identity.of(stored.document, stored.domain).keys(), *fingerprints.claimed]

@@ -7,7 +7,8 @@ import pytest
 
 from streamterm.counting.batches import Arrival
 from streamterm.counting.committer import Committer
-from streamterm.counting.marks import Selection, marks_selected
+from streamterm.counting.marks import marks_undone
+from streamterm.counting.selection import Selection
 from streamterm.maintenance.removal import remove
 from streamterm.models.documents import Correction, Document, digest_of
 from streamterm.models.rules import Removal
@@ -48,4 +49,4 @@ def test_a_mark_that_has_no_time_is_harmless(batches, texts):
     memory, note = Memory(), json.dumps({"source": None, "url": None, "id": None})
     remove(memory.store, Removal(marked=True), {digest_of(HALF): note.encode()})
     assert texts_after(memory, batches) == texts
-    assert marks_selected(memory.store, Selection(sources=["Spam"])) == {}
+    assert marks_undone(memory.store, Selection(sources=["Spam"])) == ({}, 0)

@@ -20,12 +20,13 @@ from unittest import mock
 from streamterm.counting.batches import Arrival
 from streamterm.counting.committer import Committer
 from streamterm.counting.consumer import Consumer
-from streamterm.counting.marks import Selection, own_mark
+from streamterm.counting.selection import Selection
 from streamterm.errors import Unavailable
 from streamterm.health import Health
 from streamterm.lists.list_store import LISTS
 from streamterm.lists.publisher import Publisher
 from streamterm.maintenance import corrections
+from streamterm.models.documents import digest_of
 from streamterm.models.parts import Span
 from streamterm.models.updates import Update
 from streamterm.search.index import TextIndex
@@ -273,7 +274,7 @@ class Simulation:
         return found
 
     def is_forgotten(self, article):
-        return own_mark(to_document(article, SETTINGS)) in self.broker.forgotten.values
+        return digest_of(to_document(article, SETTINGS)) in self.broker.forgotten.values
 
     def check_invariant(self):
         """Every record below a stored offset is stored, reported, or taken out on purpose."""
