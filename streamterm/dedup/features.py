@@ -49,12 +49,19 @@ class Features:
         """
         if (opening := self.lead) == lead:
             return True
-        text, other = fold("\n".join([self.title, *self.lines])), fold(lead)
-        opening_words = _telling_words(opening)
-        words_agree = all(word in text for word in _telling_words(lead)) or (
+        return self.has_words_of(lead) and (
+            _has_figures(self._folded(), lead) or _has_figures(lead, opening)
+        )
+
+    def has_words_of(self, lead: str) -> bool:
+        """Say whether this document is about the same names as one that opens so."""
+        text, other, opening_words = self._folded(), fold(lead), _telling_words(self.lead)
+        return all(word in text for word in _telling_words(lead)) or (
             bool(opening_words) and all(word in other for word in opening_words)
         )
-        return words_agree and (_has_figures(text, lead) or _has_figures(lead, opening))
+
+    def _folded(self) -> str:
+        return fold("\n".join([self.title, *self.lines]))
 
 
 def add_minhashes(batch: Sequence[Features]) -> None:

@@ -71,7 +71,9 @@ class Identity(NamedTuple):
         """Return the first handle joined to each of some pieces, of which an edit leaves a few."""
         features = self.features
         text = (" ".join(features.lines) or features.title).encode()
-        pieces = text[:16], text[:96], text[-16:], b"%d" % self.time, *features.minhash.bands[:4]
+        pieces = [text[:16], text[:96], text[-16:], *features.minhash.bands[:4]]
+        if features.lines:  # a bare headline would pass for a new title of any other of its time
+            pieces.append(b"%d" % self.time)
         return [xxh3_64_digest(self.handles[0] + piece)[:HANDLE_BYTES] for piece in pieces]
 
 

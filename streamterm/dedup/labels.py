@@ -18,8 +18,8 @@ from streamterm.store.encoding import ENCODING
 DISTINCTIVE_BYTES: Final = 60
 """A shorter text may be the same by chance, as two replies that say "thanks" are."""
 SENTENCE_BYTES: Final = 100
-SIMILAR_SENTENCE: Final = 0.35
-"""In a text of up to SENTENCE_BYTES, one new word may leave only this share of the shingles."""
+SIMILAR_PHRASE: Final = 0.35
+"""One new word may leave only this share of a phrase's shingles. A sentence keeps SIMILAR."""
 VERY_SIMILAR: Final = 0.75
 """Two texts that have less in common may be different ones above the same long footer."""
 SAME_DAY: Final = 20 * HOUR
@@ -44,7 +44,7 @@ class Label(NamedTuple):
     wording: bytes
     """A set of shingles if it is short, or else a MinHash signature."""
     names: tuple[int, ...]
-    """The first capitalised words and figures."""
+    """The first capitalised words and figures. A figure's hash is odd."""
 
     @classmethod
     def of(cls, features: Features, key: bytes, identifier: str, link: str, time: int) -> Self:
@@ -73,51 +73,76 @@ class Label(NamedTuple):
         return _PACKED.pack(*self[:-1]) + struct.pack(f"<{len(self.names)}H", *self.names)
 
 
+class _Agreement(NamedTuple):
+    """How two labels compare in all but wording. A field that either lacks says nothing."""
+
+    id: bool
+    link: bool
+    title: bool
+    time: bool
+    has_other_id: bool
+    has_moved: bool
+    seconds_apart: int
+
+    @classmethod
+    def of(cls, new: Label, old: Label) -> Self:
+        return cls(
+            bool(new.id) and new.id == old.id,
+            bool(new.link) and new.link == old.link,
+            bool(new.title) and new.title == old.title,
+            bool(new.time) and new.time == old.time,
+            bool(new.id and old.id) and new.id != old.id,
+            bool(new.link and old.link) and new.link != old.link,
+            abs(new.time - old.time) if new.time and old.time else 0,
+        )
+
+    @property
+    def is_in_place(self) -> bool:
+        """Say whether nothing names another document, and more than a link names this one."""
+        return not (self.has_other_id or self.has_moved) and (self.id or self.title or self.time)
+
+
 def is_version(new: Label, old: Label, features: Features, fingerprints: Fingerprints) -> bool:
     """Decide about two records that have the same id, or the same link but for its slug."""
-    has_id, has_link, has_title, has_time = (
-        bool(ours and ours == theirs)
-        for ours, theirs in zip(
-            (new.id, new.link, new.title, new.time),
-            (old.id, old.link, old.title, old.time),
-            strict=True,
-        )
-    )
-    has_other_id = bool(new.id and old.id and not has_id)
-    has_moved = bool(new.link and old.link and not has_link)
-    apart = abs(new.time - old.time) if new.time and old.time else 0
+    same = _Agreement.of(new, old)
     size = len((features.document.text or features.title)[:SENTENCE_BYTES].encode())
-    is_distinctive = size >= DISTINCTIVE_BYTES
-    if has_moved and not has_id and not (new.text and is_distinctive and apart < SAME_DAY):
+    is_distinctive, is_same_day = size >= DISTINCTIVE_BYTES, same.seconds_apart < SAME_DAY
+    if same.has_other_id and same.seconds_apart > CLOSE_IN_TIME:
         return False
-    if has_other_id and apart > CLOSE_IN_TIME:
+    if same.has_moved and not (same.id or (is_distinctive and is_same_day)):
         return False
-    if new.text in (old.text, 0) and (  # it says nothing new, but perhaps in its title
-        has_title
-        or (new.text and is_distinctive)
-        or (has_id and (has_link or (new.text and not has_moved)) and new.time == old.time)
-    ):
-        return True
+    if new.text in (old.text, 0):  # it says nothing new, but perhaps in its title
+        is_retitled = same.id and same.time and (same.link or (new.text and not same.has_moved))
+        if same.title or (new.text and is_distinctive) or is_retitled:
+            return True
 
     similarity = _similarity(features, old)
-    if similarity < (SIMILAR_SENTENCE if size < SENTENCE_BYTES else SIMILAR):
+    length = min(1, size / SENTENCE_BYTES) if same.id or same.title else 1
+    if similarity < max(SIMILAR_PHRASE, SIMILAR * length):
         return False
-    is_in_place = not (has_other_id or has_moved) and (has_id or has_title or has_time)
-    if not (is_distinctive or (has_id and is_in_place)):  # comments under one link are often alike
-        is_headline = not new.text and (has_id or similarity >= VERY_SIMILAR)
-        if apart >= SAME_DAY or not (is_headline or (has_title and (has_id or is_in_place))):
+    is_very_similar = similarity >= VERY_SIMILAR
+    if not (is_distinctive or same.id):  # short comments under one link are often alike
+        is_headline = not new.text and (is_very_similar or not same.has_other_id)
+        if not (is_same_day and (is_headline or (same.title and same.is_in_place))):
             return False
-    replaced = _replaced_names(new, old, features)
-    if is_in_place and (is_distinctive or has_link or has_title):
-        is_soon = apart < SAME_DAY or (apart <= CLOSE_IN_TIME and replaced <= 1)
-        if new.time == old.time or (is_soon and similarity >= VERY_SIMILAR):
-            return True
-    # It may be a form that is filled in again. A sketch also has the names that have no capital.
-    fingerprints.fetch([old.key])
-    sketch = fingerprints.known.get(old.key)
-    return not replaced and (
-        not sketch or features.has_subject_of(Sketch.decode(sketch).lead.decode(ENCODING))
+
+    # It is an edit, or else a form that is filled in again, with other names or figures.
+    names, figures = _replaced(new, old, features)
+    is_correction = same.is_in_place and (
+        not same.seconds_apart
+        or (is_very_similar and is_same_day)
+        or (is_very_similar and same.seconds_apart <= CLOSE_IN_TIME and names + figures <= 1)
     )
+    if is_correction and same.id and (is_distinctive or same.link or same.title):
+        return True
+    if names or (figures and not (is_correction and is_distinctive)):
+        return False
+    lead = features.lead
+    if (same.id or same.is_in_place) and len(lead.encode()) < 1.5 * len(lead):
+        return True
+    fingerprints.fetch([old.key])  # Chinese has no capitals, but a sketch has its opening
+    sketch = fingerprints.known.get(old.key)
+    return not sketch or features.has_words_of(Sketch.decode(sketch).lead.decode(ENCODING))
 
 
 def headline_hashes(title: str) -> bytes:
@@ -144,13 +169,18 @@ def _similarity(features: Features, old: Label) -> float:
     return minhash.similarity(hashes.signature, old.wording)
 
 
-def _replaced_names(new: Label, old: Label, features: Features) -> int:
-    """Return how many names and figures stand in place of others. Adding some replaces none."""
-    every = _names("\n".join([features.title, *features.lines]))
-    return min(len(set(old.names).difference(every)), len(set(new.names).difference(old.names)))
+def _replaced(new: Label, old: Label, features: Features) -> tuple[int, int]:
+    """Return how many names, and how many figures, stand in place of others in an opening."""
+    lost = set(old.names).difference(_names("\n".join([features.title, *features.lines])))
+    gained = set(new.names).difference(old.names)
+    if old.names and old.names[-1] in new.names:  # what follows has only moved up into the opening
+        gained.difference_update(new.names[new.names.index(old.names[-1]) :])
+    names, figures = (
+        min(sum(name & 1 == kind for name in side) for side in (lost, gained)) for kind in (0, 1)
+    )
+    return names, figures
 
 
 def _names(text: str, most: int | None = None) -> tuple[int, ...]:
-    return tuple(
-        [short_hash(name) & 0xFFFF for name in [*dict.fromkeys(_NAME.findall(text))][:most]]
-    )
+    names = [*dict.fromkeys(_NAME.findall(text))][:most]
+    return tuple([short_hash(name) & 0xFFFE | (name < "A") for name in names])
