@@ -1,7 +1,10 @@
 """Takes each document through the three steps: its identity, its lines, and its story."""
 
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from typing import NamedTuple
+
+from more_itertools import flatten
 
 from streamterm.dedup.copies import Sketch, bands_to_follow, find_original
 from streamterm.dedup.features import Features, add_minhashes
@@ -35,23 +38,21 @@ def deduplicate(
 ) -> Iterator[list[StoredDocument | Repeat]]:
     """For each document and its time, yield what is to be stored in each of its domains."""
     add_minhashes([features for features, _ in batch])
-    planned, wanted = [], list[bytes]()
-    for features, time in batch:
-        by_domain = []
-        for domain in features.document.domains:
-            by_domain.append(keys := _keys(features, domain))
+    planned = [[_keys(features, d) for d in features.document.domains] for features, _ in batch]
+    wanted = list[bytes]()
+    for (features, _), by_domain in zip(batch, planned, strict=True):
+        for keys in by_domain:
             wanted += *keys.identity.keys(), *keys.former, *keys.lines
         if len(by_domain) > 1:
             wanted.append(record_key(features.document))
         wanted += features.minhash.bands
-        planned.append((features, time, by_domain))
     fingerprints.fetch(wanted)
     known = fingerprints.known
-    new = (plan[:2] for plan in planned if plan[2][0].identity.key not in known)
-    identities = (keys.identity for plan in planned for keys in plan[2])
+    new = compress(batch, (by_domain[0].identity.key not in known for by_domain in planned))
+    identities = (keys.identity for keys in flatten(planned))
     fingerprints.follow(bands_to_follow(new, known) + handles_to_follow(identities, known))
     counted = already_counted((features.document for features, _ in batch), fingerprints, rules)
-    for place, (features, time, by_domain) in enumerate(planned):
+    for place, ((features, time), by_domain) in enumerate(zip(batch, planned, strict=True)):
         outcomes: list[StoredDocument | Repeat] = []
         for domain, identity, former, lines in by_domain:
             if (place, domain) in counted:

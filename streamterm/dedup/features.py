@@ -26,6 +26,8 @@ class Features:
     document: Document
     title: str
     lines: list[str]
+    lead: str
+    """The document's opening, which says what it is about."""
     minhash: MinHash = NO_MINHASH
     """It is empty until `add_minhashes` has worked it out."""
 
@@ -33,13 +35,9 @@ class Features:
     def of(cls, document: Document) -> Self:
         """Clean a document."""
         title, text = clean(document.title, document.text)
-        return cls(document, title, lines.passages(text, document))
-
-    @property
-    def lead(self) -> str:
-        """The document's opening, which says what it is about."""
-        start = (" ".join(self.lines[:3]) or self.title)[:LEAD_BYTES]
-        return start.encode()[:LEAD_BYTES].decode(errors="ignore")
+        passages = lines.passages(text, document)
+        start = (" ".join(passages[:3]) or title)[:LEAD_BYTES]
+        return cls(document, title, passages, start.encode()[:LEAD_BYTES].decode(errors="ignore"))
 
     def has_subject_of(self, lead: str) -> bool:
         """Say whether this document is about the same names and figures as one that opens so.
@@ -47,18 +45,18 @@ class Features:
         A copy may add some or leave some out. A form that is filled in again has one in place of
         another, so that each document has a word, or each a figure, that the other lacks.
         """
-        if (opening := self.lead) == lead:
-            return True
-        return self.has_words_of(lead) and (
-            _has_figures(self._folded(), lead) or _has_figures(lead, opening)
+        return self.lead == lead or (
+            self.has_words_of(lead)
+            and (_has_figures(self._folded(), lead) or _has_figures(lead, self.lead))
         )
 
     def has_words_of(self, lead: str) -> bool:
         """Say whether this document is about the same names as one that opens so."""
-        text, other, opening_words = self._folded(), fold(lead), _telling_words(self.lead)
-        return all(word in text for word in _telling_words(lead)) or (
-            bool(opening_words) and all(word in other for word in opening_words)
-        )
+        text, other = self._folded(), fold(lead)
+        if all(word in text for word in _telling_words(lead)):
+            return True
+        own_words = _telling_words(self.lead)
+        return bool(own_words) and all(word in other for word in own_words)
 
     def _folded(self) -> str:
         return fold("\n".join([self.title, *self.lines]))

@@ -113,9 +113,9 @@ def handles_to_follow(batch: Iterable[Identity], known: Mapping[bytes, bytes]) -
     seen, wanted = set[bytes](), list[bytes]()
     for identity in batch:
         if (handles := identity.handles) and identity.key not in known:
-            wanted += handles
             if handles[0] in seen or _may_be_anchored(identity, known):
                 wanted += identity.anchors()
+            wanted += filter(known.__contains__, handles)
             seen.update(handles)
     return wanted
 
@@ -136,17 +136,19 @@ def claim_identity(identity: Identity, entry: LedgerEntry, fingerprints: Fingerp
 
     The first handle or anchor that is free gets its label, and the others point to that one.
     """
-    handles, first = identity.handles, b""
-    is_first = bool(handles) and handles[0] not in fingerprints.known
+    handles, known = identity.handles, fingerprints.known
+    is_first = bool(handles) and handles[0] not in known
     if handles and not is_first:
         handles = list(dict.fromkeys(handles + identity.anchors()))
-    for handle in handles:
-        if fingerprints.match(handle, entry) is None:
-            fingerprints.claim(handle, entry.identities, first or identity.label().encode())
-            first = first or handle
-    if identity.by_slug and fingerprints.match(identity.by_slug, entry) is None and first:
+    free = [handle for handle in handles if handle not in known]
+    if free:
+        fingerprints.claim(free[0], entry.identities, identity.label().encode())
+        fingerprints.claim_all(free[1:], entry.identities, free[0])
+    if len(free) < len(handles):
+        entry.matched.extend(handle for handle in handles if handle not in free)
+    if identity.by_slug and fingerprints.match(identity.by_slug, entry) is None and free:
         headline = headline_hashes(identity.features.title)
-        fingerprints.claim(identity.by_slug, entry.identities, first + headline)
+        fingerprints.claim(identity.by_slug, entry.identities, free[0] + headline)
     # A busy day's documents lose what they have only claimed. A label has the key too.
     fingerprints.claim(identity.key, entry.claimed if is_first else entry.identities)
 

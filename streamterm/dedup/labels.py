@@ -6,7 +6,10 @@ for one that is stored, one whose busy day is summarised, and one that is forgot
 
 import re
 import struct
+from collections.abc import Sequence
 from typing import Final, NamedTuple, Self
+
+from xxhash import xxh32_intdigest
 
 from streamterm.dedup import minhash
 from streamterm.dedup.copies import CLOSE_IN_TIME, SIMILAR, Sketch, short_hash
@@ -26,7 +29,7 @@ SAME_DAY: Final = 20 * HOUR
 """A daily report is further than this from the one before it, even if it is a little early."""
 
 _PACKED: Final = struct.Struct("<12sIHIII?32s")
-_NAME: Final = re.compile(r"[A-Z0-9][A-Za-z0-9]*")
+_NAME: Final = re.compile(rb"[A-Z0-9][A-Za-z0-9]*")
 _WORD: Final = re.compile(r"\w+")
 
 
@@ -43,7 +46,7 @@ class Label(NamedTuple):
     is_short: bool
     wording: bytes
     """A set of shingles if it is short, or else a MinHash signature."""
-    names: tuple[int, ...]
+    names: Sequence[int]
     """The first capitalised words and figures. A figure's hash is odd."""
 
     @classmethod
@@ -181,6 +184,6 @@ def _replaced(new: Label, old: Label, features: Features) -> tuple[int, int]:
     return names, figures
 
 
-def _names(text: str, most: int | None = None) -> tuple[int, ...]:
-    names = [*dict.fromkeys(_NAME.findall(text))][:most]
-    return tuple([short_hash(name) & 0xFFFE | (name < "A") for name in names])
+def _names(text: str, most: int | None = None) -> list[int]:
+    names = [*dict.fromkeys(_NAME.findall(text.encode()))][:most]
+    return [xxh32_intdigest(name) & 0xFFFE | (name < b"A") for name in names]

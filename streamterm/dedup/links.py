@@ -8,9 +8,7 @@ import re
 from typing import Final
 from urllib.parse import unquote
 
-_LINK: Final = re.compile(
-    r"(?i:https?://(?:www\.)?)([^/?#]*?)(?::80|:443)?(/[^?#]*)?(?:\?([^#]*))?(?:#(.*))?", re.DOTALL
-)
+_LINK: Final = re.compile(r"(?is)https?://(?:www\.)?([^/?#]*)/?([^?#]*)\??([^#]*)#?(.*)")
 _TRACKER: Final = re.compile(
     r"""(?:
         # Click ids, by the way that most are named, and then those that are named otherwise.
@@ -38,10 +36,14 @@ def canonical_url(url: str | None, *, fragment: bool = False) -> str:
     Unless `fragment` keeps any, only one that is a path stays, since `#/news/7` names a page.
     Text that is no link stays as it is.
     """
-    if not url or not (match := _LINK.fullmatch(url)):
+    if not url or "://" not in url or not (match := _LINK.match(url)):
         return url or ""
-    host, path, query, place = match.groups("")
-    link = f"{host.lower()}/{unquote(path[1:].rstrip('/'), errors='backslashreplace')}"
+    host, path, query, place = match.groups()
+    if ":" in host:
+        host = host.removesuffix(":443").removesuffix(":80")
+    if "%" in path:
+        path = unquote(path, errors="backslashreplace")
+    link = f"{host.lower()}/{path.rstrip('/')}"
     if query and (query := _untracked(query)):
         link += f"?{query}"
     if place and (fragment or ("/" in place[:2] and place.strip("!/"))):

@@ -116,12 +116,14 @@ def _shingle_sets(letters: Ints, starts: Ints, ends: Ints, sizes: Ints) -> list[
     """Return a bit set of each short stretch's runs of two Chinese characters or five letters."""
     bits, is_short = np.zeros((len(starts), _SET_BITS), np.bool_), sizes < 2 * SHORT_BODY
     is_unspaced = sizes > 1.5 * (ends - starts)
-    for is_kind, length in ((is_unspaced, 2), (~is_unspaced, 5)):
+    for is_kind, width, length in ((is_unspaced, 2, 2), (~is_unspaced, 1, 5)):
         counts = (ends - starts - length + 1).clip(0) * (is_kind & is_short)
-        places, mixed = ranges(starts, offsets(counts)), np.zeros(counts.sum(), np.uint32)
-        for step in range(length):
-            mixed = (mixed ^ letters[places + step]) * np.uint32(0x9E3779B1)
-        bits[np.repeat(np.arange(len(starts)), counts), mixed >> 24] = True
+        units = letters.astype(f"<u{width}").tobytes() + bytes(8)
+        # Each shingle is read as eight bytes, and the multiplier shifts out those past its end.
+        shingles = np.ndarray(len(letters), "<u8", units, 0, (width,))
+        mixed = shingles[ranges(starts, offsets(counts))] * (_MIXERS[0] << 64 - 8 * width * length)
+        rows = np.repeat(np.arange(len(starts)) * _SET_BITS, counts)
+        bits.ravel()[rows + (mixed >> 56).view(np.int64)] = True
     sets = np.packbits(bits, axis=1).view(f"V{_SET_BITS // 8}").ravel().tolist()
     return [bit_set * wanted for bit_set, wanted in zip(sets, is_short.tolist(), strict=True)]
 

@@ -1,7 +1,11 @@
 """Which records are one document, and which are two."""
 
+from random import Random
+
 import pytest
 
+from streamterm.maintenance import upkeep
+from streamterm.models.parts import State
 from streamterm.search.originals import copies
 from tests.memory import Memory
 from tests.prose import prose
@@ -36,8 +40,12 @@ def second_is(first, second):
         ({"url": "https://news.example/moved"}, "duplicates"),
         ({"title": "Dam closed", "id": "8"}, "changed"),
         ({"text": f"{STORY} It reopens on Friday.", "day": 5}, "changed"),
-        ({"text": OTHER}, "changed"),
-        ({"text": OTHER, "title": "Dam reopens"}, "changed"),
+        ({"url": f"{URL}#top", "id": "8"}, "duplicates"),
+        ({"text": STORY.replace("The", "Our", 1), "day": 0.1}, "changed"),
+        ({"title": "Reservoir closed", "url": "https://news.example/b"}, "changed"),
+        ({"title": "Dam closed", "url": f"{URL}b", "text": f"{STORY} More.", "day": 1}, "changed"),
+        ({"text": OTHER}, "new"),
+        ({"text": OTHER, "title": "Dam reopens"}, "new"),
         ({"text": OTHER, "day": 30}, "new"),
         ({"text": OTHER, "id": "8"}, "new"),
         ({"text": OTHER, "url": "https://news.example/b"}, "new"),
@@ -60,7 +68,20 @@ def test_a_record_beside_an_article(change, kind):
         ({"text": "My parcel never came"}, {"day": 1}, "new"),
         ({"text": STORY}, {"day": 1}, "new"),
         ({"id": 1, "text": "A row of one export"}, {"text": "A row of another"}, "new"),
-        ({"id": "x", "title": "Note", "text": "Draft"}, {"text": "Final"}, "changed"),
+        ({"id": "x", "title": "Note", "text": "Draft"}, {"text": "Final"}, "new"),
+        (
+            {"id": "x", "text": "The bridge is shut."},
+            {"text": "The bridge is now shut."},
+            "changed",
+        ),
+        ({"id": "x", "url": URL, "title": "Dam shut"}, {"title": "Reservoir closed"}, "changed"),
+        ({"id": "x", "url": URL, "title": "Dam shut"}, {"title": "Tugs idle", "day": 0.1}, "new"),
+        ({"id": "x", "url": URL, "title": STORY, "text": "Goal!"}, {"text": "Half time."}, "new"),
+        ({"url": URL, "title": "Thread", "text": "My reply 1"}, {"text": "My reply 2"}, "new"),
+        ({"url": f"{URL}?eid=1", "title": "Open day"}, {"url": f"{URL}?eid=2"}, "new"),
+        ({"url": URL, "title": "Open day"}, {"url": f"{URL}?eid=2"}, "new"),
+        ({"url": URL, "title": "Open day"}, {"url": f"{URL}?xclid=2#top"}, "duplicates"),
+        (FIRST | {"id": "none"}, {"title": "Tugs idle", "url": f"{URL}b"}, "new"),
         (
             {"id": f"{URL}?cid=1", "url": f"{URL}?cid=1", "text": STORY},
             {"id": f"{URL}?cid=2", "url": f"{URL}?cid=2", "text": OTHER},
@@ -99,6 +120,91 @@ def test_a_template_filled_in_for_another_subject_is_no_copy(template, one, othe
     first = {"text": template.format(one), "source": "Wire"}
     assert second_is(first, {"text": template.format(other), "source": "Paper"}) == "new"
     assert second_is(first, first | {"source": "Paper"}) == "copies"
+
+
+FORM = (
+    "The river at {} stood at {} metres at noon, after {} hours of rain, and people who live near "
+    "the lower meadows should move their animals and their cars to higher ground today."
+)
+
+
+@pytest.mark.parametrize(
+    ("id", "values", "day", "kind"),
+    [
+        ("x", ("Arden", 4, 9), 0.1, "changed"),
+        ("x", ("Arden", 4, 9), 1, "changed"),
+        ("x", ("Arden", 4, 7), 1, "new"),
+        (None, ("Arden", 4, 9), 0.1, "changed"),
+        (None, ("Brill", 3, 9), 0.1, "new"),
+    ],
+)
+def test_a_correction_or_a_form_that_is_filled_in_again(id, values, day, kind):
+    first = {"id": id, "url": URL, "title": "Flood warning", "text": FORM.format("Arden", 3, 9)}
+    assert second_is(first, first | {"text": FORM.format(*values), "day": day}) == kind
+
+
+@pytest.mark.parametrize(
+    ("title", "kind"),
+    [
+        ("Arden dam closed after leak", "changed"),
+        ("Brill dam shut after leak", "new"),
+        ("Tugs idle", "new"),
+    ],
+)
+@pytest.mark.parametrize("has_id", [False, True])
+def test_a_link_that_is_made_of_the_headline(title, kind, has_id):
+    def record(title):
+        url = f"https://news.example/2024/{title.lower().replace(' ', '-')}"
+        return {"id": url if has_id else None, "url": url, "title": title, "text": STORY}
+
+    assert second_is(record("Arden dam shut after leak"), record(title)) == kind
+
+
+def chinese(seed, sentences):
+    return "".join(map(chr, Random(seed).choices(range(0x4E00, 0x5E00), k=15 * sentences)))
+
+
+def edits(posts):
+    """Each post with another start, middle or end, an hour later."""
+    for n, post in enumerate(posts):
+        text, middle = post["text"], len(post["text"]) // 2
+        edited = [f"so {text}", f"{text[:middle]}o{text[middle + 1 :]}!", f"{text} more"][n % 3]
+        yield post | {"text": edited, "day": post["day"] + 1 / 24}
+
+
+@pytest.mark.parametrize("fields", [{"id": "live"}, {"id": None}, {"id": URL}])
+@pytest.mark.parametrize("write", [prose, chinese])
+@pytest.mark.parametrize("sentences", [2, 9])
+def test_each_post_at_one_link_counts_once_until_it_is_forgotten(fields, write, sentences):
+    page = fields | {"url": URL, "title": "Live"}
+    posts = [page | {"text": write(n, sentences), "day": n / 9} for n in range(30)]
+    memory = Memory().add(*posts[:9]).add(*posts[9:29], *edits(posts[:29]))
+    assert memory.tallies == {"documents": 29, "duplicates": 29, "changed": 29}
+    assert memory.forget(url=URL) == 29
+    tallies = memory.restarted().add(*posts, *edits(posts[:29])).tallies
+    assert tallies == {"documents": 1, "forgotten": 58}
+    memory.add("Tugs idle.", source="Spam").forget(source="Spam")
+    assert [part.stored for part in memory.store.index()] == [1]
+
+
+@pytest.mark.parametrize("fields", [{"id": None}, {"id": "0"}, {}])
+def test_an_edit_is_known_after_a_busy_day_is_summarised(fields, monkeypatch):
+    monkeypatch.setattr(upkeep, "BUSY_DAY", 5)
+    posts = [
+        {"id": f"a{n}", "url": f"{URL}{n}", "title": "Dam", "text": prose(n), "day": 0} | fields
+        for n in range(9)
+    ]
+    memory = Memory().add(*posts).add("Tugs idle.", day=3).tend()
+    assert State.TRIMMED in {part.state for part in memory.store.index()}
+    again = [*posts, *edits(posts), *(post | {"id": "b", "title": "Weir"} for post in posts)]
+    assert memory.restarted().add(*again).tallies == {"duplicates": 27, "changed": 18}
+
+
+def test_later_posts_are_known_when_the_first_has_expired():
+    posts = [{"id": "live", "text": prose(n), "day": 20 * n} for n in range(3)]
+    memory = Memory(retention="30d").add(*posts).tend(now=2e10)
+    assert sum(part.stored for part in memory.store.index()) == 2
+    assert memory.restarted().add(*edits(posts[1:])).tallies["changed"] == 2
 
 
 def test_a_story_that_returns_after_months_has_copies_of_its_own():

@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 from streamterm import Monitor, StreamtermError
 from streamterm.counting.committer import Committer
 from streamterm.counting.embedded import add_chunks
+from streamterm.counting.marks import FORGOTTEN
+from streamterm.counting.selection import Selection
 from streamterm.maintenance import corrections
 from streamterm.maintenance.recount import begin_recount, recount_parts
 from streamterm.models.parts import LEDGER
@@ -58,6 +60,19 @@ def test_after_forget_the_store_is_one_that_never_had_the_documents(records, ids
     never = contents(Memory().add(*kept))
     assert contents(memory) == never
     assert contents(memory.add(*records)) == never
+
+
+@settings(max_examples=30)
+@given(st.lists(st.tuples(*[st.sampled_from("ab")] * 3), min_size=2, max_size=8))
+def test_that_holds_where_documents_share_ids_and_links(choices):
+    records = [
+        {"id": id, "url": f"https://{host}.example/{n if path == 'a' else ''}", "text": prose(n)}
+        for n, (id, host, path) in enumerate(choices)
+    ]
+    kept = [record for record in records if "//b" in record["url"]]
+    memory = Memory().add(*records)
+    assert memory.forget(source="a.example") == len(records) - len(kept)
+    assert contents(memory) == contents(Memory().add(*kept))
 
 
 @settings(max_examples=40)
@@ -133,14 +148,60 @@ def test_a_forgotten_document_stays_out_until_it_is_let_in():
     again = [
         spam,
         spam | {"url": f"{spam['url']}?utm_source=x", "id": 9},
-        spam | {"text": "Edited"},
+        spam | {"text": f"{spam['text']} Edited.", "domain": "e"},
+        spam | {"text": f"{spam['text']} Edited.", "url": f"{spam['url']}-b", "title": "New"},
     ]
     with Monitor() as monitor:
         monitor.add([spam])
         monitor.forget(source="spam.example")
-        assert monitor.add([*again, note("spam", id=2)]) == {"forgotten": 3, "documents": 1}
+        assert monitor.add([*again, note("spam", id=2)]) == {"forgotten": 4, "documents": 1}
         assert monitor.unforget(url=spam["url"]) == 1
         assert monitor.add([spam]) == {"documents": 1}
+
+
+@pytest.mark.parametrize(
+    ("stored", "pasted", "found"),
+    [
+        (["/港?utm_source=rss#top"], " news.example/%E6%B8%AF?fbclid=1#comments ", 1),
+        (["/a?id=1&utm_source=rss", "/a?id=2"], "http://www.news.example/a?gclid=1&id=1", 1),
+        (["/a?cid=rss"], "https://news.example/a", 1),
+        (["/a", "/a?eid=2"], "https://news.example/a", 1),
+        (["/a?eid=1"], "https://news.example/a?eid=2", 0),
+        (["/a#1", "/a#2"], "https://news.example/a#1", 1),
+        (["/a#1", "/a#2"], "https://news.example/a#3", 0),
+        (["/a#1", "/a#2"], "https://news.example/a", 2),
+    ],
+)
+def test_a_pasted_link_finds_its_document_and_then_no_other(stored, pasted, found):
+    memory = Memory().add(*({"url": f"https://news.example{e}", "text": prose(e)} for e in stored))
+    assert [memory.forget(url=pasted), memory.forget(url=pasted)] == [found, 0]
+    assert corrections.unforget(memory.view, None, Selection(urls=[pasted])) == found
+
+
+def test_letting_one_in_keeps_out_the_edits_of_another_with_its_id():
+    first, second = (note("a", url=f"https://a.example/{n}", text=prose(n)) for n in range(2))
+    with Monitor() as monitor:
+        monitor.add([first, second])
+        monitor.forget(id="1")
+        monitor.unforget(url=first["url"])
+        edit = second | {"url": "https://a.example/moved", "text": f"{prose(1)} More."}
+        assert monitor.add([first, edit]) == {"documents": 1, "forgotten": 1}
+
+
+def test_a_forgotten_file_stays_out_when_it_is_edited(shell):
+    (path := shell.folder / "quillick.txt").write_text(prose(1))
+    shell("feed", path.name, "--domain", "d")
+    shell("forget", "--id", shell.json("search", "the")[0]["id"], "--yes")
+    path.write_text(f"{prose(1)} More.")
+    assert "1 forgotten" in shell("feed", path.name, "--domain", "d").stderr
+
+
+def test_a_mark_has_no_word_of_its_document():
+    fields = dict.fromkeys(["id", "title", "text", "source"], "quillick")
+    memory = Memory().add(fields | {"url": "https://quillick.example/quillick"})
+    assert memory.forget(id="quillick") == 1
+    marks = repr(memory.store.notes(FORGOTTEN))
+    assert "quillick" not in marks and b"quillick".hex() not in marks
 
 
 def test_nothing_of_a_forgotten_document_is_left_in_the_file(tmp_path):
