@@ -140,10 +140,10 @@ def is_version(new: Label, old: Label, features: Features, fingerprints: Fingerp
         return True
     if names or (figures and not (is_correction and is_distinctive)):
         return False
-    lead = features.lead
-    if (same.id or same.is_in_place) and len(lead.encode()) < 1.5 * len(lead):
+    has_capitals = len(features.lead.encode()) < 1.5 * len(features.lead)
+    if has_capitals and (same.id or same.is_in_place) and (is_very_similar or length < 1):
         return True
-    fingerprints.fetch([old.key])  # Chinese has no capitals, but a sketch has its opening
+    fingerprints.fetch([old.key])  # a sketch has its opening, with the names that lack a capital
     sketch = fingerprints.known.get(old.key)
     return not sketch or features.has_words_of(Sketch.decode(sketch).lead.decode(ENCODING))
 

@@ -200,6 +200,11 @@ def test_an_edit_is_known_after_a_busy_day_is_summarised(fields, monkeypatch):
     assert memory.restarted().add(*again).tallies == {"duplicates": 27, "changed": 18}
 
 
+def test_new_text_above_the_same_long_footer_is_new():
+    first = {"id": "x", "url": URL, "text": f"{prose(1, 3)}\n{prose(0, 11)}"}
+    assert second_is(first, first | {"text": f"{prose(2, 3)}\n{prose(0, 11)}", "day": 1}) == "new"
+
+
 def test_later_posts_are_known_when_the_first_has_expired():
     posts = [{"id": "live", "text": prose(n), "day": 20 * n} for n in range(3)]
     memory = Memory(retention="30d").add(*posts).tend(now=2e10)
