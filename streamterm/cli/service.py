@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Final
 import click
 
 from streamterm.cli.options import F, whole_number
+from streamterm.heap import share_one_heap
 from streamterm.threads import run_in_threads
 
 if TYPE_CHECKING:
@@ -67,6 +68,7 @@ def metrics(monitor: "Monitor") -> AbstractContextManager[None]:
 @contextmanager
 def running(monitor: "Monitor") -> Iterator[threading.Event]:
     """Serve metrics if asked to, and yield the event that a signal sets."""
+    share_one_heap()
     with stop_on_signal() as stop, metrics(monitor):
         yield stop
 

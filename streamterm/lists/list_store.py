@@ -16,6 +16,7 @@ from xxhash import xxh3_64_hexdigest
 
 from streamterm.durations import RISING_WINDOW, TOP_WINDOW
 from streamterm.errors import Damaged, StreamtermError
+from streamterm.heap import return_free_memory
 from streamterm.lists.moves import COMPARED, with_moves
 from streamterm.models.parts import DAY, HOUR, Span, moment
 from streamterm.models.updates import Method, TermList, Update
@@ -89,6 +90,7 @@ class ListStore:
         if missing := [domain for domain in domains if domain not in lists]:
             fresh = self.score(request, missing, max(limit, view.settings.limit * is_kept))
             lists |= zip(missing, fresh, strict=True)
+            return_free_memory()
             if is_kept:
                 self.save(request, fresh, self.signature(request))
         return [lists[domain].first(limit) for domain in domains]
@@ -201,7 +203,7 @@ class ListStore:
         return (local.hour, local.minute) == (0, 0)
 
 
-_DECIDING_PACKAGES: Final = ("analysis", "scoring", "windows", "search", "lists")
+_DECIDING_PACKAGES: Final = ("analysis", "counting", "scoring", "windows", "search", "lists")
 
 
 def published_lists(

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Final
 
 from streamterm.errors import Damaged
+from streamterm.heap import return_free_memory
 from streamterm.maintenance import compaction
 from streamterm.maintenance.pruning import summarise
 from streamterm.maintenance.recount import due_for_recount, recount_parts
@@ -14,7 +15,6 @@ from streamterm.models.parts import COUNTERS, DAY, HOUR, UNDATED, Part, Span, St
 from streamterm.store.leases import Lease
 from streamterm.store.protocol import NO_BLOBS, Change
 from streamterm.store.snapshot import Outdated, Snapshot
-from streamterm.windows.scratch import return_free_memory
 from streamterm.windows.segment_reader import SegmentReader
 
 log = logging.getLogger(__name__)

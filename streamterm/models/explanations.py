@@ -90,7 +90,7 @@ class Example(Headline):
     sentence: str
 
 
-class _Found(Frozen):
+class _DocumentFields(Frozen):
     id: str | None
     domain: str
     time: AwareDatetime | None
@@ -100,7 +100,7 @@ class _Found(Frozen):
     title: str
 
 
-class Match(_Found):
+class Match(_DocumentFields):
     """A match is a document that `search` found."""
 
     sentence: str
@@ -108,7 +108,7 @@ class Match(_Found):
     is_copy: bool
 
 
-class Copy(_Found):
+class Copy(_DocumentFields):
     """This is a document that was taken for a copy, and the one that counted in its place."""
 
     original_id: str | None = None

@@ -72,7 +72,7 @@ class RankSums:
         self._scales = np.divide(_SCALE, totals, out=np.zeros(len(totals)), where=totals > 0)
         self._weights = [some * scale for some, scale in zip(raw, self._scales, strict=True)]
         self._postings = Postings(terms, self._weights)
-        self._last: tuple[int, _Field] | None = None
+        self._last: tuple[int, _DomainRanks] | None = None
 
     def best(self, domain: int, wanted: int) -> tuple[Ints, Floats]:
         """Return some candidates that include the best `wanted`, and their scores."""
@@ -126,14 +126,14 @@ class RankSums:
         own = np.bincount(places, weights * (domains == domain), len(holders))
         return own.astype(np.float64), Held(holders, domains, weights)
 
-    def _field(self, domain: int) -> "_Field":
+    def _field(self, domain: int) -> "_DomainRanks":
         if self._last is None or self._last[0] != domain:
             held = self._postings.of(self._terms[domain])
-            self._last = domain, _Field(domain, self._others + 1, self._weights[domain], held)
+            self._last = domain, _DomainRanks(domain, self._others + 1, self._weights[domain], held)
         return self._last[1]
 
 
-class _Field:
+class _DomainRanks:
     """One domain's candidates. Methods give twice the number that rank below, a tie being half."""
 
     def __init__(self, domain: int, domains: int, weights: Floats, held: Held) -> None:

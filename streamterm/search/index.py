@@ -18,6 +18,7 @@ import numpy as np
 from xxhash import xxh3_64_hexdigest
 
 from streamterm.errors import Damaged, StreamtermError
+from streamterm.heap import return_free_memory
 from streamterm.models.parts import HOUR, Part
 from streamterm.models.strings import Mask
 from streamterm.search.document_table import digest_of
@@ -25,7 +26,6 @@ from streamterm.search.index_folder import COMPLETE, DRAFT, EPOCH, SHARD, IndexF
 from streamterm.search.shards import OtherVersion, Shard, write_shard
 from streamterm.store.document_blobs import Block
 from streamterm.store.snapshot import Outdated, read_blocks, tag_of
-from streamterm.windows.scratch import return_free_memory
 from streamterm.windows.view import View
 
 logger = logging.getLogger(__name__)

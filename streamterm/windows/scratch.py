@@ -3,13 +3,12 @@
 The files have no names, so not even a kill leaves them behind.
 """
 
-import ctypes
 import mmap
 import sqlite3
 import tempfile
 from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import IO, Any, Final
 
 import numpy as np
@@ -21,12 +20,6 @@ from streamterm.models.strings import with_room
 
 MEMORY_BYTES: Final = 8 * MB
 """An arena that is no larger than this needs no file."""
-
-
-def return_free_memory() -> None:
-    """Have glibc give back the room of freed arrays, which it would keep for each thread."""
-    with suppress(AttributeError, OSError, TypeError):  # other systems have no such call
-        ctypes.CDLL(None).malloc_trim(0)
 
 
 class Arena:
