@@ -131,7 +131,9 @@ def comparable(output):
         f"00:00:00 {json.loads(line)['message']}" if line.startswith('{"time": "') else line
         for line in output.strip("\n").splitlines()
     ]
-    return [CLOCK.sub("CLOCK", line) for line in lines]
+    lines = [CLOCK.sub("CLOCK", line) for line in lines]
+    # A pipe's scorer announces itself only if it has a turn before the pipe ends.
+    return [line for line in lines if line != "CLOCK Scoring."]
 
 
 def differences(blocks, output):

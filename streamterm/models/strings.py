@@ -21,6 +21,9 @@ Hashes: TypeAlias = NDArray[np.uint64]
 # The summaries of busy days hold hashes, so this number is a part of the store's format.
 _BASE: Final = 0xD1342543DE82EF95
 _INVERSE: Final = pow(_BASE, -1, 2**64)
+_USUAL_SIZE: Final = 1 << 20
+_HASHED_AT_ONCE: Final = 50_000
+"""Hashing takes 24 bytes a character, so the strings of a long array are taken in batches."""
 
 
 @dataclass(frozen=True)
@@ -104,6 +107,9 @@ class Strings:
 
     def hashes(self) -> Hashes:
         """Return 64 bits for each string, from a polynomial whose running sums give any span's."""
+        if len(self.characters) >= _USUAL_SIZE and len(self) > _HASHED_AT_ONCE:
+            firsts = range(0, len(self), _HASHED_AT_ONCE)
+            return np.concatenate([self[n : n + _HASHED_AT_ONCE].packed().hashes() for n in firsts])
         powers, inverses = _powers(len(self.characters) + 1)
         sums = np.zeros(len(powers), np.uint64)
         np.multiply(powers[1:], self.characters, out=sums[1:])
@@ -227,4 +233,4 @@ def _powers(size: int) -> tuple[Hashes, Hashes]:
 
 @cache
 def _usual_powers() -> tuple[Hashes, Hashes]:
-    return _compute_powers(1 << 20)
+    return _compute_powers(_USUAL_SIZE)

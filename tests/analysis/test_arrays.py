@@ -26,3 +26,10 @@ def test_english_is_contained_by_word_and_chinese_by_character():
     pieces, containers = containment(Strings.of(keys))
     found = {(keys[piece], keys[whole]) for piece, whole in zip(pieces, containers, strict=True)}
     assert found == {("wind", "wind farm"), ("大桥", "青岚大桥")}
+
+
+def test_a_hash_is_the_same_in_a_long_array_as_alone():
+    words = [f"word number {number}" for number in range(120_001)]
+    hashes = Strings.of(words).hashes()
+    assert len(set(hashes.tolist())) == len(words)
+    assert hashes[::10_000].tolist() == Strings.of(words[::10_000]).hashes().tolist()
