@@ -120,7 +120,7 @@ class OwnPeak(threading.Thread):
 
 def scale(rig, per_day, command=None):
     run, began = Run(rig, per_day, command), time.time()
-    empty = rig.redis_memory()
+    empty, own = rig.redis_memory(), OwnPeak(run.scorer)
     run.send(MINUTES, plant=True)
     run.wait_until_published()
     copies = int(run.field("tallies", "copies") or 0) / run.sent
@@ -140,6 +140,7 @@ def scale(rig, per_day, command=None):
     one_more_minute(run)
     delay(run)
     report("peak MB: scorer, a consumer", f"{peak(run.scorer):,.0f}, {peak(run.consumers[0]):,.0f}")
+    report("the scorer's peak MB without mapped files", f"{own.mb:,.0f}")
     restart(run)
     page(run)
     run.close()
