@@ -1,4 +1,4 @@
-"""Defines the entries of a store's index, and the spans of time that they are chosen by."""
+"""Defines the entries of a store's catalogue, and the spans of time that they are chosen by."""
 
 import math
 from datetime import UTC, datetime, timedelta
@@ -89,13 +89,13 @@ class Part(NamedTuple):
         return f"{self.id}:{blob}"
 
     def encode(self) -> bytes:
-        """Return the entry as the index holds it."""
+        """Return the entry as the catalogue holds it."""
         entry: bytes = msgpack.packb(self)
         return entry
 
     @classmethod
     def decode(cls, entry: bytes) -> Self:
-        """Read an entry of the index."""
+        """Read an entry of the catalogue."""
         return cls(*msgpack.unpackb(entry, use_list=False))
 
 

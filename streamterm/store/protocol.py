@@ -50,7 +50,7 @@ class Change:
     added: Sequence[tuple[Part, Blobs]] = ()
     """A part with the id of a removed one keeps those of its blobs that are not given anew."""
     removed: Sequence[Part] = ()
-    """Each must be in the index, exactly as it is here."""
+    """Each must be in the catalogue, exactly as it is here."""
     claimed: Mapping[bytes, bytes] = field(default_factory=dict)
     """Fingerprints to add, with values of under 64 kB. Each must still be new."""
     overwritten: Mapping[bytes, bytes] = field(default_factory=dict)
@@ -104,7 +104,7 @@ class Store(Protocol):
         """Store the rules and return a new epoch, unless the present one is not `epoch`."""
 
     def index(self) -> list[Part]:
-        """Return every part, as they all were at one moment."""
+        """Return the catalogue: every part, as they all were at one moment."""
 
     def read(self, keys: Sequence[str]) -> dict[str, bytes]:
         """Return those of the blobs that still exist."""

@@ -1,4 +1,4 @@
-"""A store's index at one moment, and the reading of the blobs that it names."""
+"""A store's catalogue at one moment, and the reading of the blobs that it names."""
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
@@ -42,9 +42,9 @@ class Outdated(Unavailable):
 class Snapshot:
     """The parts of a store, arranged by time."""
 
-    def __init__(self, revision: str, index: Iterable[Part]) -> None:
+    def __init__(self, revision: str, catalogue: Iterable[Part]) -> None:
         self.revision = revision
-        ordered = sorted(index, key=attrgetter("hour", "id"))
+        ordered = sorted(catalogue, key=attrgetter("hour", "id"))
         self.summaries = {part.day: part for part in ordered if part.state == State.SUMMARY}
         """By day."""
         self.parts = [part for part in ordered if part.state != State.SUMMARY]
