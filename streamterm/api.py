@@ -597,6 +597,7 @@ class Monitor:
         if not self.settings.kafka:
             publisher.publish_unless_scored(expire=False)
         self._text_index(view.store).drop_forgotten()
+        view.store.scrub()  # last, when no note quotes what has gone
         return result
 
     def _text_index(self, store: Store) -> "TextIndex":

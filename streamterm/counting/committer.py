@@ -18,6 +18,7 @@ from streamterm.models.rules import Removal, Rules
 from streamterm.phrase_lists import read_phrases
 from streamterm.settings import Settings
 from streamterm.store.protocol import Change, Move, Outcome, Store
+from streamterm.store.snapshot import undated_since
 
 log = logging.getLogger(__name__)
 
@@ -43,6 +44,7 @@ class Committer:
         self._arrivals = 0
         store.check()
         self._require_analysis(store.rules()[1])
+        undated_since(store, clock())  # so that what this stores ages from the start
 
     def refresh(self) -> None:
         """Catch up with the store's rules. Raises Busy while documents are being taken out."""

@@ -32,10 +32,14 @@ FULL_DOCUMENTS: Final = 5000
 """No merge makes a part larger than either, so that none blocks the store for long."""
 
 
-def due_merges(parts: Iterable[Part], quiet_since: float) -> Iterator[list[Part]]:
+def due_merges(
+    parts: Iterable[Part], quiet_since: float, retention: timedelta | None
+) -> Iterator[list[Part]]:
     """Yield the groups of parts that should each become one."""
     mergeable = (part for part in parts if part.stored)  # some parts have only counters
-    buckets = map_reduce(mergeable, attrgetter("domain", "hour", "state", "generation"))
+    buckets = map_reduce(
+        mergeable, lambda p: (p.domain, p.hour, p.state, p.generation, _cohort(p, retention))
+    )
     for alike in (alike for alike in buckets.values() if len(alike) > 1):
         if max(part.written_at for part in alike) <= quiet_since:
             yield from _filled(alike)
@@ -74,7 +78,7 @@ def merge(store: Store, epoch: str, parts: Sequence[Part]) -> None:
 
 
 def expired(snapshot: Snapshot, retention: timedelta | None, now: float) -> list[Part]:
-    """Return the parts whose bucket is older than `retention`, and has been unwritten as long."""
+    """Return the dated parts whose bucket is older than `retention`, and unwritten as long."""
     if retention is None or snapshot.newest is None:
         return []
     seconds, due = retention.total_seconds(), []
@@ -91,11 +95,25 @@ def expired(snapshot: Snapshot, retention: timedelta | None, now: float) -> list
     return due
 
 
-def drop(store: Store, epoch: str, parts: Sequence[Part], progress: Callable[[], None]) -> None:
-    """Delete expired parts, with their fingerprints."""
-    edge = max((part.hour + 1) * HOUR for part in parts)
+def expired_undated(
+    parts: Sequence[Part], retention: timedelta, since: float, now: float
+) -> list[Part]:
+    """Return the undated parts that have been stored for `retention`, counting from `since`."""
+    cutoff, due = now - retention.total_seconds(), []
+    for cohort in map_reduce(parts, lambda part: _cohort(part, retention)).values():
+        if max(since, *(part.written_at for part in cohort)) <= cutoff:
+            due += cohort
+    return due
+
+
+def note_edge(store: Store, edge: int) -> None:
+    """Note that dated documents up to then have expired, so that lists can say what they cover."""
     if edge > (expired_until(store) or 0):
         store.put_notes(RETENTION, {"edge": str(edge).encode()})
+
+
+def drop(store: Store, epoch: str, parts: Sequence[Part], progress: Callable[[], None]) -> None:
+    """Delete expired parts, with their fingerprints."""
     for part, ledger in read_ledgers(store, parts):
         progress()
         keys = [key for entry in ledger for key in entry.owned]
@@ -125,6 +143,15 @@ def trim(
         kept = [e._replace(claimed=[key for key in e.claimed if key in repeated]) for e in ledger]
         trimmed = part._replace(state=State.TRIMMED), {LEDGER: encode_ledger(kept)} if kept else {}
         store.commit(Change(epoch, [trimmed], [part], released=released))
+
+
+def _cohort(part: Part, retention: timedelta | None) -> float:
+    """Return a number that undated parts share if they were stored at about the same time.
+
+    Those expire together. No others are merged, or new documents would keep old ones for ever.
+    """
+    seconds = min(DAY, retention.total_seconds() / 24) if retention else DAY
+    return part.written_at // seconds if part.hour == UNDATED else 0
 
 
 def _filled(parts: list[Part]) -> Iterator[list[Part]]:

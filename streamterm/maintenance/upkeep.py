@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Final
 
-from streamterm.errors import Damaged
+from streamterm.errors import Damaged, StreamtermError
 from streamterm.maintenance import compaction
 from streamterm.maintenance.pruning import summarise
 from streamterm.maintenance.recount import due_for_recount, recount_parts
@@ -13,7 +13,7 @@ from streamterm.maintenance.removal import Busy, settled_rules
 from streamterm.models.parts import COUNTERS, DAY, HOUR, UNDATED, Part, Span, State
 from streamterm.store.leases import Lease
 from streamterm.store.protocol import NO_BLOBS, Change
-from streamterm.store.snapshot import Outdated, Snapshot
+from streamterm.store.snapshot import Outdated, Snapshot, undated_since
 from streamterm.windows.scratch import return_free_memory
 from streamterm.windows.segment_reader import SegmentReader
 
@@ -70,9 +70,29 @@ class Upkeep:
         return self._view.epoch or ""
 
     def _expire(self, now: float) -> None:
-        if parts := compaction.expired(self._refreshed(), self._view.settings.retention, now):
+        settings, snapshot = self._view.settings, self._refreshed()
+        if parts := compaction.expired(snapshot, settings.retention, now):
+            edge = (parts[-1].hour + 1) * HOUR
+            compaction.note_edge(self._store, edge)
             compaction.drop(self._store, self._epoch, parts, self._progress)
-            compaction.drop_saved(self._store, (parts[-1].hour + 1) * HOUR + DAY)
+            compaction.drop_saved(self._store, edge + DAY)
+        if undated := snapshot.days.get(UNDATED):
+            self._expire_undated(undated, now)
+        try:
+            self._store.scrub(if_due=True)
+        except StreamtermError as error:  # lists must go on, even if the disk is too full for this
+            log.warning("%s", error)
+
+    def _expire_undated(self, parts: Sequence[Part], now: float) -> None:
+        """The default retention spares undated documents, which are mostly a user's own files."""
+        settings, since = self._view.settings, undated_since(self._store, now)
+        if not (settings.retention and "retention" in settings.model_fields_set):
+            return
+        if due := compaction.expired_undated(parts, settings.retention, since, now):
+            compaction.drop(self._store, self._epoch, due, self._progress)
+            # Their bucket may grow again at once. Only a new epoch then tells each host's text
+            # index that the bucket has lost documents too.
+            self._store.fence(self._epoch, self._view.rules)
 
     def _recount(self) -> None:
         snapshot, damaged = self._refreshed(), self._reader.damaged
@@ -147,7 +167,7 @@ class Upkeep:
 
     def _merge(self, quiet_since: float) -> None:
         parts = (part for part in self._refreshed().parts if part not in self._unmergeable)
-        for group in compaction.due_merges(parts, quiet_since):
+        for group in compaction.due_merges(parts, quiet_since, self._view.settings.retention):
             self._progress()
             try:
                 compaction.merge(self._store, self._epoch, group)

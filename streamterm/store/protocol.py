@@ -74,6 +74,10 @@ class Change:
         kept = {part.key(name) for part, _ in self.added for name in part.blobs}
         return [key for p in self.removed for name in p.blobs if (key := p.key(name)) not in kept]
 
+    def dead_fingerprints(self) -> list[bytes]:
+        """Return the released fingerprints that are not written anew, sorted."""
+        return sorted(set(self.released).difference(self.claimed, self.overwritten))
+
 
 class Outcome(StrEnum):
     """Whether a change was made, or else the first condition that it failed."""
@@ -123,6 +127,12 @@ class Store(Protocol):
 
     def clear(self, epoch: str) -> bool:
         """Delete all parts, fingerprints and tallies, unless the epoch differs. Offsets stay."""
+
+    def scrub(self, *, if_due: bool = False) -> None:
+        """Leave no deleted bytes in the store's files, as far as those can be reached.
+
+        It is due once documents have gone, but at most daily, since it may hold writers up.
+        """
 
     def notes(self, kind: str, names: Sequence[str] | None = None) -> dict[str, bytes]:
         """Return small named records: the ones asked for, read at one moment, or else all."""

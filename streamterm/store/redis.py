@@ -82,8 +82,9 @@ class RedisStore:
             _flat((name, move.expected or "", move.new) for name, move in change.moves.items()),
             _flat((part.id, part.encode()) for part in change.removed),
             change.present,
+            list({part.id for part in change.removed} - {part.id for part in added}),
             change.dead_blobs(),
-            change.released,
+            change.dead_fingerprints(),
             _flat((part.id, part.encode()) for part in added),
             _flat(change.blobs().items()),
             _flat(change.overwritten.items()),
@@ -130,6 +131,9 @@ class RedisStore:
         keys = [name for name in _HASHES if name != "offsets"]
         return bool(self._run("clear", keys, epoch, new_token()))
 
+    def scrub(self, *, if_due: bool = False) -> None:
+        """Do nothing, since the server's files are its operator's."""
+
     def notes(self, kind: str, names: Sequence[str] | None = None) -> dict[str, bytes]:
         return (
             self._scan(f"notes:{kind}") if names is None else self._existing(f"notes:{kind}", names)
@@ -165,7 +169,7 @@ class RedisStore:
     def _run(self, script: str, keys: Sequence[str], *arguments: object) -> Any:
         # Scripts are small, and are sent whole. To load one, a cluster needs all its primaries.
         with self._translated():
-            source = self._scripts[script]
+            source = self._scripts["prelude"] + self._scripts[script]
             return self._redis.eval(source, len(keys), *map(self._key, keys), *arguments)
 
     def _translated(self) -> AbstractContextManager[None]:

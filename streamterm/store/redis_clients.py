@@ -27,7 +27,7 @@ _PASSING: Final = frozenset(
     ["BUSY", "CLUSTERDOWN", "MASTERDOWN", "MISCONF", "NOREPLICAS", "READONLY", "TRYAGAIN"]
 )
 # Before 7.0, Redis wraps an error inside a script in one of its own.
-_WRAPPED: Final = re.compile(r"Error running script .*?: -?(([A-Z]{3,}) .*)", re.DOTALL)
+_WRAPPED: Final = re.compile(r"(?:Error running |@user_)script.*?: -?(([A-Z]{3,}) .*)", re.DOTALL)
 
 
 def connect(url: str) -> tuple[Any, str]:

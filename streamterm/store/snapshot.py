@@ -24,7 +24,7 @@ from streamterm.store.protocol import Store
 log = logging.getLogger(__name__)
 
 RETENTION: Final = "retention"
-"""The kind of note that says up to when documents have expired."""
+"""The kind of note that says up to when documents have expired, and since when undated ones age."""
 STRAY_GAP: Final = 4 * DAY
 FEW_STRAYS: Final = 5
 MOST_STRAYS: Final = 50
@@ -128,6 +128,16 @@ def expired_until(store: Store) -> int | None:
     """Return the end of the newest hour that has expired, if any has."""
     note = store.notes(RETENTION, ["edge"]).get("edge")
     return int(note) if note else None
+
+
+def undated_since(store: Store, now: float) -> float:
+    """Return when undated documents began to age, which is `now` at the first call on a store.
+
+    Version 0.2 kept them for ever, so an upgrade must not expire them at once.
+    """
+    if not (note := store.notes(RETENTION, ["undated"]).get("undated")):
+        store.put_notes(RETENTION, {"undated": (note := str(now).encode())})
+    return float(note)
 
 
 def tag_of(parts: Iterable[Part]) -> int:

@@ -12,7 +12,7 @@ from typing import Any, Final, TypeVar
 from more_itertools import flatten, sliced
 
 from streamterm.errors import NoStore, StreamtermError
-from streamterm.models.parts import Part, State
+from streamterm.models.parts import DAY, Part, State
 from streamterm.models.rules import Rules
 from streamterm.store import sqlite_file
 from streamterm.store.migration import migrate_sqlite
@@ -52,7 +52,7 @@ def _blobs(values: Iterable[bytes]) -> list[bytearray]:
 
 
 class SqliteStore:
-    """Every method is one transaction. `Store` describes them."""
+    """Every method but `scrub` is one transaction. `Store` describes them."""
 
     def __init__(self, path: Path, namespace: str, *, create: bool) -> None:
         self._path, self._namespace, self._create = path.resolve(), namespace, create
@@ -87,12 +87,13 @@ class SqliteStore:
             return Outcome.FINGERPRINTS_DIFFER
         self._run_many("DELETE FROM $catalog WHERE id = ?", [[p.id] for p in change.removed])
         self._run_many("DELETE FROM $blobs WHERE key = ?", zip(change.dead_blobs()))
-        released = sorted(key for key in change.released if key not in change.claimed)
-        self._select("DELETE FROM $fingerprints WHERE key", _blobs(released))
+        self._select("DELETE FROM $fingerprints WHERE key", _blobs(change.dead_fingerprints()))
         self._add(change)
         if change.added or change.removed:
             arrivals = max(head.arrivals, change.arrivals)
             self._put("meta", {"revision": new_token(), "arrivals": arrivals})
+        if sum(p.stored for p in change.removed) > sum(p.stored for p, _ in change.added):
+            self._put("meta", {"deletion": new_token()})
         totals = self._notes("tallies")
         self._put("tallies", {k: totals.get(k, 0) + n for k, n in change.tallies.items()})
         self._put("offsets", {name: move.new for name, move in change.moves.items()})
@@ -148,8 +149,21 @@ class SqliteStore:
             return False
         for table in ("$catalog", "$blobs", "$fingerprints", "$notes WHERE kind = 'tallies'"):
             self._run(f"DELETE FROM {table}")
-        self._put("meta", {"revision": new_token()})
+        self._put("meta", {"revision": new_token(), "deletion": new_token()})
         return True
+
+    def scrub(self, *, if_due: bool = False) -> None:
+        meta = self._transact(partial(self._notes, "meta"))
+        is_clean = meta.get("deletion") == meta.get("scrubbed")
+        if self._memory or (if_due and (is_clean or time.time() < meta.get("next_scrub", 0))):
+            return
+        self._transact(partial(self._put, "meta", {"next_scrub": time.time() + DAY}), write=True)
+        try:
+            with self._lock:
+                self._file.run(sqlite_file.rewrite)
+        except StreamtermError as error:
+            raise StreamtermError(f"The store may still hold deleted text. {error}") from error
+        self._transact(partial(self._put, "meta", {"scrubbed": meta.get("deletion")}), write=True)
 
     @_transaction(write=False)
     def notes(self, kind: str, names: Sequence[str] | None = None) -> dict[str, bytes]:
@@ -173,7 +187,7 @@ class SqliteStore:
             for connection in filter(None, [self._memory, self._copy and self._copy[1]]):
                 connection.close()
 
-    def _transact(self, work: Callable[[], T], write: bool, keep: bool) -> T:
+    def _transact(self, work: Callable[[], T], write: bool = False, keep: bool = False) -> T:
         def on(connection: sqlite3.Connection) -> T:
             self._connection = connection
             if not self._has("$catalog"):

@@ -98,7 +98,7 @@ class SqliteFile:
         try:
             if "unix-none" in options:
                 connection.execute("PRAGMA locking_mode = EXCLUSIVE")  # so it needs no -shm file
-            # Deleted text is overwritten, so that what `forget` removes is not left in the file.
+            # This overwrites most of what is deleted at once. `rewrite` reaches the rest.
             connection.execute("PRAGMA secure_delete = ON")
             return work(connection)
         finally:
@@ -111,6 +111,16 @@ def connect(name: str) -> sqlite3.Connection:
     return sqlite3.connect(
         name, timeout=WAIT_SECONDS, isolation_level=None, check_same_thread=False, uri=True
     )
+
+
+def rewrite(connection: sqlite3.Connection) -> None:
+    """Write the file afresh and empty its log, so that neither holds any of a deleted row.
+
+    `secure_delete` misses the copies that a row leaves behind when it moves to another page.
+    """
+    connection.execute("VACUUM")
+    if connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+        raise Unavailable("Another program is reading it. Close that, and try again.")
 
 
 def _translate(path: Path, error: sqlite3.DatabaseError) -> StreamtermError:

@@ -190,7 +190,8 @@ class Simulation:
         self.busy.remove("indexer")
         return None
 
-    def disturb(self, name, call, *arguments):
+    def disturb(self, name, call, *arguments, **options):
+        call = partial(call, **options)
         if self.is_calm or self.random.random() > RACY.get(name, 0.02):
             return call(*arguments)
         weights = {"held up": 10, "crash before": 1, "crash after": 1}
@@ -199,11 +200,16 @@ class Simulation:
             weights["sent twice"] = 1
         if name == "commit" and arguments[0].moves:
             weights |= {"failover": 30 if arguments[0].present else 2, "overtaken": 10}
+        if name == "commit" and isinstance(self.backend, world.RedisBackend):
+            weights["refused in the middle"] = 8
         (fault,) = self.random.choices(list(weights), list(weights.values()))
         self.faults[fault] += 1
         if fault == "failover":  # to a replica that lacks the last commit
             self.backend.restore(self.replica)
             return call(*arguments)
+        if fault == "refused in the middle":
+            with world.full_after(self.backend.store, self.random.randint(1, 6)):
+                return call(*arguments)
         if fault == "overtaken":
             self.overtake()
             return call(*arguments)

@@ -20,8 +20,19 @@ def test_counts_and_lists_survive_random_faults(first):
 
 
 def test_the_lua_scripts_survive_them_too(redis_server, namespace):
+    faults = Counter()
     for seed in range(1000, 1030):
-        assert Simulation(seed, world.RedisBackend(redis_server.address, namespace)).run()
+        faults += Simulation(seed, world.RedisBackend(redis_server.address, namespace)).run()
+    assert faults["refused in the middle"]
+
+
+def test_it_fails_if_a_refused_script_does_not_undo_its_writes(redis_server, namespace):
+    with pytest.raises(AssertionError):
+        for seed in range(1000, 1030):
+            backend = world.RedisBackend(redis_server.address, namespace)
+            scripts = backend.store._scripts
+            scripts["commit"] = b"undo = function() end\n" + scripts["commit"]
+            Simulation(seed, backend).run()
 
 
 class Weakened:

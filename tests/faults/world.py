@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from collections import Counter
+from contextlib import contextmanager
 from pathlib import Path
 
 from streamterm.kafka.log import Poll, Record
@@ -19,6 +20,25 @@ HOUR = NOW // 3600 - 5
 OLD_HOUR = HOUR - 24 * 90
 WORDS = [f"{start}{end}" for start in ("blick", "dax", "wug", "zorp") for end in ("et", "on", "um")]
 FOOTER = "quillick fenzor"
+# A script's view of a server that refuses one write, and each later one until it has shrunk again.
+FILLING_UP = b"""
+local server, room, grown = redis, %d, 0
+local function call(command, ...)
+  if command == 'HSET' then
+    room = room - 1
+    if room == -1 or (room < 0 and grown > 0) then return {err = 'OOM command not allowed'} end
+  end
+  local reply = server.call(command, ...)
+  if command == 'HSET' then grown = grown + reply end
+  if command == 'HDEL' then grown = grown - reply end
+  return reply
+end
+local redis = {sha1hex = server.sha1hex, pcall = call, call = function(...)
+  local reply = call(...)
+  if type(reply) == 'table' and reply.err then error(reply) end
+  return reply
+end}
+"""
 
 
 def sentence(random):
@@ -147,6 +167,17 @@ class Member:
 
     def acknowledge(self, positions):
         pass
+
+
+@contextmanager
+def full_after(store, writes):
+    """Has a Redis refuse a script's write in the middle, which no setting makes it do."""
+    prelude = store._scripts["prelude"]
+    store._scripts["prelude"] = FILLING_UP % writes + prelude
+    try:
+        yield
+    finally:
+        store._scripts["prelude"] = prelude
 
 
 class SqliteBackend:

@@ -1,16 +1,20 @@
 """What every store must do."""
 
+from contextlib import suppress
 from dataclasses import replace
+from itertools import count
 
 import fakeredis
 import pytest
 
+from streamterm.errors import Unavailable
 from streamterm.models.parts import Part, State
 from streamterm.models.rules import Removal, Rules
 from streamterm.store.protocol import Change, Move, Outcome
 from streamterm.store.redis import RedisStore
 from streamterm.store.redis_clients import connect
 from streamterm.store.sqlite import SqliteStore
+from tests.faults.world import full_after
 from tests.servers import eventually
 
 
@@ -80,6 +84,25 @@ def test_a_refused_commit_writes_nothing(store, fields, outcome):
     assert store.commit(replace(adding("b", b"new", tallies={"x": 1}), **fields)) == outcome
     assert state(store) == before
     assert store.lookup([b"new", b"k"]) == {b"k": b"a"}
+
+
+@pytest.mark.parametrize("opener", ["redis", "old_redis", "valkey"], indirect=True)
+def test_a_commit_that_redis_refuses_at_any_write_leaves_nothing(store):
+    store.commit(adding("a", b"k", b"old", tallies={"x": 1}, moves={"0": Move(None, "7")}))
+    many = [number.to_bytes(8) for number in range(2100)]  # more than one command takes
+    change = adding("b", *many, domain="sport", removed=[part("a")], arrivals=9)
+    change = replace(change, overwritten={b"k": b"b"}, released=[b"old", b"k"])
+    change = replace(change, tallies={"x": 2, "y": 1}, moves={"0": Move("7", "9")})
+    keys = [b"k", b"old", *many]
+    before = state(store), store.lookup(keys)
+    for writes in count():
+        with suppress(Unavailable), full_after(store, writes):
+            store.commit(change)
+            break
+        assert (state(store), store.lookup(keys)) == before
+    assert writes == 9 and store.lookup(keys) == dict.fromkeys([b"k", *many], b"b")
+    assert (store.index(), store.domains()) == ([part("b", "sport")], ["sport"])
+    assert (store.tallies(), store.offsets()) == ({"x": 3, "y": 1}, {"0": "9"})
 
 
 def test_a_batch_of_duplicates_moves_offsets_and_changes_no_part(store):

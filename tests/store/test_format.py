@@ -9,10 +9,11 @@ from pathlib import Path
 import pytest
 import redis
 
-from streamterm import Monitor, StreamtermError
+from streamterm import Monitor, StreamtermError, Unavailable
 from streamterm.reports.brief_layout import to_markdown
 from streamterm.store.redis import RedisStore
 from streamterm.store.sqlite import SqliteStore
+from tests.faults.world import FILLING_UP
 
 SAMPLE = Path(__file__).with_name("format-1")
 
@@ -107,6 +108,22 @@ def test_a_migration_survives_a_kill_at_any_point(old_store, monkeypatch):
             continue
     monkeypatch.setattr(kind, "_run", run)
     assert allowed > 1
+    with Monitor(**old_store) as monitor:
+        test_its_counters_evidence_and_lists_are_read(monitor)
+        assert monitor.add(documents()) == {"duplicates": 5}
+
+
+@pytest.mark.parametrize("old_store", ["redis"], indirect=True)
+def test_a_migration_survives_a_refusal_of_any_write(old_store, monkeypatch):
+    send = redis.Redis.eval
+    for writes in range(3):
+
+        def refuse(client, script, *arguments, writes=writes):
+            return send(client, FILLING_UP % writes + script, *arguments)
+
+        with monkeypatch.context() as patched, pytest.raises(Unavailable, match="is full"):
+            patched.setattr(redis.Redis, "eval", refuse)
+            Monitor(**old_store).store()
     with Monitor(**old_store) as monitor:
         test_its_counters_evidence_and_lists_are_read(monitor)
         assert monitor.add(documents()) == {"duplicates": 5}

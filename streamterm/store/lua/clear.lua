@@ -2,6 +2,7 @@
 local epoch, revision = unpack(ARGV)
 if (redis.call('HGET', KEYS[1], 'epoch') or '') ~= epoch then return 0 end
 
-redis.call('UNLINK', unpack(KEYS, 2))
+even_if_full()
 redis.call('HSET', KEYS[1], 'revision', revision)
+redis.call('UNLINK', unpack(KEYS, 2))
 return 1

@@ -2,5 +2,5 @@
 local old, new, rules = unpack(ARGV)
 if redis.call('HGET', KEYS[1], 'format') ~= old then return end
 
-redis.call('HDEL', KEYS[1], 'format') -- first, so that a full Redis takes the rest
+even_if_full()
 redis.call('HSET', KEYS[1], 'format', new, 'rules', rules)
