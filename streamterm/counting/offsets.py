@@ -24,7 +24,7 @@ def resume_at(stored: str | None, extent: "Extent", partition: int) -> tuple[int
     if stored is None:
         return start, None
     offset, _, topic_id = stored.partition("@")
-    if topic_id != extent.topic_id:
+    if topic_id and extent.topic_id not in ("", topic_id):  # before 2.8, Kafka has no ids
         return start, "the topic was created again"
     if int(offset) < start:
         return start, f"Kafka deleted offsets {offset} to {start - 1} before they were counted"

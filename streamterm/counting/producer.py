@@ -25,7 +25,7 @@ class Producer:
         self._topic, self._mapped = settings.documents_topics[0], settings.fields.get("domain")
         with closing(Topics(settings)) as topics:
             topics.ensure_documents(self._topic)
-        self._sender = Sender(settings, self._topic, "zstd")
+        self._sender = Sender(settings, self._topic, topics.codec)
         self.close = self._sender.close
 
     def send(self, chunks: Iterable[Chunk]) -> Counter[str]:

@@ -1,6 +1,7 @@
 """Makes kafka-python's clients with the user's options, and turns their errors into ours."""
 
 import logging
+import re
 import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -49,6 +50,8 @@ def connect(kind: Any, settings: Settings, **preferred: Any) -> Any:
     known = {name: value for name, value in options.items() if name in kind.DEFAULT_CONFIG}
     with translate_errors(settings), _last_failure() as failure:
         try:
+            if version := known.get("api_version"):  # it must be a tuple, which TOML and JSON lack
+                known["api_version"] = tuple(map(int, re.findall(r"\d+", str(version)))) or None
             return kind(bootstrap_servers=servers, **known)
         except errors.KafkaTimeoutError:
             raise Unavailable(

@@ -14,6 +14,8 @@ from streamterm.settings import Settings
 log = logging.getLogger(__name__)
 
 DOCUMENT_PARTITIONS: Final = 6
+OLDEST_KAFKA: Final = (0, 11)
+"""The first with records' headers, and with reads that leave out aborted transactions."""
 _MILLISECOND: Final = timedelta(milliseconds=1)
 
 
@@ -25,7 +27,8 @@ class Extent(NamedTuple):
     """An extent is the range of offsets that each partition of a topic holds."""
 
     topic_id: str
-    """Kafka's id for the topic, which changes if it is deleted and created again."""
+    """Kafka's id for the topic, which changes if it is deleted and created again. Before
+    Kafka 2.8, it is empty."""
     starts: dict[int, int]
     ends: dict[int, int]
     """The offset that follows each partition's last committed record."""
@@ -42,6 +45,15 @@ class Topics:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._admin = connect(KafkaAdminClient, settings, request_timeout_ms=WAIT_MS)
+        self._version: tuple[int, ...] = self._admin._manager.broker_version
+        self.codec = "zstd" if self._version >= (2, 1) else "lz4"
+        """The best compression that the brokers take."""
+        if self._version < OLDEST_KAFKA:
+            self.close()
+            raise StreamtermError(
+                f"Kafka at {settings.kafka} is too old, or kafka_options.api_version is. "
+                f"Use {OLDEST_KAFKA[0]}.{OLDEST_KAFKA[1]} or newer."
+            )
 
     def ensure_documents(self, name: str) -> None:
         """Create a documents topic if it is missing, or warn if it could lose documents."""
@@ -94,7 +106,7 @@ class Topics:
                 self._offsets(name, numbers, spec)
                 for spec in (OffsetSpec.EARLIEST, OffsetSpec.LATEST)
             )
-        return Extent(topic["topic_id"] or "", starts, ends)
+        return Extent(topic.get("topic_id") or "", starts, ends)
 
     def close(self) -> None:
         """Close the client's connections."""
@@ -121,6 +133,15 @@ class Topics:
             answers = self._admin.describe_configs([ConfigResource("TOPIC", name)], False, "all")
         return {key: config["value"] for key, config in answers["topic"][name].items()}
 
+    def _default_replicas(self) -> int:
+        """Return what gives a topic the default replication. Before Kafka 2.4, -1 does not."""
+        if self._version >= (2, 4):
+            return -1
+        brokers, name = self._admin.describe_cluster()["brokers"], "default.replication.factor"
+        asked = ConfigResource("BROKER", str(brokers[0]["broker_id"]), [name])
+        (configs,) = self._admin.describe_configs([asked], False, "all")["broker"].values()
+        return int(configs[name]["value"]) if configs else min(3, len(brokers))  # an ACL may refuse
+
     def _create(
         self, name: str, partitions: int, needed: dict[str, str], preferred: dict[str, str]
     ) -> None:
@@ -128,9 +149,9 @@ class Topics:
         size = {"max.message.bytes": str(MAX_MESSAGE_BYTES)}
         configs = needed | preferred | size
         attempts = [configs, needed | size, needed]
-        refusals: list[str] = []
+        refusals, replicas = list[str](), self._default_replicas()
         for attempt in attempts if preferred else attempts[1:]:
-            topic = {"num_partitions": partitions, "configs": attempt}
+            topic = {"num_partitions": partitions, "replication_factor": replicas, "configs": attempt}
             (answer,) = self._admin.create_topics({name: topic}, raise_errors=False)["topics"]
             kind = errors.for_code(answer["error_code"])
             if kind in (errors.NoError, errors.TopicAlreadyExistsError):  # another was quicker

@@ -157,3 +157,19 @@ def test_run_does_everything_and_watch_follows(cluster, shell):
     watcher.terminate()
     runner.terminate()
     assert (watcher.wait(60), runner.wait(60)) == (0, 0)
+
+
+def test_a_broker_with_no_topic_ids_and_its_upgrade(cluster, shell):
+    """The test broker speaks the old protocol too. Before 2.4, a topic needs its replicas named."""
+    shell.env["STREAMTERM_KAFKA_OPTIONS"] = json.dumps({"api_version": [2, 3]})
+    cluster.sent = articles(30)
+    shell.write("news.jsonl", *cluster.sent)
+    shell("feed", "news.jsonl")
+    shell("consume", "--drain")
+    assert all(offset.endswith("@") for offset in cluster.store.offsets().values())
+    shell("score", "--once")
+    assert shell.json("status")[0]["lag"] == 0 and cluster.published_documents() == 30
+    cluster.send(3)
+    cluster.monitor.consume(drain=True)
+    status = cluster.monitor.status()
+    assert (status.documents, status.duplicates, status.gaps) == (33, 0, 0)
