@@ -1,4 +1,4 @@
-"""Reads the files in which users list phrases: plain lists, or user dictionaries of jieba."""
+"""Makes sense of the files in which users list phrases, which may be dictionaries of jieba."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -7,12 +7,8 @@ from typing import NamedTuple, Self
 
 from xxhash import xxh3_64_hexdigest
 
-from streamterm.decoding import decode
-from streamterm.errors import StreamtermError
+from streamterm.name_files import QUOTED, read_rows, warn_once
 
-_BAR = re.compile(r"[|｜\t]")  # as typed in either language, or as a spreadsheet saves columns
-_QUOTED = re.compile('["“「][^"”」]*["”」]')
-_OPENING_QUOTE = re.compile(r'(?<![^\s(（:])["“「]')
 _CHINESE = re.compile(r"[\u3400-\u9fff]")
 # jieba's own lines are `word frequency tag`, and either of the last two may be left out.
 _LINE = re.compile(r"(.+?)(?:(\s+)([0-9]+))?(?:\s+([a-z]{1,4}))?")
@@ -59,16 +55,17 @@ class PhraseLists(NamedTuple):
     @classmethod
     def read(cls, blocklist: Path | None, aliases: Path | None, watchlist: Path | None) -> Self:
         """Read the three files."""
-        groups = tuple(names for names in read_names(aliases) if len(names) > 1)
+        groups = tuple(tuple(map(unquoted, names)) for names in read_names(aliases) if names[1:])
         return cls(read_phrases(blocklist), groups, read_names(watchlist))
 
     def watched(self) -> tuple[tuple[str, ...], ...]:
         """Return the names of each watched thing, with those that the aliases give it."""
         homes = {_identity(name): group for group in self.aliases for name in group}
-        return _joined(
+        lines = (
             [*names, *(other for name in names for other in homes.get(_identity(name), ()))]
             for names in self.watchlist
         )
+        return _joined(lines, "the watchlist, with its aliases,")
 
     def for_lists(self) -> str:
         """Return a digest of what the top and rising lists depend on."""
@@ -78,39 +75,34 @@ class PhraseLists(NamedTuple):
 
 
 def read_names(path: Path | None) -> tuple[tuple[str, ...], ...]:
-    """Return the names on each line, which are between bars. Lines that share a name are joined."""
-    return _joined(map(_names_on, _lines(path)))
-
-
-def _names_on(line: str) -> list[str]:
-    """Split a line at its bars, other than those inside a query's brackets or quotation marks."""
-    names, start = list[str](), 0
-    for bar in _BAR.finditer(line):
-        outside = _QUOTED.sub("", name := line[start : bar.start()])
-        depth = sum(map(outside.count, "(（")) - sum(map(outside.count, ")）"))
-        if depth <= 0 and not _OPENING_QUOTE.search(outside):
-            names, start = [*names, name], bar.end()
-    return [name.strip() for name in (*names, line[start:])]
+    """Return the names on each line. Lines that share a name are joined, with a warning."""
+    return _joined(read_rows(path), str(path))
 
 
 def unquoted(name: str) -> str:
     """Return a name without the quotation marks that keep it from being read as a query."""
-    return name[1:-1].strip() if _QUOTED.fullmatch(name) else name
+    return name[1:-1].strip() if QUOTED.fullmatch(name) else name
 
 
 def _identity(name: str) -> str:
     return name if "case:" in name else unquoted(name).casefold()
 
 
-def _joined(lines: Iterable[list[str]]) -> tuple[tuple[str, ...], ...]:
+def _joined(lines: Iterable[list[str]], where: str) -> tuple[tuple[str, ...], ...]:
     groups: list[dict[str, str]] = []
     homes: dict[str, dict[str, str]] = {}
     for line in lines:
         names: dict[str, str] = {}
-        for name in filter(None, line):
+        for name in line:
             names.setdefault(_identity(name), name)
         earlier = [homes[name] for name in names if name in homes]
         group = earlier[0] if earlier else {}
+        if earlier and group.keys() != names.keys():
+            shared = next(spelled for name, spelled in names.items() if name in group)
+            warn_once(
+                f"Two lines of {where} share the name {shared}, so they are taken for one thing: "
+                f"`{' | '.join(group.values())}` and `{' | '.join(line)}`."
+            )
         groups += [group] * (not earlier)
         for other in [*(home for home in earlier if home is not group), names]:
             group |= {name: spelled for name, spelled in other.items() if name not in group}
@@ -119,21 +111,12 @@ def _joined(lines: Iterable[list[str]]) -> tuple[tuple[str, ...], ...]:
     return tuple(tuple(group.values()) for group in groups if group)
 
 
-def _lines(path: Path | None) -> list[str]:
-    if path is None:
-        return []
-    try:
-        text = decode(path.read_bytes())
-    except OSError as error:
-        raise StreamtermError(f"cannot read {path}: {error.strerror}") from error
-    return list(filter(None, map(str.strip, text.splitlines())))
-
-
 def read_phrases(path: Path | None) -> tuple[str, ...]:
-    """Return the file's phrases, one a line, without jieba's frequencies and tags."""
-    lines = list(map(_Line.of, _lines(path)))
+    """Return the file's phrases, without jieba's frequencies and tags."""
+    lines = [_Line.of("\t".join(row)) for row in read_rows(path) if row]
     is_jieba = _is_jieba(lines)
-    return tuple(phrase for line in lines for phrase in _phrases(line, is_jieba))
+    phrases = (phrase for line in lines for phrase in _phrases(line, is_jieba))
+    return tuple(unquoted(cell) for phrase in phrases for cell in phrase.split("\t"))
 
 
 def _is_jieba(lines: Sequence[_Line]) -> bool:

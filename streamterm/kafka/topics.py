@@ -151,7 +151,11 @@ class Topics:
         attempts = [configs, needed | size, needed]
         refusals, replicas = list[str](), self._default_replicas()
         for attempt in attempts if preferred else attempts[1:]:
-            topic = {"num_partitions": partitions, "replication_factor": replicas, "configs": attempt}
+            topic = {
+                "num_partitions": partitions,
+                "replication_factor": replicas,
+                "configs": attempt,
+            }
             (answer,) = self._admin.create_topics({name: topic}, raise_errors=False)["topics"]
             kind = errors.for_code(answer["error_code"])
             if kind in (errors.NoError, errors.TopicAlreadyExistsError):  # another was quicker

@@ -5,7 +5,6 @@ import sqlite3
 import threading
 from contextlib import closing, suppress
 from pathlib import Path
-from random import Random
 
 import pytest
 import redis
@@ -18,7 +17,6 @@ from streamterm.search.index_folder import IndexFolder
 from streamterm.store import sqlite_file
 from streamterm.windows.view import View
 from tests.news import at, dull, story
-from tests.prose import word
 from tests.search.test_index import SECRET, has_secret
 
 MARKS = [SECRET.encode(), "龘靐".encode(), "龘靐".encode("gb18030")]
@@ -102,18 +100,16 @@ def leave_scraps():
     assert scraps()
 
 
-def test_no_copy_of_a_row_that_had_moved_is_left_in_the_file_or_its_log():
-    random = Random(1)
-    texts = (" ".join(word(random, 6) for _ in range(14)) for _ in range(600))
+def test_the_file_and_its_log_are_scrubbed_while_another_program_has_them_open():
     with Monitor() as monitor:
-        monitor.add(
-            {"domain": "d", "source": f"s{n % 2}", "text": f"{SECRET * (n % 2)} {text}"}
-            for n, text in enumerate(texts)
-        )
+        monitor.add(dull([0]))
+        leave_scraps()
         with closing(sqlite3.connect("streamterm.db")) as other:
             other.execute("SELECT * FROM sqlite_master").fetchall()  # from now on, the log stays
-            assert monitor.forget(source="s1") == 300
-            assert Path("streamterm.db-wal").exists() and traces(monitor.settings) == set()
+            monitor.add(story(SECRET, 0, source="Leaks"))
+            assert "streamterm.db-wal" in traces(monitor.settings)
+            monitor.forget(source="Leaks")
+            assert traces(monitor.settings) == set() and not scraps()
 
 
 def test_a_scoring_scrubs_what_a_killed_forget_left_but_only_once_a_day():
