@@ -110,7 +110,7 @@ def test_a_window_keeps_nothing_of_what_has_left_it():
     assert len(memory.scorer.reader._fetched) == 1
 
 
-@pytest.mark.parametrize(("unwritten_days", "left"), [(29, 4), (31, 3)])
+@pytest.mark.parametrize(("unwritten_days", "left"), [(29, 4), (31, 2)])
 def test_a_bucket_goes_only_when_it_is_both_old_and_long_unwritten(unwritten_days, left):
     memory = (
         Memory(retention="30d")
@@ -122,7 +122,7 @@ def test_a_bucket_goes_only_when_it_is_both_old_and_long_unwritten(unwritten_day
     written = max(part.written_at for part in memory.store.index())
     memory.tend(written + unwritten_days * 86400)
     hours = [bucket.hour for bucket in memory.store.index()]
-    assert len(hours) == left and UNDATED in hours
+    assert len(hours) == left and (UNDATED in hours) == (unwritten_days < 30)
     assert ("harbor" in memory.top(window=None)) == (left == 4)
     assert memory.add({"text": "harbor", "id": "old"}).counts("words")["harbor"] == 1
 
