@@ -50,7 +50,7 @@ class Change:
     added: Sequence[tuple[Part, Blobs]] = ()
     """A part with the id of a removed one keeps those of its blobs that are not given anew."""
     removed: Sequence[Part] = ()
-    """Each must be in the index, exactly as it is here."""
+    """Each must be in the catalogue, exactly as it is here."""
     claimed: Mapping[bytes, bytes] = field(default_factory=dict)
     """Fingerprints to add, with values of under 64 kB. Each must still be new."""
     overwritten: Mapping[bytes, bytes] = field(default_factory=dict)
@@ -73,6 +73,10 @@ class Change:
         """Return the keys of the blobs that no part has after the change."""
         kept = {part.key(name) for part, _ in self.added for name in part.blobs}
         return [key for p in self.removed for name in p.blobs if (key := p.key(name)) not in kept]
+
+    def dead_fingerprints(self) -> list[bytes]:
+        """Return the released fingerprints that are not written anew, sorted."""
+        return sorted(set(self.released).difference(self.claimed, self.overwritten))
 
 
 class Outcome(StrEnum):
@@ -104,7 +108,7 @@ class Store(Protocol):
         """Store the rules and return a new epoch, unless the present one is not `epoch`."""
 
     def index(self) -> list[Part]:
-        """Return every part, as they all were at one moment."""
+        """Return the catalogue: every part, as they all were at one moment."""
 
     def read(self, keys: Sequence[str]) -> dict[str, bytes]:
         """Return those of the blobs that still exist."""
@@ -123,6 +127,12 @@ class Store(Protocol):
 
     def clear(self, epoch: str) -> bool:
         """Delete all parts, fingerprints and tallies, unless the epoch differs. Offsets stay."""
+
+    def scrub(self, *, if_due: bool = False) -> None:
+        """Leave no deleted bytes in the store's files, as far as those can be reached.
+
+        It is due once documents have gone, but at most daily, since it may hold writers up.
+        """
 
     def notes(self, kind: str, names: Sequence[str] | None = None) -> dict[str, bytes]:
         """Return small named records: the ones asked for, read at one moment, or else all."""
