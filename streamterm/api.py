@@ -7,7 +7,7 @@ method imports what it needs.
 import logging
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import date, datetime, timedelta
 from difflib import get_close_matches
@@ -16,7 +16,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias, TypeVar, get_args
 
 from streamterm.durations import RISING_WINDOW, TOP_WINDOW, as_moment, as_period, as_window
-from streamterm.errors import StreamtermError, Unavailable
+from streamterm.errors import StreamtermError
 from streamterm.health import Health, Retry
 from streamterm.lists import list_store
 from streamterm.lists.list_store import ListRequest, ListStore
@@ -391,8 +391,11 @@ class Monitor:
 
     def subscribe(self, *domains: str, stop: threading.Event | None = None) -> Iterator[Update]:
         """Yield the current updates, then each new one, until `stop` is set."""
-        for updates in self._rounds(domains, stop or threading.Event()):
+        from streamterm.lists.subscribers import PAUSE_SECONDS
+
+        for updates in self._rounds(domains, stop := stop or threading.Event()):
             yield from updates
+            stop.wait(PAUSE_SECONDS)
 
     def announce(
         self,
@@ -404,24 +407,19 @@ class Monitor:
     ) -> None:
         """Call `tell` with each alert until `stop` is set, and again if it raises Unavailable.
 
-        The store remembers what each audience has been told.
+        The store remembers what each audience has been told, and alerts that it has missed come
+        late. Of two watchers with the same audience and domains, one stands by.
         """
         from streamterm.alerts.alerting import Subscription
-        from streamterm.alerts.announcer import Announcer
+        from streamterm.alerts.watcher import Watcher
 
         settings, stop = self.settings, stop or threading.Event()
         if settings.kafka and settings.watchlist:
             settings.require_explicit_store()
-        subscription = Subscription(domains, settings.alerts_per_day, limit)
-        store = self.store(create=bool(settings.kafka))
-        announcer = Announcer(tell, subscription.per_day, settings.timezone, store, audience)
-        retry, lists = Retry("Announcing", self.health, stop), dict[str, TermList]()
-        for updates in self._rounds(domains, stop):
-            lists |= {update.domain: update.rising for update in updates}
-            with suppress(Unavailable):  # raised only by an outage that outlasts `stop`
-                retry.persist(
-                    partial(subscription.announce, announcer, [*lists.values()], self._spikes)
-                )
+        subscription = Subscription(domains, settings.alerts_per_day, limit, audience)
+        store, rounds = self.store(create=bool(settings.kafka)), self._rounds(domains, stop)
+        watcher = Watcher(store, settings, subscription, rounds, self._spikes)
+        watcher.run(tell, Retry("Announcing", self.health, stop), stop)
 
     def replay(
         self, first: date | str, last: date | str, *domains: str, limit: int | None = None
@@ -521,7 +519,8 @@ class Monitor:
         from streamterm.maintenance.corrections import reset
 
         self.require_domains([] if domain is None else [domain])
-        self._correct(lambda view: reset(view, domain))
+        others = set(self.store().domains()) - {domain} if domain else ()
+        self._correct(lambda view: reset(view, domain), spared=others)
 
     # What the methods share
 
@@ -588,14 +587,18 @@ class Monitor:
 
         return rounds(self.store, self.settings, domains, self.health, stop)
 
-    def _correct(self, work: Callable[[View], T]) -> T:
+    def _correct(self, work: Callable[[View], T], spared: Collection[str] = ()) -> T:
+        """`spared` has the domains whose own documents the work leaves alone."""
+        from streamterm.alerts.forgetting import withdrawing_alerts
+
         view = View(self.store(), self.settings)
         publisher = self._publisher  # if Kafka is down, fail before anything is changed
-        result = work(view)
-        # This process may not have the settings of the one that scores and expires.
-        publisher.withdraw_emptied()
-        if not self.settings.kafka:
-            publisher.publish_unless_scored(expire=False)
+        with withdrawing_alerts(view):
+            result = work(view)
+            if not self.settings.kafka:
+                # This process may not have the retention of the one that scores and expires.
+                publisher.publish_unless_scored(expire=False)
+            publisher.publish_correction(spared)
         self._text_index(view.store).drop_forgotten()
         return result
 

@@ -1,12 +1,14 @@
-"""Gives the announcer its lists: the published ones, or those of past hours."""
+"""Says which lists a watcher follows, and makes those of past hours."""
 
 from collections.abc import Callable, Iterator, Sequence
 from datetime import date, timedelta
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, Self, TypeAlias
 
 from streamterm.alerts.announcer import Announcer
 from streamterm.durations import RISING_WINDOW
+from streamterm.lists.blocklist import Blocklist
+from streamterm.lists.publisher import view_as_published
 from streamterm.lists.scorer import Scorer
 from streamterm.lists.story_ids import StoryIds
 from streamterm.models.alerts import Alert
@@ -14,10 +16,16 @@ from streamterm.models.briefs import Watched
 from streamterm.models.documents import OVERALL
 from streamterm.models.parts import HOUR, Span, moment
 from streamterm.models.updates import TermList
+from streamterm.phrase_lists import read_phrases
 from streamterm.search.searcher import Searcher
 from streamterm.search.watchlist import Watchlist
+from streamterm.settings import Settings
+from streamterm.store.protocol import Store
 from streamterm.windows.periods import end_of
 from streamterm.windows.view import View
+
+Spikes: TypeAlias = Callable[[Span, Sequence[str]], Sequence[Watched]]
+"""Returns the watched names that spike in a span, in some domains or in all."""
 
 
 class Subscription(NamedTuple):
@@ -27,6 +35,8 @@ class Subscription(NamedTuple):
     per_day: int | None
     limit: int | None = None
     """The number of lines at the head of each list that may become alerts."""
+    audience: str = ""
+    """The name under which the store remembers what has been told."""
 
     def follows(self, domain: str) -> bool:
         """Say whether a list is a source of alerts. Only the overall one ranks all stories."""
@@ -34,12 +44,7 @@ class Subscription(NamedTuple):
             return domain in self.domains
         return domain == OVERALL or self.per_day is None or self.limit is not None
 
-    def announce(
-        self,
-        announcer: Announcer,
-        lists: Sequence[TermList],
-        spikes: Callable[[Span, Sequence[str]], Sequence[Watched]],
-    ) -> None:
+    def announce(self, announcer: Announcer, lists: Sequence[TermList], spikes: Spikes) -> None:
         """Tell what is news in one moment's rising lists, and in the watched names then."""
         lists = [rising.first(self.limit) for rising in lists if self.follows(rising.domain)]
         if ends := [rising.end.timestamp() for rising in lists if rising.end]:
@@ -47,24 +52,55 @@ class Subscription(NamedTuple):
             announcer.announce(lists, spikes(span, [] if OVERALL in self.domains else self.domains))
 
 
+class PastLists:
+    """This makes the rising lists as they stood at the end of a past hour."""
+
+    def __init__(self, view: View, story_ids: StoryIds) -> None:
+        self.view, self.searcher = view, Searcher(view)
+        self._scorer = Scorer(self.searcher, story_ids)
+
+    @classmethod
+    def as_published(cls, store: Store, settings: Settings) -> Self | None:
+        """Return what makes them as the scorer does, or None if this is not the scorer's store."""
+        is_own_file = settings.kafka and "store" not in settings.model_fields_set
+        view = None if is_own_file else view_as_published(store, settings)
+        return cls(view, StoryIds(store)) if view else None
+
+    def at(self, end: float, subscription: Subscription) -> list[TermList]:
+        """Return the lists that a subscription follows, without what this process blocks."""
+        view = self.view
+
+        def score() -> list[TermList]:
+            domains = list(filter(subscription.follows, [*view.snapshot.domains, OVERALL]))
+            span = view.span(RISING_WINDOW, moment(end))
+            return self._scorer.rising(domains, span, view.settings.limit)
+
+        lists = view.answer(score)
+        if (phrases := read_phrases(view.settings.blocklist)) == view.phrase_lists.blocklist:
+            return lists
+        blocklist = Blocklist(phrases, view.analyzer)
+        return [x.model_copy(update={"terms": blocklist.without_blocked(x.terms)}) for x in lists]
+
+
+def hours_with_documents(view: View, span: Span) -> list[float]:
+    """Return the ends of the span's hours that have documents. Lists change only then."""
+    view.refresh()
+    return sorted({float((part.hour + 1) * HOUR) for part in view.snapshot.within(span)})
+
+
 def replay(view: View, subscription: Subscription, first: date, last: date) -> Iterator[Alert]:
     """Yield what a watcher that started with the first day would have told, and write nothing."""
     alerts: list[Alert] = []
     announcer = Announcer(alerts.append, subscription.per_day, view.settings.timezone)
-    searcher = Searcher(view)
-    scorer, watchlist = Scorer(searcher, StoryIds(None)), Watchlist(searcher)
+    past = PastLists(view, StoryIds(None))
+    watchlist = Watchlist(past.searcher)
 
-    def announce(hour: int) -> None:
-        span = view.span(RISING_WINDOW, moment((hour + 1) * HOUR))
-        domains = list(filter(subscription.follows, [*view.snapshot.domains, OVERALL]))
-        lists = scorer.rising(domains, span, view.settings.limit)
-        subscription.announce(announcer, lists, partial(watchlist.figures, only_spikes=True))
+    def spikes(span: Span, domains: Sequence[str]) -> list[Watched]:
+        return view.answer(partial(watchlist.figures, span, domains, only_spikes=True))
 
-    view.refresh()
-    start, end = (end_of(day, view.settings.timezone) for day in (first - timedelta(1), last))
-    # Lists change only when documents come.
-    for hour in sorted({part.hour for part in view.snapshot.within(Span(start, end))}):
-        view.answer(partial(announce, hour))
-        searcher.index_after_scans()
+    start, until = (end_of(day, view.settings.timezone) for day in (first - timedelta(1), last))
+    for end in hours_with_documents(view, Span(start, until)):
+        subscription.announce(announcer, past.at(end, subscription), spikes)
+        past.searcher.index_after_scans()
         yield from alerts
         alerts.clear()

@@ -1,10 +1,12 @@
 """Chooses what to tell, and tells each thing once, across domains and restarts."""
 
+import math
+import re
 from collections.abc import Callable, Sequence
 from datetime import UTC, date, datetime, timedelta, tzinfo
-from typing import Final
+from typing import Annotated, Final
 
-from pydantic import AwareDatetime, BaseModel
+from pydantic import AfterValidator, AwareDatetime, BaseModel
 from xxhash import xxh3_64_hexdigest
 
 from streamterm.analysis.naming import is_phrase
@@ -23,24 +25,37 @@ MOST_REMEMBERED: Final = 40
 _WATCHED: Final = "watched "
 
 
+def _digest(text: str) -> str:
+    """Return what is remembered in place of a text. A digest stays as it is."""
+    return text if re.fullmatch("#[0-9a-f]{16}", text) else f"#{xxh3_64_hexdigest(text.encode())}"
+
+
+_Digest = Annotated[str, AfterValidator(_digest)]
+
+
 class Told(BaseModel):
-    """This is the stored record of a told story or spike, by which it is recognised later."""
+    """This is the stored record of a told story or spike, by which it is recognised later.
+
+    It has digests in place of words, so that it never quotes a document that has since gone.
+    """
 
     stories: list[str] = []
     """The story ids that it has had."""
-    names: list[str] = []
+    names: list[_Digest] = []
     """The terms that have led it."""
-    titles: list[str] = []
+    titles: list[_Digest] = []
     last_risen: AwareDatetime
     reach: int | None = None
     """Its documents and copies when it was told, or None once it has been told as grown."""
     alerts: list[AwareDatetime] = []
     """The times of its alerts, which count against the daily limit."""
+    score: float = math.inf
+    """Its score in the last of those. Version 0.2 did not note it."""
 
     def covers(self, entry: Entry, titles: set[str], now: datetime) -> bool:
         """Say whether a line with another id, which shows those titles, is this story."""
         # A store that is fed once a day has windows with no document in common, so ids cannot last.
-        goes_on = entry.term in self.names and abs(now - self.last_risen) < 2 * DAY
+        goes_on = _digest(entry.term) in self.names and abs(now - self.last_risen) < 2 * DAY
         goes_on = goes_on and is_phrase(entry.term.casefold())
         return goes_on or 2 * len(titles.intersection(self.titles)) > len(titles)
 
@@ -52,10 +67,14 @@ class Told(BaseModel):
 
         more = {
             "stories": joined([entry.story], self.stories),
-            "names": joined([entry.term], self.names),
-            "titles": joined([headline.title for headline in entry.headlines], self.titles),
+            "names": joined([_digest(entry.term)], self.names),
+            "titles": joined([_digest(one.title) for one in entry.headlines], self.titles),
         }
         return self.risen_at(now).model_copy(update=more)
+
+    def encode(self) -> bytes:
+        """Return the record as a store holds it."""
+        return self.model_dump_json(exclude_defaults=True).encode()
 
     def is_recent(self, now: datetime) -> bool:
         """Say whether its alert is less than a day old."""
@@ -64,6 +83,19 @@ class Told(BaseModel):
     def risen_at(self, now: datetime) -> "Told":
         """Return a copy that records that it was still rising at that time."""
         return self.model_copy(update={"last_risen": max(now, self.last_risen)})
+
+
+def read_told(store: Store, audience: str) -> dict[str, Told]:
+    """Return what an audience has been told. Any words that version 0.2 kept are replaced."""
+    kind, memory = f"told:{audience}", {}
+    notes = store.notes(kind)
+    for key, data in notes.items():
+        name = key.removeprefix(_WATCHED)
+        memory[key if key == name else _WATCHED + _digest(name)] = Told.model_validate_json(data)
+    fresh = dict.fromkeys(notes) | {key: told.encode() for key, told in memory.items()}
+    if changed := {key: data for key, data in fresh.items() if data != notes.get(key)}:
+        store.put_notes(kind, changed)
+    return memory
 
 
 class Announcer:
@@ -80,10 +112,19 @@ class Announcer:
         """With no `per_day`, every story is told. With no store, nothing outlasts this object."""
         self._tell, self._per_day, self._zone = tell, per_day, zone
         self._store, self._kind = store, f"told:{audience}"
-        stored = store.notes(self._kind) if store else {}
-        self._told = {key: Told.model_validate_json(data) for key, data in stored.items()}
+        self._told = read_told(store, audience) if store else {}
         self._gains: dict[str | None, tuple[int, datetime]] = {}
         """Each listed story's reach, and when that last rose."""
+
+    def last_risen(self) -> float:
+        """Return when a told story was last seen to rise, or zero if none was told."""
+        return max((told.last_risen.timestamp() for told in self._told.values()), default=0)
+
+    def rehearsal(self, tell: Callable[[Alert], None]) -> "Announcer":
+        """Return an announcer that knows what this one has told, and marks nothing in the store."""
+        other = Announcer(tell, self._per_day, self._zone)
+        other._told = self._told
+        return other
 
     def announce(self, lists: Sequence[TermList], spikes: Sequence[Watched] = ()) -> None:
         """Tell what is news in the rising lists of one moment, and among the watched names."""
@@ -122,7 +163,7 @@ class Announcer:
         if told is None and is_watched:  # it has just been told under this very name
             told = Told(last_risen=now)
         elif told is None and self._is_worth_telling(entry, rank, now):
-            kind, told = "new", Told(last_risen=now, reach=reach, alerts=[now])
+            kind, told = "new", Told(last_risen=now, reach=reach, alerts=[now], score=entry.score)
         elif told is None:
             return
         elif (
@@ -130,20 +171,20 @@ class Announcer:
             and news.has_grown(reach, told.reach, is_first_day=told.is_recent(now))
             and self._is_worth_telling(entry, rank, now)
         ):
-            kind = "grown"
-            told = told.model_copy(update={"reach": None, "alerts": [*told.alerts, now]})
+            grown = {"reach": None, "alerts": [*told.alerts, now], "score": entry.score}
+            kind, told = "grown", told.model_copy(update=grown)
         if kind:
             self._tell(Alert.of(entry.model_copy(update={"story": key}), rising, kind))
         # One word that only shows the same headlines may be shared by two stories. Following it
         # would silence the other one.
-        is_same = kind or key == entry.story or entry.term in told.names
+        is_same = kind or key == entry.story or _digest(entry.term) in told.names
         is_same = is_same or is_phrase(entry.term.casefold())
         self._save({key: told.with_more(entry, now) if is_same else told.risen_at(now)})
 
     def _announce_spike(
         self, spike: Watched, stories: Sequence[Entry], rising: TermList, now: datetime
     ) -> None:
-        key = _WATCHED + spike.term.casefold()
+        key = _WATCHED + _digest(spike.term.casefold())
         told = self._told.get(key)
         if told is None or (told.reach and news.has_grown(spike.documents, told.reach)):
             self._tell(Alert.of(_as_line(spike, stories), rising, "watched"))
@@ -153,23 +194,23 @@ class Announcer:
     def _key_of(self, entry: Entry, now: datetime) -> str:
         """Return the id under which a story was told, or else its own."""
         by_id = (key for key, told in self._told.items() if entry.story in told.stories)
-        titles = {headline.title for headline in entry.headlines}
+        titles = {_digest(headline.title) for headline in entry.headlines}
         by_documents = (key for key, told in self._told.items() if told.covers(entry, titles, now))
-        return next(by_id, None) or next(by_documents, None) or entry.story or entry.term
+        return next(by_id, None) or next(by_documents, None) or entry.story or _digest(entry.term)
 
     def _is_worth_telling(self, entry: Entry, rank: int, now: datetime) -> bool:
         if self._per_day is None:
             return True
         # A story that climbs only because others have faded is no news.
         is_moving = self._gains[entry.story][1] == now
-        if not (is_moving and rank <= self._per_day and news.is_clear(entry)):
+        if not (is_moving and news.is_clear(entry)):
             return False
         if any(entry.part_of in told.stories for told in self._told.values()):
             return False
-        today = self._day_of(now)
-        sent = sum(self._day_of(t) == today for told in self._told.values() for t in told.alerts)
+        today, records = self._day_of(now), self._told.values()
+        scores = [told.score for told in records for t in told.alerts if self._day_of(t) == today]
         rest = (end_of(today, self._zone) - now.timestamp() + HOUR) / DAY.total_seconds()
-        return rank <= news.lowest_rank(sent, self._per_day, rest)
+        return news.fits_the_day(entry.score, rank, scores, self._per_day, rest)
 
     def _day_of(self, end: datetime) -> date:
         return (end - timedelta(seconds=1)).astimezone(self._zone).date()
@@ -181,7 +222,7 @@ class Announcer:
         # Memory first, so that an outage of the store cannot make this process tell twice.
         self._told = {key: told for key, told in (self._told | stories).items() if told}
         if self._store:
-            notes = {k: v.model_dump_json().encode() if v else None for k, v in stories.items()}
+            notes = {key: told.encode() if told else None for key, told in stories.items()}
             self._store.put_notes(self._kind, notes)
 
 

@@ -27,11 +27,11 @@ class _ChatLine(NamedTuple):
     link: str | None = None
 
 
-def body(alert: Alert, style: Style) -> Body:
-    """Return what is posted to a webhook of that style."""
-    if style == "json":
+def body(alert: Alert, service: str) -> Body:
+    """Return what is posted to a webhook of a Style, or to WeCom."""
+    if service == "json":
         return alert.model_dump(mode="json")
-    write = {"slack": _slack, "feishu": _feishu, "dingtalk": _dingtalk}[style]
+    write = {"slack": _slack, "feishu": _feishu, "dingtalk": _dingtalk, "wecom": _wecom}[service]
     return write(*_words(alert))
 
 
@@ -54,14 +54,6 @@ def for_teams(alert: Alert) -> tuple[str, str]:
     literal = [_ChatLine(text.translate(_INERT_IN_CARDS), link) for text, link in lines]
     marked = [f"[{text}]({link})" if link else text for text, link in literal]
     return title.translate(_INERT_IN_CARDS), "\n\n".join(marked)
-
-
-def for_wecom(alert: Alert) -> str:
-    """Word an alert for WeCom, with as many lines as it takes in one message."""
-    title, lines = _words(alert)
-    while len((text := f"{title}\r\n{_plain(lines)}").encode()) > _WECOM_BYTES:
-        lines.pop()
-    return text
 
 
 def _words(alert: Alert) -> tuple[str, list[_ChatLine]]:
@@ -98,8 +90,9 @@ def _slack(title: str, lines: list[_ChatLine]) -> Body:
         kind = {"type": "link", "url": link} if link else {"type": "text"}
         elements += [{"type": "text", "text": "\n"}, {**kind, "text": text}]
     section = {"type": "rich_text_section", "elements": elements}
+    whole = [_ChatLine(text.replace("&", "&amp;"), link) for text, link in [(title, None), *lines]]
     return {
-        "text": title.replace("&", "&amp;"),  # for notifications
+        "text": _plain(whole),  # Mattermost shows only this, and Slack's notifications do too
         "mrkdwn": False,
         "unfurl_links": False,
         "unfurl_media": False,
@@ -119,3 +112,9 @@ def _feishu(title: str, lines: list[_ChatLine]) -> Body:
 def _dingtalk(title: str, lines: list[_ChatLine]) -> Body:
     content = f"{title}\n{_plain(lines)}"
     return {"msgtype": "text", "text": {"content": content}, "at": {"isAtAll": False}}
+
+
+def _wecom(title: str, lines: list[_ChatLine]) -> Body:
+    while len((content := f"{title}\r\n{_plain(lines)}").encode()) > _WECOM_BYTES:
+        lines.pop()
+    return {"msgtype": "text", "text": {"content": content}}

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import Final
 
 from streamterm.alerts.announcer import FORGET_AFTER
+from streamterm.alerts.turns import Turn
 from streamterm.errors import StreamtermError, Unavailable
 from streamterm.models.alerts import Alert
 from streamterm.store.protocol import Store
@@ -19,8 +20,11 @@ log = logging.getLogger(__name__)
 
 MOST_REFUSALS: Final = 5
 """The number of refusals in a row that ends delivery, since content cannot be their cause."""
-_RECEIPTS: Final = "receipts"
+RECEIPTS: Final = "receipts"
+"""The kind of note that says which alerts a destination has had."""
 _RECEIPTS_KEPT: Final = 200
+_TURN_SECONDS: Final = 0.25
+_LONGEST_WAIT_SECONDS: Final = 10
 
 
 class RetryLater(Unavailable):
@@ -49,7 +53,7 @@ class Destination:
     """The least time between two posts."""
 
 
-def _audience(destinations: Sequence[Destination], domains: Iterable[str]) -> str:
+def audience_of(destinations: Sequence[Destination], domains: Iterable[str]) -> str:
     """Return a digest of the addresses and domains. Stores hold it, so it must not change."""
     addresses = sorted({destination.address for destination in destinations})
     who = addresses if len(addresses) > 1 else next(iter(addresses), None)
@@ -67,13 +71,13 @@ class Dispatcher:
         stop: threading.Event,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        self.audience = _audience(destinations, domains)
+        self.audience = audience_of(destinations, domains)
         """The name under which the store remembers what these destinations have been told."""
         self._destinations = {
-            _audience([destination], domains): destination for destination in destinations
+            audience_of([destination], domains): destination for destination in destinations
         }
         self._store, self._stop, self._clock = store, stop, clock
-        self._receipts: dict[str, dict[str, float]] = {}
+        self._unstored: dict[str, dict[str, float]] = {}
         self._ready_at: dict[str, float] = {}
         self._refusals = Counter[str]()
 
@@ -90,17 +94,24 @@ class Dispatcher:
             raise min(failures, key=lambda error: isinstance(error, Unavailable))
 
     def _send_once(self, key: str, alert: Alert) -> None:
-        if key not in self._receipts:
-            self._receipts[key] = json.loads(self._store.notes(_RECEIPTS, [key]).get(key, b"{}"))
-        receipts, news = self._receipts[key], _news_in(alert)
+        # A watcher with further destinations may be sending to this one too.
+        with Turn(self._store, f"post {key}") as turn:
+            while not turn.take():
+                self._wait(key, _TURN_SECONDS)
+            self._send_unless_received(key, alert)
+
+    def _send_unless_received(self, key: str, alert: Alert) -> None:
+        stored = json.loads(self._store.notes(RECEIPTS, [key]).get(key, b"{}"))
+        receipts, news = stored | self._unstored.get(key, {}), _news_in(alert)
         now = alert.end.timestamp() if alert.end else 0
         if news in receipts and abs(now - receipts[news]) <= FORGET_AFTER.total_seconds():
             return
         self._post_or_skip(key, alert)
         # Memory first, so that an outage of the store cannot make this process send twice.
         receipts.pop(news, None)
-        self._receipts[key] = dict([*receipts.items(), (news, now)][-_RECEIPTS_KEPT:])
-        self._store.put_notes(_RECEIPTS, {key: json.dumps(self._receipts[key]).encode()})
+        self._unstored[key] = dict([*receipts.items(), (news, now)][-_RECEIPTS_KEPT:])
+        self._store.put_notes(RECEIPTS, {key: json.dumps(self._unstored[key]).encode()})
+        del self._unstored[key]
 
     def _post_or_skip(self, key: str, alert: Alert) -> None:
         try:
@@ -118,8 +129,7 @@ class Dispatcher:
 
     def _post_in_time(self, key: str, alert: Alert) -> None:
         destination, now = self._destinations[key], self._clock()
-        if (early := self._ready_at.get(key, now) - now) > 0 and self._stop.wait(early):
-            raise Unavailable(f"{destination.name} has not had its turn yet.")
+        self._wait(key, max(self._ready_at.get(key, now) - now, 0))
         pause = destination.gap_seconds
         try:
             destination.post(alert)
@@ -128,6 +138,11 @@ class Dispatcher:
             raise
         finally:
             self._ready_at[key] = self._clock() + pause
+
+    def _wait(self, key: str, seconds: float) -> None:
+        """Leave a long wait to the caller, whose alert may be forgotten or outdated meanwhile."""
+        if seconds > _LONGEST_WAIT_SECONDS or self._stop.wait(seconds):
+            raise Unavailable(f"{self._destinations[key].name} has not had its turn yet.")
 
 
 def _news_in(alert: Alert) -> str:

@@ -5,21 +5,25 @@ Apprise reports only whether a message went. It keeps to itself the reply that s
 to skip the alert or to give up.
 """
 
+import os
 import smtplib
 import ssl
 from collections.abc import Callable
 from contextlib import closing, suppress
 from functools import partial
+from pathlib import Path
 from typing import Any, Final
 from urllib.parse import urlencode
 
-import requests
-from apprise import Apprise, AppriseAsset, NotifyType
+import certifi
+from apprise import Apprise, AppriseAsset
 from apprise.plugins import url_to_dict
+from urllib3.util import parse_url
 
 from streamterm.alerts import chat
+from streamterm.alerts.deadline import with_deadline
 from streamterm.alerts.delivery import Destination, Refused
-from streamterm.alerts.webhook import SERVICES, TIMEOUT_SECONDS, check_reply
+from streamterm.alerts.webhook import SERVICES, post_json
 from streamterm.errors import StreamtermError, Unavailable
 from streamterm.models.alerts import Alert
 from streamterm.settings import BadSetting
@@ -60,14 +64,12 @@ def _parse(url: str) -> Any:
         # Converting, cutting or wrapping a message could undo its escaping.
         for name in ("format", "overflow", "template"):
             options.pop(name, None)
-        return Apprise.instantiate(options | {"redirect": False}, asset)
+        return Apprise.instantiate(options, asset)
     return None
 
 
 def _send_to_telegram(name: str, bot: Any, target: tuple[Any, int | None], alert: Alert) -> None:
     chat_id, topic = target
-    if bot.include_image:
-        bot.send_media(target, NotifyType.INFO)  # only an icon, so its failure is ignored
     body = {
         "chat_id": chat_id,
         **({"message_thread_id": topic} if topic else {}),
@@ -92,23 +94,15 @@ def _send_to_teams(name: str, flow: Any, _: None, alert: Alert) -> None:
 
 
 def _send_to_wecom(name: str, bot: Any, _: None, alert: Alert) -> None:
-    body = {"msgtype": "text", "text": {"content": chat.for_wecom(alert)}}
-    _post(name, "wecom", bot, bot.api_url, body)
+    _post(name, "wecom", bot, bot.api_url, chat.body(alert, "wecom"))
 
 
 def _post(name: str, service: str, plugin: Any, url: str, body: chat.Body) -> None:
-    try:
-        reply = requests.post(
-            url,
-            json=body,
-            headers={"User-Agent": plugin.app_id},
-            verify=plugin.verify_certificate,
-            timeout=TIMEOUT_SECONDS,
-            allow_redirects=False,
-        )
-    except OSError as error:  # its message would quote the URL
-        raise Unavailable(f"{name} cannot be reached: {type(error).__name__}.") from None
-    check_reply(name, SERVICES[service], reply.status_code, reply.headers, reply.content)
+    """Post with the certificates that Apprise itself would trust."""
+    trusted = os.getenv("REQUESTS_CA_BUNDLE") or os.getenv("CURL_CA_BUNDLE") or certifi.where()
+    tls = {"ca_cert_dir" if Path(trusted).is_dir() else "ca_certs": trusted}
+    tls["cert_reqs"] = "REQUIRED" if plugin.verify_certificate else "NONE"
+    post_json(name, service, parse_url(url), body, **tls)
 
 
 def _send_mail(name: str, account: Any, recipient: tuple[Any, str], alert: Alert) -> None:
@@ -135,11 +129,12 @@ def _submit(account: Any, mail: Any) -> list[str]:
     tls = ssl.create_default_context()
     if not account.verify_certificate:
         tls.check_hostname, tls.verify_mode = False, ssl.CERT_NONE
-    connect: Callable[..., smtplib.SMTP] = smtplib.SMTP
-    if account.secure_mode == "ssl":
-        connect = partial(smtplib.SMTP_SSL, context=tls)
-    timeout = account.socket_connect_timeout
-    with closing(connect(account.smtp_host, account.port, timeout=timeout)) as server:
+    is_ssl = account.secure_mode == "ssl"
+    options = {"timeout": account.socket_connect_timeout} | ({"context": tls} if is_ssl else {})
+    with (
+        with_deadline(smtplib.SMTP_SSL if is_ssl else smtplib.SMTP, "_get_socket") as connect,
+        closing(connect(account.smtp_host, account.port, **options)) as server,
+    ):
         if account.secure_mode not in ("ssl", "insecure"):
             server.starttls(context=tls)
         if account.user and account.password:

@@ -3,17 +3,22 @@
 The URL is a secret, and a reply may repeat it. So messages quote only its host and a reply's codes.
 """
 
+import base64
+import hmac
 import json
 import re
+import time
 from collections.abc import Mapping
+from contextlib import suppress
 from http import HTTPStatus
 from typing import Any, Final, NamedTuple
+from urllib.parse import parse_qsl, urlencode
 
 import urllib3
 from urllib3.exceptions import HTTPError, LocationParseError
 from urllib3.util import Url, parse_url
 
-from streamterm.alerts import chat
+from streamterm.alerts import chat, deadline
 from streamterm.alerts.delivery import Destination, Refused, RetryLater
 from streamterm.errors import StreamtermError, Unavailable
 from streamterm.models.alerts import Alert
@@ -21,13 +26,13 @@ from streamterm.network import credentials, proxy_for, retry_after_seconds
 from streamterm.settings import BadSetting
 
 _REPLY_BYTES: Final = 65536
-# These bots answer 200 to a body in another format, which would be lost unnoticed.
+# Most are known by the path alone, since a company may run them, or a relay, on a host of its own.
 _BOTS: Final = {
-    "/open-apis/bot/v2/hook/": ("feishu", "--webhook-format feishu"),
-    "/robot/send?access_token=": ("dingtalk", "--webhook-format dingtalk"),
-    "/cgi-bin/webhook/send?key=": ("wecom", "--notify instead of --webhook"),
+    "feishu": r"/open-apis/bot/v2/hook/",
+    "dingtalk": r"/robot/send/?\?(.*&)?access_token=",
+    "wecom": r"/cgi-bin/webhook/send/?\?(.*&)?key=",
+    "slack": r"^hooks\.slack(-gov)?\.com/services/",
 }
-TIMEOUT_SECONDS: Final = 15
 
 
 class ServiceRules(NamedTuple):
@@ -72,9 +77,10 @@ _BAD_CONTENT: Final = (
 )
 # Feishu's code 9499 stands both for a bad request and for too many.
 _TOO_MANY: Final = re.compile(rb"too many (request|message)|too many\"|too fast", re.IGNORECASE)
-# Slack and Telegram answer 400 also when the fault is in the address or the format.
+# Slack, Mattermost and Telegram answer 400 also when the fault is in the address or the format.
 _BAD_ADDRESS: Final = re.compile(
     rb"no_text|invalid_token|(user|channel)_not_found"
+    rb"|web\.incoming_webhook\.(text\.app|invalid|general)"
     rb"|(chat|thread) not found|chat was upgraded|not enough rights|need administrator rights"
 )
 # The body decides, since web frameworks label even a plain "ok" as HTML.
@@ -84,34 +90,74 @@ _PAGE: Final = re.compile(
 )
 
 
-def webhook_at(url: str, style: chat.Style) -> Destination:
-    """Return the destination that posts each alert to `url`, with a body in that style."""
+def webhook_at(url: str, style: chat.Style, secret: str | None = None) -> Destination:
+    """Return the destination that posts each alert to `url`, signed if there is a secret.
+
+    The body is in that style, unless the URL is that of a known bot, which takes only its own.
+    """
     target = _parse(url)
-    name, service = f"The webhook at {target.host}", SERVICES[style]
-    for path, (bot, mend) in _BOTS.items():
-        if style == "json" and target.request_uri.startswith(path):
-            raise BadSetting(f"{name} is a {bot} bot, which takes no plain JSON. Use {mend}.")
+    name, service = f"The webhook at {target.host}", bot_at(url) or style
+    if secret and service not in ("feishu", "dingtalk"):
+        raise BadSetting("Only a Feishu or DingTalk bot takes --webhook-secret.")
 
     def post(alert: Alert) -> None:
-        try:
-            with proxy_for(target) or urllib3.PoolManager() as pool:
-                reply = pool.request(
+        request = target, chat.body(alert, service)
+        post_json(name, service, *(_signed(*request, service, secret) if secret else request))
+
+    return Destination(name, url, post, SERVICES[service].gap_seconds)
+
+
+def bot_at(url: str) -> str | None:
+    """Return the service whose bots have addresses like this one, or None."""
+    target = _parse(url)
+    address = f"{target.host}{target.request_uri}"
+    return next((bot for bot, pattern in _BOTS.items() if re.search(pattern, address)), None)
+
+
+def _signed(target: Url, body: chat.Body, service: str, secret: str) -> tuple[Url, chat.Body]:
+    """Add a signature of the present time. Feishu has it in the body, and DingTalk in the URL."""
+    timestamp = str(int(time.time() * (1 if service == "feishu" else 1000)))
+    text = f"{timestamp}\n{secret}".encode()
+    key, message = (text, b"") if service == "feishu" else (secret.encode(), text)
+    signature = base64.b64encode(hmac.digest(key, message, "sha256")).decode()
+    fields = {"timestamp": timestamp, "sign": signature}
+    if service == "feishu":
+        return target, body | fields
+    return target._replace(query=urlencode(dict(parse_qsl(target.query)) | fields)), body
+
+
+def post_json(name: str, service: str, target: Url, body: chat.Body, **tls: Any) -> None:
+    """Post a body, and return if the service has accepted it. `tls` has options of urllib3."""
+    try:
+        with proxy_for(target) or urllib3.PoolManager() as manager:
+            manager.connection_pool_kw.update(tls)
+            pool = manager.connection_from_url(target.url)
+            with deadline.with_deadline(pool.ConnectionCls, "_new_conn") as pool.ConnectionCls:
+                reply = manager.request(
                     "POST",
                     target._replace(auth=None).url,
-                    json=chat.body(alert, style),
-                    headers=urllib3.make_headers(basic_auth=credentials(target)),
-                    timeout=TIMEOUT_SECONDS,
+                    json=body,
+                    headers=urllib3.make_headers(
+                        user_agent="streamterm", basic_auth=credentials(target)
+                    ),
+                    timeout=deadline.REPLY_SECONDS,
                     retries=False,
                     redirect=False,
                     preload_content=False,
                 )
-                with reply:
-                    body = reply.read(_REPLY_BYTES)
-        except HTTPError as error:
-            raise Unavailable(f"{name} cannot be reached: {type(error).__name__}.") from None
-        check_reply(name, service, reply.status, reply.headers, body)
+                start = _start_of(reply)
+    except (HTTPError, OSError) as error:  # its message may quote the URL
+        raise Unavailable(f"{name} cannot be reached: {type(error).__name__}.") from None
+    _check_reply(name, SERVICES[service], reply.status, reply.headers, start)
 
-    return Destination(name, url, post, service.gap_seconds)
+
+def _start_of(reply: urllib3.BaseHTTPResponse) -> bytes:
+    """Return what comes of a reply's body. If it breaks off, the status still stands."""
+    start = b""
+    with reply, suppress(HTTPError):
+        while len(start) < _REPLY_BYTES and (more := reply.read1(_REPLY_BYTES)):
+            start += more
+    return start
 
 
 def _parse(url: str) -> Url:
@@ -124,7 +170,7 @@ def _parse(url: str) -> Url:
     return parsed
 
 
-def check_reply(
+def _check_reply(
     name: str, service: ServiceRules, status: int, headers: Mapping[str, str], body: bytes
 ) -> None:
     """Return if the post was accepted. Otherwise raise RetryLater, Refused or a final error."""
@@ -154,6 +200,10 @@ def check_reply(
             f"{name} answered with a web page, so the alert may not have arrived. "
             "Check its URL, and whether a proxy or a login stands before it."
         )
+    if service.code_field and (fields.get("code") or fields.get("errcode")):
+        raise StreamtermError(f"{name} answered with another bot's error. Check its format.")
+    if service.code_field and not fields and body.strip()[:1] in (b"", b"{"):
+        raise Unavailable(f"{name} did not finish its answer, which may have been a refusal.")
 
 
 def _json_object(body: bytes) -> dict[str, Any]:

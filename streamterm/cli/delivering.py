@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import wraps
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, get_args
@@ -26,6 +26,7 @@ class Addresses:
     style: Style = "json"
     notify: tuple[str, ...] = field(default=(), repr=False)
     topic: str | None = None
+    secret: str | None = field(default=None, repr=False)
 
     def __bool__(self) -> bool:
         return bool(self.webhook or self.notify or self.topic)
@@ -46,7 +47,15 @@ def delivery_options(command: Callable[..., None]) -> Callable[..., None]:
         "style",
         values=get_args(Style),
         default="json",
-        help="The body that is posted.",
+        help="The body that is posted, unless the URL is that of a known bot.",
+    )
+    @click.option(
+        "--webhook-secret",
+        "secret",
+        metavar="SECRET",
+        envvar="STREAMTERM_WEBHOOK_SECRET",
+        show_envvar=True,
+        help="Sign each post to a Feishu or DingTalk bot.",
     )
     @click.option(
         "--notify",
@@ -58,10 +67,9 @@ def delivery_options(command: Callable[..., None]) -> Callable[..., None]:
     )
     @click.option("--topic", metavar="NAME", help="Write each alert to Kafka. Implies --new.")
     @wraps(command)
-    def with_addresses(
-        webhook: str | None, style: Style, notify: tuple[str, ...], topic: str | None, **others: Any
-    ) -> None:
-        command(addresses=Addresses(webhook, style, notify, topic), **others)
+    def with_addresses(**given: Any) -> None:
+        addresses = Addresses(**{one.name: given.pop(one.name) for one in fields(Addresses)})
+        command(addresses=addresses, **given)
 
     return with_addresses
 
@@ -71,11 +79,14 @@ def open_delivery(
 ) -> "Dispatcher":
     """Check the addresses, and return the way to send to them. Setting `stop` ends any wait."""
     from streamterm.alerts.delivery import Dispatcher
+    from streamterm.alerts.forgetting import TOPICS
     from streamterm.alerts.webhook import webhook_at
 
     if addresses and any("://" in domain for domain in domains):  # a domain's name is logged
         raise click.UsageError("A URL stands where a domain should. Put --notify before each.")
-    destinations = [webhook_at(addresses.webhook, addresses.style)] if addresses.webhook else []
+    destinations = []
+    if addresses.webhook:
+        destinations.append(webhook_at(addresses.webhook, addresses.style, addresses.secret))
     if addresses.notify:
         if not find_spec("apprise"):
             raise StreamtermError(
@@ -91,4 +102,6 @@ def open_delivery(
 
         destinations.append(topic_named(addresses.topic, monitor.settings))
     store = monitor.store(create=bool(monitor.settings.kafka))
+    if addresses.topic and not store.notes(TOPICS, [addresses.topic]):
+        store.put_notes(TOPICS, {addresses.topic: b"{}"})  # so that `forget` finds it
     return Dispatcher(destinations, domains, store, stop)

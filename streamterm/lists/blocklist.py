@@ -66,5 +66,6 @@ def muted(rounds: Iterable[list[Update]], settings: Settings) -> Iterator[list[U
     blocklist = Blocklist(read_phrases(settings.blocklist), analyzer)
     for updates in rounds:
         with suppress(StreamtermError):  # an editor that saves a file may take it away for a moment
-            blocklist = Blocklist(read_phrases(settings.blocklist), analyzer)
+            if updates:
+                blocklist = Blocklist(read_phrases(settings.blocklist), analyzer)
         yield list(map(blocklist.applied_to, updates))

@@ -1,13 +1,14 @@
 """The scoring loop: keep the store and the output topic holding each domain's current lists."""
 
+import json
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from functools import partial
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Final, TypeAlias
 
 from pydantic import ValidationError
 
@@ -29,11 +30,13 @@ from streamterm.maintenance.upkeep import Upkeep
 from streamterm.models.documents import OVERALL
 from streamterm.models.parts import HOUR, moment
 from streamterm.models.updates import TermList, Update
+from streamterm.phrase_lists import PhraseLists
 from streamterm.search.coverage import day_of
 from streamterm.search.searcher import Searcher
 from streamterm.settings import Settings
 from streamterm.store.leases import LEASE_SECONDS, Lease
 from streamterm.store.protocol import Store
+from streamterm.store.snapshot import Outdated
 from streamterm.windows.view import View
 
 if TYPE_CHECKING:
@@ -43,6 +46,32 @@ log = logging.getLogger(__name__)
 
 Lists: TypeAlias = tuple[TermList, TermList]
 """A domain's top list and its rising list."""
+_PHRASES: Final = "phrases"
+"""The kind of note that holds the blocklist and the aliases of the published lists."""
+
+
+class _ViewWithPhrases(View):
+    """This view has a blocklist and aliases that are given, and not read from files."""
+
+    def __init__(self, store: Store, settings: Settings, phrases: PhraseLists) -> None:
+        super().__init__(store, settings)
+        self._given = phrases
+
+    def _read_phrase_lists(self) -> PhraseLists:
+        return self._given
+
+
+def view_as_published(store: Store, settings: Settings) -> View | None:
+    """Return a view with the settings of the published lists, or None if those are not known."""
+    if (stamp := read_stamp(store)) is None:
+        return None
+    blocklist, aliases = json.loads(store.notes(_PHRASES).get("", b"[[], []]"))
+    phrases = PhraseLists(tuple(blocklist), tuple(map(tuple, aliases)))
+    if phrases.for_lists() != stamp.blocklist:  # version 0.2 noted none
+        phrases = PhraseLists.read(settings.blocklist, settings.aliases, None)
+    settings = settings.model_copy(update={"method": stamp.method, "limit": stamp.limit})
+    is_known = phrases.for_lists() == stamp.blocklist
+    return _ViewWithPhrases(store, settings, phrases) if is_known else None
 
 
 class Publisher:
@@ -55,10 +84,11 @@ class Publisher:
         settings: Settings,
         health: Health,
         clock: Callable[[], float] = time.time,
+        view: View | None = None,
     ) -> None:
         self._store, self._topic, self._settings = store, topic, settings
         self._health, self._clock = health, clock
-        self._view, self._lease = View(store, settings), Lease(store, "scorer")
+        self._view, self._lease = view or View(store, settings), Lease(store, "scorer")
         self.searcher = Searcher(self._view)
         scorer = Scorer(self.searcher, StoryIds(store, publishes=True))
         self._list_store = ListStore(self._view, lambda: scorer)
@@ -110,16 +140,24 @@ class Publisher:
         if self._lease.release():
             self._score_once(expire)
 
-    def withdraw_emptied(self) -> None:
-        """Publish empty lists for domains that have gone, and leave the others to their scorer."""
-        remaining, self._matching = self._store.domains(), {}
-        kept = {STAMP, *remaining, *([OVERALL] if remaining else [])}
-        in_store = self._store.notes(LISTS)
-        held = in_store | (self._topic.last_records() if self._topic else {})
-        emptied = {d: self._record(d, None, last) for d, last in held.items() if d not in kept}
-        if self._topic:
-            self._topic.send(_changed(emptied, held))
-        self._store.put_notes(LISTS, emptied)
+    def publish_correction(self, spared: Collection[str] = ()) -> None:
+        """Replace the lists from before documents were taken out, but for those of `spared`.
+
+        It waits for no scorer, and follows the settings of the last one, which this process may
+        not have. If those are not known, the lists are emptied.
+        """
+        store, topic = self._store, self._topic
+        epoch, stamp = store.head().epoch, read_stamp(store)
+        held = [*store.notes(LISTS).values(), *(topic.last_records().values() if topic else ())]
+        if all(update.epoch == epoch for update in filter(None, map(_parse, held))):
+            return
+        view, started = view_as_published(store, self._settings), self._clock()
+        settings = view.settings if view else self._settings
+        stand_in = Publisher(store, topic, settings, self._health, self._clock, view)
+        stand_in._scored = "", stamp.blocklist if stamp else "", epoch
+        if view:
+            view.answer(partial(stand_in._score, once=False))
+        stand_in._publish(started, stamp.due if stamp else 0, spared)
 
     def step(self) -> bool:
         """Score and publish once if this is the active scorer, and say whether it is."""
@@ -210,10 +248,14 @@ class Publisher:
             moved.append(store.with_moves(request, lists, only_saved=True))
         tops = [*moved[0], self._empty(OVERALL, "top lists compare domains")[0]]
         pairs = {top.domain: (top, rising) for top, rising in zip(tops, moved[1], strict=True)}
+        if self._store.head().epoch != view.epoch:  # they may quote what has just been forgotten
+            raise Outdated
+        if wanted[1] != self._scored[1]:
+            self._store.put_notes(_PHRASES, {"": json.dumps(view.phrase_lists[:2]).encode()})
         self._lists, self._scored = pairs if moved[0] else {}, wanted
         self._health.scoring_seconds = self._seconds = time.monotonic() - began
 
-    def _publish(self, started: float, due: float) -> None:
+    def _publish(self, started: float, due: float, spared: Collection[str] = ()) -> None:
         lists = self._lists or {}
         in_store = self._store.notes(LISTS)
         in_store.pop(STAMP, None)
@@ -224,13 +266,14 @@ class Publisher:
             )
             for domain in sorted({*lists, *on_topic, *in_store})
         }
+        current |= {domain: on_topic[domain] for domain in spared if domain in on_topic}
         if self._topic:
             self._topic.send(_changed(current, on_topic))
         stamp = ScoringStamp(
             at=started,
             seconds=self._seconds,
             due=due,
-            revision=self._scored[0],
+            revision="" if spared else self._scored[0],
             blocklist=self._scored[1],
             method=self._settings.method,
             limit=self._settings.limit,
@@ -243,11 +286,13 @@ class Publisher:
     def _record(self, domain: str, lists: Lists | None, last: bytes | None) -> bytes:
         """Return the last record if it still holds the lists, and else a new one."""
         if last is None or self._matching.get(domain) != last:
-            top, rising = lists or self._empty(domain, "the domain has no documents")
-            before = _parse(last)
+            note = "not scored yet" if self._lists is None else "the domain has no documents"
+            top, rising = lists or self._empty(domain, note)
+            before, epoch = _parse(last), self._scored[2] or ""
             if (
                 last is None
                 or before is None
+                or before.epoch != epoch
                 or not _same((before.top, before.rising), (top, rising))
             ):
                 update = Update(
@@ -255,6 +300,7 @@ class Publisher:
                     scored_at=datetime.fromtimestamp(self._clock(), UTC),
                     top=_after(top, before.top if before else None),
                     rising=_after(rising, before.rising if before else None),
+                    epoch=epoch,
                 )
                 last = update.model_dump_json().encode()
             self._matching[domain] = last

@@ -28,7 +28,10 @@ def rounds(
     health: Health,
     stop: threading.Event,
 ) -> Iterator[list[Update]]:
-    """Yield the updates of each scoring together, from Kafka or else from the store."""
+    """Yield, each time that it is asked, the updates that have changed on Kafka or in the store.
+
+    There may be none, and the caller should then pause.
+    """
     with ExitStack() as opened:
         if settings.kafka:
             from streamterm.kafka.compacted import CompactedTopic
@@ -61,12 +64,11 @@ def _follow(
                 for domain in sorted(records, key=lambda name: (name == OVERALL, name))
                 if records[domain] != seen.get(domain) and (domain in domains or not domains)
             ]
-            if updates := [u for domain in changed if (u := _parsed(domain, records[domain]))]:
-                times = (update.scored_at.timestamp() for update in updates)
-                health.scored_at = max(health.scored_at or 0, *times)
-                yield updates
+            updates = [u for domain in changed if (u := _parsed(domain, records[domain]))]
+            for update in updates:
+                health.scored_at = max(health.scored_at or 0, update.scored_at.timestamp())
             seen = records
-            stop.wait(PAUSE_SECONDS)
+            yield updates
 
 
 def _parsed(domain: str, record: bytes) -> Update | None:

@@ -1,5 +1,6 @@
 """Defines the alerts that `watch --new` announces."""
 
+from datetime import UTC
 from typing import Literal, Self
 
 from pydantic import AwareDatetime
@@ -37,6 +38,8 @@ class Alert(Frozen):
     start: AwareDatetime | None
     end: AwareDatetime | None
     headlines: tuple[Headline, ...]
+    late: bool = False
+    """Whether it could not be told in its hour. Its figures are those of that hour."""
 
     @classmethod
     def of(cls, entry: Entry, rising: TermList, kind: Kind = "new") -> Self:
@@ -61,7 +64,10 @@ class Alert(Frozen):
     def news(self) -> str:
         """Return what has happened, as a heading."""
         where = "overall" if self.domain == OVERALL else f"in {self.domain}"
-        return f"{self.term} {_VERBS[self.kind]} {where}"
+        news = f"{self.term} {_VERBS[self.kind]} {where}"
+        if self.late and self.end:
+            return f"{news} (late, as of {self.end.astimezone(UTC):%F %R} UTC)"
+        return news
 
     @property
     def evidence(self) -> str:

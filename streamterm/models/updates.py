@@ -104,3 +104,5 @@ class Update(Frozen):
     scored_at: AwareDatetime
     top: TermList
     rising: TermList
+    epoch: str = ""
+    """It changes when documents are taken out, so earlier lists may quote some that have gone."""

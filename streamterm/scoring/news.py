@@ -1,5 +1,6 @@
 """Which rising stories are worth interrupting someone for."""
 
+import math
 import re
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -12,9 +13,11 @@ from streamterm.scoring import bursts
 from streamterm.scoring.tuning import (
     AGEING_POWER,
     ALERT_RANKS,
+    BEYOND_THE_CAP,
     CLEAR_SURPRISE,
     FEWEST_DOCUMENTS,
     GROWTH,
+    RESERVED_ALERTS,
 )
 
 _COMMON_WORD: Final = re.compile("[a-z]+")
@@ -51,13 +54,21 @@ def is_clear(entry: Entry) -> bool:
     return bool(bursts.is_clear(np.array([reach(entry)]), expected, least)[0])
 
 
-def lowest_rank(told: int, per_day: int, rest_of_day: float) -> float:
-    """Return the rank that a story must reach, after so many alerts and with that share to go.
+def fits_the_day(
+    score: float, rank: int, told: Sequence[float], per_day: int, rest_of_day: float
+) -> bool:
+    """Say whether a story is told, after alerts with those scores and with that share to go.
 
-    The bar rises when alerts are used up faster than the day is, so some are left for big news.
+    The rank that it must reach rises when alerts are used up faster than the day is. The last are
+    a reserve for a story that beats all that were told, and only a far bigger one goes beyond.
     """
-    pace = (per_day - told) / (per_day * rest_of_day + 1)
-    return max(min(ALERT_RANKS * pace, 1) * per_day, 1) if told < per_day else 0
+    left, best = per_day - len(told), max(told, default=0)
+    if left <= 0:
+        return score >= BEYOND_THE_CAP * best
+    if left <= math.ceil(RESERVED_ALERTS * per_day) and len(told) > 1:
+        return score > best
+    pace = left / (per_day * rest_of_day + 1)
+    return rank <= max(min(ALERT_RANKS * pace, 1) * per_day, 1)
 
 
 def has_grown(documents: int, when_told: int, *, is_first_day: bool = True) -> bool:

@@ -106,6 +106,10 @@ CLEAR_SURPRISE: Final = 4
 """A rise is clear if the logarithm of the odds against its being chance is at least this."""
 ALERT_RANKS: Final = 0.65
 """At an even pace, a story is told if its rank is within this share of a day's alerts."""
+RESERVED_ALERTS: Final = 0.05
+"""This share of a day's alerts, rounded up, is kept for a story that beats all the others."""
+BEYOND_THE_CAP: Final = 2
+"""A story is told even past the day's limit if it has this many times the score of any told."""
 AGEING_POWER: Final = 0.25
 """The weight of the age of a story's documents, against its score."""
 GROWTH: Final = 3

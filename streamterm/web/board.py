@@ -47,9 +47,7 @@ class Board:
         stamp, zone = self._stamp(), self._settings.timezone.key
         if stamp is None or OVERALL not in stamp.digests:
             return PageStatus(revision="", timezone=zone)
-        # A reset withdraws lists and leaves the stamp, but it begins a new epoch.
-        store = self._monitor.store()
-        facts = stamp.digests, store.head().epoch, self._current_phrase_lists()
+        store, facts = self._monitor.store(), (stamp.digests, self._current_phrase_lists())
         revision, overall = digest(repr(facts).encode()), self._overall
         if overall is None or overall[0] != revision:
             overall = self._overall = revision, read_updates(store, [OVERALL])[0].rising

@@ -1,5 +1,9 @@
 """Alerts for the tests of delivery."""
 
+import socket
+import threading
+import time
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 
 from streamterm.models.alerts import Alert
@@ -28,6 +32,23 @@ def alert(term="crane strike", **fields):
         "headlines": [Headline(title="Cranes stop", url=LINK)],
     }
     return Alert(term=term, **usual | fields)
+
+
+@contextmanager
+def trickling(monkeypatch, start, more=b" "):
+    """The address of a server that sends `start`, and then goes on until the client hangs up."""
+    monkeypatch.setattr("streamterm.alerts.deadline.REPLY_SECONDS", 0.5)
+
+    def serve():
+        with suppress(OSError), server.accept()[0] as connection:
+            connection.sendall(start)
+            while True:
+                connection.sendall(more)
+                time.sleep(0.02)
+
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        threading.Thread(target=serve, daemon=True).start()
+        yield f"127.0.0.1:{server.getsockname()[1]}"
 
 
 def hostile_alert():

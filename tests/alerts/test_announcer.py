@@ -83,9 +83,24 @@ def test_no_day_has_more_alerts_than_are_allowed(per_day):
     alerts = []
     announcer = Announcer(alerts.append, per_day)
     for hour in range(72):
-        announcer.announce([rising(*(line(f"{hour} {n}") for n in range(30)), hour=hour)])
+        announcer.announce(
+            [rising(*(line(f"{hour} {n}", score=99 + hour) for n in range(30)), hour=hour)]
+        )
     days = Counter((alert.end - timedelta(hours=1)).day for alert in alerts)
     assert max(days.values()) == days[3] == per_day
+
+
+def day_of_scores(*scores, per_day):
+    lists = (rising(line(f"{n}", score=s), hour=10 + n) for n, s in enumerate(scores))
+    return [scores[int(term)] for _, term in told(*lists, per_day=per_day)]
+
+
+def test_the_days_last_alert_is_kept_for_a_story_that_beats_all_others():
+    assert day_of_scores(9, 12, 9, 9, 9, 12, 13, 14, per_day=5) == [9, 12, 9, 9, 13]
+
+
+def test_past_the_limit_only_twice_the_best_score_is_told():
+    assert day_of_scores(10, 19, 20, 39, 40, per_day=1) == [10, 20, 40]
 
 
 def test_a_side_of_a_told_story_is_no_news():
@@ -125,7 +140,8 @@ def test_what_the_first_release_told_is_not_told_again():
     with Monitor() as monitor:
         monitor.store(create=True).put_notes("told:me", {"1f": json.dumps(note).encode()})
         announcer = Announcer(alerts.append, 20, UTC, monitor.store(), "me")
-        announcer.announce([rising(line("crane", titles="xyz"), line("fog"), hour=1)])
+        announcer.announce([rising(line("crane", "a", titles="xyz"), line("fog"), hour=1)])
+        assert b"crane" not in b"".join(monitor.store().notes("told:me").values())
     assert [alert.term for alert in alerts] == ["fog"]
 
 

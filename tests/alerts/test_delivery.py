@@ -75,15 +75,24 @@ def test_posts_keep_to_the_services_rate(dispatcher_to, clock, style, a_minute):
     assert [b - a for a, b in pairwise(bot.times)] == pytest.approx([60 / a_minute] * 2)
 
 
-def test_nothing_is_posted_before_retry_after_and_the_wait_can_be_stopped(dispatcher_to, clock):
+def test_nothing_is_posted_before_retry_after_or_after_a_stop(dispatcher_to, clock):
     bot = Receiver(clock, "bot", RetryLater("busy", 600))
     dispatcher = dispatcher_to(bot)
-    for clock.is_stopped in (False, True):
+    for clock.now, clock.is_stopped in ((0, False), (300, False), (595, True), (700, True)):
         with pytest.raises(Unavailable):
             dispatcher.send(alert())
-    clock.is_stopped = False
+    clock.now, clock.is_stopped = 595, False
     dispatcher.send(alert())
     assert bot.times == [0, 600]
+
+
+def test_watchers_that_share_one_of_their_destinations_send_there_once(dispatcher_to, clock):
+    shared, added = Receiver(clock, "shared"), Receiver(clock, "added")
+    old, new = dispatcher_to(shared), dispatcher_to(shared, added)
+    for term in ("fog", "hail"):
+        for dispatcher in (old, new):
+            dispatcher.send(alert(term))
+    assert shared.terms == added.terms == ["fog", "hail"]
 
 
 def test_one_that_is_down_makes_no_other_get_an_alert_twice(dispatcher_to, clock):

@@ -6,16 +6,18 @@ import json
 import logging
 import re
 import shutil
-import socket
 import socketserver
 import ssl
 import subprocess
 import threading
+import warnings
 from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
 import pytest
 import requests
+import urllib3
 from apprise import Apprise
 from markdown_it import MarkdownIt
 
@@ -23,7 +25,7 @@ from streamterm import StreamtermError, Unavailable
 from streamterm.alerts.delivery import Refused, RetryLater
 from streamterm.alerts.notifying import recipients_of
 from streamterm.models.updates import Headline
-from tests.alerts.alerts import LINK, alert, hostile_alert
+from tests.alerts.alerts import LINK, alert, hostile_alert, trickling
 from tests.servers import missing
 from tests.shell import answering, closed_port
 
@@ -42,10 +44,8 @@ def _no_secret_is_logged(caplog):
 class Chat:
     def __init__(self):
         self.posted, self.paths, self.reply = [], [], (200, '{"errcode": 0}')
-        self.meanwhile = lambda: None
 
     def __call__(self, request):
-        self.meanwhile()
         self.paths.append(request.path)
         self.posted.append(json.loads(request.body))
         return self.reply
@@ -58,11 +58,18 @@ def chat(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with answering(chat) as chat.site:
 
-        def on_loopback(session, method, url, **options):
+        def on_loopback(url):
             _, host, path, query, _ = urlsplit(url)
-            return request(session, method, f"{chat.site}/{host}{path}?{query}", **options)
+            return f"{chat.site}/{host}{path}?{query}"
 
-        monkeypatch.setattr(requests.Session, "request", on_loopback)
+        def as_apprise(session, method, url, **options):
+            return request(session, method, on_loopback(url), **options)
+
+        def as_we_do(url):
+            return urllib3.util.parse_url(on_loopback(url))
+
+        monkeypatch.setattr(requests.Session, "request", as_apprise)
+        monkeypatch.setattr("streamterm.alerts.notifying.parse_url", as_we_do)
         yield chat
 
 
@@ -175,21 +182,10 @@ def test_a_post_has_the_address_and_the_options_that_apprises_own_has(chat, capl
     send(url)
     with caplog.at_level(logging.CRITICAL, "apprise"):
         assert Apprise(url).notify("news")
-    assert chat.paths[0] == chat.paths[1]
+    assert chat.paths[0].rstrip("?") == chat.paths[1]
     for posted in chat.posted:
         del posted["text" if "text" in posted else "attachments"]
     assert chat.posted[0] == chat.posted[1]
-
-
-def test_nothing_that_other_threads_use_is_replaced_during_a_post(chat):
-    def shared():
-        logger = logging.getLogger("apprise")
-        return requests.post, logger.level, list(logger.filters)
-
-    during = []
-    chat.meanwhile = lambda: during.append(shared())
-    send(WECOM)
-    assert during == [shared()]
 
 
 def test_a_long_alert_fits_one_message_of_wecom(chat):
@@ -266,25 +262,51 @@ def test_no_mail_goes_in_the_clear_when_tls_is_asked_for(smtp, mode, raised):
     assert smtp.mails == []
 
 
-@pytest.mark.parametrize("mode", ["starttls", "ssl"])
-def test_a_mail_servers_certificate_is_checked_unless_the_url_says_not_to(smtp, mode):
+@pytest.fixture
+def tls():
     if not shutil.which("openssl"):
         missing("openssl is not installed")
     make = "openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=test"
+    make += " -addext subjectAltName=IP:127.0.0.1"
     subprocess.run(make.split(), check=True, capture_output=True)
-    smtp.mode, smtp.tls = mode, ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    smtp.tls.load_cert_chain("cert.pem", "key.pem")
+    tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    tls.load_cert_chain("cert.pem", "key.pem")
+    return tls
+
+
+@pytest.mark.parametrize("mode", ["starttls", "ssl"])
+def test_a_mail_servers_certificate_is_checked_unless_the_url_says_not_to(smtp, mode, tls):
+    smtp.mode, smtp.tls = mode, tls
     assert "SSLCertVerificationError" in str(failure(f"{smtp.url}&mode={mode}"))
     assert smtp.mails == []
     send(f"{smtp.url}&mode={mode}&verify=no")
     assert [mail["To"] for mail in smtp.mails] == ["you@example.org"]
 
 
-def test_a_chat_that_does_not_answer_in_time_is_worth_another_try(chat, monkeypatch):
-    monkeypatch.setattr("streamterm.alerts.notifying.TIMEOUT_SECONDS", 0.05)
-    with socket.create_server(("127.0.0.1", 0)) as silent:
-        chat.site = f"http://127.0.0.1:{silent.getsockname()[1]}"
-        assert str(failure(WECOM)).endswith("cannot be reached: ReadTimeout.")
+@pytest.mark.parametrize("start", [b"", b"HTTP/1.1 200 OK\r\n\r\n{"])
+def test_a_chat_that_trickles_its_answer_is_worth_another_try(chat, monkeypatch, start):
+    with trickling(monkeypatch, start) as address:
+        chat.site = f"http://{address}"
+        assert type(failure(WECOM)) is Unavailable
+
+
+def test_a_mail_server_that_trickles_is_worth_another_try(smtp, monkeypatch):
+    with trickling(monkeypatch, b"220-") as address:
+        assert type(failure(mail_url(address))) is Unavailable
+
+
+def test_a_chats_certificate_is_checked_unless_the_url_says_not_to(chat, monkeypatch, tls):
+    server = ThreadingHTTPServer(("127.0.0.1", 0), BaseHTTPRequestHandler)  # it answers 501
+    server.socket = tls.wrap_socket(server.socket, server_side=True)
+    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    chat.site = f"https://127.0.0.1:{server.server_port}"
+    with server, warnings.catch_warnings(action="ignore"):
+        untrusted, unchecked = failure(WECOM), failure(f"{WECOM}?verify=no")
+        monkeypatch.setenv("REQUESTS_CA_BUNDLE", "cert.pem")
+        trusted = failure(WECOM)
+        server.shutdown()
+    assert "SSLError" in str(untrusted)
+    assert "answered 501" in str(unchecked) and "answered 501" in str(trusted)
 
 
 def test_a_service_that_is_down_is_worth_another_try(chat):

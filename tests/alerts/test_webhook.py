@@ -1,15 +1,18 @@
 import base64
+import hmac
 import json
+import time
+from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
 from streamterm import StreamtermError, Unavailable
 from streamterm.alerts import chat
 from streamterm.alerts.delivery import Refused, RetryLater
-from streamterm.alerts.webhook import webhook_at
+from streamterm.alerts.webhook import bot_at, webhook_at
 from streamterm.models.alerts import Alert
 from streamterm.settings import BadSetting
-from tests.alerts.alerts import LINK, alert, hostile_alert
+from tests.alerts.alerts import LINK, alert, hostile_alert, trickling
 from tests.shell import answering, closed_port
 
 SECRET = "/hook/s3cret?token=s3cret"
@@ -44,7 +47,8 @@ def test_each_service_gets_its_own_body():
     plain, slack, feishu, dingtalk = (json.loads(request.body) for request in posted)
     title = f"streamterm: {one.news}"
     assert Alert.model_validate(plain) == one
-    assert (slack["text"], slack["mrkdwn"]) == (title, False)
+    assert slack["text"].splitlines() == [title, one.evidence, "• Cranes stop", LINK]
+    assert slack["mrkdwn"] is False
     (section,) = slack["blocks"][0]["elements"]
     assert section["elements"][-1] == {"type": "link", "url": LINK, "text": "• Cranes stop"}
     post = feishu["content"]["post"]["zh_cn"]
@@ -66,7 +70,7 @@ def test_users_text_can_mention_and_format_nothing(style):
 
 
 def test_the_overall_list_is_named_in_words():
-    assert chat.body(alert(domain="*"), "slack")["text"].endswith(" overall")
+    assert chat.body(alert(domain="*"), "slack")["text"].splitlines()[0].endswith(" overall")
 
 
 @pytest.mark.parametrize(
@@ -80,6 +84,7 @@ def test_the_overall_list_is_named_in_words():
         ("json", 413, "", Refused),
         ("slack", 400, "invalid_blocks", Refused),
         ("slack", 400, "no_text", StreamtermError),
+        ("json", 400, '{"id": "web.incoming_webhook.text.app_error"}', StreamtermError),
         ("slack", 403, "action_prohibited", StreamtermError),
         ("slack", 410, "channel_is_archived", StreamtermError),
         ("feishu", 200, "<html><body>Blocked</body></html>", StreamtermError),
@@ -87,6 +92,9 @@ def test_the_overall_list_is_named_in_words():
         ("feishu", 400, '{"code": 11232}', RetryLater),
         ("feishu", 400, '{"code": 9499, "msg": "Bad Request"}', Refused),
         ("feishu", 200, '{"code": 19001, "msg": "s3cret is invalid"}', StreamtermError),
+        ("feishu", 200, '{"errcode": 300001, "errmsg": "token is not exist"}', StreamtermError),
+        ("dingtalk", 200, '{"code": 19002}', StreamtermError),
+        ("dingtalk", 200, '{"errcode": 31', Unavailable),
         ("dingtalk", 200, '{"errcode": 130101}', RetryLater),
         ("dingtalk", 200, '{"errcode": 410100}', RetryLater),
         ("dingtalk", 200, '{"errcode": 430102}', Refused),
@@ -131,9 +139,68 @@ def test_a_webhook_that_is_down_is_worth_another_try():
     assert "s3cret" not in str(caught.value)
 
 
-def test_a_bot_is_not_sent_json_that_it_would_drop():
-    with pytest.raises(BadSetting, match="--webhook-format dingtalk"):
-        webhook_at("http://127.0.0.1/robot/send?access_token=s3cret", "json")
+@pytest.mark.parametrize(
+    ("url", "bot"),
+    [
+        ("https://oapi.dingtalk.com/robot/send?access_token=a", "dingtalk"),
+        ("https://relay.example/ding/robot/send?timestamp=1&access_token=a", "dingtalk"),
+        ("https://open.feishu.cn/open-apis/bot/v2/hook/a", "feishu"),
+        ("https://open.larksuite.com/open-apis/bot/v2/hook/a", "feishu"),
+        ("https://qyapi.weixin.qq.com/cgi-bin/webhook/send?key=a", "wecom"),
+        ("https://HOOKS.slack.com/services/T/B/a", "slack"),
+        ("https://hooks.slack.com/triggers/T/1/a", None),
+        ("https://example.org/services/T/B/a", None),
+        ("https://example.org/robot/send", None),
+    ],
+)
+def test_a_bot_is_known_by_its_address(url, bot):
+    assert bot_at(url) == bot
+
+
+@pytest.mark.parametrize("style", ["json", "slack", "feishu"])
+def test_a_bots_address_settles_its_body_and_how_its_reply_is_read(style):
+    posted = []
+    bot = answering(lambda request: (posted.append(request) or 200, '{"errcode": 130101}'))
+    with bot as site, pytest.raises(RetryLater):
+        webhook_at(f"{site}/robot/send?access_token=a", style).post(alert())
+    assert json.loads(posted[0].body) == chat.body(alert(), "dingtalk")
+
+
+def test_posts_are_signed_as_each_bot_checks_them():
+    def signature(key, message):
+        return base64.b64encode(hmac.digest(key.encode(), message.encode(), "sha256")).decode()
+
+    posted, began = [], int(time.time())
+    with answering(lambda request: (posted.append(request) or 200, '{"code": 0}')) as site:
+        for path in ("/open-apis/bot/v2/hook/a", "/robot/send?access_token=a&sign=old"):
+            webhook_at(site + path, "json", "密钥").post(alert())
+    feishu, dingtalk = json.loads(posted[0].body), dict(parse_qsl(urlsplit(posted[1].path).query))
+    assert feishu["sign"] == signature(f"{feishu['timestamp']}\n密钥", "")
+    assert dingtalk["sign"] == signature("密钥", f"{dingtalk['timestamp']}\n密钥")
+    assert began <= int(feishu["timestamp"]) <= int(dingtalk["timestamp"]) / 1000 <= time.time()
+    assert dingtalk["access_token"] == "a"
+    with pytest.raises(BadSetting, match="--webhook-secret"):
+        webhook_at(site, "slack", "密钥")
+
+
+OK = b"HTTP/1.1 200 OK\r\n"
+
+
+@pytest.mark.parametrize(
+    ("start", "more"),
+    [
+        (OK + b"X-Slow: ", b"a"),
+        (OK + b"Content-Length: 9999\r\n\r\n", b" "),
+        (OK + b"Transfer-Encoding: chunked\r\n\r\n", b"1\r\n \r\n"),
+        (OK + b"\r\n", b" " * 99_999),
+    ],
+    ids=["headers", "body", "chunks", "flood"],
+)
+def test_an_endless_reply_is_cut_off_and_only_a_bots_must_be_whole(monkeypatch, start, more):
+    with trickling(monkeypatch, start, more) as address:
+        webhook_at(f"http://{address}", "json").post(alert())
+    with trickling(monkeypatch, start, more) as address, pytest.raises(Unavailable):
+        webhook_at(f"http://{address}", "feishu").post(alert())
 
 
 def test_a_proxy_and_a_password_are_used(monkeypatch):
