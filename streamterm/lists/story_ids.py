@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import Final, NamedTuple, TypeAlias
 
 import numpy as np
+from xxhash import xxh3_64_hexdigest
 
 from streamterm.errors import Damaged, StreamtermError
 from streamterm.models.mentions import Documents
@@ -36,6 +37,7 @@ class _Remembered(NamedTuple):
     """A story as it last was."""
 
     name: str
+    """A digest, since a scoring that overlaps `forget` may write it. Version 0.2 kept the name."""
     documents: int
     sample: bytes
     seen_until: int
@@ -79,7 +81,7 @@ class StoryIds:
                 for story, (name, own) in zip(new, tier, strict=True):
                     sample = np.sort(documents.keys[own])[:SAMPLED].tobytes()
                     known[story, domain] = _Remembered(
-                        name, len(own), sample, int(documents.times[-1])
+                        _digest(name), len(own), sample, int(documents.times[-1])
                     )
                     if self._publishes or not first:
                         today[story, domain] = known[story, domain]
@@ -119,6 +121,10 @@ def parents(stories: Sequence[StoryDocuments]) -> list[int | None]:
     return found
 
 
+def _digest(name: str) -> str:
+    return xxh3_64_hexdigest(name.encode())
+
+
 def _matched(
     known: _Records,
     documents: Documents,
@@ -149,7 +155,7 @@ def _matched(
             # A few round-ups that mention both must not hand a fading story's id to another.
             older = np.count_nonzero(documents.times[story.documents] < record.seen_until)
             is_most = times >= FEWEST_DOCUMENTS and 3 * estimate >= older
-            if is_most or story.name == record.name:
+            if is_most or record.name in (_digest(story.name), story.name):
                 matches.append((its_domain != domain, -estimate, place, name))
     ids: dict[int, str] = {}
     for *_, place, name in sorted(matches):
