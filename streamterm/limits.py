@@ -5,7 +5,6 @@ from typing import Final
 MB: Final = 1024 * 1024
 
 MAX_RECORD_BYTES: Final = 8 * MB
-MAX_JSON_DEPTH: Final = 64
 MAX_HTML_DEPTH: Final = 512
 
 # Characters in one field.

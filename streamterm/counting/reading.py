@@ -47,7 +47,7 @@ class RecordReader:
             value = parse_json(record_text(record.value))
             return to_document(value, self._settings, domain, canonical=True)
         value, time_types = self._decode(record.value, record.headers.get("__value_schema_id"))
-        value = unwrap(_unquoted(value), time_types, self._paths)
+        value = unwrap(_unquoted(value), time_types, self._settings.fields)
         if (value := _unquoted(value)) is None:
             return None
         fields = {"text": value} if isinstance(value, str) else value
@@ -82,7 +82,7 @@ class RecordReader:
             return extras
         try:
             key, _ = self._decode(record.key, record.headers.get("__key_schema_id"))
-            key = unwrap(_unquoted(key, is_key=True), {}, ())
+            key = unwrap(_unquoted(key, is_key=True), {}, {})
         except BadRecord as error:
             raise BadRecord(f"its key cannot be read: {error}") from None
         if not isinstance(key, dict):

@@ -8,7 +8,8 @@ from contextlib import contextmanager
 
 log = logging.getLogger(__name__)
 
-_MOST_KINDS = 10
+FURTHER_PAGES = "A reply has further pages, which were not read"
+_MOST_KINDS = 20
 
 
 class BadRecord(ValueError):
@@ -46,6 +47,11 @@ class Notices:
             if kind in self._examples or len(self._examples) < _MOST_KINDS:
                 self._counts[kind] += 1
                 self._examples.setdefault(kind, example)
+
+    def discard(self, kind: str) -> None:
+        """Take back the notices of one kind."""
+        with self._lock:
+            del self._counts[kind]
 
     def take(self) -> list[str]:
         """Return a sentence for each kind that was noted since the last call."""

@@ -42,8 +42,10 @@ def _checked(given: Any, origin: RecordOrigin) -> Iterator[Parsed]:
     for row in _rows(given):
         if isinstance(row, Document):
             yield origin.document(row.model_dump(mode="json"), canonical=True)
+        elif isinstance(row, Mapping):
+            yield origin.document({str(name): value for name, value in row.items()})
         else:
-            yield origin.document(dict(row) if isinstance(row, Mapping) else row)
+            yield origin.document(row)
 
 
 def _rows(given: Any) -> Iterator[Any]:

@@ -12,6 +12,7 @@ from typing import Any
 from more_itertools import consume
 
 from streamterm import limits
+from streamterm.decoding import DAMAGED, MARK_DAMAGE, damaged
 from streamterm.models.documents import OVERALL, Correction, Document, Parsed, Rejection
 from streamterm.settings import Settings
 from streamterm.sources.fields.dating import TimeReader, TimeSurvey
@@ -22,13 +23,12 @@ from streamterm.sources.fields.times import parse_time, settled_format
 from streamterm.sources.problems import BadRecord, BadSource, Notices
 
 TOO_LARGE = f"larger than {limits.MAX_RECORD_BYTES // limits.MB} MB"
-TOO_DEEP = f"nested more than {limits.MAX_JSON_DEPTH} deep"
+TOO_DEEP = "nested too deeply"
 WORDLESS = "no text: it is a picture, a like or some other event"
 _OTHER_TEXT = "if it is elsewhere, set fields.text"
 
 # Not strict: a raw tab inside a string has only one meaning.
 JSON = json.JSONDecoder(strict=False)
-_NESTED = frozenset({dict, list})
 _UNWRITABLE = re.compile("[\0\ud800-\udfff]")
 _CONTROLS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ufeff\u200b]+")
 
@@ -82,13 +82,13 @@ class RecordOrigin:
 
 
 def record_text(raw: bytes) -> str:
-    """Decode a record's bytes, which must be UTF-8. Raises BadRecord."""
+    """Decode a record's bytes, which must be UTF-8 where they are used. Raises BadRecord."""
     if len(raw) > limits.MAX_RECORD_BYTES:
         raise BadRecord(TOO_LARGE)
-    try:
-        return raw.decode().removeprefix("\ufeff")
-    except UnicodeDecodeError:
-        raise BadRecord("not UTF-8") from None
+    text = raw.decode(errors=MARK_DAMAGE).removeprefix("\ufeff")
+    if damaged(text) and not text.startswith("{"):
+        raise BadRecord("not UTF-8")
+    return text
 
 
 def parse_json(text: str) -> Any:
@@ -116,13 +116,20 @@ def to_document(
 ) -> Document:
     """Check a record's fields, and return its document. Raises BadRecord.
 
+    Only the fields that are used are checked.
     The domain is the record's own, else `domain`, else its category, else its folder.
     A `canonical` record is a Document's own JSON: it is checked, but not mapped or cleaned again.
     """
     if not isinstance(record, dict):
         raise BadRecord("not a JSON object")
-    _check_depth(record)
-    values = record if canonical else pick(record, settings.fields)
+    try:
+        values = record if canonical else pick(record, settings.fields)
+    except RecursionError:
+        raise BadRecord(TOO_DEEP) from None
+    if "text" not in values and any(map(damaged, record)):  # its text may be under that name
+        raise BadRecord(DAMAGED)
+    if origin and "title" not in values and record.get("title"):
+        origin.notices.add("Left out the title of {}, which is not text", "set fields.title")
     title, text = _prose(values, "title"), _prose(values, "text")
     name = unnamed_text(record) if title and not (canonical or "text" in values) else None
     if name and not any(map(_is_text, record)):  # or else only the title would be counted
@@ -148,6 +155,8 @@ def to_document(
     if not domains:
         mend = f" among {list_names(record)}: give --domain, or set fields.domain"
         named = canonical or "domain" in record
+        if record.get("domain") and "domain" not in settings.fields and not values.get("domain"):
+            raise BadRecord("no domain but its link's host: give --domain, or set fields.domain")
         raise BadRecord("no domain: give --domain" if named else f"no domain{mend}")
     if canonical:
         time = parse_time(values.get("time"), settings.timezone)
@@ -183,27 +192,13 @@ def _is_text(name: str) -> bool:
     return (meaning := meaning_of(name)) is not None and meaning[0] == "text"
 
 
-def _check_depth(record: dict[str, Any]) -> None:
-    if _NESTED.isdisjoint(map(type, record.values())):
-        return
-    level: list[Any] = [record]
-    for _ in range(limits.MAX_JSON_DEPTH):
-        level = [
-            child
-            for parent in level
-            for child in (parent.values() if type(parent) is dict else parent)
-            if type(child) is dict or type(child) is list
-        ]
-        if not level:
-            return
-    raise BadRecord(TOO_DEEP)
-
-
 def _writable(text: str) -> str:
     """Return text without NULs, or the half of an emoji that is left when UTF-16 is cut short."""
     try:
         text.encode()  # several times as fast as the search
     except UnicodeEncodeError:
+        if damaged(text):
+            raise BadRecord(DAMAGED) from None
         return _UNWRITABLE.sub(" ", text)
     return text.replace("\0", " ")
 

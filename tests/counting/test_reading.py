@@ -191,6 +191,24 @@ def test_avro_with_logical_types_and_a_framed_key(registry):
     assert len(registry.asked) == 2
 
 
+def test_avro_values_that_their_logical_types_cannot_hold(registry):
+    never = {"type": "long", "logicalType": "timestamp-millis"}
+    ref, day = {"type": "string", "logicalType": "uuid"}, {"type": "int", "logicalType": "date"}
+    schema = record_of("Note", body="string", bio="string", id=ref, ends=["null", never], due=day)
+    note = {"body": TEXT, "bio": "CUT", "id": UUID(int=5), "ends": 2**63 - 1, "due": 2**31 - 1}
+    value = registry.writer(schema)(note).replace(b"CUT", b"CU\xe6").replace(b"0-0", b"xyz")
+    document = reader(registry.url)(value)
+    assert ("xyz" in document.id, document.text, document.time) == (True, TEXT, None)
+
+
+@pytest.mark.parametrize("name", ["date", "publish_date", "posted_on", "filed"])
+@pytest.mark.parametrize("wrap", [dict, lambda row: change("c", row)], ids=["flat", "event"])
+def test_a_date_column_with_no_schema_is_days_since_1970(name, wrap):
+    read = reader(time=name) if name == "filed" else reader()
+    row = ROW | {name: 19844, "response_time": 15000, "candidate": 12000}
+    assert read(wrap(row)).time == NOON.replace(hour=0)
+
+
 def test_json_schema_bare_values_and_a_schema_named_in_a_header(registry):
     read, headers = reader(registry.url), []
     assert read(registry.writer({"type": "object", "title": "Note"}, "JSON")(ROW)).text == TEXT

@@ -35,8 +35,9 @@ REFUSED = [
     (record(domain="d" * 201), "domain is longer"),
     (record(id="i" * 3000), "id is longer"),
     (record(text="x" * MAX_RECORD_BYTES), "larger than 8 MB"),
-    (record(more=json.loads("[" * 64 + "]" * 64)), "nested more than 64"),
-    (b"[" * 100_000, "nested more than 64"),
+    (b"[" * 100_000, "nested too deeply"),
+    ('{"domain": "d", "title": "t", "正文": "港口"}'.encode("gbk"), "not in the same encoding"),
+    (record(domain="a.example", url="https://a.example/1"), "no domain but its link's host"),
     (b'{"id": ' + b"9" * 5000 + b"}", "too many digits"),
     (record(text="<b>x" * 600), "HTML is nested"),
     (record(time="01/02/2024"), "ambiguous: set time_format"),
@@ -69,6 +70,47 @@ def test_the_domain_is_the_records_then_the_fallback_then_a_category(settings):
     categorised = '{"标题": "t", "Category": "c"}'.encode()
     assert parse_record(categorised, settings, "flag").domain == "flag"
     assert parse_record(categorised, settings).domain == "c"
+
+
+@pytest.mark.parametrize(
+    "unused",
+    [
+        {"more": json.loads("[" * 100 + "]" * 100)},
+        {"title": {"label": "Pinned"}, "subject": [{"code": 4}]},
+        {"source": ["wire", "desk"], "link": [{"href": "/1"}], "guid": True},
+        {"time": [], "date": {}, "published": False, "category": ["*"] * 99},
+    ],
+    ids=range(4),
+)
+def test_a_field_that_is_not_used_rejects_nothing(settings, unused):
+    assert parse_record(record(**unused), settings) == parse_record(record(), settings)
+
+
+def test_damaged_bytes_reject_only_the_record_that_uses_them(settings, read_file):
+    rows = [{"text": "港口启用了新的码头" * 9, "bio": "CUT"}, {"text": "Tugs CUT idle."}]
+    table = "\n".join(["text,bio", *(",".join(row.values()) for row in rows)])
+    lines = [json.dumps(row, ensure_ascii=False) for row in rows]
+    files = {"a.csv": table, "a.jsonl": "\n".join(lines), "a.json": f'{{"x": [{",".join(lines)}]}}'}
+    for name, content in files.items():
+        kept, refused = read_file(name, content.encode().replace(b"CUT", b"\xe6"), "d")
+        assert kept.text == rows[0]["text"] and "not UTF-8" in refused.reason
+    assert parse_record(record(bio="CUT").replace(b"CUT", b"\xe6"), settings).text == "t"
+
+
+@pytest.mark.parametrize(
+    ("domain", "link", "read"),
+    [
+        ("a.example", {"url": "https://A.example/1"}, "given"),
+        ("www.a.example", {"link": "http://news.a.example:81/1"}, "given"),
+        ("https://a.example", {"article_address": "https://www.a.example/1"}, "given"),
+        ("sci.space", {"url": "https://a.example/sci.space/1"}, "sci.space"),
+        ("news", {"url": "https://a.news/1"}, "news"),
+    ],
+)
+def test_a_link_s_host_is_no_domain_unless_it_is_mapped(settings, domain, link, read):
+    raw = record(domain=domain, **link)
+    assert parse_record(raw, settings, "given").domain == read
+    assert parse_record(raw, Settings(fields={"domain": "domain"}), "given").domain == domain
 
 
 def test_fields_reach_nested_names():

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import pytest
 
 from streamterm.errors import StreamtermError
-from streamterm.sources import read
+from streamterm.sources import Notices, read
 from tests.servers import eventually
 from tests.sources.samples import CHINESE, ENGLISH, item, page, parse_record, rss
 from tests.sources.test_polling import Follower
@@ -65,6 +65,7 @@ def test_a_record_with_arrays_of_its_own_is_one_document(read_value, record):
     "reply",
     [
         [],
+        {},
         {"status": "ok", "stories": []},
         {"message": "success", "stories": []},
         {"code": 0, "message": "暂无数据", "timestamp": UNIX, "data": {"list": []}},
@@ -74,7 +75,7 @@ def test_a_record_with_arrays_of_its_own_is_one_document(read_value, record):
         {"code": 200, "message": "Nothing was found.", "data": None},
         {"meta": {"result_count": 0}},
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_an_empty_reply_gives_nothing_and_is_no_error(read_value, reply):
     assert read_value(reply) == []
@@ -185,6 +186,74 @@ def test_gdelt_s_domain_is_the_source(read_value):
     article = {"url": "https://a.example/1", "title": "t", "domain": "a.example"}
     [document] = read_value({"articles": [article | {"seendate": "20220314T070000Z"}]})
     assert (document.domain, document.source, document.time.hour) == ("d", "a.example", 7)
+
+
+def test_reddit_s_domain_is_none_of_ours(read_file):
+    post = {"subreddit": "boats", "title": "t", "created_utc": float(UNIX)}
+    posts = [
+        post | {"domain": "self.boats", "selftext": "Tugs idle", "url": "https://r.example/1"},
+        post | {"domain": "a.example", "selftext": "[removed]", "url": "https://a.example/2"},
+    ]
+    listing = json.dumps({"data": {"children": [{"kind": "t3", "data": one} for one in posts]}})
+    for given, domain in (("d", "d"), (None, "boats")):
+        found = [
+            (one.domain, one.text, one.time.year) for one in read_file("a.json", listing, given)
+        ]
+        assert found == [(domain, "Tugs idle", 2022), (domain, "", 2022)]
+
+
+def test_a_pinned_post_s_label_is_not_its_title(read_value):
+    [post] = read_value(
+        {"cards": [{"mblog": TWEET | {"text": CHINESE, "title": {"text": "置顶"}}}]}
+    )
+    assert (post.title, post.text) == ("", CHINESE)
+
+
+def notices_of(location, settings):
+    assert list(read(str(location), settings, "d", notices=(notices := Notices())))
+    return notices.take()
+
+
+@pytest.mark.parametrize(
+    ("more", "last"),
+    [
+        ({"next": "https://a.example/2"}, {"next": None, "count": 90}),
+        ({"meta": {"next_token": "b"}}, {"meta": {"result_count": 2}}),
+        ({"links": {"next": {"href": "/2"}}}, {"links": {"self": "/2"}}),
+        ({"has_more": True}, {"has_more": False, "next_cursor": "b"}),
+        ({"totalResults": 3}, {"totalResults": 2}),
+        ({"page": 1, "total_pages": 2}, {"page": 2, "total_pages": 2, "total": 90}),
+        ({"after": "t3_b"}, {"next_cursor": 0}),
+    ],
+    ids=range(7),
+)
+def test_a_reply_says_that_its_further_pages_were_not_read(tmp_path, settings, more, last):
+    first, second = (json.dumps({"items": ITEMS} | about) for about in (more, last))
+    (path := tmp_path / "a.json").write_text(first)
+    assert notices_of(path, settings) == [
+        f"A reply has further pages, which were not read ({path})."
+    ]
+    for finished in (second, f"{first}\n{second}"):
+        path.write_text(finished)
+        assert notices_of(path, settings) == []
+
+
+def test_further_pages_in_a_header_or_a_feed(site, settings):
+    site.pages["/a"] = (200, {"Link": '</a?page=2>; rel="next"'}, json.dumps(ITEMS))
+    link = '<link rel="next" href="/b?page=2"/><entry><title>t</title></entry>'
+    site.pages["/b"] = f'<feed xmlns="http://www.w3.org/2005/Atom">{link}</feed>'
+    assert all("further pages" in notices_of(site.url + path, settings)[0] for path in site.pages)
+
+
+def test_a_poll_tells_of_further_pages_only_if_it_may_have_missed_some(site, settings, caplog):
+    follower, warned = Follower(settings), []
+    for titles in ("ab", "bc", "xy"):
+        site.pages["/a"] = json.dumps({"items": [{"title": t} for t in titles], "next": "/2"})
+        caplog.clear()
+        with follower.following(f"{site.url}/a"):
+            follower.await_polls(2)
+        warned.append("further pages" in caplog.text)
+    assert warned == [True, False, True]
 
 
 def test_mapped_fields_come_before_a_service_s(read_file):

@@ -2,12 +2,30 @@
 
 import io
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import fastavro
+from fastavro.read import LOGICAL_READERS
 
+from streamterm.decoding import MARK_DAMAGE
 from streamterm.sources.problems import BadRecord
+
+_OWN = "streamterm-"
+
+
+def _convert_or_keep(convert: Callable[..., Any], value: Any, *schemas: Any) -> Any:
+    """Apply a logical type. A value that it cannot hold, such as an empty UUID, stays as it is."""
+    try:
+        return convert(value, *schemas)
+    except (ValueError, ArithmeticError, KeyError):
+        return None if isinstance(value, int) else value  # a time such as "never"
+
+
+# The table serves the whole process, so these go under names that only our schemas have.
+for _name, _convert in list(LOGICAL_READERS.items()):
+    LOGICAL_READERS[_name.replace("-", f"-{_OWN}", 1)] = partial(_convert_or_keep, _convert)
 
 
 class AvroSchema:
@@ -17,8 +35,8 @@ class AvroSchema:
         self._named: dict[str, Any] = {}
         try:
             for other in referenced:
-                fastavro.parse_schema(json.loads(other), self._named)
-            self._schema = self._parse(json.loads(text))
+                fastavro.parse_schema(_load(other), self._named)
+            self._schema = self._parse(_load(text))
         except Exception:  # the library lets through whatever a malformed schema causes
             raise BadRecord("is not valid Avro") from None
         types = list(_types_in(list(self._named.values())))
@@ -57,9 +75,18 @@ class AvroSchema:
         return True
 
 
+def _load(text: str) -> Any:
+    """Return a schema whose logical types are read by `_convert_or_keep`."""
+    schema = json.loads(text)
+    for kind in _types_in(schema):
+        if "logicalType" in kind:
+            kind["logicalType"] = f"{_OWN}{kind['logicalType']}"
+    return schema
+
+
 def _read(data: bytes, schema: Any) -> Any:
     file = io.BytesIO(data)
-    whole: Any = fastavro.schemaless_reader(file, schema)
+    whole: Any = fastavro.schemaless_reader(file, schema, handle_unicode_errors=MARK_DAMAGE)
     if file.tell() < len(data):
         raise ValueError("bytes are left over")
     return whole["value"]

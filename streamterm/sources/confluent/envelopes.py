@@ -1,11 +1,12 @@
 """Takes a record out of the envelopes that Kafka Connect and Debezium put around it."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import re
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any, Final
 
-from streamterm.sources.fields.mapping import pick
+from streamterm.sources.fields.mapping import fold, pick
 from streamterm.sources.records import parse_json
 
 UNCHANGED: Final = "__debezium_unavailable_value"
@@ -21,14 +22,19 @@ _UNITS: Final = {
     "io.debezium.time.MicroTimestamp": (timedelta(microseconds=1), 1),
     "io.debezium.time.NanoTimestamp": (timedelta(microseconds=1), 1000),
 }
+_DAY_NAME: Final = re.compile(
+    r"(?<!up|an|di|li)date$|^(?:date)?(?:published|created|posted)$|^day$|edon$|日期"
+)  # but not update, mandate, candidate or validate
+_DAYS: Final = range(3653, 25569)
+"""These are the days from 1980 to 2039. Less may be a year, and more is a spreadsheet's count."""
 _EPOCH: Final = datetime.fromisoformat("1970-01-01")
 
 
-def unwrap(value: Any, time_types: Mapping[str, str], paths: Iterable[str]) -> Any:
+def unwrap(value: Any, time_types: Mapping[str, str], mapped: Mapping[str, str]) -> Any:
     """Return the record in any envelopes, or None if they tell of a deletion.
 
     `time_types` has Connect's names for the types of the record's fields, if a schema gave them.
-    Those of the mapped `paths` that lead into an envelope, such as `source.table`, still do.
+    Those of the `mapped` paths that lead into an envelope, such as `source.table`, still do.
     """
     envelopes = []
     if _is_connect(value):
@@ -43,10 +49,15 @@ def unwrap(value: Any, time_types: Mapping[str, str], paths: Iterable[str]) -> A
         return value
     if value.get("__deleted") in ("true", True):  # a deletion that Debezium has flattened
         return None
-    for name in time_types.keys() & value.keys():
-        value[name] = _as_time(value[name], time_types[name])
+    for name, field in value.items():
+        if type(field) is not int:
+            continue
+        if name in time_types:
+            value[name] = _as_time(field, time_types[name])
+        elif field in _DAYS and (name == mapped.get("time") or _DAY_NAME.search(fold(name[:100]))):
+            value[name] = _as_time(field, "io.debezium.time.Date")  # sent with no schema
     for envelope in envelopes:
-        outer = [path for path in paths if path.partition(".")[0] in envelope]
+        outer = [path for path in mapped.values() if path.partition(".")[0] in envelope]
         picked = pick(envelope, {f"@{path}": path for path in outer}) if outer else {}
         value = {path: picked[f"@{path}"] for path in outer if f"@{path}" in picked} | value
     return value
@@ -81,8 +92,8 @@ def _types_in(schema: Any, levels: int = 2) -> Iterator[tuple[str, str]]:
                 yield from _types_in(field, levels - 1)
 
 
-def _as_time(value: Any, kind: str) -> Any:
-    if kind in _UNITS and type(value) is int:
+def _as_time(value: int, kind: str) -> Any:
+    if kind in _UNITS:
         unit, parts = _UNITS[kind]
         with suppress(OverflowError):
             return (_EPOCH + value // parts * unit).isoformat()

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
+from streamterm.models.documents import host_of
 from streamterm.sources.fields.presets import service_fields
 
 # Best first. Case, spaces, hyphens and underscores do not matter.
@@ -50,10 +51,7 @@ def pick(record: Mapping[str, Any], mapped: Mapping[str, str]) -> dict[str, Any]
         if field == "time" and isinstance(value, str) and _CLOCK.fullmatch(value):
             clock = value  # exports often give the day in a column of its own
             continue
-        if field == "time" and (type(value) is bool or value in ("true", "false")):
-            continue  # as in "published": true
-        # Under another name than the field's own, an object is more likely something else.
-        if rank < ranks.get(field, len(_MEANINGS)) and (name == field or type(value) is not dict):
+        if rank < ranks.get(field, len(_MEANINGS)) and _may_be(field, name, value, record):
             values[field], ranks[field] = value, rank
     if clock:
         values["time"] = _with_clock(values.get("time"), clock)
@@ -98,6 +96,29 @@ def list_names(names: Iterable[str]) -> str:
     """Spell some names for a one-line message."""
     shown = [repr(name[:40])[1:-1] for name in names if name]
     return ", ".join(shown[:30]) + (", …" if len(shown) > 30 else "") or "nothing"
+
+
+def _may_be(field: str, name: str, value: Any, record: Mapping[str, Any]) -> bool:
+    """Say whether a value is the field that its name suggests, and not something else."""
+    if type(value) is str:
+        if field == "domain" and "." in value:
+            return not _is_host(value, record)
+        return field != "time" or value not in ("true", "false")
+    if type(value) is dict:
+        # Under another name than the field's own, an object is more likely something else.
+        return name == field and field != "title" and bool(value)
+    if type(value) is list:
+        if field == "title":
+            return all(type(line) is str for line in value)
+        return field not in ("id", "url", "source") and bool(value)
+    return type(value) is not bool  # as in "published": true
+
+
+def _is_host(domain: str, record: Mapping[str, Any]) -> bool:
+    """Say whether a `domain` is the site that one of the record's links leads to."""
+    site = (host_of(domain) or domain.strip().lower()).removeprefix("www.")
+    links = (value for value in record.values() if type(value) is str)
+    return any(f".{host_of(link)}".endswith(f".{site}") for link in links)
 
 
 def _with_clock(day: Any, clock: str) -> Any:

@@ -46,7 +46,7 @@ _TWEET_KEYS = {"id_str", "idstr", "retweeted_status", "extended_tweet"}
 _TWEET_KEYS |= {"edit_history_tweet_ids", "referenced_tweets", "note_tweet"}  # version 2
 _TELEGRAM_KEYS = {"from", "from_id", "text_entities", "action"}
 _SERVICE_KEYS = _TWEET_KEYS | _TELEGRAM_KEYS | {"author_id", "account", "actor", "post", "uri"}
-_SERVICE_KEYS |= {"time_us", "update_id", "message_id", "publishedAt", "seendate"}
+_SERVICE_KEYS |= {"time_us", "update_id", "message_id", "publishedAt", "seendate", "selftext"}
 _RETWEET = re.compile(r"RT @\w{1,20}: ")
 _CUT_SHORT = re.compile(r"(?:[A-Za-z]{0,30}(?:…|\.\.\.))? ?\[\+?\d+ chars\]$")
 
@@ -59,7 +59,9 @@ def service_fields(record: Mapping[str, Any]) -> dict[str, Any] | None:
         case _ if _is_tweet(record) and (text := _first(record, _TWEET_TEXT)):
             # A tweet's own `source` is the program that was used, so it is dropped in any case.
             author = _first(record, _TWEET_AUTHOR)
-            return {"text": _with_retweet(str(text), record), "source": author}
+            # Weibo's `title` is an object with a label, such as that of a pinned post.
+            title = _first(record, "title")
+            return {"text": _with_retweet(str(text), record), "source": author, "title": title}
         case {"reblog": {"content": _}} if _first(record, _MASTODON["source"]):
             return _post(record, _MASTODON_BOOST)
         case {"content": _} if _first(record, _MASTODON["source"]):
@@ -84,6 +86,9 @@ def service_fields(record: Mapping[str, Any]) -> dict[str, Any] | None:
             return fields
         case {"seendate": _, "domain": str(host), "url": str(url)} if host and host in url:
             return {"domain": None, "source": host}  # GDELT's `domain` is the outlet's host
+        case {"selftext": text, "subreddit": str(forum)}:  # so is Reddit's, or else self.FORUM
+            text = None if text in ("[removed]", "[deleted]") else text
+            return {"domain": None, "category": forum, "text": text}
     return None
 
 

@@ -27,7 +27,12 @@ from streamterm.sources.locations import (
     place_of,
     public_name,
 )
-from streamterm.sources.problems import BadSource, NotRecords, os_errors_as_bad_source
+from streamterm.sources.problems import (
+    FURTHER_PAGES,
+    BadSource,
+    NotRecords,
+    os_errors_as_bad_source,
+)
 from streamterm.sources.records import RecordOrigin
 
 log = logging.getLogger(__name__)
@@ -208,6 +213,8 @@ class _Poller:
                 raise
             records, has_records = list(read_response(response, self.origin)), False
         by_digest, seen = {_digest(record): record for record in reversed(records)}, set(state.seen)
+        if not seen.isdisjoint(by_digest):  # this page reaches back to the last poll's
+            self.origin.notices.discard(FURTHER_PAGES)
         self._send(record for digest, record in reversed(by_digest.items()) if digest not in seen)
         reasons = [record.reason for record in records if isinstance(record, Rejection)]
         if reasons and len(reasons) == len(records):

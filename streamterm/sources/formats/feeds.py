@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urljoin, urlsplit
 
+from streamterm.decoding import DAMAGED, damaged
 from streamterm.models.documents import Parsed, short_digest
 from streamterm.sources.fields.dating import TimeReader
 from streamterm.sources.fields.markup import clean_plain_text, html_text, plain_text
 from streamterm.sources.fields.times import AmbiguousTime, Time
-from streamterm.sources.problems import BadRecord, BadSource
+from streamterm.sources.problems import FURTHER_PAGES, BadRecord, BadSource
 from streamterm.sources.records import RecordOrigin
 
 _XML_DECLARATION = re.compile(r"\A\s*<\?xml[^>]*>")
@@ -49,6 +50,8 @@ def read_feed(xml: str, origin: RecordOrigin) -> Iterator[Parsed]:
         raise BadSource("the feed is damaged") from error
     if not feed.entries and (feed.bozo or not feed.get("version")):
         raise BadSource("the feed is damaged, or is not RSS or Atom")
+    if any(link.get("rel") == "next" for link in feed.feed.get("links", ())):
+        origin.notices.add(FURTHER_PAGES, origin.name)
     entries = [_xml_entry(entry) for entry in feed.entries]
     yield from _documents(entries, feed.feed.get("title", ""), feed.feed.get("link", ""), origin)
     if feed.bozo and not re.search(r"</(?:rss|feed|rdf:RDF)\s*>", xml, re.IGNORECASE):
@@ -124,6 +127,8 @@ def _documents(
     texts: dict[int, str] = {}
     for number, entry in enumerate(entries, 1):
         try:
+            if damaged(entry.body):  # converting HTML would hide the mark
+                raise BadRecord(DAMAGED)
             texts[number] = entry.clean_body(entry.body)
         except BadRecord as error:
             yield origin.rejection(str(error), f"entry {number}")

@@ -3,15 +3,15 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import IO, Any
 
-from streamterm.decoding import DAMAGED, damaged
 from streamterm.limits import MAX_RESPONSE_BYTES, MB
 from streamterm.models.documents import Parsed, Rejection
 from streamterm.sources.fields.mapping import pick
 from streamterm.sources.formats.feeds import is_json_feed, read_json_feed
-from streamterm.sources.formats.replies import records_in, refusal_in
-from streamterm.sources.problems import BadRecord, BadSource
+from streamterm.sources.formats.replies import has_further_pages, records_in, refusal_in
+from streamterm.sources.problems import FURTHER_PAGES, BadRecord, BadSource
 from streamterm.sources.records import JSON, TOO_DEEP, TOO_LARGE, WORDLESS, RecordOrigin, parse_json
 
 _BETWEEN_RECORDS = re.compile(r"[\s,\[\]\ufeff\x1a]*")
@@ -19,11 +19,10 @@ _BETWEEN_RECORDS = re.compile(r"[\s,\[\]\ufeff\x1a]*")
 
 def read_json_lines(lines: Iterable[str | None], origin: RecordOrigin) -> Iterator[Parsed]:
     """Yield the records in `bounded_lines`. A bad line is rejected, and costs no other line."""
+    values = _ValueReader(origin)
     for number, line in enumerate(lines, 1):
         if line is None:
             yield origin.rejection(TOO_LARGE, number)
-        elif damaged(line):
-            yield origin.rejection(DAMAGED, number)
         # Files that were joined keep their byte-order marks, and DOS ends one with ^Z.
         elif line := line.strip().strip("\ufeff\x1a").removesuffix(","):
             try:
@@ -31,12 +30,14 @@ def read_json_lines(lines: Iterable[str | None], origin: RecordOrigin) -> Iterat
             except BadRecord as error:
                 yield origin.rejection(str(error), number)
             else:
-                yield from _documents(value, origin, number, is_reply=number == 1)
+                yield from values.read(value, number, is_reply=number == 1)
+    values.finish()
 
 
 def read_json(text: IO[str], origin: RecordOrigin) -> Iterator[Parsed]:
     """Yield the records of a JSON file, holding one at a time, so an array may be of any length."""
     buffer, position, line, brackets = "", 0, 1, 0
+    values = _ValueReader(origin)
     while True:
         between = _BETWEEN_RECORDS.match(buffer, position)
         assert between  # it matches the empty string
@@ -51,6 +52,7 @@ def read_json(text: IO[str], origin: RecordOrigin) -> Iterator[Parsed]:
                 buffer, position = buffer[start:] + more, 0
                 continue
             if not held and not brackets:
+                values.finish()
                 return
             if held > MAX_RESPONSE_BYTES and error.pos > len(buffer) - MB:
                 raise BadSource(f"the value at line {line} is {TOO_LARGE}") from None
@@ -61,30 +63,45 @@ def read_json(text: IO[str], origin: RecordOrigin) -> Iterator[Parsed]:
             ) from None
         except (RecursionError, ValueError):
             raise BadSource(f"line {line} is {TOO_DEEP}, or holds too long a number") from None
-        if damaged(buffer[start:position]):
-            yield origin.rejection(DAMAGED, line)
-        else:
-            yield from _documents(value, origin, line, is_reply=not brackets)
+        yield from values.read(value, line, is_reply=not brackets)
         line += buffer.count("\n", start, position)
 
 
-def _documents(value: Any, origin: RecordOrigin, line: int, *, is_reply: bool) -> Iterator[Parsed]:
-    """Yield the records in a JSON value. With `is_reply`, it may be a server's whole reply."""
-    if is_json_feed(value):
-        yield from read_json_feed(value, origin)
-        return
-    records = records_in(value, origin.settings.fields)
-    if is_reply and not records and (refusal := refusal_in(value)):
-        if origin.address:
-            raise BadSource(f"the server answered with an error: {refusal!r}")
-        if not pick(value, origin.settings.fields).get("time"):
-            yield origin.rejection(f"it is a reply with an error: {refusal!r}", line)
+@dataclass
+class _ValueReader:
+    """Reads the JSON values of one source, which may be the pages of a reply in their order."""
+
+    origin: RecordOrigin
+    count: int = 0
+    is_unfinished: bool = False
+
+    def read(self, value: Any, line: int, *, is_reply: bool) -> Iterator[Parsed]:
+        """Yield the records in a value. With `is_reply`, it may be a server's whole reply."""
+        origin = self.origin
+        if is_json_feed(value):
+            self.is_unfinished = bool(value.get("next_url"))
+            yield from read_json_feed(value, origin)
             return
-    if origin.address and value == {}:  # how some servers say that they parsed nothing
-        return
-    for number, record in enumerate((value,) if records is None else records, 1):
-        parsed = origin.document(record, line if records is None else f"{line}: item {number}")
-        if type(parsed) is Rejection and parsed.reason == WORDLESS:
-            origin.notices.add("Left out {} with no text, such as pictures and likes")
-        else:
-            yield parsed
+        records = records_in(value, origin.settings.fields)
+        if is_reply and not records and (refusal := refusal_in(value)):
+            if origin.address:
+                raise BadSource(f"the server answered with an error: {refusal!r}")
+            if not pick(value, origin.settings.fields).get("time"):
+                yield origin.rejection(f"it is a reply with an error: {refusal!r}", line)
+                return
+        if value == {} and (is_reply or origin.address):  # how some servers say they found nothing
+            return
+        if records is not None:
+            self.count += len(records)
+            self.is_unfinished = bool(records) and has_further_pages(value, records, self.count)
+        for number, record in enumerate((value,) if records is None else records, 1):
+            parsed = origin.document(record, line if records is None else f"{line}: item {number}")
+            if type(parsed) is Rejection and parsed.reason == WORDLESS:
+                origin.notices.add("Left out {} with no text, such as pictures and likes")
+            else:
+                yield parsed
+
+    def finish(self) -> None:
+        """Note it if the last reply said that there is more."""
+        if self.is_unfinished:
+            self.origin.notices.add(FURTHER_PAGES, self.origin.name)

@@ -30,7 +30,11 @@ _USUAL = re.compile(
 )
 _ABOUT_A_REPLY = re.compile(r"code|errno|success|ok|total.*|(?:result)?count|page|.*cursor|hasmore")
 _STATUS = re.compile(r"ok|.{0,12}(?:success(?:ful(?:ly)?)?|成功)[.!。！]?", re.IGNORECASE)
-_TOTAL = re.compile(r"total(?:results|count|hits)?|(?:result)?count")
+_TOTAL = re.compile(r"total(?:results|count|hits|items|elements|number)?|(?:result)?count|numfound")
+_HAS_MORE = re.compile(r"has(?:more|next)(?:pages?)?")
+_NEXT = re.compile(
+    r"(?:@odata\.)?next(?:page)?(?:token|cursor|url|link|results|offset)?|after|cursor|sinceid"
+)
 
 
 def records_in(value: Any, mapped: Mapping[str, str]) -> list[Any] | None:
@@ -58,6 +62,28 @@ def refusal_in(value: Any) -> str | None:
         return None
     words = (fields.get(name) for name in ("message", "msg", "description", "error", "errors"))
     return str(next(filter(None, words), code))[:200]
+
+
+def has_further_pages(reply: dict[str, Any], records: list[Any], count: int) -> bool:
+    """Say whether a reply tells of more records than its own, and the `count` read in all."""
+    fields = dict(_about(reply, set(map(id, records)), 0))
+    for pattern in (_HAS_MORE, _NEXT):  # the last page may still have a cursor
+        if said := [value for name, value in fields.items() if pattern.fullmatch(name)]:
+            return any(value and value not in ("0", "false") for value in said)
+    page, pages = fields.get("page", fields.get("currentpage")), fields.get("totalpages")
+    if type(page) is int and type(pages) is int:
+        return page < pages
+    return any(type(n) is int and n > count and _TOTAL.fullmatch(k) for k, n in fields.items())
+
+
+def _about(reply: dict[str, Any], records: set[int], depth: int) -> Iterator[tuple[str, Any]]:
+    """Yield the folded name and the value of each field that is not a record's."""
+    for name, value in reply.items():
+        if type(value) is not dict:
+            yield fold(name[:100]), value
+        elif depth < _DEEPEST and id(value) not in records and not _is_document(value, {}):
+            yield fold(name[:100]), value.get("value", value)  # as Elasticsearch gives its total
+            yield from _about(value, records, depth + 1)
 
 
 def _inside(value: dict[str, Any], mapped: Mapping[str, str], depth: int) -> list[Any] | None:

@@ -10,7 +10,7 @@ from contextlib import closing, suppress
 from itertools import chain, islice
 from typing import IO, Any
 
-from streamterm.decoding import DAMAGED, bounded_lines, damaged
+from streamterm.decoding import bounded_lines
 from streamterm.limits import MAX_RECORD_BYTES, MAX_WORKBOOK_BYTES, MB
 from streamterm.models.documents import Document, Parsed
 from streamterm.sources.fields.mapping import fold, list_names, meaning_of
@@ -181,7 +181,7 @@ def _csv_rows(text: IO[str], delimiter: str) -> Iterator[Row]:
             reread += sum(len(line or "") for _, line in taken[1:])
             if reread > 8 * MAX_RECORD_BYTES:
                 raise BadSource(f"too many quotes never close, as at line {taken[0][0]}") from None
-        yield taken[0][0], DAMAGED if any(map(damaged, cells)) else cells
+        yield taken[0][0], cells
 
 
 def _loose_cells(line: str | None, delimiter: str) -> Sequence[str] | str:

@@ -1,6 +1,7 @@
 """Fetches over HTTP, within limits of time, size and address."""
 
 import ipaddress
+import re
 import socket
 import time
 from collections.abc import Mapping
@@ -49,6 +50,7 @@ class Response:
     """The headers that make the next request conditional."""
     url: str
     """The URL that the redirects led to."""
+    has_next_page: bool = False
 
 
 def fetch(
@@ -157,7 +159,8 @@ def _read(response: urllib3.BaseHTTPResponse, url: str) -> Response:
             raise FetchError(f"the response took more than {DEADLINE_SECONDS:.0f} seconds")
     conditions = {"If-None-Match": "ETag", "If-Modified-Since": "Last-Modified"}
     validators = {ask: headers[told] for ask, told in conditions.items() if told in headers}
-    return Response(bytes(body), headers.get("Content-Type", "").lower(), validators, url)
+    has_next = bool(re.search(r'rel="?next\b', headers.get("Link", "")))
+    return Response(bytes(body), headers.get("Content-Type", "").lower(), validators, url, has_next)
 
 
 def _cause(error: Exception) -> str:

@@ -15,7 +15,7 @@ from streamterm.settings import Settings, Source
 from streamterm.sources.formats.articles import extract_page
 from streamterm.sources.formats.sniffing import SUFFIXES, read_stream, suffix_of
 from streamterm.sources.locations import expand, names_a_feed, public_name
-from streamterm.sources.problems import BadSource
+from streamterm.sources.problems import FURTHER_PAGES, BadSource
 from streamterm.sources.records import RecordOrigin
 from streamterm.sources.remote.fetching import FetchError, Response, fetch
 
@@ -61,6 +61,8 @@ def read_response(response: Response, origin: RecordOrigin) -> Iterator[Parsed]:
         if suffix == ".html" and response.body.lstrip()[:1] in (b"{", b"["):
             suffix = ""  # what PHP calls anything, unless it is told otherwise
     origin = replace(origin, address=public_name(response.url), content_type=response.content_type)
+    if response.has_next_page and suffix != ".html":  # a page's next is another article
+        origin.notices.add(FURTHER_PAGES, origin.name)
     return read_stream(io.BytesIO(response.body), suffix, origin)
 
 
