@@ -193,6 +193,10 @@ def _report(tallies: Counter[str], monitor: "Monitor") -> None:
     }
     details = [f"{number:,} {words}" for words, number in others.items() if number]
     tell("; ".join([done, *details]) + ".")
+    if undated := tallies["undated"]:
+        tell(f"No time for {plural(undated, 'document')}, and what is undated cannot rise.")
+    if timeless := tallies["on_arrival"]:
+        tell(f"No time for {plural(timeless, 'document')}, or a future one: counted on arrival.")
 
 
 def _demo_lines(monitor: "Monitor") -> Iterator[str]:

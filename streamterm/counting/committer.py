@@ -9,6 +9,7 @@ from typing import Final
 from streamterm.counting.batches import Arrival, BatchPlan, plan_batch
 from streamterm.counting.building import Texts, count_texts, new_part
 from streamterm.counting.marks import replaced_by, without_forgotten
+from streamterm.counting.rereading import as_known
 from streamterm.dedup.fingerprints import Fingerprints, Lookup
 from streamterm.errors import StreamtermError
 from streamterm.limits import MAX_DOMAINS
@@ -63,6 +64,14 @@ class Committer:
                 log.warning("Counting follows the store's new dictionary, tagger or analysis.")
             self._epoch, self.rules = epoch, rules
 
+    def as_known(self, arrivals: Sequence[Arrival]) -> list[Arrival]:
+        """Return the arrivals, with each file that was fed before as the store knows it."""
+
+        def try_out(trial: Arrival) -> Counter[str]:
+            return self.plan([trial], Counter(), self.store.lookup).tallies
+
+        return [as_known(arrival, try_out) for arrival in arrivals]
+
     def retract(self, arrivals: Sequence[Arrival]) -> None:
         """Take out the half-written rows that corrections among the arrivals replace."""
         if marks := replaced_by(self.store, arrivals):
@@ -90,7 +99,7 @@ class Committer:
         self, arrivals: Sequence[Arrival], tallies: Counter[str], moves: Mapping[str, Move]
     ) -> Counter[str] | None:
         """Commit what is new, and return all its tallies; or None if offsets or rules differ."""
-        self.retract(arrivals)
+        self.retract(arrivals := self.as_known(arrivals))
         counters: dict[Texts, bytes] = {}  # kept, so that a second attempt counts only what changed
         while True:
             plan = self.plan(arrivals, tallies, self.store.lookup)

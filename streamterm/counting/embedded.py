@@ -90,6 +90,7 @@ def _plan(
 
     for tallies, cleaned in chunks:
         when_free(committer.refresh)
+        cleaned = committer.as_known(cleaned)
         when_free(partial(committer.retract, cleaned))
         admit = committer.admitter(part[0].domain for p in pending for part in p.plan.parts)
         arrivals = [arrival for arrival in cleaned if admit(arrival.features.document)]

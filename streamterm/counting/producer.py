@@ -17,6 +17,8 @@ from streamterm.settings import Settings
 
 log = logging.getLogger(__name__)
 
+_PLACINGS: dict[object, str] = {"undated": "undated", None: "on_arrival"}
+
 
 class Producer:
     """Sends documents to the topic that consumers count from."""
@@ -39,6 +41,7 @@ class Producer:
                 log.warning('Rejected the document "%.80s": %s', name, self._sender.too_large)
             sent = len(documents) - len(refused)
             tallies.update(sent=sent, rejected=len(chunk) - sent)
+            tallies.update(_PLACINGS[one.time] for one in documents if one.time in _PLACINGS)
         return tallies
 
     def _message(self, document: Document) -> OutgoingRecord:

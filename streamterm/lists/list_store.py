@@ -128,7 +128,7 @@ class ListStore:
         view, is_top = self._view, request.kind == "top"
         span, snapshot = view.span(request.window, request.at), view.snapshot
         parts = snapshot.within(
-            Span(span.start if is_top else past_of(span).start, span.end, is_top)
+            Span(span.start if is_top else past_of(span).start, span.end, undated=True)
         )
         # A summary that is yet to be made again gives lists that will not last.
         days = {part.day for part in parts if part.is_summarised} & snapshot.summaries.keys()

@@ -23,7 +23,7 @@ from streamterm.lists.story_ids import StoryIds, parents
 from streamterm.lists.top import TopRanker, hashes_of_lines
 from streamterm.models.counters import Column
 from streamterm.models.documents import OVERALL
-from streamterm.models.parts import Part, Span
+from streamterm.models.parts import UNDATED, Part, Span
 from streamterm.models.strings import Ints
 from streamterm.models.updates import Entry, Method, TermList
 from streamterm.scoring import tuning
@@ -114,8 +114,17 @@ class Scorer:
                     f"before this window, and it has {history[domain]}"
                 )
             kept = self.blocklist.without_blocked(entries)[:limit]
-            lists.append(self._list(domain, "rising", span, [recent, *past[:2]], kept, if_empty))
+            found = self._list(domain, "rising", span, [recent, *past[:2]], kept, if_empty)
+            lists.append(found if kept else self._noting_undated(found))
         return lists
+
+    def _noting_undated(self, empty: TermList) -> TermList:
+        """Add to an empty rising list's note how many documents it cannot use."""
+        parts = self.view.snapshot.days.get(UNDATED, ())
+        undated = sum(part.documents for part in parts if empty.domain in (part.domain, OVERALL))
+        have = "1 document has" if undated == 1 else f"{undated:,} documents have"
+        note = f"{empty.note}; {have} no time, and what is undated cannot rise"
+        return empty.model_copy(update={"note": note}) if undated else empty
 
     def ranker(self, span: Span, method: Method, words: bool = False) -> TopRanker:
         """Return the ranker of a span and the undated documents. The last one is kept."""

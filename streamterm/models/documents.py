@@ -56,6 +56,14 @@ class Correction(Document):
     """The `digest_of` the document that it was then. That one is taken out, and stays out."""
 
 
+class Rereading(Document):
+    """A rereading is a PDF or a Word file in which version 0.2 read another text."""
+
+    former_id: str | None
+    former_text: str
+    """A store knows the file by these two, if that version fed it. They are not stored again."""
+
+
 def digest_of(document: Document) -> str:
     """Return a hash of all the fields of a document."""
     time = document.time.timestamp() if isinstance(document.time, datetime) else document.time

@@ -13,7 +13,7 @@ from more_itertools import consume
 
 from streamterm import limits
 from streamterm.decoding import DAMAGED, MARK_DAMAGE, damaged
-from streamterm.models.documents import OVERALL, Correction, Document, Parsed, Rejection
+from streamterm.models.documents import OVERALL, Correction, Document, Parsed, Rejection, Rereading
 from streamterm.settings import Settings
 from streamterm.sources.fields.dating import TimeReader, TimeSurvey
 from streamterm.sources.fields.mapping import list_names, meaning_of, pick, unnamed_text
@@ -175,6 +175,9 @@ def to_document(
     )
     if canonical and (replaces := _label(values.get("replaces"), "replaces", limits.MAX_ID)):
         document = Correction(**dict(document), replaces=replaces)
+    elif canonical and (former := _prose(values, "former_text")):
+        former_id = _label(values.get("former_id"), "former_id", limits.MAX_ID)
+        document = Rereading(**dict(document), former_id=former_id, former_text=former)
     # What is accepted here must fit in a record on Kafka. JSON spends up to 6 bytes a character.
     largest = limits.MAX_RECORD_BYTES
     if len(text) > largest // 8 and len(document.to_json()) > largest:

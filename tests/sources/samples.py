@@ -32,12 +32,12 @@ def page(sentence, charset="utf-8"):
 
 
 def pdf(*pages, trailer="", rotated=False):
-    """Each page is a list of (x, y, text), with y from the top; or None, for a picture."""
+    """Each page is a list of (x, y from the top, text, any size); or None, for a picture."""
 
-    def draw(x, y, text):
+    def draw(x, y, text, size=10):
         font, code = ("L", "ascii") if text.isascii() else ("C", "utf-16-be")
         place = f"0 1 -1 0 {y} {x}" if rotated else f"1 0 0 1 {x} {800 - y}"
-        return f"BT /{font} 10 Tf {place} Tm <{text.encode(code).hex()}> Tj ET\n"
+        return f"BT /{font} {size} Tf {place} Tm <{text.encode(code).hex()}> Tj ET\n"
 
     fonts = (
         "/L<</Type/Font/Subtype/Type1/BaseFont/Courier>>"
@@ -59,12 +59,18 @@ def pdf(*pages, trailer="", rotated=False):
     return f"%PDF-1.4\n{body}trailer<</Root 1 0 R{trailer}>>\n%%EOF".encode()
 
 
-def docx(body, **parts):
-    """`parts` are further files of the archive, such as footnotes, by their root element."""
-    namespace = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
+def docx(body, linked=(), **parts):
+    """`parts` are further XML files by their root element, and `linked` has files by their id."""
+    namespaces = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
+    namespaces += "".join(f' xmlns:{name}="urn:{name}"' for name in ("r", "mc", "a", "m", "v"))
     with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         for name, xml in {"document": f"<w:body>{body}</w:body>", **parts}.items():
-            archive.writestr(f"word/{name}.xml", f"<w:{name} {namespace}>{xml}</w:{name}>")
+            archive.writestr(f"word/{name}.xml", f"<w:{name} {namespaces}>{xml}</w:{name}>")
+        for name in linked:
+            archive.writestr(f"word/{name}", linked[name])
+        kinds = dict.fromkeys(linked, "other") | {f"{name}.xml": name for name in parts}
+        links = (f'<Relationship Id="{n}" Type="/{kinds[n]}" Target="{n}"/>' for n in kinds)
+        archive.writestr("word/_rels/document.xml.rels", f"<links>{''.join(links)}</links>")
     return file.getvalue()
 
 

@@ -1,6 +1,7 @@
 """PDF, Word and wrapped text give the paragraphs that their writer typed."""
 
 import os
+import quopri
 import textwrap
 from datetime import UTC, datetime
 
@@ -8,10 +9,12 @@ import pytest
 
 from streamterm import limits
 from streamterm.errors import StreamtermError
+from streamterm.models.documents import short_digest
 from streamterm.sources import read
 from streamterm.sources.problems import Notices
 from tests.prose import prose
-from tests.sources.samples import CHINESE, ENGLISH, docx, paragraph, pdf
+from tests.shell import QuickShell
+from tests.sources.samples import CHINESE, ENGLISH, docx, paragraph, parse_record, pdf
 
 PARAGRAPHS = {
     "en": [
@@ -106,6 +109,160 @@ def test_a_pdf_s_hyphens_and_tables(read_file):
         "north quay\ttug",
         "Dry dock\tbarge",
     ]
+
+
+@pytest.mark.parametrize("language", PARAGRAPHS)
+@pytest.mark.parametrize(
+    ("x", "step"), [(30, 1), (62, 1), (30, 2), (400, 1)], ids=["left", "close", "some", "right"]
+)
+def test_a_pdf_s_line_numbers_are_dropped(read_file, language, x, step):
+    lines = [line for lines in wrapped(language, 32 if language == "en" else 20) for line in lines]
+    page = []
+    for n, line in enumerate(lines, 1):
+        number = [(x, 100 + 24 * n, str(n + 20))] * (n % step == 0)
+        page += sorted([*number, (80, 100 + 24 * n, line)])
+    [document] = read_file("a.pdf", pdf(page[:-4], page[-4:]) if step == 1 else pdf(page), "d")
+    assert document.text.split("\n") == PARAGRAPHS[language]
+
+
+def test_the_numbers_of_a_list_or_a_table_stay(read_file):
+    rows = [(n, f"Berth {name} takes the ferries") for n, name in enumerate("ABCD", 2001)]
+    page = [(x, n * 12 - 23900, str(cell)) for n, text in rows for x, cell in ((30, n), (99, text))]
+    assert read_file("a.pdf", pdf(page), "d")[0].text == "\n".join(f"{n}\t{t}" for n, t in rows)
+
+
+RAISED = {
+    "The lock^12^ is shut.^3,4^": "The lock is shut.",
+    "The EU^*^ and its tugs^iv^, in 2020^[7]^": "The EU and its tugs, in 2020",
+    "^5^See the minutes.": "See the minutes.",
+    "On the 4^th^, 10^6^ m^3^ had ^14^C and Ca^2+^.": "On the 4th, 10^6 m3 had 14C and Ca2+.",
+    "岸电^1^系统": "岸电系统",
+}
+
+
+def test_raised_marks_of_notes_are_dropped(read_file):
+    page, body = [], ""
+    for row, line in enumerate(RAISED):
+        x, runs = 50, []
+        for n, text in enumerate(line.split("^")):
+            size = 7 if n % 2 else 10
+            page += [(x, 100 + 40 * row - 4 * (n % 2), text, size)] * bool(text)
+            x += len(text) * size * (0.6 if text.isascii() else 1)
+            runs.append(run(text, '<w:rStyle w:val="Mark"/>' * (n % 2)))
+        body += paragraph(*runs)
+    style = '<w:style w:styleId="Mark"><w:rPr><w:vertAlign w:val="superscript"/></w:rPr></w:style>'
+    for name, content in (("a.pdf", pdf(page)), ("a.docx", docx(body, styles=style))):
+        assert read_file(name, content, "d")[0].text.split() == " ".join(RAISED.values()).split()
+
+
+def run(text, properties=""):
+    return f"<w:r><w:rPr>{properties}</w:rPr><w:t>{text}</w:t></w:r>"
+
+
+BOX = f"<w:txbxContent>{paragraph('Tugs')}</w:txbxContent>"
+SHOWN = {
+    f"<w:fldSimple>{run('tidal')}</w:fldSimple>": "A tidal lock",
+    f"<w:sdt><w:sdtContent><w:dir>{run('tidal')}</w:dir></w:sdtContent></w:sdt>": "A tidal lock",
+    f"<w:moveFrom>{run('old')}</w:moveFrom><w:moveTo>{run('new')}</w:moveTo>": "A new lock",
+    f"<w:ruby><w:rt>{run('zha')}</w:rt><w:rubyBase>{run('闸')}</w:rubyBase></w:ruby>": "A 闸 lock",
+    "<m:oMath><m:r><m:t>x</m:t></m:r></m:oMath>": "A x lock",
+    '<w:r><w:sym w:font="Symbol" w:char="F061"/></w:r>': "A α lock",
+    run("secret", "<w:vanish/>") + run("dry", '<w:vanish w:val="0"/>'): "A dry lock",
+    f'{run("dry")}<w:r><w:br w:type="page"/></w:r>{run("Sea")}': "A dry\nSea lock",
+    f"{run('dry')}<w:r><w:drawing><a:shape>{BOX}</a:shape></w:drawing></w:r>": "A dry lock\nTugs",
+    f"{run('dry')}<mc:AlternateContent><mc:Choice><w:drawing>{BOX}</w:drawing></mc:Choice>"
+    f"<mc:Fallback><w:pict>{BOX}</w:pict></mc:Fallback></mc:AlternateContent>": "A dry lock\nTugs",
+    f'{run("dry")}<w:pict><v:textpath string="Tugs"/></w:pict>': "A dry lock\nTugs",
+    f'{run("dry")}<w:drawing><a:chart r:id="chart"/></w:drawing>': "A dry lock\nTugs",
+    f'{run("dry")}<w:drawing><a:relIds r:dm="diagram"/></w:drawing>': "A dry lock\nTugs",
+}
+
+
+def test_word_s_fields_boxes_and_drawings_are_read(read_file):
+    labels = '<pt idx="0"><v>Tugs</v></pt><pt idx="0"><v>4.5</v></pt>' * 2
+    linked = {"chart": f"<chart>{labels}</chart>", "diagram": "<data><p><t>Tugs</t></p></data>"}
+    body = "".join(paragraph("A ", xml, " lock") for xml in SHOWN)
+    assert read_file("a.docx", docx(body, linked), "d")[0].text == "\n".join(SHOWN.values())
+
+
+def test_what_is_embedded_in_a_word_file_is_read_in_its_place(read_file):
+    html = f"<title>Export</title><p>{CHINESE}<sup>2</sup></p><p>Tugs\nidle.</p>".encode("gbk")
+    head = b"Content-Type: text/html; charset=gbk\nContent-Transfer-Encoding: quoted-printable\n\n"
+    archive = b"MIME-Version: 1.0\n" + head + quopri.encodestring(html)
+    linked = {
+        "a": html,
+        "b": archive,
+        "c": docx(paragraph("Inner.")),
+        "d": "Plain.",
+    }
+    body = paragraph("Minutes") + "".join(f'<w:altChunk r:id="{name}"/>' for name in linked)
+    lines = read_file("a.docx", docx(body, linked), "d")[0].text.split("\n")
+    assert lines == ["Minutes", *[CHINESE, "Tugs idle."] * 2, "Inner.", "Plain."]
+
+
+@pytest.mark.parametrize(
+    ("xml", "parts", "kind"),
+    [
+        ('<w:altChunk r:id="a"/>', {"linked": {"a": r"{\rtf1 Tugs}"}}, "embedded files"),
+        ("<w:object><v:OLEObject/></w:object>", {}, "embedded files"),
+        ('<w:commentReference w:id="1"/>', {}, "comments"),
+        ("", {"footer": paragraph("Draft")}, "headers and footers"),
+    ],
+)
+def test_a_word_file_says_what_was_left_out(tmp_path, settings, xml, parts, kind):
+    (path := tmp_path / "a.docx").write_bytes(docx(paragraph(ENGLISH) + xml, **parts))
+    [document] = read(str(path), settings, "d", notices=(said := Notices()))
+    assert document.text == ENGLISH
+    assert said.take() == [f"Left out the {kind} of 1 document (such as {path})."]
+
+
+@pytest.fixture
+def quick(tmp_path):
+    return QuickShell(tmp_path)
+
+
+FIELD = docx(paragraph("The board of ", f"<w:fldSimple>{run('Kestrel')}</w:fldSimple>", " met."))
+EXPORT = docx(paragraph("Minutes") + '<w:altChunk r:id="a"/>', {"a": f"<p>Kestrel: {ENGLISH}</p>"})
+MARKED = pdf([(50, 100, "The board of Kestrel"), (170, 96, "1", 7)])
+
+
+@pytest.mark.parametrize("is_forgotten", [False, True])
+@pytest.mark.parametrize(
+    ("name", "content", "former", "is_replaced"),
+    [
+        ("a.docx", FIELD, "The board of  met.", False),
+        ("a.pdf", MARKED, "The board of Kestrel1", False),
+        ("a.docx", EXPORT, "Minutes", True),
+    ],
+    ids=["field", "mark", "embedded"],
+)
+def test_a_file_that_version_0_2_fed_does_not_count_again(
+    quick, name, content, former, is_replaced, is_forgotten
+):
+    then = {"id": f"{name}#{short_digest(former)}", "text": former}
+    quick.write("then.jsonl", then)
+    quick("feed", "then.jsonl", "--domain", "d")
+    if is_forgotten:
+        quick("forget", "--id", then["id"], "--yes")
+    (quick.folder / name).write_bytes(content)
+    for _ in range(2):
+        quick("feed", name, "--domain", "d")
+        found = quick.json("search", "board OR minutes")
+        assert len(found) == (not is_forgotten)
+        assert len(quick.json("search", "kestrel")) == (is_replaced and not is_forgotten)
+
+
+def test_a_file_s_former_reading_goes_through_kafka(read_file, settings):
+    [document] = read_file("a.docx", FIELD, "d")
+    assert parse_record(document.to_json(), settings, canonical=True) == document
+
+
+def test_feed_and_rising_say_what_is_undated(quick):
+    quick.write("a.csv", "text,date", "Tugs idle.,", "The dock is dry.,", "It rains.,2024-01-05")
+    assert "No time for 2 documents" in quick("feed", "a.csv", "--domain", "d").stderr
+    assert "No time" not in quick("feed", "a.csv", "--domain", "d").stderr
+    for more in ([], ["--overall"]):
+        assert "2 documents have no time" in quick.json("rising", *more)[0]["note"]
 
 
 def test_a_word_file_gives_what_its_reader_sees(read_file):

@@ -210,7 +210,8 @@ def test_a_pinned_post_s_label_is_not_its_title(read_value):
 
 
 def notices_of(location, settings):
-    assert list(read(str(location), settings, "d", notices=(notices := Notices())))
+    notices = Notices()
+    assert list(read(str(location), settings, "d", notices=notices))
     return notices.take()
 
 

@@ -1,9 +1,12 @@
 """Makes running text of a PDF's pages, which have only pieces of lines and their places."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
-from statistics import median
+from statistics import median, mode
 from typing import Final, NamedTuple
+
+from more_itertools import flatten, split_when
 
 from streamterm.sources.formats.wrapping import (
     columns_of,
@@ -15,6 +18,8 @@ from streamterm.sources.formats.wrapping import (
 )
 
 _NEIGHBOURS: Final = 4
+_OUTER_NUMBERS: Final = re.compile(r"^(\d{1,5})(?: |$)"), re.compile(r"(?:^| )(\d{1,5})$")
+_LINE_STEPS: Final = (1, 2, 3, 4, 5, 10)
 # Fonts give some characters the code of the radical that looks the same. NFKC mends all but these.
 _CHARACTERS: Final = str.maketrans(
     "⺟⺠⻁⻄⻅⻆⻉⻋⻓⻔⻘⻙⻚⻛⻜⻝⻢⻣⻤⻥⻦⻧⻨⻩⻪⻬⻮⻰⻳\x02\ufffe",
@@ -49,6 +54,70 @@ def running_text(pages: Sequence[list[TextRun]]) -> str:
     return join_lines(
         [line.text for line in lines], (_goes_on(lines, n) for n in range(len(lines) - 1))
     )
+
+
+class _Number(NamedTuple):
+    """A number at the left or the right end of a run."""
+
+    page: int
+    run: TextRun
+    is_right: bool
+    value: int
+
+    @property
+    def edge(self) -> float:
+        """Return the place of that end."""
+        return self.run.right if self.is_right else self.run.left
+
+
+def without_line_numbers(pages: Sequence[list[TextRun]]) -> list[list[TextRun]]:
+    """Drop the numbers in a margin that count lines.
+
+    A list or a table also has numbers that count upward, but not in the middle of a paragraph.
+    """
+    columns = list(_counting_columns(pages))
+    if not columns:
+        return list(pages)
+    lines = [list(_lines(page)) for page in _without(pages, columns)]
+
+    def is_in_paragraph(number: _Number) -> bool:
+        page, run = lines[number.page], number.run
+        beside = [n for n, line in enumerate(page) if abs(line.level - run.level) < line.size]
+        gaps = {n: max(page[n].left - number.edge, number.edge - page[n].right) for n in beside}
+        place = min(gaps, key=gaps.__getitem__, default=0)
+        if not place or page[place].text[0].isupper() or "\t" in page[place].text:
+            return False
+        return _goes_on(page, place - 1)
+
+    return _without(pages, [c for c in columns if 5 * sum(map(is_in_paragraph, c)) > len(c)])
+
+
+def _counting_columns(pages: Sequence[list[TextRun]]) -> Iterator[list[_Number]]:
+    """Yield the numbers that stand one under another, and count upward."""
+    for is_right, pattern in enumerate(_OUTER_NUMBERS):
+        numbers = [
+            _Number(place, run, bool(is_right), int(match[1]))
+            for place, page in enumerate(pages)
+            for run in page
+            if (match := pattern.search(run.text))
+        ]
+        numbers.sort(key=lambda number: number.edge)
+        for column in split_when(numbers, lambda a, b: b.edge - a.edge > a.run.size):
+            column.sort(key=lambda number: (number.page, number.run.level))
+            step = mode([b.value - a.value for a, b in pairwise(column)] or [0])
+            pairs = [pair for pair in pairwise(column) if pair[1].value - pair[0].value == step]
+            if step in _LINE_STEPS and len(pairs) > 1:
+                yield list(dict.fromkeys(flatten(pairs)))
+
+
+def _without(pages: Sequence[list[TextRun]], columns: list[list[_Number]]) -> list[list[TextRun]]:
+    texts: dict[tuple[int, TextRun], str] = {}
+    for page, run, is_right, _ in flatten(columns):
+        texts[page, run] = _OUTER_NUMBERS[is_right].sub("", texts.get((page, run), run.text))
+    return [
+        [run._replace(text=text) for run in page if (text := texts.get((n, run), run.text))]
+        for n, page in enumerate(pages)
+    ]
 
 
 def _key(run: TextRun) -> tuple[str, object]:
