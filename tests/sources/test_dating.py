@@ -113,6 +113,7 @@ def test_feed_s_summary_names_each_date_that_was_not_used(shell):
     shell.write("c.csv", "text,date", "late,2922-03-14")
     assert shell("feed", "a.csv", "b.xml", "c.csv", "--domain", "d").stderr.splitlines() == [
         "Counted 5 documents.",
+        "No time for 5 documents, and what is undated cannot rise.",
         "No time for 3 documents: if it is in opened, closed, set fields.time to the name.",
         "No time for 1 document: the feed's date cannot be read (the zone XQT is unknown: write an "
         "offset, such as +0530).",

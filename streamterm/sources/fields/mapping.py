@@ -104,6 +104,8 @@ def _may_be(field: str, name: str, value: Any, record: Mapping[str, Any]) -> boo
         if field == "domain" and "." in value:
             return not _is_host(value, record)
         return field != "time" or value not in ("true", "false")
+    if name == "id":  # which can be nothing else, and without which versions would count again
+        return True
     if type(value) is dict:
         # Under another name than the field's own, an object is more likely something else.
         return name == field and field != "title" and bool(value)

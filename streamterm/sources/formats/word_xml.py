@@ -4,7 +4,6 @@ import io
 import posixpath
 import re
 import zipfile
-from contextlib import suppress
 from typing import IO, Any, NamedTuple
 from urllib.parse import unquote
 
@@ -28,17 +27,29 @@ def read(file: IO[bytes], longest: int, marks: tuple[str, str]) -> dict[str, Any
 
     Raised text comes between the `marks`. Raises OverflowError past `longest` characters.
     """
+    former = _former_html(file)
     reader = _WordReader(4 * longest, marks)
-    content = {"text": reader.document(file), "chunks": reader.chunks, "former": ""}
-    if len(content["text"]) > longest:
+    if len(text := reader.document(file)) > longest:
         raise OverflowError
+    return {
+        "text": text,
+        "chunks": reader.chunks,
+        "left_out": sorted(reader.left_out),
+        "former": former if len(former) <= 4 * longest else "",
+    }
+
+
+def _former_html(file: IO[bytes]) -> str:
+    """Return mammoth's reading, which skips what it does not know. Old stores know files by it."""
     import mammoth
 
-    # mammoth skips what it does not know. Its reading serves to know a file that was fed before.
-    with suppress(Exception):
-        options = {"convert_image": lambda _: [], "include_embedded_style_map": False}
-        content["former"] = mammoth.convert_to_html(file, **options).value
-    return content | {"left_out": sorted(reader.left_out)}
+    options = {"convert_image": lambda _: [], "include_embedded_style_map": False}
+    try:
+        return str(mammoth.convert_to_html(file, **options).value)
+    except MemoryError:
+        raise
+    except Exception:  # then version 0.2 could not feed the file
+        return ""
 
 
 class _Part(NamedTuple):
