@@ -9,10 +9,8 @@ from typing import Final
 from pydantic import ValidationError
 
 from streamterm.alerts.announcer import read_told
-from streamterm.alerts.delivery import RECEIPTS, audience_of
 from streamterm.errors import StreamtermError
 from streamterm.models.alerts import Alert
-from streamterm.models.documents import OVERALL
 from streamterm.models.parts import HOUR
 from streamterm.models.updates import Headline
 from streamterm.store.snapshot import read_blocks
@@ -33,9 +31,9 @@ def withdrawing_alerts(view: View) -> Iterator[None]:
     """Around a correction, delete from their topics the alerts that quote what it takes out."""
     store = view.store
     # Version 0.2 kept the headlines that it had told, and reading replaces them with digests.
-    printed = [[], [OVERALL], *([domain] for domain in store.domains())]
-    for audience in ["", *store.notes(RECEIPTS), *(audience_of([], one) for one in printed)]:
-        read_told(store, audience)
+    for kind in store.note_kinds():
+        if kind.startswith("told:"):
+            read_told(store, kind.removeprefix("told:"))
     for name in store.notes(TOPICS):
         with suppress(StreamtermError):  # it must not stop the correction, and is reported below
             _review(view, name, is_last=False)

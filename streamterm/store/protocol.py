@@ -137,6 +137,9 @@ class Store(Protocol):
     def notes(self, kind: str, names: Sequence[str] | None = None) -> dict[str, bytes]:
         """Return small named records: the ones asked for, read at one moment, or else all."""
 
+    def note_kinds(self) -> list[str]:
+        """Return the kinds that have a note, sorted. This may be slow."""
+
     def put_notes(self, kind: str, notes: Mapping[str, bytes | None]) -> None:
         """Write notes at one moment. None deletes one."""
 

@@ -139,6 +139,12 @@ class RedisStore:
             self._scan(f"notes:{kind}") if names is None else self._existing(f"notes:{kind}", names)
         )
 
+    def note_kinds(self) -> list[str]:
+        prefix = self._key("notes:")
+        with self._translated():
+            keys = self._redis.scan_iter(f"{prefix}*", count=_FIELDS_AT_ONCE)
+            return sorted({key.decode().removeprefix(prefix) for key in keys})
+
     def put_notes(self, kind: str, notes: Mapping[str, bytes | None]) -> None:
         deleted = [name for name, value in notes.items() if value is None]
         written = _flat(note for note in notes.items() if note[1] is not None)

@@ -169,6 +169,11 @@ class SqliteStore:
     def notes(self, kind: str, names: Sequence[str] | None = None) -> dict[str, bytes]:
         return self._notes(f"notes:{kind}", names)
 
+    @_transaction(write=False)
+    def note_kinds(self) -> list[str]:
+        rows = self._run("SELECT DISTINCT kind FROM $notes WHERE kind LIKE 'notes:%'")
+        return sorted(kind.removeprefix("notes:") for (kind,) in rows)
+
     @_transaction(write=True)
     def put_notes(self, kind: str, notes: Mapping[str, bytes | None]) -> None:
         self._put(f"notes:{kind}", notes)

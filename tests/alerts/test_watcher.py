@@ -153,14 +153,14 @@ def test_the_memory_of_what_was_told_has_no_words(monitor):
 
 
 def test_a_correction_takes_the_words_out_of_an_earlier_versions_memory(monitor):
-    kind, risen = f"told:{audience_of([], [])}", {"last_risen": str(at(14, 4))}
+    kind, risen = "told:desk", {"last_risen": str(at(14, 4))}
     titles = [one["title"] for one in story(FIRE, 14, 3)]
     old = {"1f": {"names": ["Saltby"], "titles": titles} | risen, "watched saltby docks": risen}
     monitor.store().put_notes(kind, {key: json.dumps(note).encode() for key, note in old.items()})
     monitor.forget(id="0 0")
     assert "saltby" not in repr(monitor.store().notes(kind)).lower()
     monitor.add(story(FLOOD, 14, 9))
-    with watching(audience=audience_of([], [])) as reader:
+    with watching() as reader:
         assert reader.waits_for("Orwin Tunnel") == [("Orwin Tunnel", False)]
 
 

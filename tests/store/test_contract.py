@@ -173,6 +173,7 @@ def test_notes(store):
     assert store.notes("lists") == {"a": b"1", "": b""}
     assert store.notes("lists", ["a", "c"]) == {"a": b"1"}
     assert store.notes("lists", []) == store.notes("other") == {}
+    assert store.note_kinds() == ["lists"]
 
 
 def test_a_lease_has_one_holder_until_it_ends(store):
