@@ -9,6 +9,7 @@ from typing import Final
 from streamterm.counting.batches import Arrival, BatchPlan, plan_batch
 from streamterm.counting.building import Texts, count_texts, new_part
 from streamterm.counting.marks import replaced_by, without_forgotten
+from streamterm.counting.rereading import as_known
 from streamterm.dedup.fingerprints import Fingerprints, Lookup
 from streamterm.errors import StreamtermError
 from streamterm.limits import MAX_DOMAINS
@@ -18,6 +19,7 @@ from streamterm.models.rules import Removal, Rules
 from streamterm.phrase_lists import read_phrases
 from streamterm.settings import Settings
 from streamterm.store.protocol import Change, Move, Outcome, Store
+from streamterm.store.snapshot import undated_since
 
 log = logging.getLogger(__name__)
 
@@ -43,6 +45,7 @@ class Committer:
         self._arrivals = 0
         store.check()
         self._require_analysis(store.rules()[1])
+        undated_since(store, clock())  # so that what this stores ages from the start
 
     def refresh(self) -> None:
         """Catch up with the store's rules. Raises Busy while documents are being taken out."""
@@ -62,6 +65,14 @@ class Committer:
             elif wanted != rules:
                 log.warning("Counting follows the store's new dictionary, tagger or analysis.")
             self._epoch, self.rules = epoch, rules
+
+    def as_known(self, arrivals: Sequence[Arrival]) -> list[Arrival]:
+        """Return the arrivals, with each file that was fed before as the store knows it."""
+
+        def try_out(trial: Arrival) -> Counter[str]:
+            return self.plan([trial], Counter(), self.store.lookup).tallies
+
+        return [as_known(arrival, try_out) for arrival in arrivals]
 
     def retract(self, arrivals: Sequence[Arrival]) -> None:
         """Take out the half-written rows that corrections among the arrivals replace."""
@@ -90,7 +101,7 @@ class Committer:
         self, arrivals: Sequence[Arrival], tallies: Counter[str], moves: Mapping[str, Move]
     ) -> Counter[str] | None:
         """Commit what is new, and return all its tallies; or None if offsets or rules differ."""
-        self.retract(arrivals)
+        self.retract(arrivals := self.as_known(arrivals))
         counters: dict[Texts, bytes] = {}  # kept, so that a second attempt counts only what changed
         while True:
             plan = self.plan(arrivals, tallies, self.store.lookup)

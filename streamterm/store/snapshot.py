@@ -1,4 +1,4 @@
-"""A store's index at one moment, and the reading of the blobs that it names."""
+"""A store's catalogue at one moment, and the reading of the blobs that it names."""
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
@@ -24,7 +24,7 @@ from streamterm.store.protocol import Store
 log = logging.getLogger(__name__)
 
 RETENTION: Final = "retention"
-"""The kind of note that says up to when documents have expired."""
+"""The kind of note that says up to when documents have expired, and since when undated ones age."""
 STRAY_GAP: Final = 4 * DAY
 FEW_STRAYS: Final = 5
 MOST_STRAYS: Final = 50
@@ -42,9 +42,9 @@ class Outdated(Unavailable):
 class Snapshot:
     """The parts of a store, arranged by time."""
 
-    def __init__(self, revision: str, index: Iterable[Part]) -> None:
+    def __init__(self, revision: str, catalogue: Iterable[Part]) -> None:
         self.revision = revision
-        ordered = sorted(index, key=attrgetter("hour", "id"))
+        ordered = sorted(catalogue, key=attrgetter("hour", "id"))
         self.summaries = {part.day: part for part in ordered if part.state == State.SUMMARY}
         """By day."""
         self.parts = [part for part in ordered if part.state != State.SUMMARY]
@@ -128,6 +128,16 @@ def expired_until(store: Store) -> int | None:
     """Return the end of the newest hour that has expired, if any has."""
     note = store.notes(RETENTION, ["edge"]).get("edge")
     return int(note) if note else None
+
+
+def undated_since(store: Store, now: float) -> float:
+    """Return when undated documents began to age, which is `now` at the first call on a store.
+
+    Version 0.2 kept them for ever, so an upgrade must not expire them at once.
+    """
+    if not (note := store.notes(RETENTION, ["undated"]).get("undated")):
+        store.put_notes(RETENTION, {"undated": (note := str(now).encode())})
+    return float(note)
 
 
 def tag_of(parts: Iterable[Part]) -> int:
