@@ -11,7 +11,7 @@ import redis
 import zstandard
 
 from streamterm import Monitor, StreamtermError
-from streamterm.counting.marks import Selection
+from streamterm.counting.selection import Selection
 from streamterm.maintenance import corrections
 from streamterm.search.index_folder import IndexFolder
 from streamterm.store import sqlite_file
