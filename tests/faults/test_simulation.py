@@ -75,10 +75,10 @@ def some_schedule_fails(weaken=lambda store: store, likely=0):
     ("rule", "likely"),
     [
         ("offsets are as last read", 1),
-        ("fingerprints are new", 11),
-        ("skipped fingerprints are still there", 18),
-        ("replaced parts are still there", 46),
-        ("the epoch is as last read", 8),
+        ("fingerprints are new", 37),
+        ("skipped fingerprints are still there", 7),
+        ("replaced parts are still there", 1),
+        ("the epoch is as last read", 20),
     ],
 )
 def test_it_fails_without_a_rule_of_the_store(rule, likely):
@@ -91,7 +91,7 @@ def test_it_fails_if_idle_partitions_are_not_checked(monkeypatch):
     monkeypatch.setattr(
         Consumer, "_commit", lambda self, records, at: bool(records) and commit(self, records, at)
     )
-    assert some_schedule_fails(likely=31)
+    assert some_schedule_fails(likely=5)
 
 
 def test_it_fails_if_what_a_forgotten_document_suppressed_is_left_as_it_is(monkeypatch):
@@ -113,4 +113,4 @@ def test_it_fails_if_the_scorer_trusts_its_memory(monkeypatch):
             self.sent = self._lists
 
     monkeypatch.setattr(Publisher, "_publish", only_what_it_has_not_sent)
-    assert some_schedule_fails(likely=96)
+    assert some_schedule_fails(likely=70)
