@@ -1,4 +1,4 @@
-"""Migrates a store of format 1 to format 2. Each of its buckets becomes a part with no documents.
+"""Migrates a store of format 1. Each of its buckets becomes a part with no documents.
 
 A bucket's counters move as they are. Its fingerprints stay where they are, and those of documents
 and stories get a stamp that says which bucket owns them. `dedup.format_1` reads those.

@@ -10,8 +10,12 @@ from streamterm.errors import StreamtermError
 from streamterm.models.parts import Part
 from streamterm.models.rules import Rules
 
-FORMAT: Final = "2"
-"""The version of the stores' layout, and of the blobs and fingerprints in them."""
+FORMAT: Final = "3"
+"""The version of the stores' layout, and of the blobs and fingerprints in them.
+
+Format 2 is read as it is. The first commit or fence marks it as format 3, so that the release which
+wrote it, and does not know the new fingerprints, refuses it from then on.
+"""
 SOURCES: Final = "sources"
 """The kind of note that holds each polled source's state."""
 SAVED: Final = "saved"
@@ -157,7 +161,7 @@ def new_token() -> str:
 
 def require_format(stored: str | None) -> None:
     """Refuse a store that a later release wrote."""
-    if stored not in (None, FORMAT):
+    if stored not in (None, "2", FORMAT):
         raise StreamtermError(
             f"The store has format {stored}, and this streamterm knows format {FORMAT}. "
             "Upgrade streamterm, or use another namespace."

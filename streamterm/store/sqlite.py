@@ -94,6 +94,7 @@ class SqliteStore:
             self._put("meta", {"revision": new_token(), "arrivals": arrivals})
         if sum(p.stored for p in change.removed) > sum(p.stored for p, _ in change.added):
             self._put("meta", {"deletion": new_token()})
+        self._put("meta", {"format": FORMAT})
         totals = self._notes("tallies")
         self._put("tallies", {k: totals.get(k, 0) + n for k, n in change.tallies.items()})
         self._put("offsets", {name: move.new for name, move in change.moves.items()})
@@ -108,7 +109,9 @@ class SqliteStore:
     def fence(self, epoch: str, rules: Rules) -> str | None:
         if self._head().epoch != epoch:
             return None
-        self._put("meta", {"epoch": (new := new_token()), "rules": rules.encode()})
+        self._put(
+            "meta", {"format": FORMAT, "epoch": (new := new_token()), "rules": rules.encode()}
+        )
         return new
 
     @_transaction(write=False)

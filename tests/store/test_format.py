@@ -159,3 +159,24 @@ def test_a_migrated_domain_can_be_reset_and_fed_again(monitor):
     monitor.add(documents())
     assert monitor.status().domains == {"ports": 3, "港口": 2}
     assert len(monitor.search("dredger", "ports")) == 3
+
+
+@pytest.mark.parametrize("write", ["commit", "fence"])
+def test_format_2_is_only_marked_as_later_by_a_write(monitor, write):
+    store = monitor.store()
+    if isinstance(store, RedisStore):
+        store._redis.hset(store._key("meta"), "format", "2")
+    else:
+        store._transact(lambda: store._put("meta", {"format": "2"}), write=True)
+
+    def stored():
+        if isinstance(store, RedisStore):
+            return store._redis.hget(store._key("meta"), "format").decode()
+        return store._transact(lambda: store._notes("meta"))["format"]
+
+    assert (monitor.status().documents, stored()) == (4, "2")
+    if write == "commit":
+        assert monitor.add([{"domain": "ports", "text": "Tugs idle."}])["documents"] == 1
+    else:
+        assert store.fence(*store.rules())
+    assert stored() == "3"

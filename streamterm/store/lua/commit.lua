@@ -43,7 +43,7 @@ end
 
 for _, key in ipairs(KEYS) do redis.call('HLEN', key) end -- fails now on a key of another type
 local head = redis.call('HMGET', meta, 'format', 'epoch', 'revision', 'arrivals')
-if (head[1] or format) ~= format or (head[2] or '') ~= epoch then return 'epoch' end
+if is_later(head[1], format) or (head[2] or '') ~= epoch then return 'epoch' end
 local new_offsets = {}
 for i = 1, #moves, 3 do
   if (redis.call('HGET', offsets, moves[i]) or '') ~= moves[i + 1] then return 'offsets' end

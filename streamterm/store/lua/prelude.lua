@@ -4,6 +4,9 @@
 -- that must get through begins with this deletion of nothing.
 local function even_if_full() redis.call('HDEL', KEYS[1], '\0') end
 
+-- Says whether a later release has written the store. Format 1 is migrated before any write.
+local function is_later(stored, format) return stored and stored ~= '2' and stored ~= format end
+
 -- Redis's Lua cannot unpack 8,000 values. The number is even, so that pairs stay together.
 local AT_ONCE = 4000
 local function chunks(values)
