@@ -2,17 +2,20 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from xxhash import xxh3_64_hexdigest
 
-from streamterm.name_files import QUOTED, read_rows, warn_once
+from streamterm.name_files import QUOTED, read_lines, split_names, warn_once
 
+_SIGNS = re.compile('[\t|｜"“「]')
 _CHINESE = re.compile(r"[\u3400-\u9fff]")
 # jieba's own lines are `word frequency tag`, and either of the last two may be left out.
 _LINE = re.compile(r"(.+?)(?:(\s+)([0-9]+))?(?:\s+([a-z]{1,4}))?")
 _TAG = re.compile(r"[abd-z]|n[grstz]|nr[ft]g?|vn|an|eng")
+_SHORT_TAG = re.compile(r"[a-z]{1,2}|nr[ft]g?|eng")
 _NOUN_TAG = re.compile(r"n[grstz]?|vn|eng")  # the other tags also end phrases, as in "vitamin d"
 _POWER_OF_TEN = re.compile(r"10{3,}|9{4,}")
 
@@ -37,6 +40,8 @@ class _Line(NamedTuple):
         """Say whether the line cannot be a phrase. `Windows 11` and `plan b` can."""
         if not (self.frequency or self.tag):
             return False
+        if not self.frequency and "\t" in self.whole and not _SHORT_TAG.fullmatch(self.tag):
+            return False  # a table's row, whose last name is a short word
         if _CHINESE.search(self.word) and (" " not in self.word or _CHINESE.match(self.word[-1])):
             return True
         return "\t" in self.gap or bool(self.frequency and _TAG.fullmatch(self.tag))
@@ -76,7 +81,11 @@ class PhraseLists(NamedTuple):
 
 def read_names(path: Path | None) -> tuple[tuple[str, ...], ...]:
     """Return the names on each line. Lines that share a name are joined, with a warning."""
-    return _joined(read_rows(path), str(path))
+    return _joined(map(_names_on, read_lines(path, of_things=True)), str(path))
+
+
+def _names_on(line: str) -> list[str]:
+    return [name for cell in line.split("\t") for name in split_names(cell, "|｜") if name]
 
 
 def unquoted(name: str) -> str:
@@ -101,7 +110,7 @@ def _joined(lines: Iterable[list[str]], where: str) -> tuple[tuple[str, ...], ..
             shared = next(spelled for name, spelled in names.items() if name in group)
             warn_once(
                 f"Two lines of {where} share the name {shared}, so they are taken for one thing: "
-                f"`{' | '.join(group.values())}` and `{' | '.join(line)}`."
+                f"`{' | '.join(islice(group.values(), 5))}` and `{' | '.join(line)}`."
             )
         groups += [group] * (not earlier)
         for other in [*(home for home in earlier if home is not group), names]:
@@ -113,10 +122,12 @@ def _joined(lines: Iterable[list[str]], where: str) -> tuple[tuple[str, ...], ..
 
 def read_phrases(path: Path | None) -> tuple[str, ...]:
     """Return the file's phrases, without jieba's frequencies and tags."""
-    lines = [_Line.of("\t".join(row)) for row in read_rows(path) if row]
+    lines = list(map(_Line.of, read_lines(path, of_things=False)))
     is_jieba = _is_jieba(lines)
-    phrases = (phrase for line in lines for phrase in _phrases(line, is_jieba))
-    return tuple(unquoted(cell) for phrase in phrases for cell in phrase.split("\t"))
+    phrases = tuple(phrase for line in lines for phrase in _phrases(line, is_jieba))
+    if not _SIGNS.search("".join(phrases)):  # as in a dictionary, which may be very long
+        return phrases
+    return tuple(unquoted(name) for phrase in phrases for name in _names_on(phrase))
 
 
 def _is_jieba(lines: Sequence[_Line]) -> bool:

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from openpyxl import Workbook
 
-from streamterm import StreamtermError
+from streamterm import StreamtermError, name_files
 from streamterm.name_files import warn_once
 from streamterm.phrase_lists import PhraseLists, read_names, read_phrases
 
@@ -50,6 +50,9 @@ def test_a_workbook_is_read_and_other_binary_files_are_refused():
     [
         "Arden, Inc.\nPortland, OR",
         "10,000 Oaks",
+        "Arden Co.,Ltd.\nVolta Co.,Ltd.",
+        "N,N-dimethylamine",
+        "C#\n'@pilot\ntidal  lock",
         "N,N-dimethylamine\n2,4-D\nbenzene",
         "name\n#harbour\n#北航道#",
         '"Salt AND Pepper"\n"heat pump" OR Volta',
@@ -60,13 +63,55 @@ def test_a_typed_list_is_taken_as_it_is(text, caplog):
     assert not caplog.text
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "names"),
+    [
+        ("a.csv", "Arden, Inc.\nVolta, LLC", (("Arden, Inc.",), ("Volta, LLC",))),
+        (
+            "a.csv",
+            "Arden, Inc.,雅顿\nlogic unit,PLC",
+            (("Arden, Inc.", "雅顿"), ("logic unit", "PLC")),
+        ),
+        (
+            "a.csv",
+            'name,brand,aliases\nArden,Tug,"甲、乙; AB\nCD"',
+            (("Arden", "甲", "乙", "AB", "CD"),),
+        ),
+        ("a.csv", "Organisation,Sector\nArden (,ports\nVolta,ports", (("Arden (",), ("Volta",))),
+        ("a.txt", "long term\t长期\ntug\t拖船", (("long term", "长期"), ("tug", "拖船"))),
+        ("a.txt", "company\t\ntug", (("company",), ("tug",))),
+    ],
+)
+def test_what_only_looks_like_a_delimiter_or_a_header(name, text, names):
+    assert read_names(saved(name, text)) == names
+
+
+def test_a_blocklist_keeps_its_first_word_and_its_numbers():
+    assert read_phrases(saved("a.csv", "公司\n记者")) == ("公司", "记者")
+    assert read_phrases(saved("a.csv", "term,forms\n岸电,port\nDock 11,")) == (
+        "岸电",
+        "port",
+        "Dock 11",
+    )
+
+
+def test_a_workbook_is_read_only_where_it_has_cells_and_is_not_too_large(monkeypatch):
+    book = Workbook()
+    book.active["A1"], book.active["XFD100000"] = "Arden", "Volta"
+    book.save("names.xlsx")
+    assert read_names(Path("names.xlsx")) == (("Arden",), ("Volta",))
+    monkeypatch.setattr(name_files, "MAX_RESPONSE_BYTES", 100)
+    with pytest.raises(StreamtermError, match="unpacks to over"):
+        read_names(Path("names.xlsx"))
+
+
 def test_a_typed_query_in_a_table_keeps_its_quotes():
     names = read_names(saved("names.csv", '"heat, pump" OR Volta,热泵\nArden,'))
     assert names == (('"heat, pump" OR Volta', "热泵"), ("Arden",))
 
 
 def test_what_is_doubtful_or_unread_is_said(caplog):
-    assert read_names(saved("a.csv", "Arden, Inc.\nVolta")) == (("Arden, Inc.",), ("Volta",))
+    assert read_names(saved("a.csv", "Salem, OR\nVolta")) == (("Salem, OR",), ("Volta",))
     assert read_names(saved("b.csv", "name, sector\nArden, ports\nVolta, ports")) == (
         ("Arden",),
         ("Volta",),

@@ -116,7 +116,7 @@ def test_a_pdf_s_hyphens_and_tables(read_file):
     ("x", "step"), [(30, 1), (62, 1), (30, 2), (400, 1)], ids=["left", "close", "some", "right"]
 )
 def test_a_pdf_s_line_numbers_are_dropped(read_file, language, x, step):
-    lines = [line for lines in wrapped(language, 32 if language == "en" else 20) for line in lines]
+    lines = [line for lines in wrapped(language, 32) for line in lines]
     page = []
     for n, line in enumerate(lines, 1):
         number = [(x, 100 + 24 * n, str(n + 20))] * (n % step == 0)
@@ -131,9 +131,35 @@ def test_the_numbers_of_a_list_or_a_table_stay(read_file):
     assert read_file("a.pdf", pdf(page), "d")[0].text == "\n".join(f"{n}\t{t}" for n, t in rows)
 
 
+@pytest.mark.parametrize(
+    ("first", "words", "lead"),
+    [
+        (1, "tug berths", []),
+        (2011, "new berths were opened for the ferries", []),
+        (1, "new berths were opened for the ferries", wrapped("en", 40)[0]),
+    ],
+    ids=["cells", "years", "under a paragraph"],
+)
+def test_numerals_stay_before_words_that_could_go_on(read_file, first, words, lead):
+    rows = [f"{first + n} {words}" for n in range(4)]
+    page = [(50, 100 + 12 * n, line) for n, line in enumerate(lead + rows)]
+    assert read_file("a.pdf", pdf(page), "d")[0].text.split() == " ".join(lead + rows).split()
+
+
+@pytest.mark.parametrize("language", PARAGRAPHS)
+@pytest.mark.parametrize("is_column", [False, True])
+def test_a_footnote_does_not_part_a_paragraph(read_file, language, is_column):
+    lines, note = wrapped(language, 32)[0], (50, 170, "See the minutes.", 8)
+    first = [(50, 100 + 12 * n, line) for n, line in enumerate(lines[:2])] + [note]
+    rest = [(50 + 300 * is_column, 100 + 12 * n, line) for n, line in enumerate(lines[2:])]
+    [document] = read_file("a.pdf", pdf(first + rest) if is_column else pdf(first, rest), "d")
+    assert document.text.split("\n") == [PARAGRAPHS[language][0], "See the minutes."]
+
+
 RAISED = {
     "The lock^12^ is shut.^3,4^": "The lock is shut.",
     "The EU^*^ and its tugs^iv^, in 2020^[7]^": "The EU and its tugs, in 2020",
+    "Plan B^12^ and Annex C^1^ name s^-1^.": "Plan B and Annex C name s-1.",
     "^5^See the minutes.": "See the minutes.",
     "On the 4^th^, 10^6^ m^3^ had ^14^C and Ca^2+^.": "On the 4th, 10^6 m3 had 14C and Ca2+.",
     "岸电^1^系统": "岸电系统",
@@ -165,6 +191,8 @@ SHOWN = {
     f"<w:sdt><w:sdtContent><w:dir>{run('tidal')}</w:dir></w:sdtContent></w:sdt>": "A tidal lock",
     f"<w:moveFrom>{run('old')}</w:moveFrom><w:moveTo>{run('new')}</w:moveTo>": "A new lock",
     f"<w:ruby><w:rt>{run('zha')}</w:rt><w:rubyBase>{run('闸')}</w:rubyBase></w:ruby>": "A 闸 lock",
+    '<w:r><w:fldChar><w:ffData><w:ddList><w:result w:val="1"/><w:listEntry w:val="wet"/>'
+    '<w:listEntry w:val="dry"/></w:ddList></w:ffData></w:fldChar></w:r>': "A dry lock",
     "<m:oMath><m:r><m:t>x</m:t></m:r></m:oMath>": "A x lock",
     '<w:r><w:sym w:font="Symbol" w:char="F061"/></w:r>': "A α lock",
     run("secret", "<w:vanish/>") + run("dry", '<w:vanish w:val="0"/>'): "A dry lock",
@@ -180,7 +208,8 @@ SHOWN = {
 
 def test_word_s_fields_boxes_and_drawings_are_read(read_file):
     labels = '<pt idx="0"><v>Tugs</v></pt><pt idx="0"><v>4.5</v></pt>' * 2
-    linked = {"chart": f"<chart>{labels}</chart>", "diagram": "<data><p><t>Tugs</t></p></data>"}
+    diagram = "<dataModel><pt><t><bodyPr/><p><r><t>Tugs</t></r></p></t></pt></dataModel>"
+    linked = {"chart": f"<chart>{labels}</chart>", "diagram": diagram}
     body = "".join(paragraph("A ", xml, " lock") for xml in SHOWN)
     assert read_file("a.docx", docx(body, linked), "d")[0].text == "\n".join(SHOWN.values())
 

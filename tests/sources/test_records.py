@@ -103,6 +103,10 @@ def test_damaged_bytes_reject_only_the_record_that_uses_them(settings, read_file
         ("a.example", {"url": "https://A.example/1"}, "given"),
         ("www.a.example", {"link": "http://news.a.example:81/1"}, "given"),
         ("https://a.example", {"article_address": "https://www.a.example/1"}, "given"),
+        ("news.a.example:81", {"links": {"web": "https://a.example:81/1"}}, "given"),
+        ("a.example", {"urls": ["a.example/1"]}, "given"),
+        ("a.example", {"subreddit": "ports", "title": "Tugs"}, "given"),
+        ("Tug.js", {"title": "Tug.js/Dock compared", "permalink": "/1"}, "Tug.js"),
         ("sci.space", {"url": "https://a.example/sci.space/1"}, "sci.space"),
         ("news", {"url": "https://a.news/1"}, "news"),
     ],
@@ -111,6 +115,10 @@ def test_a_link_s_host_is_no_domain_unless_it_is_mapped(settings, domain, link, 
     raw = record(domain=domain, **link)
     assert parse_record(raw, settings, "given").domain == read
     assert parse_record(raw, Settings(fields={"domain": "domain"}), "given").domain == domain
+
+
+def test_a_plain_time_is_used_before_an_object(settings):
+    assert parse_record(record(time={"read": 5}, date="2024-05-01"), settings).time.month == 5
 
 
 def test_fields_reach_nested_names():

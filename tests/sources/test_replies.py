@@ -225,8 +225,11 @@ def notices_of(location, settings):
         ({"totalResults": 3}, {"totalResults": 2}),
         ({"page": 1, "total_pages": 2}, {"page": 2, "total_pages": 2, "total": 90}),
         ({"after": "t3_b"}, {"next_cursor": 0}),
+        ({"currentPage": 1, "pages": 2}, {"currentPage": 2, "pages": 2, "total": 90}),
+        ({"nbHits": "90", "offset": 0}, {"nbHits": "90", "offset": 88}),
+        ({"continue": {"sroffset": 2}}, {}),
     ],
-    ids=range(7),
+    ids=range(10),
 )
 def test_a_reply_says_that_its_further_pages_were_not_read(tmp_path, settings, more, last):
     first, second = (json.dumps({"items": ITEMS} | about) for about in (more, last))

@@ -4,7 +4,10 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
+from math import inf
 from typing import Any
+
+from more_itertools import collapse
 
 from streamterm.models.documents import host_of
 from streamterm.sources.fields.presets import service_fields
@@ -31,6 +34,7 @@ _MEANINGS = {
 }
 _FILLER = re.compile(r"[\s_\-\ufeff]")
 _CLOCK = re.compile(r"\d\d?:\d\d(?::\d\d)?(?: ?[AaPp][Mm])?")
+_LINK = re.compile(r"(?:\w+:)?//[^/]*\.|[\w-]+(?:\.[\w-]+)+/\S*$")
 _LONGEST_NAME = 100
 _SENTENCES = re.compile(r"(?: [a-z]+){2}[.!?…]|(?: [a-z]+){5}|[\u4e00-\u9fff]{4}[，。！？]")
 _NOT_TEXT = re.compile(
@@ -51,7 +55,9 @@ def pick(record: Mapping[str, Any], mapped: Mapping[str, str]) -> dict[str, Any]
         if field == "time" and isinstance(value, str) and _CLOCK.fullmatch(value):
             clock = value  # exports often give the day in a column of its own
             continue
-        if rank < ranks.get(field, len(_MEANINGS)) and _may_be(field, name, value, record):
+        if field == "time" and type(value) in (dict, list) and "$date" not in value:
+            rank += len(_MEANINGS)  # it would reject the record, so any other name is better
+        if rank < ranks.get(field, inf) and _may_be(field, name, value, record):
             values[field], ranks[field] = value, rank
     if clock:
         values["time"] = _with_clock(values.get("time"), clock)
@@ -118,9 +124,14 @@ def _may_be(field: str, name: str, value: Any, record: Mapping[str, Any]) -> boo
 
 def _is_host(domain: str, record: Mapping[str, Any]) -> bool:
     """Say whether a `domain` is the site that one of the record's links leads to."""
-    site = (host_of(domain) or domain.strip().lower()).removeprefix("www.")
-    links = (value for value in record.values() if type(value) is str)
-    return any(f".{host_of(link)}".endswith(f".{site}") for link in links)
+    site = _site(domain)
+    values = collapse((v.values() if type(v) is dict else v for v in record.values()), levels=1)
+    hosts = (_site(link) for link in values if type(link) is str and _LINK.match(link))
+    return any(f".{host}".endswith(f".{site}") or site.endswith(f".{host}") for host in hosts)
+
+
+def _site(link: str) -> str:
+    return (host_of(link) or host_of(f"//{link.strip()}")).removeprefix("www.")
 
 
 def _with_clock(day: Any, clock: str) -> Any:

@@ -46,7 +46,7 @@ _TWEET_KEYS = {"id_str", "idstr", "retweeted_status", "extended_tweet"}
 _TWEET_KEYS |= {"edit_history_tweet_ids", "referenced_tweets", "note_tweet"}  # version 2
 _TELEGRAM_KEYS = {"from", "from_id", "text_entities", "action"}
 _SERVICE_KEYS = _TWEET_KEYS | _TELEGRAM_KEYS | {"author_id", "account", "actor", "post", "uri"}
-_SERVICE_KEYS |= {"time_us", "update_id", "message_id", "publishedAt", "seendate", "selftext"}
+_SERVICE_KEYS |= {"time_us", "update_id", "message_id", "publishedAt", "seendate", "subreddit"}
 _RETWEET = re.compile(r"RT @\w{1,20}: ")
 _CUT_SHORT = re.compile(r"(?:[A-Za-z]{0,30}(?:…|\.\.\.))? ?\[\+?\d+ chars\]$")
 
@@ -89,6 +89,8 @@ def service_fields(record: Mapping[str, Any]) -> dict[str, Any] | None:
         case {"selftext": text, "subreddit": str(forum)}:  # so is Reddit's, or else self.FORUM
             text = None if text in ("[removed]", "[deleted]") else text
             return {"domain": None, "category": forum, "text": text}
+        case {"domain": str(host), "subreddit": str(forum), "title": _} if "." in host:
+            return {"domain": None, "category": forum}
     return None
 
 

@@ -93,7 +93,7 @@ class _ValueReader:
             return
         if records is not None:
             self.count += len(records)
-            self.is_unfinished = bool(records) and has_further_pages(value, records, self.count)
+            self.is_unfinished = has_further_pages(value, records, self.count)
         for number, record in enumerate((value,) if records is None else records, 1):
             parsed = origin.document(record, line if records is None else f"{line}: item {number}")
             if type(parsed) is Rejection and parsed.reason == WORDLESS:

@@ -21,7 +21,13 @@ from streamterm.models.documents import Parsed, Rejection, Rereading
 from streamterm.sources.fields.markup import html_text
 from streamterm.sources.formats.articles import article
 from streamterm.sources.formats.converter import RAISED
-from streamterm.sources.formats.pdf_layout import TextRun, running_text, without_line_numbers
+from streamterm.sources.formats.pdf_layout import (
+    TextRun,
+    lines_of,
+    notes_last,
+    running_text,
+    without_line_numbers,
+)
 from streamterm.sources.formats.word_xml import CHUNK
 from streamterm.sources.formats.wrapping import unwrap
 from streamterm.sources.problems import BadRecord, BadSource
@@ -41,6 +47,7 @@ _UP, _DOWN = RAISED
 _RAISED: Final = re.compile(f" ?{_UP}([^{_UP}{_DOWN}]*){_DOWN}|(?<=\\w)([⁰¹²³⁴-⁹]+)")
 _MARK: Final = re.compile(r"[\W\d]{1,30}|[\W ]*(?:[a-z]|[ivx]{2,5}|TM|SM)(?:,[a-z\d]{1,2})*\W*")
 _UNIT: Final = re.compile(r"(?<![A-Za-z])(?:[a-z]?m|ft|[A-Za-z])$")
+_POWER: Final = re.compile("[-−]?[23²³]|[-−]1")
 _TEN: Final = re.compile(r"(?<!\d)10$")
 _ELEMENT: Final = re.compile(r"[A-Z][a-z]?\b")
 _MIME: Final = re.compile(rb"(?:[\w-]+:.*\n(?:[ \t].*\n)*){0,9}MIME-Version:", re.IGNORECASE)
@@ -58,7 +65,7 @@ def read_pdf(file: IO[bytes], origin: RecordOrigin) -> Parsed:
         )
         return [[run for run in page if run.text] for page in cleaned]
 
-    text = running_text(without_line_numbers(runs(_without_note_marks)))
+    text = running_text(notes_last(lines_of(without_line_numbers(runs(_without_note_marks)))))
     scans = sum(page is None for page in pages)
     if not any(map(str.isalpha, text)):
         raise BadSource("it has no text, so it may be a scan: put it through OCR first")
@@ -67,7 +74,8 @@ def read_pdf(file: IO[bytes], origin: RecordOrigin) -> Parsed:
     if scans:
         example = f"such as {scans} of {len(pages)} in {origin.name}"
         origin.notices.add("Some pages of {} are only pictures, and need OCR", example)
-    return _with_former(article({"text": text}, origin), running_text(runs(_lowered)), origin)
+    former = running_text(lines_of(runs(_lowered)))
+    return _with_former(article({"text": text}, origin), former, origin)
 
 
 def is_word(file: IO[bytes]) -> bool:
@@ -128,7 +136,7 @@ def _without_note_marks(line: str) -> str:
         is_glued = after[:1].isascii() and after[:1].isalpha()
         if is_attached and _TEN.search(before) and raised[-1:].isdigit():
             return f"^{raised}"
-        is_power = is_attached and _UNIT.search(before) and raised.lstrip("-−") in "123²³"
+        is_power = is_attached and _UNIT.search(before) and _POWER.fullmatch(raised)
         is_isotope = before and not is_attached and _ELEMENT.match(after)
         is_in_word = is_attached and is_glued and raised.isalpha()
         if is_power or is_isotope or is_in_word or "+" in raised or not _MARK.fullmatch(raised):

@@ -1,12 +1,17 @@
-"""Makes running text of a PDF's pages, which have only pieces of lines and their places."""
+"""Makes running text of a PDF's pages, which have only pieces of lines and their places.
+
+Stores of version 0.2 know a PDF by what `lines_of` and `running_text` alone make of it. So a better
+reading is a further step before or between them.
+"""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 from statistics import median, mode
 from typing import Final, NamedTuple
 
-from more_itertools import flatten, split_when
+from more_itertools import flatten, map_reduce, split_when
 
 from streamterm.sources.formats.wrapping import (
     columns_of,
@@ -20,6 +25,9 @@ from streamterm.sources.formats.wrapping import (
 _NEIGHBOURS: Final = 4
 _OUTER_NUMBERS: Final = re.compile(r"^(\d{1,5})(?: |$)"), re.compile(r"(?:^| )(\d{1,5})$")
 _LINE_STEPS: Final = (1, 2, 3, 4, 5, 10)
+_YEARS: Final = range(1900, 2100)
+_NARROWEST: Final = 15
+"""A paragraph is at least this many times as wide as its type is high. A cell is seldom."""
 # Fonts give some characters the code of the radical that looks the same. NFKC mends all but these.
 _CHARACTERS: Final = str.maketrans(
     "⺟⺠⻁⻄⻅⻆⻉⻋⻓⻔⻘⻙⻚⻛⻜⻝⻢⻣⻤⻥⻦⻧⻨⻩⻪⻬⻮⻰⻳\x02\ufffe",
@@ -42,18 +50,48 @@ class TextRun(NamedTuple):
         return self.right - self.left
 
 
-def running_text(pages: Sequence[list[TextRun]]) -> str:
-    """Return the text with a paragraph on each line, and without running heads or page numbers."""
+def lines_of(pages: Sequence[list[TextRun]]) -> list[TextRun]:
+    """Return the lines in the order of reading, without running heads or page numbers."""
     margins = [_margins(page) for page in pages]
     heads = running_heads([[_key(run) for run in margin] for margin in margins])
-    lines = [
+    return [
         line._replace(text=line.text.translate(_CHARACTERS))
         for page, margin in zip(pages, margins, strict=True)
         for line in _lines([r for r in page if not (r in margin and _key(r) in heads)])
     ]
+
+
+def running_text(lines: Sequence[TextRun]) -> str:
+    """Return the text with a paragraph on each line."""
     return join_lines(
         [line.text for line in lines], (_goes_on(lines, n) for n in range(len(lines) - 1))
     )
+
+
+def notes_last(lines: Sequence[TextRun]) -> list[TextRun]:
+    """Move to the end any small print that parts a paragraph at the foot of a page or a column."""
+    sizes = Counter[float]()
+    for line in lines:
+        sizes[round(line.size, 1)] += len(line.text)
+    small = 0.95 * max(sizes, key=sizes.__getitem__, default=0)
+    stretches = [list(some) for _, some in groupby(lines, lambda line: line.size < small)]
+    body, notes = list[TextRun](), list[TextRun]()
+    for stretch, after in pairwise([*stretches, []]):
+        is_note = stretch[0].size < small and _parts(body[-_NEIGHBOURS - 1 :], stretch, after)
+        (notes if is_note else body).extend(stretch)
+    return body + notes
+
+
+def _parts(before: list[TextRun], note: list[TextRun], after: list[TextRun]) -> bool:
+    """Say whether some lines end a column, in the middle of a paragraph that is not theirs."""
+    if not (before and after) or after[0].level >= max(line.level for line in note):
+        return False
+    last = before[-1]
+    # A line of the paragraph is small too if its longest word is in a smaller font.
+    step = max(last.level - before[-2:][0].level, 1.2 * last.size)
+    if note[0].level - last.level < 1.1 * step and surely_goes_on(last.text, note[0].text):
+        return False
+    return _goes_on(before + after[:_NEIGHBOURS], len(before) - 1)
 
 
 class _Number(NamedTuple):
@@ -73,10 +111,11 @@ class _Number(NamedTuple):
 def without_line_numbers(pages: Sequence[list[TextRun]]) -> list[list[TextRun]]:
     """Drop the numbers in a margin that count lines.
 
-    A list or a table also has numbers that count upward, but not in the middle of a paragraph.
+    A list or a table also has numbers that count upward. But other text starts where they do, and
+    they are not in the middle of a paragraph.
     """
-    columns = list(_counting_columns(pages))
-    if not columns:
+    columns = [_in_margin(pages, column) for column in _counting_columns(pages)]
+    if not any(columns):
         return list(pages)
     lines = [list(_lines(page)) for page in _without(pages, columns)]
 
@@ -87,9 +126,21 @@ def without_line_numbers(pages: Sequence[list[TextRun]]) -> list[list[TextRun]]:
         place = min(gaps, key=gaps.__getitem__, default=0)
         if not place or page[place].text[0].isupper() or "\t" in page[place].text:
             return False
-        return _goes_on(page, place - 1)
+        return page[place - 1].width > _NARROWEST * page[place].size and _goes_on(page, place - 1)
 
     return _without(pages, [c for c in columns if 5 * sum(map(is_in_paragraph, c)) > len(c)])
+
+
+def _in_margin(pages: Sequence[list[TextRun]], column: list[_Number]) -> list[_Number]:
+    """Return the numbers that have little but numbers above and below them on their page."""
+    kept = []
+    for place, numbers in map_reduce(column, lambda number: number.page).items():
+        inside = median(n.edge + n.run.size * (-0.3 if n.is_right else 0.3) for n in numbers)
+        across = (run for run in pages[place] if run.left < inside < run.right)
+        others = sum(not _OUTER_NUMBERS[numbers[0].is_right].search(run.text) for run in across)
+        if others <= 2 + len(numbers) / 2:  # a title, a header or a figure may be wider
+            kept += numbers
+    return kept
 
 
 def _counting_columns(pages: Sequence[list[TextRun]]) -> Iterator[list[_Number]]:
@@ -106,7 +157,9 @@ def _counting_columns(pages: Sequence[list[TextRun]]) -> Iterator[list[_Number]]
             column.sort(key=lambda number: (number.page, number.run.level))
             step = mode([b.value - a.value for a, b in pairwise(column)] or [0])
             pairs = [pair for pair in pairwise(column) if pair[1].value - pair[0].value == step]
-            if step in _LINE_STEPS and len(pairs) > 1:
+            are_years = all(number.value in _YEARS for number in flatten(pairs))
+            are_pages = all(a.page != b.page for a, b in pairs)
+            if step in _LINE_STEPS and len(pairs) > 1 and not (are_years or are_pages):
                 yield list(dict.fromkeys(flatten(pairs)))
 
 

@@ -30,10 +30,16 @@ _USUAL = re.compile(
 )
 _ABOUT_A_REPLY = re.compile(r"code|errno|success|ok|total.*|(?:result)?count|page|.*cursor|hasmore")
 _STATUS = re.compile(r"ok|.{0,12}(?:success(?:ful(?:ly)?)?|成功)[.!。！]?", re.IGNORECASE)
-_TOTAL = re.compile(r"total(?:results|count|hits|items|elements|number)?|(?:result)?count|numfound")
+_TOTAL = re.compile(
+    r"total(?:results|count|hits|items|elements|number)?|(?:result)?count|numfound|(?:nb)?hits"
+)
+_PAGE = re.compile(r"(?:current)?page(?:no|num|number|index)?")
+_PAGES = re.compile(r"(?:total|nb|num)?pages|totalpage|lastpage|pagecount")
+_OFFSET = re.compile(r"offset|start|skip")
 _HAS_MORE = re.compile(r"has(?:more|next)(?:pages?)?")
 _NEXT = re.compile(
     r"(?:@odata\.)?next(?:page)?(?:token|cursor|url|link|results|offset)?|after|cursor|sinceid"
+    r"|continu(?:e|ation)(?:token)?"
 )
 
 
@@ -70,10 +76,15 @@ def has_further_pages(reply: dict[str, Any], records: list[Any], count: int) -> 
     for pattern in (_HAS_MORE, _NEXT):  # the last page may still have a cursor
         if said := [value for name, value in fields.items() if pattern.fullmatch(name)]:
             return any(value and value not in ("0", "false") for value in said)
-    page, pages = fields.get("page", fields.get("currentpage")), fields.get("totalpages")
-    if type(page) is int and type(pages) is int:
-        return page < pages
-    return any(type(n) is int and n > count and _TOTAL.fullmatch(k) for k, n in fields.items())
+    flat = {name: value for name, value in fields.items() if type(value) in (int, str)}
+
+    def number(pattern: re.Pattern[str]) -> int:
+        said = (str(n) for name, n in flat.items() if pattern.fullmatch(name))
+        return max((int(n) for n in said if n.isdecimal() and len(n) < 20), default=0)
+
+    if number(_PAGE) and number(_PAGES):
+        return number(_PAGE) < number(_PAGES)
+    return number(_TOTAL) > max(count, number(_OFFSET) + len(records))
 
 
 def _about(reply: dict[str, Any], records: set[int], depth: int) -> Iterator[tuple[str, Any]]:

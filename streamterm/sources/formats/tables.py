@@ -2,20 +2,19 @@
 
 import csv
 import re
-import warnings
-import zipfile
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from itertools import chain, islice
 from typing import IO, Any
 
 from streamterm.decoding import bounded_lines
-from streamterm.limits import MAX_RECORD_BYTES, MAX_WORKBOOK_BYTES, MB
+from streamterm.limits import MAX_RECORD_BYTES, MAX_WORKBOOK_BYTES
 from streamterm.models.documents import Document, Parsed
 from streamterm.sources.fields.mapping import fold, list_names, meaning_of
 from streamterm.sources.problems import BadSource
 from streamterm.sources.records import TOO_LARGE, RecordOrigin
+from streamterm.workbooks import visible_sheets
 
 _DELIMITERS = ",\t;|"
 _HEADER_ROWS = 50
@@ -45,32 +44,14 @@ def read_csv(text: IO[str], head: str, origin: RecordOrigin) -> Iterator[Parsed]
 
 def read_workbook(file: IO[bytes], origin: RecordOrigin) -> Iterator[Parsed]:
     """Yield the rows of every visible sheet that has a column of text. Raises BadSource."""
-    from openpyxl import load_workbook
-
     refusals = []
-    try:
-        with zipfile.ZipFile(file) as archive:
-            if "xl/workbook.xml" not in archive.namelist():
-                raise BadSource(
-                    "it is neither xlsx nor docx: unpack it, or save it as one of those"
-                )
-            if sum(member.file_size for member in archive.infolist()) > MAX_WORKBOOK_BYTES:
-                raise BadSource(f"it unpacks to over {MAX_WORKBOOK_BYTES // MB} MB: save it as CSV")
-        with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
-            book = load_workbook(file, read_only=True, data_only=True)
-        with closing(book):
-            sheets: list[Any] = [s for s in book.worksheets if s.sheet_state == "visible"]
-            for sheet in sheets:
-                sheet.reset_dimensions()  # some writers state them wrongly, which hides rows
-                rows = enumerate(sheet.iter_rows(values_only=True), 1)
-                try:
-                    yield from _read_table(((f"{sheet.title}:{n}", r) for n, r in rows), origin)
-                except BadSource as refusal:
-                    refusals.append((sheet.title, refusal))
-    except BadSource:
-        raise
-    except Exception as error:  # openpyxl lets through whatever its zip and XML readers raise
-        raise BadSource("the workbook is damaged: save it again") from error
+    with visible_sheets(file, MAX_WORKBOOK_BYTES, BadSource) as sheets:
+        for title, cells in sheets.items():
+            rows = ((f"{title}:{number}", row) for number, row in enumerate(cells, 1))
+            try:
+                yield from _read_table(rows, origin)
+            except BadSource as refusal:
+                refusals.append((title, refusal))
     if len(sheets) == 1 and refusals:
         raise refusals[0][1]
     for title, reason in refusals:

@@ -27,10 +27,10 @@ def read(file: IO[bytes], longest: int, marks: tuple[str, str]) -> dict[str, Any
 
     Raised text comes between the `marks`. Raises OverflowError past `longest` characters.
     """
-    former = _former_html(file)
     reader = _WordReader(4 * longest, marks)
     if len(text := reader.document(file)) > longest:
         raise OverflowError
+    former = _former_html(file)  # which is far slower, so it comes after any refusal
     return {
         "text": text,
         "chunks": reader.chunks,
@@ -46,8 +46,6 @@ def _former_html(file: IO[bytes]) -> str:
     options = {"convert_image": lambda _: [], "include_embedded_style_map": False}
     try:
         return str(mammoth.convert_to_html(file, **options).value)
-    except MemoryError:
-        raise
     except Exception:  # then version 0.2 could not feed the file
         return ""
 
@@ -106,7 +104,7 @@ class _WordReader:
             floating.append(element)
             return ""
         match name:
-            case "t":
+            case "t" if not len(element):  # SmartArt has its paragraphs under this name too
                 return element.text or ""
             case "p":
                 boxes: list[Any] = []
@@ -131,6 +129,11 @@ class _WordReader:
 
                 code = int(_value(element, "char") or "0", 16) & 0xFF
                 return chr(dingbats.get((_value(element, "font"), code), 32))
+            case "ddList":  # a form's menu, which shows the entry that was chosen
+                chosen = element.find("{*}result")
+                place = 0 if chosen is None else int(_value(chosen, "val") or 0)
+                entries = element.findall("{*}listEntry")[place : place + 1]
+                return "".join(_value(entry, "val") or "" for entry in entries)
             case "textpath":  # WordArt
                 return f"{element.get('string', '')}\n"
             case "pt" if element.get("idx"):  # a chart's label or number
