@@ -118,7 +118,7 @@ def _delimiter(path: Path, lines: list[str], is_csv: bool) -> str:
 
     def uses(sign: str) -> int:
         """Count the lines that have the sign as neither prose nor a number would."""
-        pattern = re.compile(rf"(?<!\d){sign}(?! )|{sign}(?![ \d])")
+        pattern = re.compile(rf"(?<!\d){sign}(?![ \xa0])|{sign}(?![ \xa0\d])")
         return sum(bool(pattern.search(line)) for line in sample)
 
     best = max("\t;,", key=uses)

@@ -321,6 +321,7 @@ UNREADABLE = {
     "locked.docx": (b"\xd0\xcf\x11\xe0" + bytes(600), "encrypted"),
     "cut.docx": (docx(paragraph(ENGLISH))[:-30], "damaged"),
     "broken.docx": (docx("<w:p>"), "damaged"),
+    "deep.docx": (docx("<w:sdt>" * 999 + "</w:sdt>" * 999), "nested too deeply"),
     "huge.docx": (docx(" " * limits.MAX_WORD_BYTES), "unpacks to over 16 MB"),
 }
 
@@ -350,6 +351,12 @@ def test_limits(read_file, monkeypatch, limit, value, name, message):
     monkeypatch.setattr(limits, limit, value)
     with pytest.raises(StreamtermError, match=message):
         read_file(name, pdf(PAGE) if name == "a.pdf" else docx("<w:p/>" * 900_000), "d")
+
+
+def test_the_text_that_a_word_file_includes_has_the_same_limit(read_file, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_RECORD_BYTES", 2000)
+    with pytest.raises(StreamtermError, match="its text is larger than"):
+        read_file("a.docx", docx('<w:altChunk r:id="a"/>', {"a": "Tugs idle. " * 300}), "d")
 
 
 def test_what_is_new_in_a_folder_since_last_week(shell):

@@ -18,6 +18,7 @@ RAISED = "\ufdd0", "\ufdd1"
 _REFUSALS = {
     PermissionError: "encrypted",
     OverflowError: "long",
+    RecursionError: "deep",
     MemoryError: "memory",
     ImportError: "library",
 }

@@ -37,6 +37,7 @@ _REFUSALS: Final = {
     "encrypted": "it is encrypted: save a copy that needs no password",
     "damaged": "it is damaged or cut short: save it again",
     "long": f"its text is larger than {limits.MAX_RECORD_BYTES // MB} MB: split it",
+    "deep": "its parts are nested too deeply: save it as text",
     "memory": "reading it takes over {memory:,} MB of memory: split it, or save it as text",
     "crash": "it is damaged, or reading it takes over {memory:,} MB of memory",
     "library": "this needs {library}. Install streamterm again, with its dependencies",
@@ -99,6 +100,8 @@ def read_word(file: IO[bytes], origin: RecordOrigin) -> Parsed:
     chunks = [_chunk_text(chunk.encode("latin-1")) for chunk in content["chunks"]]
     pieces = interleave_longest(content["text"].split(CHUNK), chunks)
     text = "".join(filter(None, pieces))
+    if len(text) > limits.MAX_RECORD_BYTES:
+        raise BadSource(_REFUSALS["long"])
     for kind in dict.fromkeys(content["left_out"] + ["embedded files"] * (None in chunks)):
         origin.notices.add(f"Left out the {kind} of {{}}", f"such as {origin.name}")
     lines = (_without_note_marks(line.strip()) for line in text.splitlines())

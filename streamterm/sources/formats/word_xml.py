@@ -1,4 +1,8 @@
-"""Takes the text out of a Word file. `converter.py` runs this, so it imports none of streamterm."""
+"""Takes the text out of a Word file. `converter.py` runs this, so it imports none of streamterm.
+
+mammoth and python-docx read only the elements that they know, and lose the text in others. This
+reads all but those that it knows to be unseen.
+"""
 
 import io
 import posixpath
@@ -184,6 +188,8 @@ class _WordReader:
         try:
             return etree.fromstring(self._read(archive, path), parser)
         except etree.XMLSyntaxError as error:
+            if "depth" in error.msg:
+                raise RecursionError from None
             raise MemoryError if error.code == etree.ErrorTypes.ERR_NO_MEMORY else error from None
 
     def _read(self, archive: zipfile.ZipFile, path: str) -> bytes:
