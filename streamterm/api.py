@@ -519,7 +519,7 @@ class Monitor:
         from streamterm.maintenance.corrections import reset
 
         self.require_domains([] if domain is None else [domain])
-        others = set(self.store().domains()) - {domain} if domain else ()
+        others = set(self.store().domains()) - {domain} if domain and self.settings.kafka else ()
         self._correct(lambda view: reset(view, domain), spared=others)
 
     # What the methods share
@@ -588,19 +588,17 @@ class Monitor:
         return rounds(self.store, self.settings, domains, self.health, stop)
 
     def _correct(self, work: Callable[[View], T], spared: Collection[str] = ()) -> T:
-        """`spared` has the domains whose own documents the work leaves alone."""
-        from streamterm.alerts.forgetting import withdrawing_alerts
+        """`spared` has the domains whose lists are left to the scorer, since no document goes."""
+        from streamterm.alerts.announcer import drop_told_words
 
         view = View(self.store(), self.settings)
         publisher = self._publisher  # if Kafka is down, fail before anything is changed
-        with withdrawing_alerts(view):
-            result = work(view)
-            if not self.settings.kafka:
-                # This process may not have the retention of the one that scores and expires.
-                publisher.publish_unless_scored(expire=False)
+        result = work(view)
+        with ExitStack() as erasure:  # each step is taken, last to first, even if another fails
+            erasure.callback(view.store.scrub)
+            erasure.callback(drop_told_words, view.store)
+            erasure.callback(lambda: self._text_index(view.store).drop_forgotten())
             publisher.publish_correction(spared)
-        self._text_index(view.store).drop_forgotten()
-        view.store.scrub()  # last, when no note quotes what has gone
         return result
 
     def _text_index(self, store: Store) -> "TextIndex":

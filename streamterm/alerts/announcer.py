@@ -23,6 +23,8 @@ FORGET_AFTER: Final = timedelta(days=7)
 """A story that has not risen for this long is news when it rises again."""
 MOST_REMEMBERED: Final = 40
 _WATCHED: Final = "watched "
+_TOLD: Final = "told:"
+"""With an audience's name after it, the kind of note that says what that one has been told."""
 
 
 def _digest(text: str) -> str:
@@ -85,9 +87,16 @@ class Told(BaseModel):
         return self.model_copy(update={"last_risen": max(now, self.last_risen)})
 
 
-def read_told(store: Store, audience: str) -> dict[str, Told]:
-    """Return what an audience has been told. Any words that version 0.2 kept are replaced."""
-    kind, memory = f"told:{audience}", {}
+def drop_told_words(store: Store) -> None:
+    """Put digests in place of any headlines and names that version 0.2 kept, for every audience."""
+    for kind in store.note_kinds():
+        if kind.startswith(_TOLD):
+            _read_told(store, kind)
+
+
+def _read_told(store: Store, kind: str) -> dict[str, Told]:
+    """Return what an audience has been told, and store it with digests if it has words."""
+    memory = {}
     notes = store.notes(kind)
     for key, data in notes.items():
         name = key.removeprefix(_WATCHED)
@@ -111,8 +120,8 @@ class Announcer:
     ) -> None:
         """With no `per_day`, every story is told. With no store, nothing outlasts this object."""
         self._tell, self._per_day, self._zone = tell, per_day, zone
-        self._store, self._kind = store, f"told:{audience}"
-        self._told = read_told(store, audience) if store else {}
+        self._store, self._kind = store, _TOLD + audience
+        self._told = _read_told(store, self._kind) if store else {}
         self._gains: dict[str | None, tuple[int, datetime]] = {}
         """Each listed story's reach, and when that last rose."""
 

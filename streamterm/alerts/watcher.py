@@ -76,6 +76,8 @@ class Watcher:
             tell(alert.model_copy(update={"late": is_late}))
             retry.recovered()
 
+        # The first poll opens the lists. Its failure is final, since no later poll could work.
+        self._listen()
         announcer, was_active = None, True
         with Turn(self._store, name) if is_shared else nullcontext() as turn:
             while not stop.is_set():

@@ -128,6 +128,7 @@ def _signed(target: Url, body: chat.Body, service: str, secret: str) -> tuple[Ur
 
 def post_json(name: str, service: str, target: Url, body: chat.Body, **tls: Any) -> None:
     """Post a body, and return if the service has accepted it. `tls` has options of urllib3."""
+    rules, until = SERVICES[service], time.monotonic() + deadline.REPLY_SECONDS
     try:
         with proxy_for(target) or urllib3.PoolManager() as manager:
             manager.connection_pool_kw.update(tls)
@@ -145,19 +146,24 @@ def post_json(name: str, service: str, target: Url, body: chat.Body, **tls: Any)
                     redirect=False,
                     preload_content=False,
                 )
-                start = _start_of(reply)
+                start, is_whole = _start_of(reply, until)
     except (HTTPError, OSError) as error:  # its message may quote the URL
         raise Unavailable(f"{name} cannot be reached: {type(error).__name__}.") from None
-    _check_reply(name, SERVICES[service], reply.status, reply.headers, start)
+    _check_reply(name, rules, reply.status, reply.headers, start)
+    is_unfinished = not _json_object(start) and (start.startswith(b'{"') or not is_whole)
+    if rules.code_field and is_unfinished:
+        raise Unavailable(f"{name} did not finish its answer, which may have been a refusal.")
 
 
-def _start_of(reply: urllib3.BaseHTTPResponse) -> bytes:
-    """Return what comes of a reply's body. If it breaks off, the status still stands."""
+def _start_of(reply: urllib3.BaseHTTPResponse, until: float) -> tuple[bytes, bool]:
+    """Return what comes of a reply's body, and whether that is all of it."""
     start = b""
-    with reply, suppress(HTTPError):
-        while len(start) < _REPLY_BYTES and (more := reply.read1(_REPLY_BYTES)):
+    with reply, suppress(HTTPError):  # if it breaks off, the status still stands
+        while len(start) < _REPLY_BYTES:
+            if not (more := reply.read1(_REPLY_BYTES)):
+                return start, time.monotonic() < until  # a cut at the deadline looks like an end
             start += more
-    return start
+    return start, False
 
 
 def _parse(url: str) -> Url:
@@ -202,8 +208,6 @@ def _check_reply(
         )
     if service.code_field and (fields.get("code") or fields.get("errcode")):
         raise StreamtermError(f"{name} answered with another bot's error. Check its format.")
-    if service.code_field and not fields and body.strip()[:1] in (b"", b"{"):
-        raise Unavailable(f"{name} did not finish its answer, which may have been a refusal.")
 
 
 def _json_object(body: bytes) -> dict[str, Any]:

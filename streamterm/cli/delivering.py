@@ -79,7 +79,6 @@ def open_delivery(
 ) -> "Dispatcher":
     """Check the addresses, and return the way to send to them. Setting `stop` ends any wait."""
     from streamterm.alerts.delivery import Dispatcher
-    from streamterm.alerts.forgetting import TOPICS
     from streamterm.alerts.webhook import webhook_at
 
     if addresses and any("://" in domain for domain in domains):  # a domain's name is logged
@@ -102,6 +101,4 @@ def open_delivery(
 
         destinations.append(topic_named(addresses.topic, monitor.settings))
     store = monitor.store(create=bool(monitor.settings.kafka))
-    if addresses.topic and not store.notes(TOPICS, [addresses.topic]):
-        store.put_notes(TOPICS, {addresses.topic: b"{}"})  # so that `forget` finds it
     return Dispatcher(destinations, domains, store, stop)

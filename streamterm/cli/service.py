@@ -85,12 +85,11 @@ def page(
 
 @contextmanager
 def stop_on_signal() -> Iterator[threading.Event]:
-    """Yield an event that the first signal sets. A second ends the process, which is also safe."""
+    """Yield an event that the first signal sets. Ctrl-C then ends the process, which is safe."""
     stop = threading.Event()
 
     def ask_to_stop(*_: object) -> None:
-        for number in _SIGNALS:
-            signal.signal(number, signal.SIG_DFL)
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # not SIGTERM, which `timeout` sends twice
         # From another thread, because this one may be holding the event's lock.
         threading.Thread(target=stop.set).start()
 

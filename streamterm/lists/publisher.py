@@ -131,14 +131,14 @@ class Publisher:
             if (stamp and (stamp.at >= asked_at or stamp.revision == revision)) or stop.wait(0.5):
                 return
         try:
-            self._score_once(expire=True)
+            self._score_once()
         finally:
             self._lease.release()
 
-    def publish_unless_scored(self, *, expire: bool = True) -> None:
+    def publish_unless_scored(self) -> None:
         """Score once unless a scorer is running. It takes no lease, which a kill would leave."""
         if self._lease.release():
-            self._score_once(expire)
+            self._score_once()
 
     def publish_correction(self, spared: Collection[str] = ()) -> None:
         """Replace the lists from before documents were taken out, but for those of `spared`.
@@ -156,7 +156,7 @@ class Publisher:
         stand_in = Publisher(store, topic, settings, self._health, self._clock, view)
         stand_in._scored = "", stamp.blocklist if stamp else "", epoch
         if view:
-            view.answer(partial(stand_in._score, once=False))
+            view.answer(partial(stand_in._score, once=True))
         stand_in._publish(started, stamp.due if stamp else 0, spared)
 
     def step(self) -> bool:
@@ -185,9 +185,9 @@ class Publisher:
             self._store.put_notes(LISTS, {STAMP: stopped.model_dump_json().encode()})
         self._lease.release()
 
-    def _score_once(self, expire: bool) -> None:
+    def _score_once(self) -> None:
         started = self._clock()
-        self._upkeep.run(started, thorough=True, expire=expire)
+        self._upkeep.run(started, thorough=True)
         self._view.answer(partial(self._score, once=True))
         self._publish(started, due=0)
 
@@ -250,8 +250,7 @@ class Publisher:
         pairs = {top.domain: (top, rising) for top, rising in zip(tops, moved[1], strict=True)}
         if self._store.head().epoch != view.epoch:  # they may quote what has just been forgotten
             raise Outdated
-        if wanted[1] != self._scored[1]:
-            self._store.put_notes(_PHRASES, {"": json.dumps(view.phrase_lists[:2]).encode()})
+        self._store.put_notes(_PHRASES, {"": json.dumps(view.phrase_lists[:2]).encode()})
         self._lists, self._scored = pairs if moved[0] else {}, wanted
         self._health.scoring_seconds = self._seconds = time.monotonic() - began
 

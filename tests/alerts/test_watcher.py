@@ -178,7 +178,7 @@ def on_kafka(kafka_server, namespace):
     return settings, add
 
 
-def test_with_no_scorer_running_forget_reaches_the_lists_the_page_and_the_alert_topic(on_kafka):
+def test_with_no_scorer_running_forget_reaches_the_lists_and_the_page(on_kafka):
     settings, add = on_kafka
     Path("blocked.txt").write_text("Velden Zoo\n")
     stories = [*story(FIRE, 14, 3), *story(FLOOD, 14, 9, domain="works"), *story(ZOO, 14, 9)]
@@ -190,17 +190,40 @@ def test_with_no_scorer_running_forget_reaches_the_lists_the_page_and_the_alert_
         return [term for term in ("Saltby", "Orwin", "Velden") if term in records]
 
     with Monitor(**settings) as monitor:
-        topics = monitor.settings.terms_topic, f"{settings['namespace']}.alerts"
+        lists, alerts = monitor.settings.terms_topic, f"{settings['namespace']}.alerts"
         with watching(**settings) as reader:
             eventually(lambda: len(reader.alerts) == 2)
         for alert in reader.alerts:
-            open_delivery(Addresses(topic=topics[1]), monitor, [], threading.Event()).send(alert)
+            open_delivery(Addresses(topic=alerts), monitor, [], threading.Event()).send(alert)
         monitor.forget(url=[one["url"] for one in story(FIRE, 14, 3)])
-        assert [terms_on(name, monitor) for name in topics] == [["Orwin"]] * 2
+        assert terms_on(lists, monitor) == ["Orwin"]
         (shown,) = Board(monitor).lists("rising", ["*"], 9)
-        assert [entry.term for entry in shown.terms] == ["Orwin Tunnel"]
+        assert [(entry.term, entry.move) for entry in shown.terms] == [("Orwin Tunnel", "new")]
         monitor.reset("works")
-        assert [terms_on(name, monitor) for name in topics] == [[]] * 2
+        assert terms_on(lists, monitor) == []
+        assert terms_on(alerts, monitor) == ["Saltby", "Orwin"], "its readers expect only alerts"
+
+
+def test_forget_keeps_the_blocklist_of_the_lists_that_it_replaces(monitor):
+    Path("blocked.txt").write_text("Saltby Docks\n")
+    with Monitor(blocklist="blocked.txt") as scorer:
+        scorer.add(story(FLOOD, 14, 9))
+        scorer.store().put_notes("phrases", {"": None})  # as when Redis loses its data
+        scorer.add(story(ZOO, 14, 12))
+    monitor.forget(url=[one["url"] for one in story(ZOO, 14, 12)])
+    listed = {entry.term for update in monitor.updates() for entry in update.rising.terms}
+    assert listed == {"Orwin Tunnel"}
+
+
+def test_a_watcher_that_cannot_open_the_lists_ends(monkeypatch):
+    def unreachable(*_, **__):
+        raise Unavailable("Cannot reach Kafka.")
+
+    monkeypatch.setattr(CompactedTopic, "__init__", unreachable)
+    stop = threading.Event()
+    monkeypatch.setattr(stop, "wait", lambda _: stop.set())
+    with Monitor(kafka="127.0.0.1:1") as monitor, pytest.raises(Unavailable):
+        monitor.announce(Reader(), stop=stop)
 
 
 def test_with_no_store_an_outage_loses_nothing_and_a_stop_is_logged(on_kafka, caplog):

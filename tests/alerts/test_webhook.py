@@ -114,6 +114,9 @@ def test_a_refusal_is_waited_out_or_skipped_or_final(style, status, text, raised
         ("json", (200, "[" * 99_999)),
         ("feishu", (200, '{"code": 0, "msg": "success"}')),
         ("dingtalk", (200, '{"errcode": 0, "errmsg": "ok"}')),
+        ("feishu", (200, "")),
+        ("feishu", (200, "{}")),
+        ("dingtalk", (204, "")),
     ],
     ids=lambda value: str(value)[:30],
 )

@@ -8,6 +8,7 @@ from email.utils import formatdate
 import pytest
 import urllib3
 
+from streamterm.cli.service import stop_on_signal
 from streamterm.health import STALL_SECONDS, Health
 from streamterm.metrics import serving_metrics
 from streamterm.models.partitions import Partition
@@ -37,6 +38,12 @@ def test_watch_sees_each_document_of_a_slow_pipe(shell):
     assert feed.err[-1] == "Counted 2 documents.\n"
     watch.process.send_signal(signal.SIGINT)
     watch.end()
+
+
+def test_a_repeated_sigterm_still_lets_a_service_finish():
+    with stop_on_signal() as stop:
+        signal.raise_signal(signal.SIGTERM)
+        assert stop.wait(60) and callable(signal.getsignal(signal.SIGTERM))
 
 
 def test_watch_starts_from_the_current_lists(loaded):

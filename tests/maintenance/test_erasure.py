@@ -112,6 +112,20 @@ def test_the_file_and_its_log_are_scrubbed_while_another_program_has_them_open()
             assert traces(monitor.settings) == set() and not scraps()
 
 
+def test_the_rest_is_erased_even_if_the_lists_cannot_be_published(monkeypatch):
+    def refuse(*_):
+        raise StreamtermError("Kafka refused access.")
+
+    monkeypatch.setattr("streamterm.lists.publisher.Publisher.publish_correction", refuse)
+    with Monitor() as monitor:
+        monitor.add([*dull([0]), *story("A leak", 0, more=SECRET, source="Leaks")])
+        monitor.score(once=True)
+        leave_scraps()
+        with pytest.raises(StreamtermError, match="refused"):
+            monitor.forget(source="Leaks")
+        assert "text index" not in traces(monitor.settings) and not scraps()
+
+
 def test_a_scoring_scrubs_what_a_killed_forget_left_but_only_once_a_day():
     with Monitor() as monitor:
         monitor.add(dull([0]))

@@ -65,6 +65,11 @@ def test_commits_add_parts_and_add_up(store):
     assert store.lookup([b"k", b"other"]) == {b"k": b"a"}
 
 
+def test_round_numbers_stay_whole(store):
+    store.commit(adding("a", tallies={"x": 10**8}, arrivals=10**9))
+    assert (store.tallies(), store.head().arrivals) == ({"x": 10**8}, 10**9)
+
+
 @pytest.mark.parametrize(
     ("fields", "outcome"),
     [

@@ -57,13 +57,17 @@ if not (all(read(fingerprints, new), false) and all(read(fingerprints, present),
   return 'fingerprints'
 end
 
-local new_head = {'format', format, 'arrivals', math.max(tonumber(arrivals), tonumber(head[4] or 0))}
+if tonumber(arrivals) < tonumber(head[4] or 0) then arrivals = head[4] end
+local new_head = {'format', format, 'arrivals', arrivals}
 if #removed + #added > 0 then
   -- The old revision goes into the hash, since a rolled-back store may be sent this nonce again.
   new_head[5], new_head[6] = 'revision', sub(redis.sha1hex((head[3] or '') .. nonce), 1, 16)
 end
 local function totals(key, changes)
-  for i = 2, #changes, 2 do changes[i] = changes[i] + (redis.call('HGET', key, changes[i - 1]) or 0) end
+  for i = 2, #changes, 2 do
+    -- As text, since Redis 7.2.0 to 7.2.4 would write a round number as 1e+8.
+    changes[i] = string.format('%d', changes[i] + (redis.call('HGET', key, changes[i - 1]) or 0))
+  end
   return {key, changes}
 end
 
@@ -86,6 +90,6 @@ delete(catalog, dead_parts)
 delete(blobs, dead_blobs)
 delete(fingerprints, dead_prints)
 for i = 2, #growth, 2 do
-  if growth[i] <= 0 then redis.call('HDEL', domains, growth[i - 1]) end
+  if tonumber(growth[i]) <= 0 then redis.call('HDEL', domains, growth[i - 1]) end
 end
 return 'committed'
