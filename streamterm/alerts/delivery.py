@@ -22,6 +22,10 @@ MOST_REFUSALS: Final = 5
 """The number of refusals in a row that ends delivery, since content cannot be their cause."""
 RECEIPTS: Final = "receipts"
 """The kind of note that says which alerts a destination has had."""
+REACHED: Final = "reached"
+"""The kind of note that says which hour's lists an audience was last being told of."""
+_AUDIENCES: Final = "audiences"
+"""The kind of note that says which audience a destination was last part of."""
 _RECEIPTS_KEPT: Final = 200
 _TURN_SECONDS: Final = 0.25
 _LONGEST_WAIT_SECONDS: Final = 10
@@ -80,6 +84,14 @@ class Dispatcher:
         self._unstored: dict[str, dict[str, float]] = {}
         self._ready_at: dict[str, float] = {}
         self._refusals = Counter[str]()
+
+    def carry_over(self) -> None:
+        """Start a new audience at the hour that its destinations had reached in other company."""
+        former = map(bytes.decode, self._store.notes(_AUDIENCES, [*self._destinations]).values())
+        reached = self._store.notes(REACHED, [self.audience, *former])
+        if reached and self.audience not in reached:
+            self._store.put_notes(REACHED, {self.audience: min(reached.values(), key=float)})
+        self._store.put_notes(_AUDIENCES, dict.fromkeys(self._destinations, self.audience.encode()))
 
     def send(self, alert: Alert) -> None:
         """Give the alert to each destination that lacks it. Call again after Unavailable."""

@@ -13,7 +13,7 @@ from typing import Final
 
 from streamterm.alerts.alerting import PastLists, Spikes, Subscription, hours_with_documents
 from streamterm.alerts.announcer import Announcer
-from streamterm.alerts.delivery import audience_of
+from streamterm.alerts.delivery import REACHED, audience_of
 from streamterm.alerts.turns import Turn
 from streamterm.durations import RISING_WINDOW
 from streamterm.errors import Unavailable
@@ -31,7 +31,6 @@ MOST_LATE: Final = timedelta(days=3)
 """An alert is dropped if its list ended longer than this before the newest one."""
 _DROPPED_DAYS: Final = 14
 """The number of older days that are scored, only to name the alerts that are dropped."""
-_REACHED: Final = "reached"
 
 
 class _Overtaken(Exception):
@@ -132,7 +131,7 @@ class Watcher:
         """Read what the audience has been told, and go back to the hour that was last reached."""
         _, per_day, _, audience = self._subscription
         announcer = Announcer(deliver, per_day, self._settings.timezone, self._store, audience)
-        note = self._store.notes(_REACHED, [audience]).get(audience)
+        note = self._store.notes(REACHED, [audience]).get(audience)
         reached = float(note) if note else announcer.last_risen()
         if reached and reached < self._newest:
             self._gaps.append(Span(reached, self._newest))
@@ -164,7 +163,7 @@ class Watcher:
 
     def _announce_oldest(self, announcer: Announcer) -> None:
         end, subscription = min(self._backlog), self._subscription
-        self._store.put_notes(_REACHED, {subscription.audience: str(end).encode()})
+        self._store.put_notes(REACHED, {subscription.audience: str(end).encode()})
         lists = self._backlog[end]
         if lists is None:
             lists = self._backlog[end] = self._past.at(end, subscription) if self._past else []

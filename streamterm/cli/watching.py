@@ -96,6 +96,7 @@ def _announce(
     stop: threading.Event,
 ) -> None:
     dispatcher = open_delivery(addresses, monitor, domains, stop)
+    dispatcher.carry_over()
     _say_what_is_watched(monitor, domains)
 
     def tell(alert: Alert) -> None:

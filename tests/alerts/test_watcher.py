@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from streamterm import Monitor, Unavailable
-from streamterm.alerts.delivery import audience_of
+from streamterm.alerts.delivery import Destination, Dispatcher, audience_of
 from streamterm.cli.delivering import Addresses, open_delivery
 from streamterm.kafka.compacted import CompactedTopic
 from streamterm.web.board import Board
@@ -82,6 +82,20 @@ def test_what_rose_and_faded_while_a_watcher_was_stopped_is_told_late(told):
     with watching() as reader:
         assert reader.waits_for("Velden Zoo") == [("Orwin Tunnel", True), ("Velden Zoo", False)]
     assert reader.alerts[0].news.endswith("in news (late, as of 2024-04-15 10:00 UTC)")
+
+
+def test_a_destination_misses_nothing_when_another_is_removed(monitor):
+    def audience(*addresses):
+        destinations = [Destination(one, one, print) for one in addresses]
+        dispatcher = Dispatcher(destinations, [], monitor.store(), threading.Event())
+        dispatcher.carry_over()
+        return dispatcher.audience
+
+    with watching(audience=audience("kept", "revoked")) as reader:
+        reader.waits_for("Saltby Docks")
+    monitor.add([*story(FLOOD, 14, 9), *later(16)])
+    with watching(audience=audience("kept")) as reader:
+        assert ("Orwin Tunnel", True) in reader.waits_for("Velden Zoo")
 
 
 def test_days_that_are_fed_at_once_are_gone_through(monitor):
