@@ -54,6 +54,8 @@ class Committer:
             wanted = rules._replace(**self.rules.counting())
             if wanted != rules and (self._epoch is None or rules.tagger is None):
                 self._require_analysis(rules)
+                if rules.tagger is None:  # version 0.2 would have set one before it counted
+                    wanted = wanted._replace(has_format_2=False)
                 if not (new := self.store.fence(epoch, wanted)):
                     continue
                 if rules.tagger and self.store.domains():

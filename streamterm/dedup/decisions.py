@@ -13,12 +13,12 @@ from streamterm.dedup.format_1 import already_counted
 from streamterm.dedup.format_2 import FormerIdentity, former_record_key
 from streamterm.dedup.identity import (
     Identity,
-    Repeat,
     claim_identity,
     handles_to_follow,
     recognise,
     record_key,
 )
+from streamterm.dedup.labels import Repeat
 from streamterm.dedup.lines import line_keys
 from streamterm.models.rules import Rules
 from streamterm.store.document_blobs import Role, StoredDocument
@@ -29,7 +29,7 @@ class _DomainKeys(NamedTuple):
 
     domain: str
     identity: Identity
-    former: FormerIdentity
+    former: FormerIdentity | None
     lines: list[bytes]
 
 
@@ -38,11 +38,14 @@ def deduplicate(
 ) -> Iterator[list[StoredDocument | Repeat]]:
     """For each document and its time, yield what is to be stored in each of its domains."""
     add_minhashes([features for features, _ in batch])
-    planned = [[_keys(features, d) for d in features.document.domains] for features, _ in batch]
+    planned = [
+        [_keys(features, domain, rules.has_format_2) for domain in features.document.domains]
+        for features, _ in batch
+    ]
     wanted = list[bytes]()
     for (features, _), by_domain in zip(batch, planned, strict=True):
         for keys in by_domain:
-            wanted += *keys.identity.keys(), *keys.former, *keys.lines
+            wanted += *keys.identity.keys(), *(keys.former or ()), *keys.lines
         if len(by_domain) > 1:
             wanted.append(record_key(features.document))
         wanted += features.minhash.bands
@@ -55,12 +58,11 @@ def deduplicate(
     for place, ((features, time), by_domain) in enumerate(zip(batch, planned, strict=True)):
         outcomes: list[StoredDocument | Repeat] = []
         for domain, identity, former, lines in by_domain:
-            if (place, domain) in counted:
-                outcomes.append("duplicate")
-            elif repeat := recognise(identity, fingerprints) or former.recognise(
-                identity, fingerprints
-            ):
-                outcomes.append(repeat)
+            kind = "duplicate" if (place, domain) in counted else recognise(identity, fingerprints)
+            if not kind and former:
+                kind = former.recognise(identity, fingerprints)
+            if kind and kind != "extended":
+                outcomes.append(kind)
             else:
                 stored = StoredDocument(features.document, domain, time)
                 claim_identity(identity, stored.entry, fingerprints)
@@ -78,7 +80,7 @@ def reconsider(stored: StoredDocument, fingerprints: Fingerprints) -> StoredDocu
     """
     features, entry = Features.of(stored.document), stored.entry
     add_minhashes([features])
-    _, identity, former, lines = _keys(features, stored.domain)
+    _, identity, _, lines = _keys(features, stored.domain)
     fresh = StoredDocument(stored.document, stored.domain, stored.time)
     fresh.entry = fresh.entry._replace(arrival=entry.arrival)
     held = {*entry.owned, *entry.matched}
@@ -86,6 +88,7 @@ def reconsider(stored: StoredDocument, fingerprints: Fingerprints) -> StoredDocu
         key, shared = identity.key, record_key(stored.document)
         claim_identity(identity, fresh.entry, fingerprints)
     else:  # version 0.2 stored it, or it has nothing but its key, which is then the same
+        former = FormerIdentity.of(identity)
         key, shared = former.key, former_record_key(stored.document)
         fresh.entry.identities.extend(key for key in entry.identities if key in former)
         fresh.entry.claimed.extend(key for key in entry.claimed if key in former)
@@ -105,19 +108,20 @@ def possible_claims(stored: StoredDocument) -> list[bytes]:
     """Return all the fingerprints that a stored document may have claimed."""
     features, fingerprints = Features.of(stored.document), Fingerprints(lambda _: {})
     add_minhashes([features])
-    _, identity, former, lines = _keys(features, stored.domain)
+    _, identity, _, lines = _keys(features, stored.domain)
     for _ in range(2):  # once as the first of its kind, and once as if it came after another
         fresh = StoredDocument(stored.document, stored.domain, stored.time)
         claim_identity(identity, fresh.entry, fingerprints)
         _weigh(fresh, features, identity.key, lines, fingerprints)
     shared = record_key(stored.document), former_record_key(stored.document)
-    return [*filter(None, former), *shared, *fingerprints.claimed]
+    return [*filter(None, FormerIdentity.of(identity)), *shared, *fingerprints.claimed]
 
 
-def _keys(features: Features, domain: str) -> _DomainKeys:
+def _keys(features: Features, domain: str, has_format_2: bool = False) -> _DomainKeys:
     lines = line_keys(features.document, domain, features.title, features.lines)
     identity = Identity.of(features, domain)
-    return _DomainKeys(domain, identity, FormerIdentity.of(identity), list(lines.values()))
+    former = FormerIdentity.of(identity) if has_format_2 else None
+    return _DomainKeys(domain, identity, former, list(lines.values()))
 
 
 def _share(stored: StoredDocument, key: bytes, fingerprints: Fingerprints) -> None:

@@ -45,21 +45,14 @@ class Features:
         A copy may add some or leave some out. A form that is filled in again has one in place of
         another, so that each document has a word, or each a figure, that the other lacks.
         """
-        return self.lead == lead or (
-            self.has_words_of(lead)
-            and (_has_figures(self._folded(), lead) or _has_figures(lead, self.lead))
-        )
-
-    def has_words_of(self, lead: str) -> bool:
-        """Say whether this document is about the same names as one that opens so."""
-        text, other = self._folded(), fold(lead)
-        if all(word in text for word in _telling_words(lead)):
+        if self.lead == lead:
             return True
+        text, other = fold("\n".join([self.title, *self.lines])), fold(lead)
         own_words = _telling_words(self.lead)
-        return bool(own_words) and all(word in other for word in own_words)
-
-    def _folded(self) -> str:
-        return fold("\n".join([self.title, *self.lines]))
+        words_agree = all(word in text for word in _telling_words(lead)) or (
+            bool(own_words) and all(word in other for word in own_words)
+        )
+        return words_agree and (_has_figures(text, lead) or _has_figures(lead, self.lead))
 
 
 def add_minhashes(batch: Sequence[Features]) -> None:
@@ -67,6 +60,11 @@ def add_minhashes(batch: Sequence[Features]) -> None:
     hashes = minhashes([(features.title, "".join(features.lines)) for features in batch])
     for features, minhash in zip(batch, hashes, strict=True):
         features.minhash = minhash
+
+
+def names_in(lead: str) -> list[str]:
+    """Return the names in a lead, as they are written."""
+    return [name for language in languages.LANGUAGES for name in language.telling_words(lead)[0]]
 
 
 def _telling_words(lead: str) -> list[str]:

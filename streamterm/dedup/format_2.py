@@ -11,10 +11,17 @@ from urllib.parse import parse_qsl, quote, quote_plus, urlsplit
 
 from xxhash import xxh3_64_digest, xxh3_128_digest
 
-from streamterm.dedup.copies import SIMILAR, Sketch, are_close, short_hash, tells_the_same
+from streamterm.dedup.copies import REISSUED, SIMILAR, Sketch, are_close, short_hash, tells_the_same
 from streamterm.dedup.fingerprints import Fingerprints
-from streamterm.dedup.identity import KEY_BYTES, Identity, Repeat, handle_of, scope_of, whole_key
-from streamterm.dedup.labels import DISTINCTIVE_BYTES, SAME_DAY
+from streamterm.dedup.identity import KEY_BYTES, Identity, handle_of, scope_of, whole_key
+from streamterm.dedup.labels import (
+    DISTINCTIVE_BYTES,
+    SAME_DAY,
+    SENTENCE,
+    SIMILAR_PHRASE,
+    Repeat,
+    figures_of,
+)
 from streamterm.dedup.minhash import similarity
 from streamterm.models.documents import Document
 
@@ -81,15 +88,18 @@ class FormerIdentity(NamedTuple):
             return "duplicate" if has_title else "changed"
         fingerprints.fetch([key])
         sketch = Sketch.decode(value) if (value := fingerprints.known.get(key)) else None
+        is_same_day = are_close(60 * minute, identity.time, SAME_DAY)
         agreements = bool(title and has_title) + (has_time and bool(minute or link)) + bool(link)
-        is_in_place = has_id and link == own_link and agreements > 1
-        # Where no wording is left to compare, all else must agree.
-        if is_in_place and are_close(60 * minute, identity.time, SAME_DAY):
-            if not (sketch and document.text):
-                return "changed"
-            if similarity(features.minhash.signature, sketch.signature) >= SIMILAR:
-                return "changed"
-        return "changed" if sketch and tells_the_same(features, sketch) else None
+        is_in_place = has_id and link == own_link and agreements > 1 and is_same_day
+        if not sketch:  # it was too short for one, or else its busy day has been summarised
+            has_outgrown = value == b"" and features.minhash.size >= SENTENCE
+            return "changed" if is_in_place and not has_outgrown else None
+        alike = similarity(features.minhash.signature, sketch.signature)
+        if is_in_place and alike >= (SIMILAR if document.text else SIMILAR_PHRASE):
+            return "changed"
+        # A daily report may have its figures further down than a sketch reaches.
+        may_be_report = not is_same_day and len(figures_of(features)) > 2 and alike < REISSUED
+        return "changed" if tells_the_same(features, sketch) and not may_be_report else None
 
 
 def former_record_key(document: Document) -> bytes:

@@ -6,24 +6,30 @@ the same handle is found by *anchors*, which are that handle joined to pieces of
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime
-from typing import Final, Literal, NamedTuple, Self, TypeAlias
+from typing import Final, NamedTuple, Self
 
 from xxhash import xxh3_64_digest, xxh3_128_digest
 
 from streamterm.dedup.features import Features
 from streamterm.dedup.fingerprints import Fingerprints
-from streamterm.dedup.labels import Label, headline_hashes, is_reworded, is_version
+from streamterm.dedup.labels import (
+    Label,
+    Relation,
+    figures_of,
+    headline_hashes,
+    is_reworded,
+    relation,
+)
 from streamterm.dedup.links import canonical_url, without_slug
 from streamterm.models.documents import Document
 from streamterm.store.document_blobs import LedgerEntry
 
-Repeat: TypeAlias = Literal["duplicate", "changed"]
-
 KEY_BYTES: Final = 12
 HANDLE_BYTES: Final = 6
 """A handle can be short, since two documents that share one by chance are told apart as any are."""
+_CLOSEST_FIRST: Final[tuple[Relation, ...]] = "duplicate", "changed", "extended"
 _PLACEHOLDER: Final = re.compile(r"(?i)\W*|none|null|nil|n/?a|undefined|unknown|false|[\w.-]+/")
 
 
@@ -65,15 +71,14 @@ class Identity(NamedTuple):
 
     def label(self) -> Label:
         """Return what the handles are to lead to."""
-        return Label.of(self.features, self.key, self.identifier, self.link, self.time)
+        return Label.of(self.features, self.identifier, self.link, self.time)
 
     def anchors(self) -> list[bytes]:
         """Return the first handle joined to each of some pieces, of which an edit leaves a few."""
         features = self.features
         text = (" ".join(features.lines) or features.title).encode()
         pieces = [text[:16], text[:96], text[-16:], *features.minhash.bands[:4]]
-        if features.lines:  # a bare headline would pass for a new title of any other of its time
-            pieces.append(b"%d" % self.time)
+        pieces += b"%d" % self.time, b"%a" % figures_of(features)  # a form's words are all alike
         return [xxh3_64_digest(self.handles[0] + piece)[:HANDLE_BYTES] for piece in pieces]
 
 
@@ -120,15 +125,15 @@ def handles_to_follow(batch: Iterable[Identity], known: Mapping[bytes, bytes]) -
     return wanted
 
 
-def recognise(identity: Identity, fingerprints: Fingerprints) -> Repeat | None:
+def recognise(identity: Identity, fingerprints: Fingerprints) -> Relation | None:
     """Say whether the document is known already: as it is, or in another version."""
     if identity.key in fingerprints.known:
         return "duplicate"
-    for old in _earlier(identity, fingerprints):
-        new = identity.label()
-        if new.key == old.key or is_version(new, old, identity.features, fingerprints):
-            return "duplicate" if (new.title, new.text) == (old.title, old.text) else "changed"
-    return None
+    if not (earlier := _earlier(identity, fingerprints)):
+        return None
+    new = identity.label()
+    relations = {relation(new, old, identity.features) for old in earlier}
+    return next((kind for kind in _CLOSEST_FIRST if kind in relations), None)
 
 
 def claim_identity(identity: Identity, entry: LedgerEntry, fingerprints: Fingerprints) -> None:
@@ -149,12 +154,12 @@ def claim_identity(identity: Identity, entry: LedgerEntry, fingerprints: Fingerp
     if identity.by_slug and fingerprints.match(identity.by_slug, entry) is None and free:
         headline = headline_hashes(identity.features.title)
         fingerprints.claim(identity.by_slug, entry.identities, free[0] + headline)
-    # A busy day's documents lose what they have only claimed. A label has the key too.
+    # A busy day's documents lose what they have only claimed. A label knows the same record.
     fingerprints.claim(identity.key, entry.claimed if is_first else entry.identities)
 
 
-def _earlier(identity: Identity, fingerprints: Fingerprints) -> Iterator[Label]:
-    """Yield the labels that a document's handles and anchors lead to."""
+def _earlier(identity: Identity, fingerprints: Fingerprints) -> list[Label]:
+    """Return the labels that a document's handles and anchors lead to."""
     known, keys = fingerprints.known, identity.handles
     if keys and _may_be_anchored(identity, known):
         keys = keys + identity.anchors()
@@ -162,10 +167,11 @@ def _earlier(identity: Identity, fingerprints: Fingerprints) -> Iterator[Label]:
     value = identity.by_slug and known.get(identity.by_slug)
     if value and is_reworded(headline_hashes(identity.features.title), value[HANDLE_BYTES:]):
         values.append(value[:HANDLE_BYTES])
-    if values:
-        fingerprints.fetch(filter(_is_pointer, values))
-        labels = (known.get(value) if _is_pointer(value) else value for value in values)
-        yield from map(Label.decode, dict.fromkeys(filter(None, labels)))
+    if not values:
+        return []
+    fingerprints.fetch(filter(_is_pointer, values))
+    labels = {known.get(value) if _is_pointer(value) else value for value in values}
+    return [Label.decode(label) for label in labels if label]
 
 
 def _may_be_anchored(identity: Identity, known: Mapping[bytes, bytes]) -> bool:

@@ -7,79 +7,99 @@ for one that is stored, one whose busy day is summarised, and one that is forgot
 import re
 import struct
 from collections.abc import Sequence
-from typing import Final, NamedTuple, Self
+from typing import Final, Literal, NamedTuple, Self, TypeAlias
 
 from xxhash import xxh32_intdigest
 
 from streamterm.dedup import minhash
-from streamterm.dedup.copies import CLOSE_IN_TIME, SIMILAR, Sketch, short_hash
-from streamterm.dedup.features import MOST_NAMES, Features
-from streamterm.dedup.fingerprints import Fingerprints
+from streamterm.dedup.copies import CLOSE_IN_TIME, SIMILAR, short_hash
+from streamterm.dedup.features import Features, names_in
+from streamterm.dedup.links import names_an_article
+from streamterm.dedup.minhash import SHORT_BODY
 from streamterm.models.parts import HOUR
-from streamterm.store.encoding import ENCODING
+
+Repeat: TypeAlias = Literal["duplicate", "changed"]
+Relation: TypeAlias = Repeat | Literal["extended"]
+"""An extended text has most of an earlier one, and too much besides to be an edit of it."""
 
 DISTINCTIVE_BYTES: Final = 60
 """A shorter text may be the same by chance, as two replies that say "thanks" are."""
-SENTENCE_BYTES: Final = 100
+WORD: Final = 20
+SENTENCE: Final = 100
+PARAGRAPH: Final = 300
+"""These three are sizes in letters, a Chinese character being three."""
 SIMILAR_PHRASE: Final = 0.35
 """One new word may leave only this share of a phrase's shingles. A sentence keeps SIMILAR."""
 VERY_SIMILAR: Final = 0.75
-"""Two texts that have less in common may be different ones above the same long footer."""
 SAME_DAY: Final = 20 * HOUR
 """A daily report is further than this from the one before it, even if it is a little early."""
 
-_PACKED: Final = struct.Struct("<12sIHIII?32s")
-_NAME: Final = re.compile(rb"[A-Z0-9][A-Za-z0-9]*")
+_PACKED: Final = struct.Struct("<HHIIIHHB")
+_SET_BYTES: Final = 32
+_OPENING_BYTES: Final = 24
+_MOST_NAMES: Final = 4
+_MOST_FIGURES: Final = 12
+_NAME: Final = re.compile(rb"[A-Z][A-Za-z]*")
+_FIGURE: Final = re.compile(rb"[0-9][0-9]*(?:[.,:][0-9]+)*")
 _WORD: Final = re.compile(r"\w+")
 
 
 class Label(NamedTuple):
     """Hashes of a document's fields, each 0 for nothing."""
 
-    key: bytes
     id: int
     link: int
     title: int
     text: int
     time: int
     """Its own time in seconds, modulo 2**32."""
-    is_short: bool
+    size: int
+    """The letters in its text, or in a title that has none, up to 65,535."""
+    opening: int
     wording: bytes
-    """A set of shingles if it is short, or else a MinHash signature."""
-    names: Sequence[int]
-    """The first capitalised words and figures. A figure's hash is odd."""
+    """A MinHash signature unless it is short, and then its first shingles if they are needed."""
+    details: Sequence[int]
+    """Its first capitalised words, and the least hashes of all its figures, which are odd."""
 
     @classmethod
-    def of(cls, features: Features, key: bytes, identifier: str, link: str, time: int) -> Self:
+    def of(cls, features: Features, identifier: str, link: str, time: int) -> Self:
         """Label a document that has its MinHash."""
-        document, hashes = features.document, features.minhash
+        document, hashes, lead = features.document, features.minhash, features.lead.encode()
+        if _has_capitals(features):
+            names, shingles = _names(lead)[:_MOST_NAMES], b""
+        else:  # finding its names would take too long, but they can be sought among its shingles
+            names, shingles = [], hashes.shingles
         return cls(
-            key,
-            short_hash(identifier),
-            short_hash(link) & 0xFFFF,
+            short_hash(identifier) % 0xFFFF + 1 if identifier else 0,
+            short_hash(link) % 0xFFFF + 1 if link else 0,
             short_hash(document.title),
             short_hash(document.text),
             time % 2**32,
-            hashes.is_short,
-            hashes.shingles if hashes.is_short else hashes.signature,
-            _names(features.lead, MOST_NAMES),
+            min(hashes.size, 0xFFFF),
+            xxh32_intdigest(lead[:_OPENING_BYTES]) & 0xFFFF,
+            hashes.shingles if hashes.size < SHORT_BODY else hashes.signature + shingles,
+            names + figures_of(features)[:_MOST_FIGURES],
         )
 
     @classmethod
     def decode(cls, value: bytes) -> Self:
         """Read a stored label."""
-        names = struct.unpack_from(f"<{(len(value) - _PACKED.size) // 2}H", value, _PACKED.size)
-        return cls._make((*_PACKED.unpack_from(value), names))
+        *fields, length = _PACKED.unpack_from(value)
+        rest = value[_PACKED.size :]
+        details = struct.unpack_from(f"<{(len(rest) - length) // 2}H", rest, length)
+        return cls._make((*fields, rest[:length], details))
 
     def encode(self) -> bytes:
         """Return the label as the store keeps it."""
-        return _PACKED.pack(*self[:-1]) + struct.pack(f"<{len(self.names)}H", *self.names)
+        details = struct.pack(f"<{len(self.details)}H", *self.details)
+        return _PACKED.pack(*self[:-2], len(self.wording)) + self.wording + details
 
 
 class _Agreement(NamedTuple):
     """How two labels compare in all but wording. A field that either lacks says nothing."""
 
     id: bool
+    """Where there are no ids to compare, a link that is an article's own stands for one."""
     link: bool
     title: bool
     time: bool
@@ -88,14 +108,15 @@ class _Agreement(NamedTuple):
     seconds_apart: int
 
     @classmethod
-    def of(cls, new: Label, old: Label) -> Self:
+    def of(cls, new: Label, old: Label, link_is_id: bool) -> Self:
+        has_ids, has_link = bool(new.id and old.id), bool(new.link) and new.link == old.link
         return cls(
-            bool(new.id) and new.id == old.id,
-            bool(new.link) and new.link == old.link,
+            new.id == old.id if has_ids else has_link and link_is_id,
+            has_link,
             bool(new.title) and new.title == old.title,
             bool(new.time) and new.time == old.time,
-            bool(new.id and old.id) and new.id != old.id,
-            bool(new.link and old.link) and new.link != old.link,
+            has_ids and new.id != old.id,
+            bool(new.link and old.link) and not has_link,
             abs(new.time - old.time) if new.time and old.time else 0,
         )
 
@@ -104,48 +125,85 @@ class _Agreement(NamedTuple):
         """Say whether nothing names another document, and more than a link names this one."""
         return not (self.has_other_id or self.has_moved) and (self.id or self.title or self.time)
 
+    @property
+    def is_same_day(self) -> bool:
+        return self.seconds_apart < SAME_DAY
 
-def is_version(new: Label, old: Label, features: Features, fingerprints: Fingerprints) -> bool:
+
+def relation(new: Label, old: Label, features: Features) -> Relation | None:
     """Decide about two records that have the same id, or the same link but for its slug."""
-    same = _Agreement.of(new, old)
-    size = len((features.document.text or features.title)[:SENTENCE_BYTES].encode())
-    is_distinctive, is_same_day = size >= DISTINCTIVE_BYTES, same.seconds_apart < SAME_DAY
+    document = features.document
+    is_distinctive = len((document.text or document.title).encode()) >= DISTINCTIVE_BYTES
+    is_comment = bool(new.text) and not is_distinctive  # many are alike, under one link
+    same = _Agreement.of(new, old, not is_comment and names_an_article(document.url))
+    repeat: Repeat = "duplicate" if (new.title, new.text) == (old.title, old.text) else "changed"
+    if repeat == "duplicate" and (new.id, new.link, new.time) == (old.id, old.link, old.time):
+        return repeat
     if same.has_other_id and same.seconds_apart > CLOSE_IN_TIME:
-        return False
-    if same.has_moved and not (same.id or (is_distinctive and is_same_day)):
-        return False
-    if new.text in (old.text, 0):  # it says nothing new, but perhaps in its title
-        is_retitled = same.id and same.time and (same.link or (new.text and not same.has_moved))
-        if same.title or (new.text and is_distinctive) or is_retitled:
-            return True
+        return None
+    if same.has_moved and not (same.id or (is_distinctive and same.is_same_day)):
+        return None
+    if new.text in (old.text, 0) and (same.title or (same.id and repeat == "duplicate")):
+        return repeat
+    if new.text and new.text == old.text:
+        return repeat if _is_retitled(new, old, features, same, is_distinctive) else None
 
     similarity = _similarity(features, old)
-    length = min(1, size / SENTENCE_BYTES) if same.id or same.title else 1
+    length = min(1, new.size / SENTENCE) if same.id or same.title else 1
     if similarity < max(SIMILAR_PHRASE, SIMILAR * length):
-        return False
-    is_very_similar = similarity >= VERY_SIMILAR
-    if not (is_distinctive or same.id):  # short comments under one link are often alike
-        is_headline = not new.text and (is_very_similar or not same.has_other_id)
-        if not (is_same_day and (is_headline or (same.title and same.is_in_place))):
-            return False
+        return None
+    if not (is_distinctive or same.id):
+        is_headline = not new.text and (similarity >= VERY_SIMILAR or not same.has_other_id)
+        if not (same.is_same_day and (is_headline or (same.title and same.is_in_place))):
+            return None
 
     # It is an edit, or else a form that is filled in again, with other names or figures.
-    names, figures = _replaced(new, old, features)
-    is_correction = same.is_in_place and (
-        not same.seconds_apart
-        or (is_very_similar and is_same_day)
-        or (is_very_similar and same.seconds_apart <= CLOSE_IN_TIME and names + figures <= 1)
-    )
-    if is_correction and same.id and (is_distinctive or same.link or same.title):
-        return True
-    if names or (figures and not (is_correction and is_distinctive)):
-        return False
-    has_capitals = len(features.lead.encode()) < 1.5 * len(features.lead)
-    if has_capitals and (same.id or same.is_in_place) and (is_very_similar or length < 1):
-        return True
-    fingerprints.fetch([old.key])  # a sketch has its opening, with the names that lack a capital
-    sketch = fingerprints.known.get(old.key)
-    return not sketch or features.has_words_of(Sketch.decode(sketch).lead.decode(ENCODING))
+    new_letters = new.size - (new.size + old.size) * similarity / (1 + similarity)
+    has_opening = _has_opening(features, old)
+    if _has_capitals(features):
+        is_renamed = _is_renamed(new, old, features)
+    else:
+        has_lost_words = not minhash.holds(features.minhash.shingles, old.wording[-_SET_BYTES:])
+        is_renamed = has_lost_words and (
+            same.has_other_id or _has_new_name(old, features, has_opening)
+        )
+    is_slight = similarity >= VERY_SIMILAR or new_letters <= WORD
+    corrections = _most_corrections(old, same) if is_slight or not same.seconds_apart else 0
+    if not (is_distinctive or (same.id and (same.link or same.title))):
+        corrections = 0
+    if is_renamed + _replaced_figures(old, features) > corrections or (is_renamed and not same.id):
+        return None
+    # The estimate errs by a share of a text's size, which would be much in a long one.
+    new_letters = max(new_letters - new.size / 50, new.size - old.size)
+    most = PARAGRAPH if has_opening else SENTENCE / 2 if is_renamed else SENTENCE
+    return "extended" if new_letters > most else repeat
+
+
+def _is_retitled(
+    new: Label, old: Label, features: Features, same: _Agreement, is_distinctive: bool
+) -> bool:
+    """Say whether a record with an earlier one's text, and not its title, is that document."""
+    if not is_distinctive:
+        return same.id and same.time and not same.has_moved
+    # The parts of a series may all have one blurb, and titles with their own dates or numbers.
+    is_numbered = _replaced_figures(old, features) > 0
+    if new.size < SHORT_BODY and same.has_other_id and "#" not in (features.document.id or ""):
+        return not (same.seconds_apart or is_numbered)
+    return same.is_same_day or not (is_numbered or (new.size < SHORT_BODY and same.has_moved))
+
+
+def _most_corrections(old: Label, same: _Agreement) -> int:
+    """Return how many details an edit may replace. All of its names together are one."""
+    if not same.is_in_place or same.seconds_apart > CLOSE_IN_TIME:
+        return 0
+    figures = sum(detail & 1 for detail in old.details)
+    return 1 + (not same.seconds_apart) + figures // 6 if same.is_same_day else 1
+
+
+def figures_of(features: Features) -> list[int]:
+    """Return the hashes of all of a document's figures, in ascending order."""
+    figures = _FIGURE.findall("\n".join([features.title, *features.lines]).encode())
+    return figures and sorted({xxh32_intdigest(figure) & 0xFFFF | 1 for figure in figures})
 
 
 def headline_hashes(title: str) -> bytes:
@@ -165,25 +223,52 @@ def is_reworded(new: bytes, old: bytes) -> bool:
 def _similarity(features: Features, old: Label) -> float:
     """Estimate the share of their wording that two texts have in common, whatever their titles."""
     hashes = features.minhash
-    if old.is_short:
-        return minhash.set_similarity(hashes.shingles, old.wording)
-    if hashes.is_short:  # its signature has the title too
-        (hashes,) = minhash.minhashes([("", "".join(features.lines))])
-    return minhash.similarity(hashes.signature, old.wording)
+    if old.size < SHORT_BODY:
+        return min(
+            minhash.set_similarity(hashes.shingles, old.wording), old.size / (hashes.size or 1)
+        )
+    if hashes.size < SHORT_BODY:  # its signature has the title too
+        (hashes,) = minhash.minhashes([("", "".join(features.lines) or features.title)])
+    return minhash.similarity(hashes.signature, old.wording[:_SET_BYTES])
 
 
-def _replaced(new: Label, old: Label, features: Features) -> tuple[int, int]:
-    """Return how many names, and how many figures, stand in place of others in an opening."""
-    lost = set(old.names).difference(_names("\n".join([features.title, *features.lines])))
-    gained = set(new.names).difference(old.names)
-    if old.names and old.names[-1] in new.names:  # what follows has only moved up into the opening
-        gained.difference_update(new.names[new.names.index(old.names[-1]) :])
-    names, figures = (
-        min(sum(name & 1 == kind for name in side) for side in (lost, gained)) for kind in (0, 1)
-    )
-    return names, figures
+def _has_opening(features: Features, old: Label) -> bool:
+    """Say whether a text opens as an earlier one did, or does so after a few new words."""
+    lead = features.lead.encode()
+    pieces = (lead[start : start + _OPENING_BYTES] for start in range(len(lead)))
+    return any(xxh32_intdigest(piece) & 0xFFFF == old.opening for piece in pieces)
 
 
-def _names(text: str, most: int | None = None) -> list[int]:
-    names = [*dict.fromkeys(_NAME.findall(text.encode()))][:most]
-    return [xxh32_intdigest(name) & 0xFFFE | (name < b"A") for name in names]
+def _has_new_name(old: Label, features: Features, has_opening: bool) -> bool:
+    """Say whether a lead has a name that the earlier one lacked."""
+    lead, shingles = features.lead, old.wording[-_SET_BYTES:]
+    names = names_in(lead)
+    if old.size >= SENTENCE or not has_opening:  # a short name alone may seem to be there by chance
+        names = [m[0] for name in names if (m := re.search(f".?{re.escape(name)}.?", lead))]
+    words = minhash.minhashes([("", name) for name in names]) if names else []
+    return not all(minhash.holds(shingles, word.shingles) for word in words)
+
+
+def _is_renamed(new: Label, old: Label, features: Features) -> bool:
+    """Say whether a capitalised word stands in place of another in a lead."""
+    ours, theirs = ([name for name in label.details if not name & 1] for label in (new, old))
+    if theirs and theirs[-1] in ours:  # what follows has only moved up into the opening
+        ours = ours[: ours.index(theirs[-1])]
+    everywhere = _names("\n".join([features.title, *features.lines]).encode())
+    return not set(theirs).issubset(everywhere) and not set(ours).issubset(theirs)
+
+
+def _replaced_figures(old: Label, features: Features) -> int:
+    """Return how many of a label's figures have given way to others."""
+    ours, theirs = set(figures_of(features)), {figure for figure in old.details if figure & 1}
+    # Those with greater hashes than a full label's may have been in its document too.
+    bound = max(theirs) if len(theirs) == _MOST_FIGURES else 0xFFFF
+    return len(theirs - ours) if any(figure <= bound for figure in ours - theirs) else 0
+
+
+def _has_capitals(features: Features) -> bool:
+    return len(features.lead.encode()) < 1.5 * len(features.lead)
+
+
+def _names(text: bytes) -> list[int]:
+    return [xxh32_intdigest(name) & 0xFFFE for name in dict.fromkeys(_NAME.findall(text))]

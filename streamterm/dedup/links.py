@@ -28,6 +28,7 @@ _TRACKER: Final = re.compile(
     re.VERBOSE | re.IGNORECASE | re.DOTALL,
 )
 _SLUG: Final = re.compile(r"[^\W\d_]+(?:[-_][^\W\d_]+)+")
+_ARTICLE: Final = re.compile(r"\d|\w[-_]\w+[-_]\w")
 
 
 def canonical_url(url: str | None, *, fragment: bool = False) -> str:
@@ -49,6 +50,11 @@ def canonical_url(url: str | None, *, fragment: bool = False) -> str:
     if place and (fragment or ("/" in place[:2] and place.strip("!/"))):
         link += f"#{_untracked(place)}".removesuffix("#")
     return link
+
+
+def names_an_article(url: str | None) -> bool:
+    """Say whether a link has a number or a headline in it, unlike that of a site or a section."""
+    return bool(_ARTICLE.search(canonical_url(url).partition("/")[2]))
 
 
 def without_slug(link: str) -> str:

@@ -34,10 +34,10 @@ class MinHash(NamedTuple):
     signature: bytes = b""
     """Two bits of each bin, which are enough to check a match that the bands suggest."""
     shingles: bytes = b""
-    """A bit for each short shingle of the body, or of a title that has none. MinHash is too rough
-    to tell an edit of a few sentences. It is empty from twice SHORT_BODY on."""
-    is_short: bool = True
-    """Whether the body is under SHORT_BODY."""
+    """A bit for each short shingle in the first SHORT_BODY letters of the body, or of a title that
+    has none. MinHash is too rough to tell an edit of a few sentences."""
+    size: int = 0
+    """The letters in the body, or in a title that has none."""
 
 
 NO_MINHASH: Final = MinHash()
@@ -47,7 +47,8 @@ def minhashes(texts: Sequence[tuple[str, str]]) -> list[MinHash]:
     """Return the MinHash of each title and body. One call for many spreads numpy's overhead."""
     letters, bounds, sizes = _letters([half for text in texts for half in text])
     bodies = np.arange(0, len(sizes), 2) + (sizes[1::2] > 0)
-    sets = _shingle_sets(letters, bounds[bodies], bounds[bodies + 1], sizes[bodies])
+    body_sizes = sizes[bodies]
+    sets = _shingle_sets(letters, bounds[bodies], bounds[bodies + 1], body_sizes)
     has_title = sizes[1::2] < SHORT_BODY
     starts, ends = np.where(has_title, bounds[:-1:2], bounds[1::2]), bounds[2::2]
     sizes = sizes[1::2] + has_title * sizes[::2]
@@ -60,8 +61,8 @@ def minhashes(texts: Sequence[tuple[str, str]]) -> list[MinHash]:
             least = _least_hashes(units, starts[places], ends[places] - length + 1, length)
             for place, summary in zip(places.tolist(), _summarised(least), strict=True):
                 summaries[place] = summary
-    rows = zip(summaries, sets, has_title.tolist(), strict=True)
-    return [MinHash(*summary, shingles, is_short) for summary, shingles, is_short in rows]
+    rows = zip(summaries, sets, body_sizes.tolist(), strict=True)
+    return [MinHash(*summary, shingles, size) for summary, shingles, size in rows]
 
 
 def _letters(texts: Sequence[str]) -> tuple[Ints, Ints, Ints]:
@@ -113,19 +114,19 @@ def _summarised(least: Ints) -> Iterator[tuple[Sequence[bytes], bytes]]:
 
 
 def _shingle_sets(letters: Ints, starts: Ints, ends: Ints, sizes: Ints) -> list[bytes]:
-    """Return a bit set of each short stretch's runs of two Chinese characters or five letters."""
-    bits, is_short = np.zeros((len(starts), _SET_BITS), np.bool_), sizes < 2 * SHORT_BODY
+    """Return a bit set of each stretch's first runs of two Chinese characters or five letters."""
+    bits = np.zeros((len(starts), _SET_BITS), np.bool_)
     is_unspaced = sizes > 1.5 * (ends - starts)
-    for is_kind, width, length in ((is_unspaced, 2, 2), (~is_unspaced, 1, 5)):
-        counts = (ends - starts - length + 1).clip(0) * (is_kind & is_short)
+    for is_kind, width, length, weight in ((is_unspaced, 2, 2, 3), (~is_unspaced, 1, 5, 1)):
+        counts = (ends - starts - length + 1).clip(0, SHORT_BODY // weight) * is_kind
         units = letters.astype(f"<u{width}").tobytes() + bytes(8)
         # Each shingle is read as eight bytes, and the multiplier shifts out those past its end.
         shingles = np.ndarray(len(letters), "<u8", units, 0, (width,))
         mixed = shingles[ranges(starts, offsets(counts))] * (_MIXERS[0] << 64 - 8 * width * length)
         rows = np.repeat(np.arange(len(starts)) * _SET_BITS, counts)
         bits.ravel()[rows + (mixed >> 56).view(np.int64)] = True
-    sets = np.packbits(bits, axis=1).view(f"V{_SET_BITS // 8}").ravel().tolist()
-    return [bit_set * wanted for bit_set, wanted in zip(sets, is_short.tolist(), strict=True)]
+    sets: list[bytes] = np.packbits(bits, axis=1).view(f"V{_SET_BITS // 8}").ravel().tolist()
+    return sets
 
 
 @cache
@@ -152,3 +153,8 @@ def set_similarity(first: bytes, second: bytes) -> float:
         -math.log(1 - bits.bit_count() / (_SET_BITS + 1)) for bits in (ours, theirs, ours | theirs)
     )
     return (one + other - both) / both if both else 0.0
+
+
+def holds(whole: bytes, part: bytes) -> bool:
+    """Say whether one text seems to have all the shingles of another, given their bit sets."""
+    return not int.from_bytes(part) & ~int.from_bytes(whole)

@@ -33,6 +33,8 @@ class Rules(NamedTuple):
     marks_read: str = ""
     """How far the topic of forgotten documents has been applied."""
     removal: Removal | None = None
+    has_format_2: bool = True
+    """Whether the store may hold the identities of version 0.2."""
 
     def counting(self) -> dict[str, Any]:
         """Return the fields that decide what a document's counts are."""

@@ -74,7 +74,7 @@ def test_a_record_beside_an_article(change, kind):
             {"text": "The bridge is now shut."},
             "changed",
         ),
-        ({"id": "x", "url": URL, "title": "Dam shut"}, {"title": "Reservoir closed"}, "changed"),
+        ({"id": "x", "url": URL, "title": "Dam shut"}, {"title": "Reservoir closed"}, "new"),
         ({"id": "x", "url": URL, "title": "Dam shut"}, {"title": "Tugs idle", "day": 0.1}, "new"),
         ({"id": "x", "url": URL, "title": STORY, "text": "Goal!"}, {"text": "Half time."}, "new"),
         ({"url": URL, "title": "Thread", "text": "My reply 1"}, {"text": "My reply 2"}, "new"),

@@ -2,7 +2,8 @@
 
 A last row with no line end may be finished or half written, and its bytes cannot tell which. It is
 held back while the file is being written, and counts after that. Should it grow later all the
-same, it is sent as a `Correction`, which replaces the half that was counted.
+same, it is sent as a `Correction`, which replaces the half that was counted. If the file is
+put back as it was, that half replaces the whole in turn.
 
 The file is parsed from its start each time, so this works alike for every format.
 """
@@ -29,6 +30,7 @@ from streamterm.sources.records import RecordOrigin
 QUIET_SECONDS: Final = 10.0
 """A table that was modified more recently than this may still be being written."""
 _LONGEST_TAIL: Final = 50
+_MOST_REPLACED: Final = 10
 _REJECTED: Final = "!"
 
 
@@ -45,6 +47,8 @@ class Bookmark(BaseModel):
     """The digests of the last records, which more bytes could still change."""
     halves: list[str] = Field(default_factory=list)
     """The digests of documents that have grown into a row which cannot be read yet."""
+    replaced: list[str] = Field(default_factory=list)
+    """The digests of the latest documents that were replaced."""
     has_held: bool = False
     """Whether the last row was left for the next reading."""
 
@@ -100,7 +104,9 @@ def tail_file(
     tail = list(islice(digested, len(bookmark.tail)))
     digests = [digest for digest, _ in tail]
     halves.difference_update(digests)
-    if settled.hexdigest() == bookmark.settled_digest and (has_grown or digests == bookmark.tail):
+    is_put_back = len(digests) == 1 and digests[0] in bookmark.replaced
+    is_continued = has_grown or is_put_back or digests == bookmark.tail
+    if settled.hexdigest() == bookmark.settled_digest and is_continued:
         rest = [record for digest, record in tail if whole or digest not in bookmark.tail]
     else:  # it was rewritten
         halves.clear()
@@ -112,6 +118,7 @@ def tail_file(
             replaced, halves = sorted(halves - {digest_of(record)}), set()
             yield from (Correction(**dict(record), replaces=half) for half in replaced)
             if replaced:
+                bookmark.replaced = [*bookmark.replaced, *replaced][-_MOST_REPLACED:]
                 continue
         yield record
 
