@@ -91,5 +91,7 @@ class Selection(NamedTuple):
 def _places(url: Names, every: set[Names]) -> set[str]:
     """Return the places that a link stands for. Its fragment matters only if there are several."""
     places = {names.place for names in every if names.link == url.link}
-    places = places or {names.place for names in every if names.bare_link == url.link}
+    if not places:  # where it tells several documents apart, a doubtful parameter names the article
+        places = {names.place for names in every if names.bare_link == url.link}
+        return places if len(places) == 1 else set()
     return {url.place} if url.place != url.link and len(places) > 1 else places

@@ -56,8 +56,9 @@ class Label(NamedTuple):
     size: int
     """The letters in its text, or in a title that has none, up to 65,535."""
     opening: int
+    """Its first few words."""
     wording: bytes
-    """A MinHash signature unless it is short, and then its first shingles if they are needed."""
+    """Its shingles if it is short, or else its signature. A long Chinese text has both."""
     details: Sequence[int]
     """Its first capitalised words, and the least hashes of all its figures, which are odd."""
 
@@ -65,7 +66,7 @@ class Label(NamedTuple):
     def of(cls, features: Features, identifier: str, link: str, time: int) -> Self:
         """Label a document that has its MinHash."""
         document, hashes, lead = features.document, features.minhash, features.lead.encode()
-        if _has_capitals(features):
+        if _has_capitals(features.lead):
             names, shingles = _names(lead)[:_MOST_NAMES], b""
         else:  # finding its names would take too long, but they can be sought among its shingles
             names, shingles = [], hashes.shingles
@@ -160,13 +161,7 @@ def relation(new: Label, old: Label, features: Features) -> Relation | None:
     # It is an edit, or else a form that is filled in again, with other names or figures.
     new_letters = new.size - (new.size + old.size) * similarity / (1 + similarity)
     has_opening = _has_opening(features, old)
-    if _has_capitals(features):
-        is_renamed = _is_renamed(new, old, features)
-    else:
-        has_lost_words = not minhash.holds(features.minhash.shingles, old.wording[-_SET_BYTES:])
-        is_renamed = has_lost_words and (
-            same.has_other_id or _has_new_name(old, features, has_opening)
-        )
+    is_renamed = _is_renamed(new, old, features, same, has_opening)
     is_slight = similarity >= VERY_SIMILAR or new_letters <= WORD
     corrections = _most_corrections(old, same) if is_slight or not same.seconds_apart else 0
     if not (is_distinctive or (same.id and (same.link or same.title))):
@@ -197,7 +192,7 @@ def _most_corrections(old: Label, same: _Agreement) -> int:
     if not same.is_in_place or same.seconds_apart > CLOSE_IN_TIME:
         return 0
     figures = sum(detail & 1 for detail in old.details)
-    return 1 + (not same.seconds_apart) + figures // 6 if same.is_same_day else 1
+    return 1 + same.time + figures // 6 if same.is_same_day else 1
 
 
 def figures_of(features: Features) -> list[int]:
@@ -239,18 +234,22 @@ def _has_opening(features: Features, old: Label) -> bool:
     return any(xxh32_intdigest(piece) & 0xFFFF == old.opening for piece in pieces)
 
 
-def _has_new_name(old: Label, features: Features, has_opening: bool) -> bool:
-    """Say whether a lead has a name that the earlier one lacked."""
+def _is_renamed(
+    new: Label, old: Label, features: Features, same: _Agreement, has_opening: bool
+) -> bool:
+    """Say whether a name stands in place of another in a lead."""
     lead, shingles = features.lead, old.wording[-_SET_BYTES:]
-    names = names_in(lead)
-    if old.size >= SENTENCE or not has_opening:  # a short name alone may seem to be there by chance
-        names = [m[0] for name in names if (m := re.search(f".?{re.escape(name)}.?", lead))]
-    words = minhash.minhashes([("", name) for name in names]) if names else []
-    return not all(minhash.holds(shingles, word.shingles) for word in words)
-
-
-def _is_renamed(new: Label, old: Label, features: Features) -> bool:
-    """Say whether a capitalised word stands in place of another in a lead."""
+    if not _has_capitals(lead):
+        has_lost_words = not minhash.holds(features.minhash.shingles, shingles)
+        if same.has_other_id or not has_lost_words:
+            return has_lost_words
+        # A short name may seem to be among the shingles by chance, but hardly with its neighbours.
+        margin = ".?" if old.size >= SENTENCE or not has_opening else ""
+        found = (re.search(margin + re.escape(name) + margin, lead) for name in names_in(lead))
+        words = [("", match[0]) for match in found if match]
+        return bool(words) and not all(
+            minhash.holds(shingles, word.shingles) for word in minhash.minhashes(words)
+        )
     ours, theirs = ([name for name in label.details if not name & 1] for label in (new, old))
     if theirs and theirs[-1] in ours:  # what follows has only moved up into the opening
         ours = ours[: ours.index(theirs[-1])]
@@ -266,8 +265,9 @@ def _replaced_figures(old: Label, features: Features) -> int:
     return len(theirs - ours) if any(figure <= bound for figure in ours - theirs) else 0
 
 
-def _has_capitals(features: Features) -> bool:
-    return len(features.lead.encode()) < 1.5 * len(features.lead)
+def _has_capitals(text: str) -> bool:
+    """Say whether a text is mostly in letters of one byte, unlike Chinese."""
+    return len(text.encode()) < 1.5 * len(text)
 
 
 def _names(text: bytes) -> list[int]:

@@ -32,6 +32,19 @@ def test_an_edit_is_known_and_new_text_counts(monitor):
     assert monitor.add([ARTICLE | {"text": prose("new", 8)}]) == {"documents": 1}
 
 
+def test_a_short_note_does_not_swallow_a_long_text_with_its_id(monitor):
+    note = RECORDS[5]
+    assert monitor.add([note | {"text": "Tugs are idle."}]) == {"duplicates": 1, "changed": 1}
+    assert monitor.add([note | {"text": prose("new")}]) == {"documents": 1}
+
+
+def test_a_store_that_it_never_counted_in_is_not_asked_for_its_identities(monitor):
+    assert monitor.store().rules()[1].has_format_2
+    monitor.reset()
+    monitor.add([ARTICLE])
+    assert not monitor.store().rules()[1].has_format_2
+
+
 def test_a_document_that_is_decided_again_keeps_its_fingerprints(monitor):
     assert monitor.forget(id="7") == 1  # which had a line of a document in two domains first
     assert monitor.add(RECORDS) == {"duplicates": 5, "forgotten": 3}

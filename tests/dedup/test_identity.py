@@ -160,6 +160,76 @@ def test_a_link_that_is_made_of_the_headline(title, kind, has_id):
     assert second_is(record("Arden dam shut after leak"), record(title)) == kind
 
 
+INTRODUCTION = prose(0, 7)
+CHINESE = (
+    "本通报由市水务局每日早间发布，供沿河居民和种植户参考，数据来自各水文站的自动监测设备。" * 2
+)
+
+
+@pytest.mark.parametrize("id", ["x", None])
+@pytest.mark.parametrize("hours", [0, 1, 24])
+@pytest.mark.parametrize(
+    "form",
+    [
+        INTRODUCTION + " The level was {} cm, the flow {} litres and the rain {} mm.",
+        "The level was {} cm, the flow {} litres and the rain {} mm. " + INTRODUCTION,
+        CHINESE + "今日水位{}厘米，流量{}立方米，降水{}毫米。",
+    ],
+    ids=["last", "first", "chinese"],
+)
+def test_every_report_of_figures_is_stored_once(id, hours, form):
+    reports = [
+        {"id": id, "text": form.format(10 + n, 200 + n, 30 + n), "day": n * hours / 24}
+        for n in range(6)
+    ]
+    again = [
+        report | {"text": f"{report['text']} End", "day": 0.01 + report["day"]}
+        for report in reports
+    ]
+    memory = Memory().add(*reports, *again, url=URL, title="Bulletin")
+    assert sum(part.stored for part in memory.store.index()) == memory.tallies["changed"] == 6
+
+
+@pytest.mark.parametrize("posts_shown", [slice(None), slice(None, None, -1), slice(-5, None)])
+@pytest.mark.parametrize("id", ["live", None])
+def test_every_post_of_a_growing_page_is_found_until_it_is_forgotten(posts_shown, id):
+    posts = [prose(n, 9) for n in range(12)]
+    pages = [{"text": "\n".join(posts[: n + 1][posts_shown]), "day": n / 24} for n in range(12)]
+    memory = Memory().add(*pages[:11], id=id, url=URL, title="Live")
+    assert all(memory.search(post[:50].rpartition(" ")[0]) for post in posts[:11])
+    assert memory.forget(url=URL) == 11
+    assert memory.restarted().add(*pages, id=id, url=URL, title="Live").tallies == {"forgotten": 12}
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"id": "8", "title": "Tugs idle", "day": 0.1},
+        {"url": f"{URL}b", "title": "Tugs idle", "day": 1},
+        {"title": "Briefing of 2 April", "day": 1},
+    ],
+)
+def test_the_parts_of_a_series_may_have_one_blurb(change):
+    first = FIRST | {"title": "Briefing of 1 April", "text": prose(1, 2)}
+    assert second_is(first, first | change) == "new"
+
+
+@pytest.mark.parametrize(
+    ("first", "change", "kind"),
+    [
+        ({"url": f"{URL}/4711"}, {}, "changed"),
+        ({"url": f"{URL}/4711"}, {"day": 1}, "changed"),
+        ({"url": URL, "id": "x"}, {"day": 0.1}, "changed"),
+        ({"url": URL}, {"day": 0.1}, "new"),
+        ({"url": URL, "id": "x"}, {"id": "y"}, "new"),
+    ],
+)
+def test_another_name_is_a_correction_only_if_more_than_a_shared_link_agrees(first, change, kind):
+    title = "今天夜间到明天白天{}将有强降水并伴有雷电和短时大风"
+    first = first | {"title": title.format("桂林"), "source": "Bugle"}
+    assert second_is(first, first | change | {"title": title.format("柳州")}) == kind
+
+
 def chinese(seed, sentences):
     return "".join(map(chr, Random(seed).choices(range(0x4E00, 0x5E00), k=15 * sentences)))
 
@@ -200,9 +270,10 @@ def test_an_edit_is_known_after_a_busy_day_is_summarised(fields, monkeypatch):
     assert memory.restarted().add(*again).tallies == {"duplicates": 27, "changed": 18}
 
 
-def test_new_text_above_the_same_long_footer_is_new():
-    first = {"id": "x", "url": URL, "text": f"{prose(1, 3)}\n{prose(0, 11)}"}
-    assert second_is(first, first | {"text": f"{prose(2, 3)}\n{prose(0, 11)}", "day": 1}) == "new"
+@pytest.mark.parametrize("footer", [prose(0, 11), prose(0, 30)], ids=["long", "longer"])
+def test_new_text_above_the_same_footer_is_new(footer):
+    first = {"id": "x", "url": URL, "text": f"{prose(1, 4)}\n{footer}"}
+    assert second_is(first, first | {"text": f"{prose(2, 4)}\n{footer}", "day": 1}) == "new"
 
 
 def test_later_posts_are_known_when_the_first_has_expired():

@@ -166,6 +166,7 @@ def test_a_forgotten_document_stays_out_until_it_is_let_in():
         (["/a?id=1&utm_source=rss", "/a?id=2"], "http://www.news.example/a?gclid=1&id=1", 1),
         (["/a?cid=rss"], "https://news.example/a", 1),
         (["/a", "/a?eid=2"], "https://news.example/a", 1),
+        (["/a?eid=1", "/a?eid=2"], "https://news.example/a", 0),
         (["/a?eid=1"], "https://news.example/a?eid=2", 0),
         (["/a#1", "/a#2"], "https://news.example/a#1", 1),
         (["/a#1", "/a#2"], "https://news.example/a#3", 0),

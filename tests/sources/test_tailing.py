@@ -79,6 +79,17 @@ def test_only_new_rows_are_sent_unless_the_file_is_rewritten():
     assert after_writing(200, 201) == [200, 201]
 
 
+@pytest.mark.parametrize(("added", "is_undone"), [("Tugs idle.", True), (ENGLISH * 2, False)])
+def test_a_text_that_is_put_back_replaces_its_grown_version_unless_most_would_go(added, is_undone):
+    path, bookmark, sent = Path("a.txt"), Bookmark(), []
+    for text in (ENGLISH, f"{ENGLISH}\nLock shut.", f"{ENGLISH}\nLock shut.\n{added}", ENGLISH):
+        path.write_text(text)
+        sent += gained(path, bookmark)
+    first, _, grown, last = sent
+    assert digest_of(last) == digest_of(first)
+    assert getattr(last, "replaces", None) == (digest_of(grown) if is_undone else None)
+
+
 def test_an_array_that_is_saved_again_with_more_sends_only_those():
     path, bookmark = Path("a.json"), Bookmark()
     for count in (1, 2, 3):

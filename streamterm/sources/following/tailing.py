@@ -104,7 +104,8 @@ def tail_file(
     tail = list(islice(digested, len(bookmark.tail)))
     digests = [digest for digest, _ in tail]
     halves.difference_update(digests)
-    is_put_back = len(digests) == 1 and digests[0] in bookmark.replaced
+    # A file that is cut back to its heading is being begun again, and what it held must stay.
+    is_put_back = 2 * size > bookmark.size and not set(digests).isdisjoint(bookmark.replaced)
     is_continued = has_grown or is_put_back or digests == bookmark.tail
     if settled.hexdigest() == bookmark.settled_digest and is_continued:
         rest = [record for digest, record in tail if whole or digest not in bookmark.tail]
