@@ -98,8 +98,10 @@ class FormerIdentity(NamedTuple):
         if is_in_place and alike >= (SIMILAR if document.text else SIMILAR_PHRASE):
             return "changed"
         # A daily report may have its figures further down than a sketch reaches.
-        may_be_report = not is_same_day and len(figures_of(features)) > 2 and alike < REISSUED
-        return "changed" if tells_the_same(features, sketch) and not may_be_report else None
+        is_reused = any(handle in fingerprints.known for handle in identity.handles)
+        if not is_same_day and len(figures_of(features)) > 2 and (is_reused or alike < REISSUED):
+            return None
+        return "changed" if tells_the_same(features, sketch) else None
 
 
 def former_record_key(document: Document) -> bytes:

@@ -32,6 +32,12 @@ def test_an_edit_is_known_and_new_text_counts(monitor):
     assert monitor.add([ARTICLE | {"text": prose("new", 8)}]) == {"documents": 1}
 
 
+def test_a_later_report_with_other_figures_counts(monitor):
+    monitor.add([ARTICLE | {"text": prose("new", 8)}])
+    report = {"text": f"{ARTICLE['text']} 12, 34, 56.", "time": "2024-04-02T11:00:00Z"}
+    assert monitor.add([ARTICLE | report]) == {"documents": 1}
+
+
 def test_a_short_note_does_not_swallow_a_long_text_with_its_id(monitor):
     note = RECORDS[5]
     assert monitor.add([note | {"text": "Tugs are idle."}]) == {"duplicates": 1, "changed": 1}
