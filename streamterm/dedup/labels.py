@@ -27,7 +27,8 @@ DISTINCTIVE_BYTES: Final = 60
 WORD: Final = 20
 SENTENCE: Final = 100
 PARAGRAPH: Final = 300
-"""These three are sizes in letters, a Chinese character being three."""
+ARTICLE: Final = 1000
+"""These four are sizes in letters, a Chinese character being three."""
 SIMILAR_PHRASE: Final = 0.35
 """One new word may leave only this share of a phrase's shingles. A sentence keeps SIMILAR."""
 VERY_SIMILAR: Final = 0.75
@@ -166,6 +167,8 @@ def relation(new: Label, old: Label, features: Features) -> Relation | None:
     corrections = _most_corrections(old, same) if is_slight or not same.seconds_apart else 0
     if not (is_distinctive or (same.id and (same.link or same.title))):
         corrections = 0
+    elif old.size >= ARTICLE and not is_renamed:  # no form is so long for the sake of one figure
+        corrections = max(corrections, 1)
     if is_renamed + _replaced_figures(old, features) > corrections or (is_renamed and not same.id):
         return None
     # The estimate errs by a share of a text's size, which would be much in a long one.

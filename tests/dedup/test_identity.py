@@ -190,6 +190,13 @@ def test_every_report_of_figures_is_stored_once(id, hours, form):
     assert sum(part.stored for part in memory.store.index()) == memory.tallies["changed"] == 6
 
 
+@pytest.mark.parametrize("change", [{"day": 9}, {"url": f"{URL}b", "title": "More"}, {"id": "8"}])
+def test_a_figure_in_an_article_may_always_be_corrected(change):
+    text = prose(1, 20) + " It cost {} million."
+    first = FIRST | {"text": text.format(12)}
+    assert second_is(first, first | change | {"text": text.format(15)}) == "changed"
+
+
 @pytest.mark.parametrize("posts_shown", [slice(None), slice(None, None, -1), slice(-5, None)])
 @pytest.mark.parametrize("id", ["live", None])
 def test_every_post_of_a_growing_page_is_found_until_it_is_forgotten(posts_shown, id):
