@@ -243,6 +243,8 @@ def _is_renamed(
     """Say whether a name stands in place of another in a lead."""
     lead, shingles = features.lead, old.wording[-_SET_BYTES:]
     if not _has_capitals(lead):
+        if same.has_other_id and same.link and not names_an_article(features.document.url):
+            return True  # a lost name can go unseen, and nothing else says that they are one
         has_lost_words = not minhash.holds(features.minhash.shingles, shingles)
         if same.has_other_id or not has_lost_words:
             return has_lost_words

@@ -304,3 +304,16 @@ def test_a_story_that_returns_after_months_has_copies_of_its_own():
         ("2", "0"),
         ("1", "0"),
     ]
+
+
+def test_long_notices_for_other_places_with_ids_of_their_own_are_all_stored():
+    random, memory = Random(3), Memory()
+
+    def characters(number):
+        return "".join(chr(random.randrange(0x4E00, 0x6000)) for _ in range(number))
+
+    opening, advice = characters(14), characters(90)
+    for number in range(200):
+        text = f"{opening}{chr(0x6100 + number)}州{advice}。"
+        memory.add({"id": f"n{number}", "text": text}, url=URL, title="预警")
+    assert sum(part.stored for part in memory.store.index()) == 200
