@@ -78,7 +78,7 @@ def some_schedule_fails(weaken=lambda store: store, likely=0):
         ("fingerprints are new", 37),
         ("skipped fingerprints are still there", 7),
         ("replaced parts are still there", 1),
-        ("the epoch is as last read", 20),
+        ("the epoch is as last read", 11),
     ],
 )
 def test_it_fails_without_a_rule_of_the_store(rule, likely):
@@ -113,4 +113,4 @@ def test_it_fails_if_the_scorer_trusts_its_memory(monkeypatch):
             self.sent = self._lists
 
     monkeypatch.setattr(Publisher, "_publish", only_what_it_has_not_sent)
-    assert some_schedule_fails(likely=70)
+    assert some_schedule_fails(likely=123)
