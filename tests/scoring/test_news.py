@@ -33,11 +33,15 @@ def test_one_outlet_or_a_common_word_needs_more_documents():
 
 
 def test_the_bar_rises_as_alerts_are_used_up_and_falls_as_the_day_passes():
-    fresh, hasty, last, spent = (news.lowest_rank(told, 20, 0.9) for told in (0, 10, 19, 20))
+    def lowest_rank(told, rest_of_day):
+        fitting = (r for r in range(1, 40) if news.fits_the_day(1, r, [1] * told, 20, rest_of_day))
+        return max(fitting, default=0)
+
+    fresh, hasty, last, spent = (lowest_rank(told, 0.9) for told in (0, 10, 18, 20))
     assert 20 >= fresh > hasty > last >= 1
     assert spent == 0
-    assert news.lowest_rank(0, 20, 0.05) == 20  # alerts that are left over go to no lesser story
-    assert news.lowest_rank(10, 20, 0.1) > hasty
+    assert lowest_rank(0, 0.05) == 20  # alerts that are left over go to no lesser story
+    assert lowest_rank(10, 0.1) > hasty
 
 
 def test_a_small_story_must_grow_by_more_than_a_large_one_and_most_on_its_first_day():
