@@ -17,6 +17,7 @@ BENCHMARKS = {
     "counting": counting.chinese,
     "english": counting.english,
     "detection": counting.detection,
+    "languages": counting.languages,
     "record": growth.large_record,
     "domains": growth.many_domains,
     "search": searching.tenfold,

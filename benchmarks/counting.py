@@ -11,10 +11,10 @@ import numpy as np
 import rjieba
 import yake
 
-from benchmarks.rig import CHINESE, report, take, text_of
+from benchmarks.rig import CHINESE, compare, report, take, text_of
 from streamterm import Monitor
 from streamterm.analysis.clean import clean
-from streamterm.analysis.detection import _frequencies, is_other_language
+from streamterm.analysis.detection import detect
 from streamterm.store.counter_blobs import decode_counters
 
 ROUNDS = 4
@@ -128,16 +128,36 @@ def english(rig):
     report("  times YAKE", f"{theirs / ours:.1f} ({1 / theirs:,.0f})")
 
 
+ONE_LANGUAGE = {
+    **dict.fromkeys(["chinanews-2023", "newsnow-zh", "cna-traditional"], "zh"),
+    **dict.fromkeys(["allsides-2019", "rss-en"], "en"),
+    "rss-pl": "pl",
+    "acter-fr": "fr",
+    "livedoor-ja": "ja",
+    "naver-ko": "ko",
+}
+
+
 def detection(rig):
-    """What telling other languages skips and costs. The cost includes loading its words."""
-    for corpus in ("newsnow-zh", "rss-en"):
-        records = rig.records(corpus)
-        cleaned = [clean(record["title"], record.get("text", "")) for record in records]
-        with Monitor(**rig.fresh()) as monitor:
-            take(monitor, [{"domain": "warm", "text": "The dictionaries are loaded. 词典"}])
-            _frequencies.cache_clear()
-            detecting = rig.cpu(partial(list, starmap(is_other_language, cleaned)))
-            counting = rig.cpu(partial(take, monitor, records))
-            skipped = monitor.store().tallies().get("other_language", 0)
-        report(f"{corpus}: documents skipped", f"{skipped} of {len(records):,}")
-        report("  time added to counting", f"{detecting / (counting - detecting):.1%}")
+    """How many documents of a corpus in one language are given that one, and what it costs."""
+    for corpus, code in ONE_LANGUAGE.items():
+        cleaned = [clean(r.get("title", ""), r.get("text", "")) for r in rig.records(corpus)]
+        titles = [(title, "") for title, _ in cleaned if title]
+        for name, texts in (("documents", cleaned), ("headlines", titles)):
+            if texts:
+                codes = list(starmap(detect, texts))
+                seconds = rig.cpu(partial(list, starmap(detect, texts)))
+                figures = (
+                    f"{codes.count(code) / len(codes):.2%}, {seconds / len(codes) * 1e6:.0f} µs"
+                )
+                report(f"{corpus}: {name} that get {code}, and the time for each", figures)
+
+
+def languages(rig):
+    """The same number of feed entries, from Kafka into Redis."""
+    size, costs = len(rig.records("rss-pl")), {}
+    for corpus in ("rss-en", "rss-pl", "rss-pl"):  # the first Polish run fills the cache
+        settings = rig.fresh(kafka=True)
+        rig.cost(settings, "feed", rig.write("entries", rig.records(corpus)[:size]))
+        costs[corpus] = rig.cost(settings, "consume", "--drain")
+    compare(f"consume {size:,} entries in Polish, beside English", costs["rss-pl"], costs["rss-en"])

@@ -1,4 +1,4 @@
-"""Top and rising terms of live Chinese and English text streams, per domain."""
+"""Top and rising terms of live text streams in many languages, per domain."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

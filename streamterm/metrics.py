@@ -16,6 +16,7 @@ from prometheus_client.registry import Collector
 
 from streamterm.errors import StreamtermError
 from streamterm.health import Health
+from streamterm.models.languages import uncounted_in
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +37,11 @@ class _HealthCollector(Collector):
         health = self._health
         for name, meaning in _TALLIES.items():
             yield CounterMetricFamily(f"streamterm_{name}", meaning, health.tallies[name])
+        meaning = "Documents that it stored, but whose language it does not count"
+        uncounted = CounterMetricFamily("streamterm_uncounted", meaning, labels=["language"])
+        for code, documents in uncounted_in(dict(health.tallies)).items():
+            uncounted.add_metric([code], documents)
+        yield uncounted
         labels = ["topic", "partition"]
         lag = GaugeMetricFamily("streamterm_lag", "Records not yet counted", labels=labels)
         for (topic, number), records in sorted(health.lag.items()):

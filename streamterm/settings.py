@@ -33,6 +33,7 @@ from tzlocal import get_localzone
 
 from streamterm.durations import parse_duration
 from streamterm.errors import StreamtermError
+from streamterm.models.languages import code_of
 from streamterm.models.updates import Method
 
 Analysis = Literal["word", "character"]
@@ -56,6 +57,13 @@ def _duration(value: object) -> timedelta:
     return value if isinstance(value, timedelta) else parse_duration(str(value))
 
 
+def _language(value: object) -> str:
+    if not (code := code_of(value)):
+        raise ValueError("write a language's two-letter code, such as fr")
+    return code
+
+
+LanguageCode = Annotated[str, BeforeValidator(_language)]
 Duration = Annotated[timedelta, BeforeValidator(_duration)]
 UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
 # What Kafka allows in a topic's name. It is also safe inside a Redis hash tag.
@@ -73,6 +81,8 @@ class Source(BaseModel):
     domain: str | None = None
     every: Duration = timedelta(minutes=10)
     full_text: bool = False
+    language: LanguageCode | None = None
+    """That of its documents, unless a record names its own."""
 
 
 class Settings(BaseSettings):
@@ -110,6 +120,8 @@ class Settings(BaseSettings):
     )
     analysis: Analysis = "word"
     tagger: Tagger = "rjieba"
+    languages: Annotated[list[LanguageCode], NoDecode] = Field(default_factory=list)
+    """Those that are counted, or none for all."""
     fields: dict[str, str] = Field(default_factory=dict)
     time_format: str | None = None
     sources: list[Source] = Field(default_factory=list)
@@ -203,7 +215,7 @@ class Settings(BaseSettings):
     def _every_story(cls, value: object) -> object:
         return None if str(value).lower() == "all" else value
 
-    @field_validator("exclude_sources", mode="before")
+    @field_validator("exclude_sources", "languages", mode="before")
     @classmethod
     def _listed(cls, value: object) -> object:
         """A variable holds a JSON array, or names between commas."""

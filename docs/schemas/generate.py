@@ -37,6 +37,7 @@ def document_schema() -> dict[str, Any]:
         },
         "url": {"type": ["string", "null"], "maxLength": limits.MAX_URL},
         "source": {"type": label, "maxLength": limits.MAX_SOURCE},
+        "language": {"description": "A language's code or name. Anything else is ignored."},
     }
     schema = Document.model_json_schema()
     del schema["required"]

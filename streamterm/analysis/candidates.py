@@ -7,8 +7,8 @@ from typing import Final
 
 import numpy as np
 
-from streamterm.analysis.languages import LANGUAGES
 from streamterm.analysis.languages.chinese.edges import splits_words
+from streamterm.analysis.languages.interface import Language
 from streamterm.analysis.posts import find_tags
 from streamterm.analysis.tokens import Spans, Tag, Tokens, Trait, union
 from streamterm.models.strings import Mask, offsets, ranges, text_of
@@ -76,7 +76,7 @@ def tags(tokens: Tokens) -> Spans:
     return spans.where(keys.ends - keys.starts > 1)  # an overlong word has no key
 
 
-def loose(tokens: Tokens) -> Spans:
+def loose(tokens: Tokens, languages: Iterable[Language]) -> Spans:
     """Return content words, and short runs that may be terms although the grammar misses them."""
     words = np.flatnonzero(tokens.has(Trait.CONTENT))
     links = Tag.OF + Tag.DOT
@@ -84,7 +84,7 @@ def loose(tokens: Tokens) -> Spans:
     return union(
         Spans(words, words + 1),
         _matches(_LINKED, tokens, runs.where(runs.holding(tokens.tagged(links)) > 0)),
-        *(spans for language in LANGUAGES for spans in language.find_names(tokens)),
+        *(spans for language in languages for spans in language.find_names(tokens)),
         *_short_runs(tokens),
     )
 

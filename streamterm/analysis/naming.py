@@ -17,12 +17,14 @@ from streamterm.scoring.wholeness import Candidates
 
 _REMEMBERED: Final = 50_000
 _MARKS: Final = re.compile(r"[\u0300-\u036f'’·]|(?<!\d)[.-]|[.-](?!\d)")
-_RUNS: Final = re.compile(f"([{languages.SPACED_LETTERS}+#]+)|([^\\W{languages.SPACED_LETTERS}]+)")
+_SPACED: Final = f"{languages.SPACED_LETTERS}\u0250-\u1fff가-힣"
+_RUNS: Final = re.compile(f"([{_SPACED}+#]+)|([^\\W{_SPACED}]+)")
 
 
 def forms_of(c: Candidates, places: Ints, shown: Sequence[str]) -> tuple[Mask, Floats]:
     """Mark which of some candidates are proper names, and say from 0 to 1 how well each reads."""
-    forms = np.array(list(map(_form_of, shown)), np.int64)
+    codes = [languages.CODES[number] for number in c.shapes["language"][places].tolist()]
+    forms = np.array(list(map(_form_of, shown, codes)), np.int64)
     is_word, is_sure = c.shapes["length"][places] == 1, (c.is_quoted | c.listed)[places]
     is_capitalised = (c.capitalised >= MOST * c.count)[places]
     is_new_word = (forms == Form.NEW_WORD) & (c.count >= MOST * c.rarest_word)[places]
@@ -34,13 +36,17 @@ def forms_of(c: Candidates, places: Ints, shown: Sequence[str]) -> tuple[Mask, F
     is_clause |= (c.shapes["is_verbal"] | ~c.shapes["is_unspaced"] & (c.free == 0))[
         places
     ] & ~is_proper
-    doubts = (forms == Form.DOUBTFUL).astype(int) + (~c.stands[places] & ~is_word)
+    # With no tagger, only its neighbours show that a word is an adjective.
+    is_noun = is_word & (
+        is_proper | np.array([not languages.own_code(code) for code in codes], bool)
+    )
+    doubts = (forms == Form.DOUBTFUL).astype(int) + (~c.stands[places] & ~is_noun)
     return is_proper | is_sure, np.where(is_sure, 1, DOUBT**doubts * ~is_clause)
 
 
-def is_scrap(spelling: str) -> bool:
+def is_scrap(spelling: str, code: str) -> bool:
     """Say whether a term is a few words of a sentence, which the segmenter has run together."""
-    return _form_of(spelling) == Form.SCRAP
+    return _form_of(spelling, code) == Form.SCRAP
 
 
 def plain(key: str) -> str:
@@ -49,7 +55,7 @@ def plain(key: str) -> str:
 
 
 def _unmarked(key: str) -> str:
-    return _MARKS.sub("", unicodedata.normalize("NFD", key))
+    return unicodedata.normalize("NFC", _MARKS.sub("", unicodedata.normalize("NFD", key)))
 
 
 @lru_cache(_REMEMBERED)
@@ -65,10 +71,10 @@ def words_of(key: str) -> frozenset[str]:
 
 def is_phrase(key: str) -> bool:
     """Say whether a key is more than a word: two with spaces, or four characters without."""
-    return len(words_of(key)) > (1 if key.isascii() else 2)
+    return len(words_of(key)) > (1 if max(key, default="") < "\u3000" else 2)
 
 
 @lru_cache(_REMEMBERED)
-def _form_of(spelling: str) -> Form:
-    language = languages.language_of(spelling)
+def _form_of(spelling: str, code: str) -> Form:
+    language = languages.language_of(spelling, code)
     return language.form_of(language.respell(spelling))

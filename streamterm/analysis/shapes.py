@@ -1,23 +1,28 @@
 """What the language says about a term, whatever its counts are."""
 
 from collections.abc import Sequence
-from itertools import chain, filterfalse, pairwise
+from itertools import filterfalse
 from typing import Any, Final
 
 import numpy as np
+from more_itertools import map_reduce
 from numpy.typing import NDArray
 
 from streamterm.analysis import languages
 from streamterm.analysis.analyzer import Analyzer
+from streamterm.analysis.languages.frequencies import UNLISTED_FREQUENCY
+from streamterm.analysis.languages.interface import Language
 from streamterm.analysis.numbering import Numbering
 from streamterm.analysis.rows import term_hashes
-from streamterm.analysis.tokens import Tag, Trait
+from streamterm.analysis.tokens import Tag, Tokens, Trait
+from streamterm.models.counters import DETAIL
 from streamterm.models.strings import Ints, Strings, offsets, ranges
 from streamterm.scoring.tuning import ASSOCIATION
 
 SHAPE: Final = np.dtype(
     [
         ("length", np.int16),  # in words
+        ("language", np.uint8),  # its place in CODES
         ("is_unspaced", np.bool_),
         ("is_known", np.bool_),  # one word, and not a guess of the segmenter's
         ("is_joined", np.bool_),  # two phrases, with a particle between them
@@ -51,24 +56,33 @@ class Describer:
         self._known: dict[str, bytes] = {}
 
     def describe(self, keys: Sequence[str]) -> NDArray[Any]:
-        """Return each key's `shape`, its `characters`, and the hashes of its first `words`."""
+        """Return each key's `shape`, its `characters`, and the hashes of its first `words`.
+
+        A term that is not Chinese or English is given as `spelling DETAIL code` instead.
+        """
         if len(self._known) > _MOST_REMEMBERED:
             self._known.clear()
-        if new := list(dict.fromkeys(filterfalse(self._known.__contains__, keys))):
-            described = np.zeros(len(new), _DESCRIPTION)
-            described["shape"], words = _shapes(new, self._analyzer)
-            described["characters"], described["words"] = list(map(len, new)), _NO_WORD
+        new = dict.fromkeys(filterfalse(self._known.__contains__, keys))
+        for code, own in map_reduce(new, lambda key: key.partition(DETAIL)[2]).items():
+            texts, described = (
+                [key.partition(DETAIL)[0] for key in own],
+                np.zeros(len(own), _DESCRIPTION),
+            )
+            described["shape"], words = _shapes(texts, code, self._analyzer)
+            described["characters"], described["words"] = list(map(len, texts)), _NO_WORD
             kept = np.arange(WORDS_KEPT) < described["shape"]["length"][:, None]
             described["words"][kept] = term_hashes([w for each in words for w in each[:WORDS_KEPT]])
             self._known.update(
-                zip(new, described.view(f"V{described.itemsize}").tolist(), strict=True)
+                zip(own, described.view(f"V{described.itemsize}").tolist(), strict=True)
             )
         return np.frombuffer(b"".join(map(self._known.__getitem__, keys)), _DESCRIPTION)
 
 
-def _shapes(keys: Sequence[str], analyzer: Analyzer) -> tuple[NDArray[Any], list[list[str]]]:
+def _shapes(
+    keys: Sequence[str], code: str, analyzer: Analyzer
+) -> tuple[NDArray[Any], list[list[str]]]:
     """Return each key's shape, and the keys of its words."""
-    tokens, spans = analyzer.tokenize([key.rstrip() for key in keys])
+    tokens, spans = analyzer.tokenize([key.rstrip() for key in keys], code)
     first, last, length = spans.starts, spans.ends - 1, spans.ends - spans.starts
     latin = tokens.has(Trait.SPACED)
     words = [key.rstrip() for key in tokens.folded.tolist()]
@@ -80,6 +94,8 @@ def _shapes(keys: Sequence[str], analyzer: Analyzer) -> tuple[NDArray[Any], list
     shapes = np.zeros(len(keys), SHAPE)
     shapes["length"] = length
     shapes["is_unspaced"] = spans.holding(~latin & ~tokens.tagged(Tag.BREAK)) > 0
+    own = [languages.language_of(key, code) for key in keys]
+    shapes["language"] = languages.CODES.index(code) if code else shapes["is_unspaced"]
     shapes["is_known"] = (length == 1) & ~tokens.has(Trait.UNKNOWN)[first]
     shapes["is_joined"] = spans.holding(particles) > 0
     shapes["is_verbal"] = (length == 1) & (
@@ -95,17 +111,33 @@ def _shapes(keys: Sequence[str], analyzer: Analyzer) -> tuple[NDArray[Any], list
     shapes["starts_vaguely"] = tokens.has(Trait.VAGUE)[first]
     shapes["has_verb"] = (length > 1) & (spans.holding(verb & ~lone) > 0)
     by_key = [words[start:end] for start, end in zip(*(s.tolist() for s in spans), strict=True)]
-    shapes["is_noise"] = list(map(_is_noise, keys, by_key))
+    shapes["is_noise"] = list(map(_is_noise, keys, by_key, own))
     shapes["starts_with_verb"] = (length > 1) & (verb & ~lone)[first]
-    frequencies = languages.word_frequencies(list(chain.from_iterable(by_key))).tolist()
-    bounds = pairwise(offsets(length).tolist())
+    frequencies = _frequencies(tokens, words, code)
+    bounds = zip(*(s.tolist() for s in spans), strict=True)
     shapes["frequency"] = [_general_frequency(frequencies[start:end]) for start, end in bounds]
     return shapes, by_key
 
 
-def _is_noise(key: str, words: list[str]) -> bool:
-    is_stop_word = key in languages.language_of(key).stop_words
-    return is_stop_word or (len(words) > 1 and words[0] == words[1] and len(set(words)) <= 2)
+def _frequencies(tokens: Tokens, keys: list[str], code: str) -> list[float]:
+    """Return how often each token occurs in general language. Inflections add to a lemma's."""
+    rates, places = np.zeros(len(keys)), np.flatnonzero(~tokens.are("\n"))
+    words = np.array(keys, object)
+    if code:
+        frequencies = languages.language(code).frequencies
+        spellings = tokens.spellings(places, places + 1).tolist()
+        rates[places] = frequencies(words[places].tolist()) + frequencies(spellings)
+        return list(rates.tolist())
+    is_spaced = words[places] < "\u3000"
+    for language, own in zip(languages.MIXED, (places[~is_spaced], places[is_spaced]), strict=True):
+        if len(own):
+            rates[own] = language.frequencies(words[own].tolist())
+    return list(rates.tolist())
+
+
+def _is_noise(key: str, words: list[str], language: Language) -> bool:
+    is_repeated = len(words) > 1 and words[0] == words[1] and len(set(words)) <= 2
+    return is_repeated or language.is_stop_word(key)
 
 
 def containment(keys: Strings) -> tuple[Ints, Ints]:
@@ -132,7 +164,7 @@ def containment(keys: Strings) -> tuple[Ints, Ints]:
 
 
 def _general_frequency(of_words: list[float]) -> float:
-    frequencies = of_words or [languages.UNLISTED_FREQUENCY]
+    frequencies = of_words or [UNLISTED_FREQUENCY]
     estimate = frequencies[0]
     for frequency in frequencies[1:]:
         estimate *= frequency * ASSOCIATION

@@ -1,30 +1,60 @@
 """Some terms of one domain in one window, and what the formulas ask about them."""
 
+import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Final, NamedTuple
 
 import numpy as np
 
 from streamterm.analysis import shapes
+from streamterm.analysis.languages import CODES, language, language_of
+from streamterm.analysis.languages.english import ENGLISH
 from streamterm.analysis.rows import term_hashes
-from streamterm.models.counters import DETAIL, Column, words_of
+from streamterm.models.counters import (
+    DETAIL,
+    TOTAL,
+    UNCOUNTED_TOTAL,
+    UNSPACED_TOTAL,
+    Column,
+    language_total,
+    words_of,
+)
 from streamterm.models.strings import Floats, Hashes, Ints, Strings, locate
 from streamterm.scoring.flr import lr
-from streamterm.scoring.tuning import SPACED_IN_UNSPACED
+from streamterm.scoring.tuning import SLIP_SHARE, SPACED_IN_UNSPACED
 from streamterm.scoring.wholeness import Candidates
+
+TOTALS: Final = term_hashes(
+    [TOTAL, UNSPACED_TOTAL, *map(language_total, CODES[2:]), UNCOUNTED_TOTAL]
+)
+"""The rows that are no terms."""
+_WORD: Final = re.compile("[^ '’-]+")
 
 
 class Totals(NamedTuple):
-    """The size of a domain in a window."""
+    """The size of a domain in a window. An array has an entry for each language of CODES."""
 
-    documents: int = 0
-    words: int = 0
-    unspaced_words: int = 0
-    lemmas: int = 0
+    documents: int
+    copies: int
+    lemmas: int
     """This and the next are the occurrences of all the papers' candidates, pruned ones too."""
-    terms: int = 0
-    copies: int = 0
+    terms: int
+    exposure: Floats
+    """The words among which a term of each language could have occurred."""
+    languages: Ints
+    """The documents and copies in each. Chinese and English both have those of either."""
+
+    @classmethod
+    def of(cls, counts: Ints) -> "Totals":
+        """Read the counts of the rows of TOTALS, which are indexed by row and then by column."""
+        total, chinese, others = counts[0], counts[1, Column.COUNT], counts[2 : len(CODES)]
+        words, reach = others[:, Column.COUNT], others[:, Column.COPIES]
+        english = total[Column.COUNT] - chinese - words.sum() + SPACED_IN_UNSPACED * chinese
+        mixed = total[Column.DOCUMENTS] + total[Column.COPIES] - reach.sum()
+        sizes = total[[Column.DOCUMENTS, Column.COPIES, Column.WORDS, Column.TERMS]].tolist()
+        arrays = np.append([english + 1, chinese + 1], words), np.append([mixed, mixed], reach)
+        return cls._make([*sizes, *arrays])
 
     @property
     def reach(self) -> int:
@@ -32,10 +62,9 @@ class Totals(NamedTuple):
         return self.documents + self.copies
 
     @property
-    def exposure(self) -> Floats:
-        """The words among which a spaced term could have occurred, then an unspaced one."""
-        unspaced = self.unspaced_words
-        return np.array([self.words - unspaced + SPACED_IN_UNSPACED * unspaced + 1, unspaced + 1])
+    def has_other_languages(self) -> bool:
+        """Whether any of them is in a language other than Chinese and English."""
+        return bool(self.languages[2:].any())
 
 
 class Terms:
@@ -75,7 +104,7 @@ class Terms:
             return self.get(column, terms)
 
         keys = self.keys(terms)
-        described = describer.describe(keys)
+        described = describer.describe(self._readings(terms, keys))
         words, count = described["words"], get(Column.WORDS if as_words else Column.COUNT)
         # Stop words and lone characters are not counted, so they say nothing about cohesion.
         word_counts = self.get(Column.COUNT, words.ravel()).reshape(words.shape)
@@ -130,23 +159,70 @@ class Terms:
         for place, key, count in self._details(Column.COUNT, terms):
             spellings[place][key] += count
         for place, detail, count in self._details(Column.SPELLINGS, terms):
-            key, _, spelling = detail.partition(DETAIL)
+            key, spelling, *_ = detail.split(DETAIL)
             spellings[place][key] -= count
             spellings[place][spelling] += count
         return spellings
 
     def shown(self, terms: Hashes) -> list[str]:
-        """Return each term's commonest spelling."""
-        return list(map(commonest_spelling, self.spellings(terms)))
+        """Return each term's commonest spelling, or its dictionary form where it is inflected."""
+        own = self._own_spellings(terms)
+        return [
+            own[place][0] if place in own else commonest_spelling(spellings)
+            for place, spellings in enumerate(self.spellings(terms))
+        ]
+
+    def languages(self, terms: Hashes) -> list[str]:
+        """Return the code of the language that uses each term most."""
+        own = self._own_spellings(terms)
+        return [
+            own[place][1] if place in own else language_of(key).code
+            for place, key in enumerate(self.keys(terms))
+        ]
+
+    def language_shares(self, terms: Hashes) -> Floats:
+        """Return the share of each term's occurrences that each language of CODES has.
+
+        The first stands for English and Chinese together.
+        """
+        shares, counts = np.zeros((len(terms), len(CODES))), self.get(Column.COUNT, terms).clip(1)
+        for place, _, _, code, count in self._with_languages(terms):
+            shares[place, CODES.index(code)] += count / counts[place]
+        shares[:, 0] = (1 - shares.sum(axis=1)).clip(0)
+        return shares
+
+    def _readings(self, terms: Hashes, keys: Sequence[str]) -> list[str]:
+        """Return what `Describer.describe` is to be given for each term."""
+        own = self._own_spellings(terms)
+        return [DETAIL.join(own[n]) if n in own else key for n, key in enumerate(keys)]
+
+    def _own_spellings(self, terms: Hashes) -> dict[int, tuple[str, str]]:
+        """Return the spelling and the language of the terms that are not Chinese or English."""
+        uses: dict[int, dict[str, list[tuple[str, str, int]]]] = {}
+        for place, key, spelling, code, count in self._with_languages(terms):
+            uses.setdefault(place, {}).setdefault(code, []).append((key, spelling, count))
+        counts, own = self.get(Column.COUNT, terms).tolist(), {}
+        for place, by_code in uses.items():
+            sizes = {code: sum(count for *_, count in rows) for code, rows in by_code.items()}
+            code = max(sorted(sizes), key=sizes.__getitem__)
+            if sizes[code] > counts[place] - sum(sizes.values()):
+                own[place] = _dictionary_form(by_code[code]), code
+        return own
+
+    def _with_languages(self, terms: Hashes) -> Iterator[tuple[int, str, str, str, int]]:
+        """Yield the rows that name a language: a place, a key, a spelling, a code and a count."""
+        if self.totals.has_other_languages:
+            for place, detail, count in self._details(Column.SPELLINGS, terms):
+                key, spelling, *codes = detail.split(DETAIL)
+                yield from ((place, key, spelling, code, count) for code in codes if count > 0)
 
     def _capitalised(self, terms: Hashes) -> Ints:
-        """Return how often each term was written with a capital."""
-        pairs = [
-            (place, count)
-            for place, key, count in self._details(Column.SPELLINGS, terms)
-            if not (spelling := key.partition(DETAIL)[2]).islower()
-            and spelling.swapcase() != spelling
-        ]
+        """Return how often each term was written as a name is."""
+        pairs = []
+        for place, detail, count in self._details(Column.SPELLINGS, terms):
+            _, spelling, *code = detail.split(DETAIL)
+            if (language(*code) if code else ENGLISH).is_name(spelling):
+                pairs.append((place, count))
         places, counts = np.array(pairs, np.int64).reshape(-1, 2).T
         return np.bincount(places, counts, len(terms)).astype(np.int64)
 
@@ -169,3 +245,20 @@ def best_places(scores: Floats | Ints, wanted: int) -> Ints:
 def commonest_spelling(counts: Mapping[str, int]) -> str:
     """Return the commonest spelling. In a tie it is the shortest, then the one in lower case."""
     return max(counts, key=lambda spelling: (counts[spelling], -len(spelling), spelling))
+
+
+def _dictionary_form(rows: Sequence[tuple[str, str, int]]) -> str:
+    """Return the commonest of the spellings whose words are most like those of their keys.
+
+    An adjective agrees with its noun, so a phrase seldom has all its words in that form.
+    """
+
+    def fitness(row: tuple[str, str, int]) -> tuple[object, ...]:
+        key, spelling, count = row
+        pairs = zip(_WORD.findall(key.lower()), _WORD.findall(spelling.lower()), strict=False)
+        is_slip = " " in key and count < SLIP_SHARE * most
+        return not is_slip, sum(lemma == word for lemma, word in pairs), count, spelling
+
+    _, commonest, most = max(rows, key=lambda row: row[::-1])
+    best = max(rows, key=fitness)[1]
+    return best.lower() if commonest.islower() else best  # it may only have begun a sentence

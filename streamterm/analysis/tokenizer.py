@@ -1,16 +1,16 @@
 """Turns text into tagged tokens, and remembers what it has worked out about each."""
 
 import threading
+from collections.abc import Sequence
 from itertools import chain
 from typing import Final
 
 import numpy as np
 
-from streamterm.analysis.languages import LANGUAGES
-from streamterm.analysis.languages.interface import Segmenter
+from streamterm.analysis.languages.interface import Language, Segmenter
 from streamterm.analysis.numbering import Numbering
 from streamterm.analysis.posts import close_topics
-from streamterm.analysis.tokens import Tokens, Trait
+from streamterm.analysis.tokens import Tag, Tokens, Trait
 from streamterm.models.strings import Ints, Pool, Strings, code_points, offsets, ranges, with_room
 
 MAX_REMEMBERED_TOKENS: Final = 500_000
@@ -58,8 +58,8 @@ class Lexicon:
 class Tokenizer:
     """Cuts text into words and tags them. Several threads may share one."""
 
-    def __init__(self, segmenter: Segmenter) -> None:
-        self._segmenter, self._lexicon = segmenter, Lexicon(segmenter)
+    def __init__(self, segmenter: Segmenter, languages: Sequence[Language]) -> None:
+        self._segmenter, self._lexicon, self.languages = segmenter, Lexicon(segmenter), languages
         self._lock = threading.Lock()
 
     def tokenize(self, text: str) -> Tokens:
@@ -71,22 +71,25 @@ class Tokenizer:
         if len(self._lexicon.tokens) > MAX_REMEMBERED_TOKENS:
             self._lexicon = Lexicon(self._segmenter)
         text = close_topics(text)
-        for language in LANGUAGES:
+        for language in self.languages:
             text = language.tidy(text)
         respelled = text
-        for language in LANGUAGES:
+        for language in self.languages:
             respelled = language.respell(respelled)
         characters, lexicon = code_points(respelled), self._lexicon
-        bounds = np.append(np.flatnonzero(self._segmenter.cut(characters)), len(characters))
+        marks = self._segmenter.cut(characters)
+        bounds = np.append(np.flatnonzero(marks), len(characters))
         words = lexicon.words(Strings(characters, bounds[:-1], bounds[1:]))
         lengths, tags, traits = lexicon.facts.take(words, axis=0).T.copy()
+        if marks.dtype != np.bool_:
+            tags = np.where(tags == ord(Tag.BREAK), tags, marks[bounds[:-1]])
         bounds = offsets(lengths)
         if respelled != text:
             tagged, characters = characters, code_points(text)
             changed = np.flatnonzero(characters != tagged)
             traits[bounds.searchsorted(changed, "right") - 1] |= Trait.RESPELLED
         tags, ends_line = tags.astype(np.uint8), characters[bounds[:-1]] == ord("\n")
-        for language in LANGUAGES:
+        for language in self.languages:
             tags = language.resolve(tags, traits, ends_line)
         folded = lexicon.keys[words].packed()
         return Tokens(characters, bounds, tags, traits, folded, words, lexicon.lemmas)

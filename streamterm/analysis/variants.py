@@ -27,7 +27,8 @@ def variants(c: Candidates, keys: Sequence[str], best: Ints) -> Iterator[tuple[i
     wanted = is_wanted[c.pieces] & is_name[c.pieces]
     full_names: dict[int, list[int]] = defaultdict(list)
     for piece, whole in zip(c.pieces[wanted].tolist(), c.containers[wanted].tolist(), strict=True):
-        language, key, name = languages.language_of(keys[whole]), keys[whole], keys[piece]
+        key, name = keys[whole], keys[piece]
+        language = languages.language_of(key, languages.CODES[c.shapes["language"][whole]])
         is_last = key.endswith(name)
         rest = key.removesuffix(name) if is_last else key.removeprefix(name)
         if rest != key and language.is_title(rest, name, not is_last):

@@ -69,7 +69,7 @@ class _SectionedGroup(click.Group):
 )
 @click.version_option(package_name="streamterm", message="%(package)s %(version)s")
 def cli() -> None:
-    """Top and rising terms of Chinese and English text streams, per domain.
+    """Top and rising terms of text streams, per domain.
 
     Settings come from flags, before or after the command, then from STREAMTERM_* variables, then
     from streamterm.toml.

@@ -46,13 +46,13 @@ def forget(undo: bool, yes: bool, **selection: tuple[str, ...]) -> None:
     tell(f"Forgot {plural(number, 'document')}." if number else "No stored document fits.")
 
 
-@settings_flags("store", "namespace", "analysis", "tagger", "dictionary")
+@settings_flags("store", "namespace", "analysis", "tagger", "dictionary", "languages")
 @click.command()
 def recount() -> None:
     """Count the stored documents again, under the present settings.
 
-    That applies a new dictionary, tagger or analysis to the past. Documents of exclude_sources are
-    taken out. Consumers go on meanwhile, and follow the new settings.
+    That applies a new dictionary, tagger, analysis or choice of languages to the past. Documents of
+    exclude_sources are taken out. Consumers go on meanwhile, and follow the new settings.
 
     \b
     Example:

@@ -17,6 +17,7 @@ from streamterm.cli.inputs import Inputs
 from streamterm.cli.listing import print_lists
 from streamterm.cli.options import GLANCE_ROWS, open_monitor, settings_flags
 from streamterm.cli.output import plural, printable, tell, write
+from streamterm.models.languages import missing_extras, uncounted_in
 from streamterm.sample import SAMPLE
 from streamterm.settings import SQLITE, Source
 from streamterm.threads import run_in_threads
@@ -24,7 +25,16 @@ from streamterm.threads import run_in_threads
 if TYPE_CHECKING:
     from streamterm.api import Monitor
 
-_SHOWN = ("store", "kafka", "namespace", "timezone", "time_format", "analysis", "dictionary")
+_SHOWN = (
+    "store",
+    "kafka",
+    "namespace",
+    "timezone",
+    "time_format",
+    "analysis",
+    "dictionary",
+    "languages",
+)
 _sources = click.argument("sources", metavar="[SOURCE]...", nargs=-1)
 _sample = click.option("--sample", is_flag=True, help="Read the bundled sample, which is fiction.")
 _Time: TypeAlias = date | Literal["modified"] | None
@@ -184,15 +194,18 @@ def _report(tallies: Counter[str], monitor: "Monitor") -> None:
     else:
         done = f"Counted {plural(tallies['documents'], 'document')}"
     repeats = tallies["duplicates"] - tallies["copies"] - tallies["changed"]
+    uncounted = uncounted_in(tallies)
     others = {
         "already counted": repeats,
         "changed since counted": tallies["changed"],
         "copy" if tallies["copies"] == 1 else "copies": tallies["copies"],
-        "skipped as neither Chinese nor English": tallies["other_language"],
+        **{f"in {code} stored but not counted": n for code, n in uncounted.items()},
         **{name: tallies[name] for name in ("excluded", "forgotten", "rejected")},
     }
     details = [f"{number:,} {words}" for words, number in others.items() if number]
     tell("; ".join([done, *details]) + ".")
+    for advice in missing_extras(uncounted, monitor.settings.languages):
+        tell(advice)
     if undated := tallies["undated"]:
         tell(f"No time for {plural(undated, 'document')}, and what is undated cannot rise.")
     if timeless := tallies["on_arrival"]:

@@ -37,6 +37,7 @@ _SETTINGS: Final = {
     "time_format": ("FORMAT", "How the input spells times, such as %d/%m/%Y."),
     "analysis": ("word|character", "How Chinese is split.  [default: word]"),
     "tagger": ("rjieba|jieba", "The Chinese tagger.  [default: rjieba]"),
+    "languages": ("CODES", "Those to count, between commas.  [default: all]"),
     "dictionary": ("FILE", "Phrases that are always candidates, one a line."),
     "blocklist": ("FILE", "Phrases that are never listed, one a line."),
     "aliases": ("FILE", "The names of one thing on each line, between |."),

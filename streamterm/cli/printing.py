@@ -25,7 +25,7 @@ def print_status(status: Status, timezone: tzinfo) -> None:
         "excluded": status.excluded and number(status.excluded),
         "forgotten": status.forgotten and number(status.forgotten),
         "tombstones": status.tombstones and number(status.tombstones),
-        "other language": status.other_language and number(status.other_language),
+        "not counted": ", ".join(f"{number(n)} in {code}" for code, n in status.uncounted.items()),
         "gaps": status.gaps and number(status.gaps),
         "lag": status.kafka_error or (status.lag is not None and plural(status.lag, "record")),
         "times": status.start

@@ -15,7 +15,7 @@ from streamterm.threads import run_in_threads
 @settings_flags(
     *("store", "kafka", "namespace", "group", "documents_topic", "rejected_topic"),
     *("forgotten_topic", "schema_registry", "timezone", "time_format"),
-    *("analysis", "tagger", "dictionary"),
+    *("analysis", "tagger", "dictionary", "languages"),
 )
 @click.command()
 @click.option("--drain", is_flag=True, help="Exit once the topics have been read to their ends.")

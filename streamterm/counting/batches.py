@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
-from streamterm.analysis.detection import is_other_language
-from streamterm.counting.building import Texts
+from streamterm.counting.building import Texts, counts
 from streamterm.dedup.decisions import deduplicate
 from streamterm.dedup.features import Features
 from streamterm.dedup.fingerprints import Fingerprints
 from streamterm.dedup.lines import text_to_count
 from streamterm.models.documents import Document
+from streamterm.models.languages import UNCOUNTED
 from streamterm.models.parts import DAY, HOUR, UNDATED
 from streamterm.models.rules import Rules
-from streamterm.store.document_blobs import StoredDocument
+from streamterm.store.document_blobs import Role, StoredDocument
 
 
 class Arrival(NamedTuple):
@@ -24,7 +24,6 @@ class Arrival(NamedTuple):
     time: int
     placing: str | None
     """The tally that says why this is not the document's own time, if it is not."""
-    is_other_language: bool
     arrived_at: float
     """Its Kafka record's timestamp, or else the clock's time."""
 
@@ -32,12 +31,11 @@ class Arrival(NamedTuple):
     def of(cls, document: Document, arrived_at: float) -> Self:
         """Clean a document, and decide at which time it counts."""
         features, time = Features.of(document), document.time
-        is_other = is_other_language(features.title, " ".join(features.lines))
         if time == "undated":
-            return cls(features, UNDATED, "undated", is_other, arrived_at)
+            return cls(features, UNDATED, "undated", arrived_at)
         if time is None or (seconds := time.timestamp()) > arrived_at or seconds // DAY == UNDATED:
-            return cls(features, int(arrived_at), "on_arrival", is_other, arrived_at)
-        return cls(features, int(seconds // 1), None, is_other, arrived_at)
+            return cls(features, int(arrived_at), "on_arrival", arrived_at)
+        return cls(features, int(seconds // 1), None, arrived_at)
 
 
 @dataclass(frozen=True)
@@ -60,23 +58,30 @@ def plan_batch(
     rules: Rules,
 ) -> tuple[BatchPlan, list[StoredDocument]]:
     """Find what is new, both to the batch and to the store. Also returns that in its order."""
-    tallies = tallies + Counter(other_language=sum(a.is_other_language for a in arrivals))
-    arrivals, in_order = [arrival for arrival in arrivals if not arrival.is_other_language], []
+    tallies, in_order = tallies.copy(), []
     buckets, texts = defaultdict(list), defaultdict(list)
     kinds: list[str | None] = []
     outcomes = deduplicate([arrival[:2] for arrival in arrivals], fingerprints, rules)
     for (features, time, placing, *_), by_domain in zip(arrivals, outcomes, strict=True):
-        cleaned, kind, is_counted = (features.title, features.lines), None, False
+        cleaned, kind, is_new = (features.title, features.lines), None, False
+        is_wanted = counts(rules, features.language)
         for outcome in by_domain:
             if isinstance(outcome, StoredDocument):
+                if not is_wanted:
+                    outcome.role |= Role.UNCOUNTED
                 bucket, text = (outcome.domain, time // HOUR), text_to_count(outcome, cleaned)
                 buckets[bucket].append(outcome)
                 texts[bucket].append(text)
                 in_order.append(outcome)
-                kind, is_counted = "copies", is_counted or not text.is_copy
+                kind, is_new = "copies", is_new or not text.is_copy
             elif outcome == "changed":
                 kind = kind or outcome
-        kinds += ("documents", placing) if is_counted else ("duplicates", kind)
+        if not is_new:
+            kinds += "duplicates", kind
+        elif is_wanted:
+            kinds += "documents", placing
+        else:
+            kinds += "other_language", UNCOUNTED + features.language
     tallies.update(filter(None, kinds))
     gathered = [Texts.of(stored, texts[bucket]) for bucket, stored in buckets.items()]
     return BatchPlan(epoch, list(buckets.values()), gathered, fingerprints, tallies), in_order

@@ -1,13 +1,18 @@
 """Makes a part, with its three blobs, out of documents that deduplication has decided about."""
 
 import secrets
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
-from typing import Final, NamedTuple, Self
+from typing import Any, Final, NamedTuple, Self
 
 from more_itertools import constrained_batches
 
-from streamterm.analysis.analyzer import Analyzer, Text
+from streamterm.analysis.analyzer import Analyzer
+from streamterm.analysis.languages import can_count, own_code
+from streamterm.analysis.text_counter import Text
+from streamterm.dedup.features import Features
 from streamterm.dedup.lines import text_to_count
 from streamterm.models.parts import COUNTERS, DOCUMENTS, HOUR, LEDGER, Part, State
 from streamterm.models.rules import Rules
@@ -38,6 +43,23 @@ class Texts(NamedTuple):
 def analyzer_for(rules: Rules) -> Analyzer:
     """Return the analyser that the store's documents are counted with."""
     return _analyzer(rules.analysis or "word", rules.tagger or "rjieba", rules.dictionary)
+
+
+def counts(rules: Rules, language: str) -> bool:
+    """Say whether the documents of a language are counted, under those rules and on this host."""
+    return (language in rules.languages or not rules.languages) and can_count(language)
+
+
+def languages_of(stored: Sequence[StoredDocument]) -> dict[str, Any]:
+    """Return the fields of a part that say what languages it has."""
+    codes, left_out = set(), Counter[str | None]()
+    for doc in stored:
+        if not (doc.role and doc.role & Role.UNCOUNTED):
+            codes.add(doc.language)
+        elif not doc.role & (Role.COPY | Role.SHARED):
+            left_out[doc.language] += 1
+    codes = set(filter(own_code, codes))
+    return {"languages": tuple(sorted(codes)), "uncounted": tuple(sorted(left_out.items()))}
 
 
 def count_texts(rules: Rules, parts: Sequence[Texts]) -> list[bytes]:
@@ -83,6 +105,7 @@ def new_part(
         written_at=written_at,
         tag=secrets.randbits(64),
         generation=generation,
+        **languages_of(stored),
     )
     return part, blobs
 
@@ -100,6 +123,7 @@ def rebuilt(
     parts: Mapping[Part, Sequence[StoredDocument]], rules: Rules
 ) -> list[tuple[Part, Blobs]]:
     """Return the parts that take the others' places. Each keeps its state, and its age."""
+    parts = {old: [_under(rules, doc) for doc in stored] for old, stored in parts.items()}
     counted = {old: Texts.of(stored) for old, stored in parts.items() if COUNTERS in old.blobs}
     counters = dict(zip(counted, count_texts(rules, list(counted.values())), strict=True))
     replacements = []
@@ -107,3 +131,10 @@ def rebuilt(
         part, blobs = new_part(stored, counters.get(old), old.written_at, rules.generation)
         replacements.append((part._replace(state=old.state), blobs))
     return replacements
+
+
+def _under(rules: Rules, stored: StoredDocument) -> StoredDocument:
+    """Return a document with a language, and marked if that is not counted now."""
+    language = stored.language or Features.of(stored.document).language
+    role = stored.role & ~Role.UNCOUNTED | Role.UNCOUNTED * (not counts(rules, language))
+    return replace(stored, language=language, role=role)

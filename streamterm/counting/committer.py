@@ -29,7 +29,12 @@ TOO_MANY_DOMAINS: Final = f"the store has its limit of {MAX_DOMAINS} domains"
 def with_settings(rules: Rules, settings: Settings) -> Rules:
     """Return the rules, with the ways of counting that the settings ask for."""
     dictionary = tuple(sorted(set(read_phrases(settings.dictionary))))
-    return rules._replace(analysis=settings.analysis, tagger=settings.tagger, dictionary=dictionary)
+    return rules._replace(
+        analysis=settings.analysis,
+        tagger=settings.tagger,
+        dictionary=dictionary,
+        languages=tuple(sorted(settings.languages)),
+    )
 
 
 class Committer:
@@ -60,12 +65,14 @@ class Committer:
                     continue
                 if rules.tagger and self.store.domains():
                     log.warning(
-                        "The dictionary or the tagger has changed, and only documents counted from "
-                        "now on follow it. To apply it to all, run `streamterm recount`."
+                        "The dictionary, the tagger or the languages have changed, and only new "
+                        "documents follow that. To apply it to all, run `streamterm recount`."
                     )
                 epoch, rules = new, wanted
             elif wanted != rules:
-                log.warning("Counting follows the store's new dictionary, tagger or analysis.")
+                log.warning(
+                    "Counting follows the store's new dictionary, tagger, analysis or languages."
+                )
             self._epoch, self.rules = epoch, rules
 
     def as_known(self, arrivals: Sequence[Arrival]) -> list[Arrival]:

@@ -1,6 +1,7 @@
 """Takes each document through the three steps: its identity, its lines, and its story."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import compress
 from typing import NamedTuple
 
@@ -21,7 +22,7 @@ from streamterm.dedup.identity import (
 from streamterm.dedup.labels import Repeat
 from streamterm.dedup.lines import line_keys
 from streamterm.models.rules import Rules
-from streamterm.store.document_blobs import Role, StoredDocument
+from streamterm.store.document_blobs import LedgerEntry, Role, StoredDocument
 
 
 class _DomainKeys(NamedTuple):
@@ -64,7 +65,7 @@ def deduplicate(
             if kind and kind != "extended":
                 outcomes.append(kind)
             else:
-                stored = StoredDocument(features.document, domain, time)
+                stored = StoredDocument(features.document, domain, time, language=features.language)
                 claim_identity(identity, stored.entry, fingerprints)
                 if len(by_domain) > 1:
                     _share(stored, record_key(features.document), fingerprints)
@@ -81,8 +82,8 @@ def reconsider(stored: StoredDocument, fingerprints: Fingerprints) -> StoredDocu
     features, entry = Features.of(stored.document), stored.entry
     add_minhashes([features])
     _, identity, _, lines = _keys(features, stored.domain)
-    fresh = StoredDocument(stored.document, stored.domain, stored.time)
-    fresh.entry = fresh.entry._replace(arrival=entry.arrival)
+    blank = LedgerEntry(entry.arrival, [], [], [], b"")
+    fresh = replace(stored, role=stored.role & Role.UNCOUNTED, entry=blank)
     held = {*entry.owned, *entry.matched}
     if identity.handles and identity.handles[0] in held:
         key, shared = identity.key, record_key(stored.document)

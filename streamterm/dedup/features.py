@@ -8,6 +8,7 @@ from typing import Final, Self
 
 from streamterm.analysis import languages
 from streamterm.analysis.clean import clean
+from streamterm.analysis.detection import detect
 from streamterm.analysis.languages import fold
 from streamterm.dedup import lines
 from streamterm.dedup.minhash import NO_MINHASH, MinHash, minhashes
@@ -28,16 +29,19 @@ class Features:
     lines: list[str]
     lead: str
     """The document's opening, which says what it is about."""
+    language: str
     minhash: MinHash = NO_MINHASH
     """It is empty until `add_minhashes` has worked it out."""
 
     @classmethod
     def of(cls, document: Document) -> Self:
-        """Clean a document."""
+        """Clean a document, and decide its language."""
         title, text = clean(document.title, document.text)
         passages = lines.passages(text, document)
         start = (" ".join(passages[:3]) or title)[:LEAD_BYTES]
-        return cls(document, title, passages, start.encode()[:LEAD_BYTES].decode(errors="ignore"))
+        lead = start.encode()[:LEAD_BYTES].decode(errors="ignore")
+        language = document.language or detect(title, text, document.feed_language)
+        return cls(document, title, passages, lead, language)
 
     def has_subject_of(self, lead: str) -> bool:
         """Say whether this document is about the same names and figures as one that opens so.
@@ -48,8 +52,8 @@ class Features:
         if self.lead == lead:
             return True
         text, other = fold("\n".join([self.title, *self.lines])), fold(lead)
-        own_words = _telling_words(self.lead)
-        words_agree = all(word in text for word in _telling_words(lead)) or (
+        own_words = _telling_words(self.lead, self.language)
+        words_agree = all(word in text for word in _telling_words(lead, self.language)) or (
             bool(own_words) and all(word in other for word in own_words)
         )
         return words_agree and (_has_figures(text, lead) or _has_figures(lead, self.lead))
@@ -62,16 +66,18 @@ def add_minhashes(batch: Sequence[Features]) -> None:
         features.minhash = minhash
 
 
-def names_in(lead: str) -> list[str]:
+def names_in(lead: str, code: str) -> list[str]:
     """Return the names in a lead, as they are written."""
-    return [name for language in languages.LANGUAGES for name in language.telling_words(lead)[0]]
+    return [
+        name for language in languages.rules_for(code) for name in language.telling_words(lead)[0]
+    ]
 
 
-def _telling_words(lead: str) -> list[str]:
+def _telling_words(lead: str, code: str) -> list[str]:
     """Return the names that a document opens with, folded."""
     names: list[str] = []
     others: list[str] = []
-    for language in languages.LANGUAGES:
+    for language in languages.rules_for(code):
         more_names, more_others = language.telling_words(lead)
         names, others = names + more_names, others + more_others
     # A text may open with no name at all, and then its first words tell it from others.

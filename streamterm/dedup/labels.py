@@ -250,7 +250,10 @@ def _is_renamed(
             return has_lost_words
         # A short name may seem to be among the shingles by chance, but hardly with its neighbours.
         margin = ".?" if old.size >= SENTENCE or not has_opening else ""
-        found = (re.search(margin + re.escape(name) + margin, lead) for name in names_in(lead))
+        found = (
+            re.search(margin + re.escape(name) + margin, lead)
+            for name in names_in(lead, features.language)
+        )
         words = [("", match[0]) for match in found if match]
         return bool(words) and not all(
             minhash.holds(shingles, word.shingles) for word in minhash.minhashes(words)

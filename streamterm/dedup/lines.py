@@ -7,11 +7,11 @@ from typing import Final
 
 from xxhash import xxh3_64_digest
 
-from streamterm.analysis.analyzer import Text
 from streamterm.analysis.clean import clean
 from streamterm.analysis.languages import sentence_ends
+from streamterm.analysis.text_counter import Text
 from streamterm.models.documents import Document
-from streamterm.store.document_blobs import StoredDocument
+from streamterm.store.document_blobs import Role, StoredDocument
 
 LINES_AT_EACH_END: Final = 32
 """The number of lines that are remembered from a document's start, and from its end."""
@@ -53,6 +53,8 @@ def line_keys(document: Document, domain: str, title: str, lines: list[str]) -> 
 
 def text_to_count(stored: StoredDocument, cleaned: tuple[str, list[str]] | None = None) -> Text:
     """Return a document's title and text, cleaned, and without the lines that it repeats."""
+    if stored.role and stored.role & Role.UNCOUNTED:
+        return Text("", "", stored.is_copy, None)
     document = stored.document
     if cleaned is None:
         title, text = clean(document.title, document.text)
@@ -66,7 +68,7 @@ def text_to_count(stored: StoredDocument, cleaned: tuple[str, list[str]] | None 
         # a copy with no outlet, where they only repeat its original's, and are its reach.
         counts_whole = not document.outlet if is_copy else not (fresh or title)
         lines = lines if counts_whole else fresh
-    return Text(title, "\n".join(lines), is_copy)
+    return Text(title, "\n".join(lines), is_copy, stored.language or "")
 
 
 def _repeated(stored: StoredDocument, title: str, lines: list[str]) -> Collection[str]:

@@ -71,7 +71,7 @@ def _letters(texts: Sequence[str]) -> tuple[Ints, Ints, Ints]:
     folded = _letter_folding()[np.frombuffer(b"".join(encoded), "<u2")]
     bounds = offsets(np.fromiter(map(len, encoded), np.int64, len(encoded)) // 2)
     is_letter = folded != 0
-    counts, unspaced = (_sums(m, bounds) for m in (is_letter, languages.is_unspaced(folded)))
+    counts, unspaced = (_sums(m, bounds) for m in (is_letter, languages.is_syllabic(folded)))
     return folded[is_letter], offsets(counts), counts + 2 * unspaced
 
 

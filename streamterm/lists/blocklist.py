@@ -2,6 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
+from itertools import chain
+from operator import itemgetter
+
+from more_itertools import map_reduce
 
 from streamterm.analysis.analyzer import Analyzer
 from streamterm.analysis.naming import is_phrase, words_of
@@ -16,25 +21,32 @@ class Blocklist:
 
     def __init__(self, phrases: Sequence[str], analyzer: Analyzer) -> None:
         self.phrases, self._analyzer = phrases, analyzer
-        self._keys = set(self._keys_of(phrases).values())
+        self._keys = cache(lambda code: set(self._keys_of(phrases, code).values()))
 
-    def among(self, names: Iterable[str]) -> set[str]:
-        """Return those of some names that are blocked."""
-        keys = self._keys_of(names if self.phrases else ())
-        return {name for name, key in keys.items() if key in self._keys}
+    def among(self, lines: Iterable[tuple[Sequence[str], str | None]]) -> set[str]:
+        """Return the names that are blocked, given some lines' names and their language."""
+        by_code = map_reduce(lines if self.phrases else (), itemgetter(1), itemgetter(0))
+        return {
+            name
+            for code, names in by_code.items()
+            for name, key in self._keys_of(chain(*names), code).items()
+            if key in self._keys(code)
+        }
 
     def without_blocked(self, entries: Sequence[Entry]) -> tuple[Entry, ...]:
         """Return a list's lines without the blocked terms, nor the stories that they name."""
         if not self.phrases:
             return tuple(entries)
-        keys = self._keys_of(n for e in entries for n in (e.term, *e.forms, *e.related))
-        blocked = {name for name, key in keys.items() if key in self._keys}
-        phrases = [words_of(key) for key in self._keys if is_phrase(key)]
+        names = map_reduce(entries, lambda e: e.language, lambda e: (e.term, *e.forms, *e.related))
+        keys_by_code = {code: self._keys_of(chain(*own), code) for code, own in names.items()}
+        phrases = {code: [words_of(k) for k in self._keys(code) if is_phrase(k)] for code in names}
         kept, stories = list[Entry](), set()
         for entry in entries:
+            keys, own = keys_by_code[entry.language], (entry.term, *entry.forms, *entry.related)
+            blocked = {name for name in own if keys[name] in self._keys(entry.language)}
             # A story may be led by a longer or a shorter form of what was blocked.
             words = words_of(keys[entry.term])
-            is_longer = entry.story and any(phrase <= words for phrase in phrases)
+            is_longer = entry.story and any(phrase <= words for phrase in phrases[entry.language])
             is_shorter = any(words <= words_of(keys[name]) for name in blocked & {*entry.related})
             if not (blocked & {entry.term, *entry.forms} or is_longer or is_shorter):
                 changes = {
@@ -54,9 +66,9 @@ class Blocklist:
         }
         return update.model_copy(update=lists)
 
-    def _keys_of(self, names: Iterable[str]) -> dict[str, str]:
+    def _keys_of(self, names: Iterable[str], code: str | None) -> dict[str, str]:
         distinct = list(set(names))
-        keys = self._analyzer.keys(distinct) if distinct else []
+        keys = self._analyzer.keys(distinct, code)
         return {name: key.replace("-", " ") for name, key in zip(distinct, keys, strict=True)}
 
 

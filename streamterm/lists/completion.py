@@ -1,6 +1,7 @@
 """Counts, from the documents, the occurrences that the summaries of busy days left out."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Final
 
 import numpy as np
@@ -8,7 +9,8 @@ from cachetools import LRUCache
 
 from streamterm.models.parts import HOUR, UNDATED, Part, Span
 from streamterm.models.strings import Ints
-from streamterm.search.phrases import PhraseFinder, phrases_of
+from streamterm.search.finding import Finder, SearchedTexts
+from streamterm.search.phrases import phrases_of
 from streamterm.search.query import Words
 from streamterm.search.searcher import Searcher
 from streamterm.store.document_blobs import Role
@@ -43,13 +45,12 @@ class Completer:
         found = self._searcher.search(list(map(Words, names)), span, [parts[0].domain])
         times = {time for hits in found for time in hits.column("time").tolist()}
         hours, counts = {time // HOUR for time in times}, np.zeros(len(names), np.int64)
-        finder, store = PhraseFinder(phrases_of(names)), self._searcher.view.store
+        finder, store = Finder(partial(phrases_of, names)), self._searcher.view.store
         for _, block in read_blocks(store, [part for part in parts if part.hour in hours]):
-            texts = [
-                text
+            documents = [
+                (block, place)
                 for place, (time, role) in enumerate(zip(block.times, block.roles, strict=True))
                 if time in times and not role & Role.COPY
-                for text in block.halves(place)
             ]
-            counts += np.bincount(finder.scan(texts)[0], minlength=len(names))
+            counts += np.bincount(finder.scan(SearchedTexts.of(documents))[0], minlength=len(names))
         return counts

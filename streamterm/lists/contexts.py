@@ -27,8 +27,10 @@ _SHORTEST_FRAME: Final = 12
 class Edges:
     """Tells the terms that nearly always go on, at one end, in the same way."""
 
-    def __init__(self, evidence: Evidence, mentions: Mentions, shown: Sequence[str]) -> None:
-        self._evidence, self._mentions, self._shown = evidence, mentions, shown
+    def __init__(
+        self, evidence: Evidence, mentions: Mentions, shown: Sequence[str], codes: Sequence[str]
+    ) -> None:
+        self._evidence, self._mentions, self._shown, self._codes = evidence, mentions, shown, codes
         before, after = (s * languages.is_letter(s) for s in (mentions.before, mentions.after))
         before = np.where(_is_digit(mentions.before), ord("0"), before)  # all numbers are alike
         self._neighbours = [_usual(mentions.terms, side, len(shown)) for side in (before, after)]
@@ -44,7 +46,7 @@ class Edges:
         sides = [side for side in (0, 1) if self._neighbours[side][term]]
         if not sides or len((own := self._mentions.of(term)).terms) < FEWEST_DOCUMENTS:
             return False
-        goes_on = languages.language_of(self._shown[term]).goes_on
+        goes_on = languages.language_of(self._shown[term], self._codes[term]).goes_on
         contexts = self._evidence.contexts(_some(own, self._evidence), 20)
         found = [goes_on(*(text.strip(" ") for text in context)) for context in contexts]
         return any(sum(ends[side] for ends in found) > len(found) / 2 for side in sides)

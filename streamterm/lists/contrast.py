@@ -5,9 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
+from streamterm.analysis.languages import CODES
 from streamterm.analysis.terms import Terms
 from streamterm.models.counters import Column
-from streamterm.models.strings import Floats, Hashes, Ints, Mask, locate
+from streamterm.models.strings import Floats, Hashes, Ints, locate
 from streamterm.models.updates import Method
 from streamterm.scoring.rank_sums import Held, RankSums
 from streamterm.windows.sums import CountRows
@@ -25,7 +26,9 @@ class Contrasts:
         ]
         self.count = Column.WORDS if words else Column.COUNT
         self.documents = Column.WORD_DOCUMENTS if words else Column.DOCUMENTS
-        self.exposure: Floats = sum((window.totals(d).exposure for d in self.domains), np.zeros(2))
+        self.exposure: Floats = sum(
+            (window.totals(d).exposure for d in self.domains), np.zeros(len(CODES))
+        )
         self._places = {domain: place for place, domain in enumerate(self.domains)}
 
     def everywhere(self, hashes: Hashes) -> Floats:
@@ -33,13 +36,10 @@ class Contrasts:
         places, _, counts = self._window.in_each_domain(self.count, hashes)
         return np.bincount(places, counts, len(hashes)).astype(np.float64)
 
-    def rates(
-        self, terms: Terms, hashes: Hashes, is_unspaced: Mask
-    ) -> tuple[Floats, Floats, Floats]:
+    def rates(self, terms: Terms, hashes: Hashes, languages: Ints) -> tuple[Floats, Floats, Floats]:
         """Return the terms' rates in a domain, their counts elsewhere, and the words elsewhere."""
-        script = is_unspaced.astype(np.intp)
-        counts, own = terms.get(self.count, hashes), terms.totals.exposure[script]
-        return counts / own, self.everywhere(hashes) - counts, self.exposure[script] - own
+        counts, own = terms.get(self.count, hashes), terms.totals.exposure[languages].clip(1)
+        return counts / own, self.everywhere(hashes) - counts, self.exposure[languages] - own
 
     def by_the_papers(self, domain: str, wanted: int) -> tuple[Hashes, Floats]:
         """Return candidates that include a domain's best, and any rank sums that it ranks by."""

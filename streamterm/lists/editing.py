@@ -35,6 +35,7 @@ class Draft(NamedTuple):
     """Those of the best."""
     names: list[Sequence[str]]
     """Each one's commonest spelling, or else all the names of its group of aliases."""
+    languages: Sequence[str]
     is_listed: Sequence[bool]
     """Whether the user has named it."""
     variants: list[tuple[int, int]]
@@ -47,6 +48,7 @@ class TopLine(NamedTuple):
     names: tuple[str, ...]
     """The name to show, and then its other forms."""
     score: float
+    language: str
 
 
 class Fault(NamedTuple):
@@ -68,6 +70,7 @@ def draft(
         hashes[places],
         scores,
         aliases.names(hashes[places], terms.shown(hashes[places])),
+        terms.languages(hashes[places]),
         c.listed[places].tolist(),
         [(numbers[form], numbers[shown]) for form, shown in pairs],
     )
@@ -92,7 +95,10 @@ def edit(draft: Draft, evidence: Evidence) -> list[TopLine]:
     for term, score in enumerate(draft.scores.tolist()):
         if term not in struck and (lead := lead_of(term)) not in lines:
             lines[lead] = TopLine(
-                int(draft.hashes[lead]), (*draft.names[lead], *forms[lead]), score
+                int(draft.hashes[lead]),
+                (*draft.names[lead], *forms[lead]),
+                score,
+                draft.languages[lead],
             )
     return list(lines.values())
 
@@ -111,7 +117,7 @@ def faults(draft: Draft, evidence: Evidence, mentions: Mentions | None = None) -
     coverage = outlets.OutletUses.of(mentions.terms[firsts], every.numbers[holders])
     is_house_word = outlets.is_house_word(coverage, every, size).tolist()
     is_furniture = contexts.is_furniture(evidence, mentions, coverage, every, size).tolist()
-    edges = contexts.Edges(evidence, mentions, shown)
+    edges = contexts.Edges(evidence, mentions, shown, draft.languages)
     namesakes = {
         short
         for pair in draft.variants
@@ -129,7 +135,7 @@ def faults(draft: Draft, evidence: Evidence, mentions: Mentions | None = None) -
             struck[term] = Fault("piece", "it is cut out of a longer word.")
         elif term in namesakes:
             struck[term] = Fault("piece", "it is a word of several names.")
-        elif naming.is_scrap(shown[term]):
+        elif naming.is_scrap(shown[term], draft.languages[term]):
             struck[term] = Fault("piece", "it is a scrap of a sentence.")
     return struck
 

@@ -4,8 +4,8 @@ A list needs what stands around each mention, which the index cannot give. The t
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache, partial
 from itertools import chain
 from typing import Final
 
@@ -18,9 +18,10 @@ from streamterm.models.parts import Part, Span
 from streamterm.models.strings import Hashes, Ints, hashes_of, locate, offsets, ranges
 from streamterm.models.updates import Headline
 from streamterm.search.document_table import DocumentTable, Origin
+from streamterm.search.finding import Finder, SearchedTexts
 from streamterm.search.folding import FoldedTexts, fold_texts, spell
-from streamterm.search.phrases import PhraseFinder, phrases_of
-from streamterm.store.document_blobs import Block
+from streamterm.search.phrases import phrases_of
+from streamterm.store.document_blobs import Block, Role
 from streamterm.store.snapshot import in_batches, read_texts
 from streamterm.windows.scratch import Spool
 from streamterm.windows.view import View
@@ -62,15 +63,18 @@ class _Chunk:
             is_excerpt=is_excerpt,
             has_title=np.array(list(map(bool, titles)), np.bool_),
         )
-        folded = fold_texts([text for _, block in blocks for text in block.texts()])
+        texts, self._codes = SearchedTexts.of([document[1:] for document in documents])
+        folded = fold_texts(texts)
         self.units = spool.put(folded.units.tobytes())
         self._outline = folded.starts, folded.capitalised, folded.casings
         self.names, self.hits = frozenset[str](), np.zeros(0, _HIT)
 
-    def search(self, finder: PhraseFinder, names: Hashes) -> None:
+    def search(self, finder: Finder, names: Hashes) -> None:
         """Add the hits of some more names, which are the finder's phrases."""
         units = np.frombuffer(self.units.read(), np.uint16)
-        phrases, texts, starts, ends = finder.find(FoldedTexts(units, *self._outline, units[:0]))
+        phrases, texts, starts, ends = finder.find(
+            FoldedTexts(units, *self._outline, units[:0]), self._codes
+        )
         hits = np.zeros(len(starts), _HIT)
         hits["name"], hits["text"] = names[phrases], texts
         hits["start"], hits["length"] = starts, ends - starts
@@ -84,7 +88,11 @@ class _Chunk:
 class Evidence:
     """These are the documents of one list's window, and what has been found in them."""
 
-    def __init__(self, chunks: Sequence[_Chunk], span: Span, domain: str) -> None:
+    def __init__(
+        self, chunks: Sequence[_Chunk], span: Span, domain: str, left_out: int = Role.UNCOUNTED
+    ) -> None:
+        """Documents with a role that is `left_out` have no part in a list."""
+        self._searched: Callable[[], Evidence] | None = None
         self._chunks, domains = chunks, [] if domain == OVERALL else [domain]
         self._firsts = offsets(np.array([len(chunk.times) for chunk in chunks], np.int64))
         own, places = [Documents.none()], [np.zeros(0, np.int64)]
@@ -96,7 +104,10 @@ class Evidence:
             is_there = chunk.table.within(rows, Span(undated=True), domains) & span.marks(
                 chunk.times
             )
-            places.append(first + rows[is_there])
+            is_left_out = chunk.table.rows["role"] & int(left_out) != 0
+            places.append(first + rows[is_there & ~is_left_out])
+            if is_left_out.any():
+                self._searched = partial(Evidence, chunks, span, domain, 0)
         every, chosen = (
             Documents._make(map(np.concatenate, zip(*own, strict=True))),
             np.concatenate(places),
@@ -136,11 +147,17 @@ class Evidence:
             hits["start"] + hits["length"],
         )
 
-    def uses(self, mentions: Mentions, terms: int) -> tuple[Ints, Ints]:
+    def uses(
+        self, terms: Sequence[Sequence[str]], mentions: Mentions | None = None
+    ) -> tuple[Ints, Ints]:
         """Return the occurrences and the documents of each term, as `search` would count them.
 
-        Copies are left out, and names that overlap occur once.
+        Copies are left out, and names that overlap occur once. Pass the terms' `mentions` if
+        they are at hand.
         """
+        if self._searched:  # a search also finds the documents whose language is not counted
+            return self._searched().uses(terms)
+        mentions = mentions or self.mentions(terms)
         uncounted = self.documents.is_copy | self.documents.is_excerpt
         own = mentions.where(~uncounted[mentions.documents])
         is_first = np.zeros(len(own.terms), np.bool_)
@@ -149,7 +166,7 @@ class Evidence:
         covered = np.maximum.accumulate(shifts + own.ends)
         is_apart = is_first | (shifts + own.starts >= np.roll(covered, 1))
         occurrences, documents = (
-            np.bincount(own.terms[marks], minlength=terms) for marks in (is_apart, is_first)
+            np.bincount(own.terms[marks], minlength=len(terms)) for marks in (is_apart, is_first)
         )
         return occurrences, documents
 
@@ -161,8 +178,9 @@ class Evidence:
     def headlines(self, documents: Ints) -> tuple[Headline, ...]:
         """Return how a list names those documents."""
         return tuple(
-            Headline.of(*chunk.headings[row], int(chunk.table.rows["time"][row]))
+            Headline.of(*chunk.headings[row], int(own["time"]), own["language"].decode())
             for chunk, row in self._locate(documents)
+            for own in [chunk.table.rows[row]]
         )
 
     def contexts(self, mentions: Mentions, reach: int) -> Iterator[tuple[str, str, str]]:
@@ -246,8 +264,8 @@ def _by_names(chunks: Sequence[_Chunk]) -> dict[frozenset[str], list[_Chunk]]:
     return alike
 
 
-def _finder_of(names: frozenset[str]) -> tuple[PhraseFinder, Hashes]:
-    return PhraseFinder(phrases_of(ordered := list(names))), hashes_of(ordered)
+def _finder_of(names: frozenset[str]) -> tuple[Finder, Hashes]:
+    return Finder(partial(phrases_of, ordered := list(names))), hashes_of(ordered)
 
 
 def _joined(hits: Sequence[np.ndarray]) -> np.ndarray:

@@ -80,6 +80,8 @@ def explain(scorer: Scorer, question: Question) -> Explanation:
     elif documents:
         reason = "not counted"
         why = "It occurs only in repeated lines, or not as a word or phrase that a list can have."
+        if any(part.uncounted for part in searcher.view.snapshot.within(span, domains)):
+            why = f"{why[:-1]}, or in a language that is not counted."
         why = why if phrase else "It is a query, and a list has only words and phrases."
     else:
         reason, why = _absence(searcher, term, query, domains, span, first)

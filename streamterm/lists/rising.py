@@ -40,6 +40,7 @@ class Rises(NamedTuple):
 
     names: list[Sequence[str]]
     """Its commonest spelling, or else all the names of its group of aliases."""
+    languages: list[str]
     counts: Ints
     documents: Ints
     expected: Floats
@@ -101,9 +102,20 @@ def _rises(
     written = hashes_of(terms.keys(keys.hashes))
     hyphenated = np.flatnonzero(written != keys.hashes)
     baseline.add_dropped(domain, written[hyphenated], keys.past, hyphenated)
-    words_per_document = terms.totals.exposure[c.shapes["is_unspaced"].astype(np.intp)] / documents
+    words_per_document = terms.totals.exposure[c.shapes["language"]] / documents
     general = bursts.general_share(c.shapes["frequency"], words_per_document)
     share = bursts.usual_share(keys.past, general)
+    past_languages = np.sum([half.languages for half in baseline.totals(domain)], axis=0)
+    growths = bursts.language_growth(
+        Sample(terms.totals.languages, terms.totals.reach),
+        Sample(past_languages, keys.past.baseline.documents),
+    )
+    if (growths != 1).any():
+        growth = 1 / (terms.language_shares(keys.hashes) @ (1 / growths))
+        is_name = (c.capitalised >= tuning.MOST * c.count) & (
+            c.shapes["frequency"] < tuning.EVERYDAY
+        )
+        share = bursts.in_this_mix(share, growth, is_name, keys.past)
     # Headlines of one story repeat whole clauses, which must not hide the names in them.
     can_hide = ~c.shapes["has_verb"][c.containers] | (c.is_quoted | c.listed)[c.containers]
     c = replace(c, pieces=c.pieces[can_hide], containers=c.containers[can_hide])
@@ -129,16 +141,23 @@ def _rises(
         readability=readability,
         is_everyday=c.shapes["frequency"][best] > tuning.EVERYDAY,
     )
-    return Rises(names, c.count[best], c.documents[best], share[best] * documents, facts)
+    return Rises(
+        names,
+        terms.languages(hashes),
+        c.count[best],
+        c.documents[best],
+        share[best] * documents,
+        facts,
+    )
 
 
 def lines(rises: Rises, evidence: Evidence, recent: Window, limit: int) -> list[RisingLine]:
     """Group a domain's rising terms into stories, and return the best of those."""
     mentions, shown = evidence.mentions(rises.names), [names[0] for names in rises.names]
-    edges = contexts.Edges(evidence, mentions, shown)
+    edges = contexts.Edges(evidence, mentions, shown, rises.languages)
     facts = rises.facts._replace(wholeness=rises.facts.wholeness * tuning.DOUBT ** edges.fixed())
     grouped = stories.group(facts, mentions, evidence.documents, edges.is_clipped)
-    searched = evidence.uses(mentions, len(shown))
+    searched = evidence.uses(rises.names, mentions)
     counts, documents = recent.held.at_least(searched, (rises.counts, rises.documents))
     # A search also finds a term where it was not counted, and would have in the past as well.
     expected = rises.expected * np.maximum(1, documents / rises.documents)
@@ -171,6 +190,7 @@ def _entry(story: StoryGroup, rises: Rises, mentions: Mentions, evidence: Eviden
         sources=np.count_nonzero(np.unique(every.outlets[holders])),
         main_domain=evidence.main_domain(holders),
         median_time=moment(int(every.times[holders[len(holders) // 2]])),
+        language=rises.languages[name],
         forms=tuple(rises.names[name][1:]),
         related=tuple(related)[:RELATED_SHOWN],
         headlines=evidence.headlines(_to_show(story, mentions, evidence)),

@@ -96,7 +96,7 @@ class Scorer:
         depth += -depth % tuning.FIRST_TIER
         lines = {d: rising.lines(rises[d], evidence[d], recent, depth) for d in rises}
         for domain, own in lines.items():
-            blocked = self.blocklist.among(name for line in own for name in line.namesakes)
+            blocked = self.blocklist.among((line.namesakes, line.entry.language) for line in own)
             lines[domain] = [line for line in own if blocked.isdisjoint(line.namesakes)]
         stories = {domain: [line.story for line in own] for domain, own in lines.items()}
         ids = self._story_ids.assign(span, {d: (evidence[d].documents, stories[d]) for d in lines})
@@ -152,14 +152,16 @@ class Scorer:
     def _follow_settings(self) -> None:
         """Make again what depends on the store's analysis or on the user's phrase lists."""
         analyzer, (blocklist, aliases, _) = self.view.analyzer, self.view.phrase_lists
+        codes = self.view.snapshot.counted_languages if aliases else ()
         old_analyzer, old_blocklist, old_aliases = self._made_for or (None, None, None)
         if analyzer is not old_analyzer:
             self._describer = Describer(analyzer)
         if (analyzer, blocklist) != (old_analyzer, old_blocklist):
             self.blocklist = Blocklist(blocklist, analyzer)
-        if (analyzer, aliases) != (old_analyzer, old_aliases):
-            self._aliases, self._windows, self._ranker = Aliases(aliases, analyzer), {}, None
-        self._made_for = analyzer, blocklist, aliases
+        if (analyzer, (aliases, codes)) != (old_analyzer, old_aliases):
+            self._aliases = Aliases(aliases, analyzer, codes)
+            self._windows, self._ranker = {}, None
+        self._made_for = analyzer, blocklist, (aliases, codes)
 
     def _window(self, purpose: Hashable, columns: Sequence[Column]) -> Window:
         """Return the window that was last used for a purpose, since it is likely to be near."""
@@ -183,9 +185,7 @@ class Scorer:
         if contrasts.count == Column.WORDS:  # a lemma stands for forms that a search does not find
             return counted[0], counted[1]
         if evidence:
-            counts, documents = evidence.uses(
-                evidence.mentions([x.names for x in lines]), len(lines)
-            )
+            counts, documents = evidence.uses([line.names for line in lines])
         else:
             queries = [any_of(map(Words, line.names)) for line in lines]
             documents, _ = self.searcher.count(queries, span._replace(undated=True), [domain])
@@ -243,6 +243,7 @@ def _top_entries(
             rank_sum=rank_sums[place],
             flr=flrs[place],
             forms=line.names[1:],
+            language=line.language,
         )
         for place, line in enumerate(lines)
     ]

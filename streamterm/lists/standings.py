@@ -6,7 +6,10 @@ from math import inf, prod
 from typing import Final
 
 import numpy as np
+from more_itertools import map_reduce
 
+from streamterm.analysis.clean import as_phrase
+from streamterm.analysis.languages import own_code
 from streamterm.analysis.rows import term_hashes
 from streamterm.lists.scorer import Scorer
 from streamterm.lists.top import Trace
@@ -31,12 +34,18 @@ class Standings:
         self._ranker = scorer.ranker(span, view.settings.method)
         # An acronym has a key of its own, but people type it in any case.
         typed = [term := spellings[0], term.upper(), term.lower(), *spellings[1:]]
-        hashes = term_hashes(keys := view.analyzer.keys([*typed, *names]))
-        own, aliases = np.split(hashes, [len(typed)])
-        counts = self._ranker.window.look_up([Column.COUNT, Column.COPIES], {OVERALL: own})
-        place = int(counts[OVERALL].any(axis=1).argmax())
-        self._key, self._term = keys[place], hashes[[place]]
-        self._names = {int(hashes[place]), *(aliases.tolist() if names[1:] else ())}
+        codes = ["", *view.snapshot.counted_languages]
+        keys = [key for code in codes for key in view.analyzer.keys(typed, code)]
+        counts = self._ranker.window.look_up(
+            [Column.COUNT, Column.COPIES], {OVERALL: term_hashes(keys)}
+        )
+        # Of the keys that the first counted spelling has in each language, the commonest is meant.
+        uses = counts[OVERALL].sum(axis=1).reshape(len(codes), -1)
+        place = int(uses.any(axis=0).argmax())
+        self._code = codes[number := int(uses[:, place].argmax())]
+        self._term = term_hashes([keys[number * len(typed) + place]])
+        aliases = [key for code in codes for key in view.analyzer.keys(names, code) if names[1:]]
+        self._names = {int(self._term[0]), *term_hashes(aliases).tolist()}
         self.spelling = typed[place]
         """The term as it was typed, or else as it is counted."""
         self.spellings = Counter[str]()
@@ -118,13 +127,15 @@ class Standings:
     def entry_in(self, found: TermList, names: Callable[[Entry], Sequence[str]]) -> Entry | None:
         """Return a list's first entry that has the term or an alias among its `names`."""
         pairs = [(entry, name) for entry in found.terms for name in names(entry)]
-        keys = self._scorer.view.analyzer.keys([name for _, name in pairs]) if pairs else []
-        terms = zip(pairs, term_hashes(keys).tolist(), strict=True)
-        return next((entry for (entry, _), term in terms if term in self._names), None)
+        analyzer, entries = self._scorer.view.analyzer, list[Entry]()
+        for code, own in map_reduce(pairs, lambda pair: own_code(pair[0].language)).items():
+            terms = term_hashes(analyzer.keys([name for _, name in own], code)).tolist()
+            entries += (e for (e, _), term in zip(own, terms, strict=True) if term in self._names)
+        return min(entries, key=lambda entry: entry.rank, default=None)
 
     def _reason(self, trace: Trace, documents: int, top: TermList) -> tuple[Reason, str]:
         where, limit = f"In {top.domain},", self._scorer.view.settings.limit
-        if self._scorer.blocklist.among([self.spelling]):
+        if self._scorer.blocklist.among([([self.spelling], self._code)]):
             return "blocked", "It is on the blocklist."
         if lead := self.entry_in(top, lambda entry: entry.forms):
             return "other form", f"{where} it is listed as {lead.term}."
@@ -141,7 +152,7 @@ class Standings:
         return "outranked", f"{where} it is not among the best {limit} terms."
 
     def _words(self) -> list[str]:
-        tokens, _ = self._scorer.view.analyzer.tokenize([self._key])
+        tokens, _ = self._scorer.view.analyzer.tokenize([as_phrase(self.spelling)], self._code)
         return [key.rstrip() for key in tokens.folded.tolist()[:-1]]
 
     def _neighbours(self, words: Mapping[str, list[str]]) -> dict[str, Counter[tuple[str, ...]]]:

@@ -109,7 +109,7 @@ class TopRanker:
                 draft = editing.draft(terms, blended.hashes, c, term, score, self.window.aliases)
                 fault = editing.faults(draft, self.scan({domain: draft.names})[domain]).get(0)
             rate, elsewhere, words = self.contrasts.rates(
-                terms, term, c.shapes["is_unspaced"][[place]]
+                terms, term, c.shapes["language"][[place]]
             )
             is_common = rate[0] < tuning.LEAST_CONTRAST * elsewhere[0] / max(words[0], 1)
             is_common |= factors["contrast"] < blend.contrast_of(np.array(tuning.LEAST_CONTRAST))
@@ -139,7 +139,8 @@ class TopRanker:
             )
             has_more = len(best) >= (size if is_blend else depth)
             has_more |= is_blend and len(hashes) >= _shortlist_size(depth)
-            lines = list(map(TopLine, best.tolist(), zip(terms.shown(best)), scores.tolist()))
+            fields = best.tolist(), zip(terms.shown(best)), scores.tolist(), terms.languages(best)
+            lines = list(map(TopLine, *fields))
             tiers[domain] = terms, lines, has_more
             if is_edited:
                 drafts[domain] = editing.draft(
@@ -152,7 +153,7 @@ class TopRanker:
 
     def _blend(self, terms: Terms, hashes: Hashes) -> Blended:
         candidates = terms.candidates(hashes, self._describer, self._words)
-        rates = self.contrasts.rates(terms, hashes, candidates.shapes["is_unspaced"])
+        rates = self.contrasts.rates(terms, hashes, candidates.shapes["language"])
         contrasts = blend.contrast(*rates, candidates.shapes["frequency"])
         factors = blend.factors(candidates, contrasts, terms.totals.documents)
         return Blended(terms, hashes, candidates, factors)
@@ -201,7 +202,7 @@ def _continuation(
     lines: Sequence[TopLine], tier: Sequence[TopLine], seen: set[str], blocklist: Blocklist
 ) -> Iterator[TopLine]:
     """Yield a tier's lines whose names are new and not blocked, and add all its names to `seen`."""
-    refused = seen | blocklist.among(name for line in tier for name in line.names)
+    refused = seen | blocklist.among((line.names, line.language) for line in tier)
     ceiling = lines[-1].score if lines else np.inf
     for line in tier:
         if refused.isdisjoint(line.names):

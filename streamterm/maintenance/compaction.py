@@ -10,6 +10,7 @@ from typing import Final
 
 from more_itertools import constrained_batches, map_reduce
 
+from streamterm.counting.building import languages_of
 from streamterm.models.parts import COUNTERS, DAY, DOCUMENTS, HOUR, LEDGER, UNDATED, Part, State
 from streamterm.store.counter_blobs import merge_counters
 from streamterm.store.document_blobs import encode_documents, encode_ledger
@@ -68,6 +69,7 @@ def merge(store: Store, epoch: str, parts: Sequence[Part]) -> None:
         stored=len(stored),
         documents=sum(part.documents for part in parts),
         shared=sum(part.shared for part in parts),
+        **languages_of(stored),
         first=min(part.first for part in parts),
         last=max(part.last for part in parts),
         characters=sum(part.characters for part in parts),

@@ -15,8 +15,8 @@ from more_itertools import map_reduce
 
 from streamterm.analysis.numbering import Numbering
 from streamterm.analysis.rows import ALL_COLUMNS, term_hashes
-from streamterm.analysis.terms import best_places
-from streamterm.models.counters import TOTAL, UNSPACED_TOTAL, Column
+from streamterm.analysis.terms import TOTALS, best_places
+from streamterm.models.counters import Column
 from streamterm.models.documents import OVERALL
 from streamterm.models.parts import DAY, Part, Span, State
 from streamterm.models.strings import Floats, Hashes, Ints, Pool, locate
@@ -119,7 +119,7 @@ class _Choice:
         before = Span((day - BASELINE_DAYS) * DAY, day * DAY)
         self._baseline = Window(reader, REACH, has_keys=False).move_to(before)
         # What the day before chose is kept too, so that a term's quiet days seldom go missing.
-        inherited = [term_hashes([TOTAL, UNSPACED_TOTAL])]
+        inherited = [TOTALS]
         for summary in (part for part in self._baseline.held.summarised if part.day == day - 1):
             _, terms, on_merit = reader.summary(summary).keys()
             inherited.append(terms[on_merit])

@@ -11,7 +11,9 @@ from streamterm.models.strings import Ints, Strings, group
 TOTAL: Final = ""
 """The key of the row whose COUNT is all words. Its DOCUMENTS, WORDS and TERMS are totals too."""
 UNSPACED_TOTAL: Final = " "
-"""The key of the row whose COUNT is all words of an unspaced script."""
+"""The key of the row whose COUNT is all words of Chinese."""
+UNCOUNTED_TOTAL: Final = " ?"
+"""The key of the row whose COPIES are the documents in languages that are not counted."""
 DETAIL: Final = "\t"
 """Ends the key in a row of SPELLINGS, and a particle or conjunction in TERMS and BIGRAMS."""
 
@@ -30,7 +32,11 @@ class Column(IntEnum):
     BIGRAMS = 4
     """Occurrences of `left right` inside FLR's candidates."""
     SPELLINGS = 5
-    """Occurrences of `key DETAIL spelling`. The remaining ones are spelled like the key."""
+    """Occurrences of `key DETAIL spelling`. The remaining ones are spelled like the key.
+
+    In any language but Chinese and English, each occurrence has such a row, and the spelling is
+    followed by `DETAIL code`. That is how a term's language is known.
+    """
     FREE = 6
     """Occurrences with no neighbour that could be a part of the same term."""
     HEADLINES = 7
@@ -74,6 +80,14 @@ def add_tables(tables: Sequence[Table]) -> Table:
         counts = np.concatenate([table.counts[column] for table in tables])
         total[:] = np.bincount(rows, counts)[order]  # in doubles, exact far beyond any count
     return Table(keys[firsts[order]].trimmed(), sums)
+
+
+def language_total(code: str) -> str:
+    """Return the key of the row for a language other than Chinese and English.
+
+    Its COUNT is that language's words, and its COPIES all its documents, copies included.
+    """
+    return f"  {code}"
 
 
 def words_of(key: str) -> list[str]:

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Final, Literal, TypeAlias
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, field_validator
 from pydantic.json_schema import SkipJsonSchema
 from xxhash import xxh3_64_hexdigest, xxh3_128_hexdigest
+
+from streamterm.models.languages import code_of
 
 OVERALL: Final = "*"
 """The name of all domains taken as one. No document may use it."""
@@ -29,10 +31,19 @@ class Document(BaseModel):
     """Without one, the document counts when it arrives."""
     url: str | None = None
     source: str | None = None
+    language: str | None = None
+    """Its ISO 639-1 code. Without one, it is detected."""
+    feed_language: SkipJsonSchema[str | None] = Field(default=None, repr=False)
+    """The language that its feed declares, which settles a detector's doubt. It is not stored."""
     id_scope: SkipJsonSchema[str | None] = Field(default=None, exclude=True, repr=False)
     """The Kafka topic in which alone its id has a meaning. Only a consumer sets it."""
     former_source: SkipJsonSchema[str | None] = Field(default=None, repr=False)
     """A post's source as store format 1 knew it, which was not its author. It is not stored."""
+
+    @field_validator("language", "feed_language", mode="before")
+    @classmethod
+    def _known_language(cls, name: object) -> str | None:
+        return code_of(name)
 
     @property
     def domains(self) -> tuple[str, ...]:

@@ -106,6 +106,10 @@ class Match(_DocumentFields):
     sentence: str
     """The first that holds the phrase."""
     is_copy: bool
+    match: str = ""
+    """The phrase as that sentence has it."""
+    language: str | None = None
+    """Its two-letter code."""
 
 
 class Copy(_DocumentFields):

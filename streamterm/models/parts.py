@@ -50,7 +50,7 @@ class Part(NamedTuple):
     stored: int
     """Its documents, copies included."""
     documents: int
-    """Those that count."""
+    """Those that are no copies."""
     shared: int
     """Those of `documents` that are also stored under another domain, which has them first."""
     first: int
@@ -62,6 +62,10 @@ class Part(NamedTuple):
     """A random number for what it holds. Merged parts XOR theirs, so merging changes no XOR."""
     generation: int
     """The number of recounts that the store had had when this part was counted."""
+    languages: tuple[str, ...] = ()
+    """The codes of the languages that it counts, other than Chinese and English."""
+    uncounted: tuple[tuple[str, int], ...] = ()
+    """The languages that it does not count, each with the number of its `documents` in that."""
 
     @property
     def day(self) -> int:
@@ -89,8 +93,8 @@ class Part(NamedTuple):
         return f"{self.id}:{blob}"
 
     def encode(self) -> bytes:
-        """Return the entry as the catalogue holds it."""
-        entry: bytes = msgpack.packb(self)
+        """Return the entry as the catalogue holds it, which is how a commit knows it again."""
+        entry: bytes = msgpack.packb(self if self.languages or self.uncounted else self[:-2])
         return entry
 
     @classmethod

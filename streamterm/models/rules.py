@@ -35,10 +35,14 @@ class Rules(NamedTuple):
     removal: Removal | None = None
     has_format_2: bool = True
     """Whether the store may hold the identities of version 0.2."""
+    languages: tuple[str, ...] = ()
+    """The codes of the languages that are counted, or none for all."""
 
     def counting(self) -> dict[str, Any]:
         """Return the fields that decide what a document's counts are."""
-        return {"analysis": self.analysis, "tagger": self.tagger, "dictionary": self.dictionary}
+        return {
+            name: getattr(self, name) for name in ("analysis", "tagger", "dictionary", "languages")
+        }
 
     def encode(self) -> bytes:
         """Return the rules as a store holds them."""

@@ -47,7 +47,9 @@ class Status(BaseModel):
     forgotten: int = 0
     """Records that were kept out because `forget` had removed them."""
     other_language: int = 0
-    """Records that were skipped because they are in neither Chinese nor English."""
+    """Records that were not counted for their language when they came."""
+    uncounted: dict[str, int] = {}
+    """Those of `documents` that are stored and searched but not counted, by their language."""
     undated: int = 0
     on_arrival: int = 0
     gaps: int = 0

@@ -24,12 +24,18 @@ class Headline(Frozen):
     url: str | None = None
     source: str | None = None
     time: AwareDatetime | None = None
+    language: str | None = None
+    """Its two-letter code."""
 
     @classmethod
-    def of(cls, title: str, url: str | None, source: str | None, time: int) -> Self:
+    def of(cls, title: str, url: str | None, source: str | None, time: int, language: str) -> Self:
         """Return a stored document's headline. Its time is in seconds, or UNDATED."""
         return cls(
-            title=title, url=url, source=source, time=None if time == UNDATED else moment(time)
+            title=title,
+            url=url,
+            source=source,
+            time=None if time == UNDATED else moment(time),
+            language=language,
         )
 
 
@@ -38,7 +44,7 @@ class Entry(Frozen):
 
     rank: int
     term: str
-    """The term's commonest spelling."""
+    """The term's commonest spelling, or in an inflected language its dictionary form."""
     score: float
     count: int
     """Occurrences in the window."""
@@ -73,6 +79,8 @@ class Entry(Frozen):
     """Rising lists: other terms of the same story."""
     headlines: tuple[Headline, ...] = ()
     """Rising lists: a few of the story's documents."""
+    language: str | None = None
+    """The two-letter code of the language that uses the term most."""
 
 
 class TermList(Frozen):

@@ -80,7 +80,7 @@ def to_html(brief: Brief, zone: tzinfo) -> str:
         if link:
             shown = f'<a href="{escape(link)}" rel="noreferrer" style="color:#0b57d0">{shown}</a>'
         shown = f"{'• ' * (kind == 'point')}{shown} {escape(one_line(after))}".rstrip()
-        written.append(f'<{tag} style="{style}">{shown}</{tag}>\n')
+        written.append(f'<{tag} dir="auto" style="{style}">{shown}</{tag}>\n')
     return (
         '<!DOCTYPE html>\n<html lang="en">\n<head><meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'

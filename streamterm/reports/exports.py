@@ -88,12 +88,16 @@ def to_jieba(lists: Iterable[TermList]) -> bytes:
 
 def to_tbx(lists: Sequence[TermList], examples: Examples) -> bytes:
     """Return a TBX-Basic termbase, with one concept for each line of each list and its forms."""
-    languages = [language_of(entry.term).code for term_list in lists for entry in term_list.terms]
+    languages = [
+        language_of(entry.term, entry.language).code
+        for term_list in lists
+        for entry in term_list.terms
+    ]
     if not languages:
         raise StreamtermError(
             "There are no terms to export, and a TBX file must hold at least one."
         )
-    main = max(("en", "zh"), key=languages.count)
+    main = max(sorted(set(languages)), key=languages.count)
     root = Element("martif", {"type": "TBX-Basic", "xml:lang": main})
     header = SubElement(root, "martifHeader")
     _add(SubElement(SubElement(header, "fileDesc"), "sourceDesc"), "p", "Top terms from streamterm")
@@ -106,7 +110,7 @@ def to_tbx(lists: Sequence[TermList], examples: Examples) -> bytes:
             example = examples.get(term_list.domain, {}).get(entry.term)
             sets: dict[str, Element] = {}
             for form in (entry.term, *entry.forms):
-                if (code := language_of(form).code) not in sets:
+                if (code := language_of(form, entry.language).code) not in sets:
                     sets[code] = SubElement(concept, "langSet", {"xml:lang": code})
                 _describe(
                     SubElement(sets[code], "tig"), form, example if form == entry.term else None

@@ -30,9 +30,10 @@ _SHOWN_OF_A_SOURCE: Final = (
 def read_status(store: Store, settings: Settings) -> Status:
     """Return the status. It still has the store's figures if Kafka is down."""
     snapshot = Snapshot.of(store)
-    domains: Counter[str] = Counter()
+    domains, uncounted = Counter[str](), Counter[str]()
     for part in snapshot.parts:
         domains[part.domain] += part.documents
+        uncounted.update(dict(part.uncounted))
     start, end = snapshot.dated.moments() if snapshot.dated else (None, None)
     strays = snapshot.within(Span(snapshot.dated.end)) if snapshot.dated else []
     stamp = read_stamp(store)
@@ -41,6 +42,7 @@ def read_status(store: Store, settings: Settings) -> Status:
         # A migrated document that two domains shared is lost to the sum once the first is reset.
         "documents": max([sum(p.documents - p.shared for p in snapshot.parts), *domains.values()]),
         "domains": dict(sorted(domains.items())),
+        "uncounted": dict(uncounted.most_common()),
         "start": start,
         "end": end,
         "strays": sum(part.stored for part in strays),

@@ -11,6 +11,7 @@ import numpy as np
 from streamterm.models.strings import Floats, Ints, Mask
 from streamterm.scoring.tuning import (
     CLEAR_SURPRISE,
+    DOUBT,
     FEWEST_DOCUMENTS,
     GENERAL_DOCUMENTS,
     HEADLINE_WEIGHT,
@@ -64,6 +65,24 @@ def usual_share(past: Past, general: Floats | float = 0) -> Floats:
     # What filled these hours in two earlier weeks is a habit, whichever two they were.
     weekly = [week.holding / week.documents for week in past.weeks_ago if week.documents]
     return np.maximum(usual, np.sort(weekly, axis=0)[-2]) if len(weekly) > 1 else usual
+
+
+def language_growth(recent: Sample, baseline: Sample) -> Floats:
+    """Return how many times its usual share of the documents each language has now."""
+    now, usual = ((one.holding + 1) / (one.documents + 1) for one in (recent, baseline))
+    return np.where(recent.holding, now / usual, 1)
+
+
+def in_this_mix(share: Floats, growth: Floats, is_name: Mask, past: Past) -> Floats:
+    """Return the terms' usual shares, in a window where their languages have grown that much.
+
+    A word that a small language's few earlier documents lack may still be an everyday one. So one
+    more of those is assumed to hold it. In a language with no past at all, only a rare name that
+    fills most of its documents can rise.
+    """
+    unseen = (growth - 1).clip(0) / (past.baseline.documents + 1) * DOUBT**is_name
+    shares: Floats = share * growth + unseen
+    return shares
 
 
 def general_share(frequency: Floats, words_per_document: Floats) -> Floats:

@@ -1,10 +1,8 @@
 """Which rising stories are worth interrupting someone for."""
 
 import math
-import re
 from collections.abc import Sequence
 from datetime import datetime, timedelta
-from typing import Final
 
 import numpy as np
 
@@ -19,8 +17,6 @@ from streamterm.scoring.tuning import (
     GROWTH,
     RESERVED_ALERTS,
 )
-
-_COMMON_WORD: Final = re.compile("[a-z]+")
 
 
 def merged(lists: Sequence[TermList]) -> list[Entry]:
@@ -49,7 +45,8 @@ def is_clear(entry: Entry) -> bool:
     A story is the pick of thousands of terms, so even an unseen one is expected now and then.
     """
     expected = np.array([(entry.expected or 0) + 1 / CLEAR_SURPRISE])
-    is_doubtful = (entry.sources or 0) < FEWEST_DOCUMENTS or _COMMON_WORD.fullmatch(entry.term)
+    is_common_word = all(map(str.islower, entry.term))
+    is_doubtful = (entry.sources or 0) < FEWEST_DOCUMENTS or is_common_word
     least = CLEAR_SURPRISE * (2 if is_doubtful else 1)
     return bool(bursts.is_clear(np.array([reach(entry)]), expected, least)[0])
 

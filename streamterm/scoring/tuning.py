@@ -34,6 +34,21 @@ ASSOCIATION: Final = 100
 SPACED_IN_UNSPACED: Final = 0.05
 """How much room Chinese text has for a Latin term, as a share of what English text has."""
 
+# Languages
+
+SURE_LANGUAGE: Final = 0.9
+"""Below this probability, the detector is in doubt about a language."""
+LANGUAGE_EVIDENCE: Final = 3
+"""A text's words must then make that about 10 to this power times as likely as English."""
+STOP_FREQUENCY: Final = 4e-4
+"""A commoner word is one of grammar if it is short, or if its language has no list of those."""
+SURE_STOP_FREQUENCY: Final = 1.5e-3
+"""A word that is commoner than this is one of grammar in any case."""
+ENDING_SHARE: Final = 0.02
+"""An ending that this share of a language's inflected words have is taken off new words too."""
+SLIP_SHARE: Final = 0.05
+"""A phrase's form that is rarer than this, beside its commonest, may be a slip of agreement."""
+
 # Top lists
 
 FIRST_TIER: Final = 100

@@ -7,13 +7,15 @@ from functools import cached_property
 from typing import Any, Final, NamedTuple, Self
 
 import numpy as np
+from more_itertools import map_reduce
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
-from streamterm.analysis.languages import language_of_document
+from streamterm.analysis.languages import former_language, lemmatised_code
 from streamterm.models.documents import host_of, is_from
+from streamterm.models.languages import code_of
 from streamterm.models.parts import Part, Span
-from streamterm.models.strings import Ints, Mask
+from streamterm.models.strings import Ints, Mask, distinct
 from streamterm.search.query import Field
 from streamterm.store.document_blobs import Block, Role
 
@@ -76,7 +78,7 @@ class DocumentTable:
                     homes.setdefault(home, len(homes)),
                     parts.setdefault(part.id, len(parts)),
                     place,
-                    language_of_document(block.titles[place], block.body(place)),
+                    language_of(block, place),
                     block.roles[place],
                 )
             )
@@ -87,6 +89,18 @@ class DocumentTable:
     def outlets(self) -> list[str]:
         """The outlet of each origin."""
         return [origin.outlet for origin in self.origins]
+
+    @cached_property
+    def searched_codes(self) -> dict[str, list[bytes]]:
+        """The languages of its rows, by the code that their texts are searched under."""
+        numbers = distinct(self.rows["language"].view(np.uint16).astype(np.int32))
+        languages = numbers.astype(np.uint16).view("S2").tolist()
+        return map_reduce(languages, lambda language: lemmatised_code(language.decode()))
+
+    def searched_in(self, rows: Ints, codes: Sequence[str]) -> Ints:
+        """Return those of some rows whose texts are searched under one of the codes."""
+        languages = [language for code in codes for language in self.searched_codes[code]]
+        return rows[np.isin(self.column("language", rows), languages)]
 
     def column(self, name: str, rows: Ints) -> NDArray[Any]:
         """Return one field of some rows."""
@@ -119,7 +133,7 @@ class DocumentTable:
     def having(self, field: Field) -> Ints:
         """Return the rows of one source, domain or language."""
         if field.name == "lang":
-            return np.flatnonzero(self.rows["language"] == field.value.encode())
+            return np.flatnonzero(self.rows["language"] == (code_of(field.value) or "").encode())
         if field.name == "domain":
             column = "home"
             fits = [field.value in map(_plain, home.domains) for home in self.homes]
@@ -127,6 +141,11 @@ class DocumentTable:
             column = "origin"
             fits = [is_from(_plain(s), f"//{host}", [field.value]) for s, host in self.origins]
         return np.flatnonzero(np.take(fits, self.rows[column]))
+
+
+def language_of(block: Block, place: int) -> str:
+    """Return the code of a stored document's language."""
+    return block.language(place) or former_language(block.titles[place], block.body(place))
 
 
 def digest_of(block: Block, place: int) -> int:

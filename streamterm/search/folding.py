@@ -113,7 +113,7 @@ def kind_of(character: str) -> int:
     if character.isdecimal():
         return DIGIT
     is_letter = unicodedata.category(character)[0] in "LM"
-    if is_letter and not languages.is_unspaced(code_points(character))[0]:
+    if is_letter and not languages.is_searched_alone(character):
         return LETTER
     return SPACE if character == " " else SINGLE
 

@@ -4,21 +4,24 @@ import heapq
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from typing import Final, NamedTuple
 
 import numpy as np
-from more_itertools import chunked
+from more_itertools import chunked, map_reduce
 
 from streamterm.analysis.clean import normalize
-from streamterm.analysis.languages import SENTENCE_END
+from streamterm.analysis.languages import SENTENCE_END, lemmatised_code
+from streamterm.analysis.languages.interface import spaced_word
 from streamterm.errors import Damaged
 from streamterm.models.explanations import Example, Match
 from streamterm.models.parts import DOCUMENTS, HOUR, UNDATED, Span
+from streamterm.models.strings import Ints
 from streamterm.models.updates import Headline
-from streamterm.search.document_table import digest_of
+from streamterm.search.document_table import digest_of, language_of
+from streamterm.search.finding import Finder, lemmatised
 from streamterm.search.folding import fold_texts
-from streamterm.search.phrases import PhraseFinder
 from streamterm.search.plans import prepared
 from streamterm.search.query import Query, Words, leaves
 from streamterm.search.searcher import Hits, Searcher
@@ -114,8 +117,9 @@ def matches(
             size, locator = _FIRST_BATCH, Locator([query])
             while batch := list(islice(rest, size)):
                 articles = read_articles(searcher.view, batch)
-                sentences = locator.sentences(articles, [0] * len(articles))
-                yield from map(_match, articles, sentences)
+                yield from map(
+                    _match, articles, locator.first_places(articles, [0] * len(articles))
+                )
                 last, size = batch[-1], min(2 * size, _LARGEST_BATCH)
             return
         except Outdated:
@@ -206,8 +210,7 @@ class Locator:
             for leaf in leaves(query, wanted_only=True)
             if isinstance(leaf, Words)
         ]
-        phrases = prepared([words for _, words in wanted])
-        self._finder = PhraseFinder([phrases[words] for _, words in wanted])
+        self._finder = Finder(partial(prepared, [words for _, words in wanted]))
         self._owners = np.array([number for number, _ in wanted], np.int64)
         self._in_title = np.array([words.in_title for _, words in wanted], np.bool_)
 
@@ -215,33 +218,52 @@ class Locator:
         self, articles: Sequence[Article], queries: Sequence[int]
     ) -> list[tuple[str, int, int]]:
         """Return each article's first line with a phrase, and its place there, or else its text."""
-        texts = [half for article in articles for half in article.halves[::-1]]
-        lines, halves = self._finder.sieve.lines(texts)
-        folded = fold_texts(lines := list(map(normalize, lines)), with_origins=True)
-        found, origins = self._finder.find(folded), folded.origins
+        places: dict[int, tuple[str, int, int]] = {}
+        codes = [lemmatised_code(article.headline.language) for article in articles]
+        for code, own in map_reduce(range(len(articles)), codes.__getitem__).items():
+            texts = [half for number in own for half in articles[number].halves[::-1]]
+            found = self._first_places(texts, np.take(queries, own), code)
+            places |= {own[number]: place for number, place in found.items()}
+        return [
+            places.get(n) or (normalize(article.halves[1] or article.halves[0]), 0, 0)
+            for n, article in enumerate(articles)
+        ]
+
+    def _first_places(
+        self, texts: Sequence[str], queries: Ints, code: str
+    ) -> dict[int, tuple[str, int, int]]:
+        """Return the places in those that have one, given each article's text and its title."""
+        finder = self._finder.of(code)
+        lines, halves = (texts, np.arange(len(texts))) if code else finder.sieve.lines(texts)
+        lines = list(map(normalize, lines))
+        searched = [lemmatised(line, code) for line in lines]
+        folded = fold_texts(searched, with_origins=True)
+        found, origins = finder.find(folded), folded.origins
         assert origins is not None
         halves = halves[found.texts]
-        is_own = self._owners[found.phrases] == np.take(queries, halves // 2)
+        is_own = self._owners[found.phrases] == queries[halves // 2]
         order = np.flatnonzero(is_own & ((halves % 2 == 1) | ~self._in_title[found.phrases]))
         order = order[np.lexsort((-found.ends[order], found.starts[order]))]
         holders, firsts = np.unique(halves[order] // 2, return_index=True)
         _, numbers, starts, ends = (field[order[firsts]] for field in found)
         spans = numbers.tolist(), origins[starts].tolist(), (origins[ends - 1] + 1).tolist()
-        places = dict(
-            zip(
-                holders.tolist(),
-                zip(map(lines.__getitem__, spans[0]), *spans[1:], strict=True),
-                strict=True,
-            )
-        )
-        return [
-            places.get(n) or (normalize(texts[2 * n] or texts[2 * n + 1]), 0, 0)
-            for n in range(len(articles))
-        ]
+        return {
+            holder: (lines[n], *_as_written((start, end), searched[n], lines[n]))
+            for holder, n, start, end in zip(holders.tolist(), *spans, strict=True)
+        }
 
     def sentences(self, articles: Sequence[Article], queries: Sequence[int]) -> list[str]:
         """Return each article's first sentence with a phrase, or else its opening one."""
         return [_sentence(*place) for place in self.first_places(articles, queries)]
+
+
+def _as_written(span: tuple[int, int], searched: str, written: str) -> tuple[int, int]:
+    """Return where a span of a lemmatised text is in the text itself, which has as many words."""
+    if searched == written:
+        return span
+    old, new = (np.cumsum([0, *map(len, spaced_word().split(t))]) for t in (searched, written))
+    start, end = np.interp(span, old, new).astype(int).tolist()
+    return start, end
 
 
 def _sentence(text: str, start: int, end: int) -> str:
@@ -260,11 +282,18 @@ def _sentence(text: str, start: int, end: int) -> str:
 
 
 def _article(hit: Hit, block: Block, place: int) -> Article:
-    headline = Headline.of(block.heading(place), block.urls[place], block.sources[place], hit.time)
+    headline = Headline.of(
+        block.heading(place),
+        block.urls[place],
+        block.sources[place],
+        hit.time,
+        language_of(block, place),
+    )
     return Article(hit, headline, block.ids[place], block.titles[place], block.halves(place))
 
 
-def _match(article: Article, sentence: str) -> Match:
+def _match(article: Article, place: tuple[str, int, int]) -> Match:
+    text, start, end = place
     hit, headline = article.hit, article.headline
     return Match(
         id=article.id,
@@ -273,6 +302,8 @@ def _match(article: Article, sentence: str) -> Match:
         source=headline.source,
         url=headline.url,
         title=article.title,
-        sentence=sentence,
+        language=headline.language,
+        sentence=_sentence(text, start, end),
+        match=text[start:end],
         is_copy=hit.is_copy,
     )

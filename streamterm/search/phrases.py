@@ -12,6 +12,7 @@ from ahocorasick_rs import BytesAhoCorasick
 from streamterm.analysis import languages
 from streamterm.analysis.clean import as_phrase
 from streamterm.analysis.languages.chinese.edges import splits_words
+from streamterm.analysis.languages.interface import Language, spaced_word
 from streamterm.models.strings import Ints, locate, offsets, ranges
 from streamterm.search.folding import JOINERS, FoldedTexts, fold_texts, has_letter, spell
 from streamterm.search.sieve import Sieve
@@ -49,6 +50,8 @@ class Wording(NamedTuple):
 
 Phrase: TypeAlias = tuple[Wording, ...]
 """A text holds a phrase if it holds any of its wordings. One of only joiners has none."""
+_Pieces: TypeAlias = tuple[list[str], dict[int, int]]
+"""A folded text between its spaces, and the casing of each piece that has a letter."""
 
 
 class Occurrences(NamedTuple):
@@ -62,14 +65,32 @@ class Occurrences(NamedTuple):
 
 
 def phrases_of(
-    typed: Sequence[str], *, exact_case: bool = False, inflected: bool = False
+    typed: Sequence[str], code: str = "", *, exact_case: bool = False, inflected: bool = False
 ) -> list[Phrase]:
-    """Prepare some phrases. With `inflected`, a verb is also found in its other forms."""
+    """Prepare some phrases, for the texts of the language that is searched under that code.
+
+    With `inflected`, an English verb is also found in its other forms.
+    """
     texts = list(map(as_phrase, typed))
-    for language in () if exact_case else languages.LANGUAGES:
+    code = code if code and any(map(spaced_word().search, texts)) else ""
+    for language in () if exact_case else languages.rules_for(code):
         texts = list(map(language.tidy, texts))
     spacings = list(map(_spacings, texts))
-    wordings = _wordings([text for own in spacings for text in own], exact_case, inflected)
+    texts = [text for own in spacings for text in own]
+    language = languages.language(code)
+    forms = _typed_forms(texts, language) if code and not exact_case else [{}] * len(texts)
+
+    def wording(split: _Pieces, own_forms: dict[str, set[str]]) -> Wording | None:
+        pieces, words = split
+        if not "".join(pieces).strip(JOINERS):
+            return None
+        if exact_case:
+            return Wording(tuple(zip(pieces)), tuple(words.items()))
+        if code:
+            return _in_dictionary_forms(pieces, words, own_forms, language)
+        return _in_any_form(pieces, words, inflected)
+
+    wordings = map(wording, _pieces(list(map(language.lemmatised, texts))), forms)
     return [tuple(filter(None, islice(wordings, len(own)))) for own in spacings]
 
 
@@ -80,7 +101,7 @@ def _spacings(text: str) -> list[str]:
     return [first + "".join(pieces) for pieces in product(*choices)]
 
 
-def _wordings(texts: Sequence[str], exact_case: bool, inflected: bool) -> Iterator[Wording | None]:
+def _pieces(texts: Sequence[str]) -> Iterator[_Pieces]:
     folded = fold_texts(texts)
     casings = dict(zip(folded.capitalised.tolist(), folded.casings.tolist(), strict=True))
     spelled = spell(folded.units)
@@ -92,12 +113,33 @@ def _wordings(texts: Sequence[str], exact_case: bool, inflected: bool) -> Iterat
             for number, (piece, place) in enumerate(zip(pieces, places, strict=False))
             if has_letter(piece)
         }
-        if not "".join(pieces).strip(JOINERS):
-            yield None
-        elif exact_case:
-            yield Wording(tuple(zip(pieces)), tuple(words.items()))
-        else:
-            yield _in_any_form(pieces, words, inflected)
+        yield pieces, words
+
+
+def _typed_forms(texts: Sequence[str], language: Language) -> list[dict[str, set[str]]]:
+    """Return, by the folded key of each text's words, all the keys that it may stand for."""
+    words = list(map(spaced_word().findall, texts))
+    keys = {word: language.keys_when_typed(word) for word in set(chain(*words))}
+    every = list(set(chain(*keys.values())))
+    folded = {key: "".join(pieces) for key, (pieces, _) in zip(every, _pieces(every), strict=True)}
+    return [{folded[keys[w][0]]: {folded[key] for key in keys[w]} for w in own} for own in words]
+
+
+def _in_dictionary_forms(
+    pieces: list[str], words: dict[int, int], forms: dict[str, set[str]], language: Language
+) -> Wording:
+    """Return the wording of some lemmatised pieces, given the casing of each that has a letter."""
+    choices: list[tuple[str, ...]] = list(zip(pieces))
+    unsure = [number for number in words if len(forms.get(pieces[number], ())) > 1]
+    for number in unsure[-(CHOICES if len(pieces) < _LONG else 1) :]:
+        choices[number] = tuple(sorted(filter(has_letter, forms[pieces[number]])))
+    # An acronym that spells a word of grammar matches only in capitals.
+    required = [
+        (number, casing)
+        for number, casing in words.items()
+        if 1 < casing == (1 << len(pieces[number])) - 1 and language.is_stop_word(pieces[number])
+    ]
+    return Wording(tuple(choices), tuple(required))
 
 
 def _in_any_form(pieces: list[str], words: dict[int, int], inflected: bool) -> Wording:

@@ -2,15 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import cached_property, partial, reduce
+from functools import cache, partial, reduce
 from typing import Final, NamedTuple
 
 import numpy as np
+from more_itertools import map_reduce
 
 from streamterm.models.parts import Part
 from streamterm.models.strings import Ints, distinct
 from streamterm.search.document_table import DocumentTable
-from streamterm.search.phrases import Phrase, PhraseFinder, phrases_of
+from streamterm.search.finding import Finder, SearchedTexts
+from streamterm.search.phrases import Phrase, phrases_of
 from streamterm.search.query import Field, Query, Words, leaves, needs_words
 from streamterm.search.shards import Shard
 from streamterm.store.document_blobs import Block
@@ -37,36 +39,38 @@ class Plan:
             for leaf in leaves(query):
                 if isinstance(leaf, Words):
                     self._users[leaf].append(number)
-        self.phrases = prepared(list(self._users))
-        self._in_title = np.array([words.in_title for words in self.phrases], np.bool_)
+        self.words = list(self._users)
+        self._phrases = cache(partial(prepared, self.words))
+        self._finder = Finder(self._phrases)
+        self._in_title = np.array([words.in_title for words in self.words], np.bool_)
         self._without_words = [n for n, query in enumerate(queries) if not needs_words(query)]
 
     def look_up(self, shard: Shard, domains: Sequence[str]) -> Found:
         """Return the matches in a shard. Those of other domains may be left out."""
-        holders = {
-            words: rows
-            for words, phrase in self.phrases.items()
-            if len(rows := shard.holders(phrase, words.in_title, domains))
-        }
+        table, holders = shard.table, {}
+        by_code = {code: self._phrases(code) for code in table.searched_codes}
+        for number, words in enumerate(self.words):
+            found = []
+            for phrase, codes in map_reduce(by_code, lambda code: by_code[code][number]).items():  # noqa: B023
+                rows = shard.holders(phrase, words.in_title, domains)
+                found.append(rows if len(codes) == len(by_code) else table.searched_in(rows, codes))
+            if len(rows := distinct(np.concatenate(found)) if found[1:] else found[0]):
+                holders[words] = rows
         return self._matches(shard.table, holders)
 
     def scan(self, blocks: Sequence[tuple[Part, Block]]) -> Found:
         """Return the matches among the documents of some parts."""
         documents = [(part, block, n) for part, block in blocks for n in range(len(block.times))]
-        holders = self._holders([text for _, block in blocks for text in block.texts()])
+        holders = self._holders(SearchedTexts.of([document[1:] for document in documents]))
         if not self._without_words:  # so only the documents that hold a phrase need describing
             wanted = distinct(np.concatenate([_NO_ROWS, *holders.values()]))
             documents = [documents[row] for row in wanted.tolist()]
             holders = {words: wanted.searchsorted(rows) for words, rows in holders.items()}
         return self._matches(DocumentTable.of(documents), holders)
 
-    @cached_property
-    def _finder(self) -> PhraseFinder:
-        return PhraseFinder(list(self.phrases.values()))
-
-    def _holders(self, texts: Sequence[str]) -> dict[Words, Ints]:
-        """Return the documents that hold each phrase, given each one's title and then its text."""
-        (phrases, halves), words = self._finder.scan(texts), list(self.phrases)
+    def _holders(self, texts: SearchedTexts) -> dict[Words, Ints]:
+        """Return the documents that hold each phrase."""
+        (phrases, halves), words = self._finder.scan(texts), self.words
         counts = (halves % 2 == 0) | ~self._in_title[phrases]
         pairs = distinct(phrases[counts] << 32 | halves[counts] // 2)
         firsts = np.flatnonzero(np.diff(pairs >> 32, prepend=-1))
@@ -82,17 +86,17 @@ class Plan:
         return Found(table, owners, np.concatenate([_NO_ROWS, *rows], dtype=np.int32))
 
 
-def prepared(words: Sequence[Words]) -> dict[Words, Phrase]:
-    """Return the phrase that each of some queries looks for."""
+def prepared(words: Sequence[Words], code: str) -> list[Phrase]:
+    """Return the phrase that each of some queries looks for, in texts with that code."""
     alike: dict[tuple[bool, bool], list[Words]] = defaultdict(list)
     for one in words:
         alike[one.exact_case, one.inflected].append(one)
     phrases: dict[Words, Phrase] = {}
     for (exact_case, inflected), group in alike.items():
         texts = [one.text for one in group]
-        found = phrases_of(texts, exact_case=exact_case, inflected=inflected)
+        found = phrases_of(texts, code, exact_case=exact_case, inflected=inflected)
         phrases.update(zip(group, found, strict=True))
-    return phrases
+    return [phrases[one] for one in words]
 
 
 def _evaluate(query: Query, table: DocumentTable, holders: Mapping[Words, Ints]) -> Ints:

@@ -178,7 +178,7 @@ class Searcher:
         """Yield what each step finds. tantivy needs no lock, so shards are searched ahead."""
         keys = [(step.name, plan.token, domains) for step in steps]
         known = list(map(self._found.get, keys))
-        threads = ThreadPoolExecutor(_THREADS if len(plan.phrases) <= _FEW_PHRASES else 1)
+        threads = ThreadPoolExecutor(_THREADS if len(plan.words) <= _FEW_PHRASES else 1)
         try:
             looked_up = {
                 step.source: threads.submit(plan.look_up, step.source, domains)

@@ -1,8 +1,8 @@
 """A shard of the text index: a tantivy index of some documents, written once and never changed.
 
 Its text fields have the tokens of `folding.py`, with positions. Each word is followed by a token
-for its casing, so a phrase can ask for capitals in one word and not in the next. Further forms of
-a word would each take one more position in the same way.
+for its casing, so a phrase can ask for capitals in one word and not in the next. The words of an
+inflected language are there in their dictionary forms, as `finding.py` explains.
 """
 
 import os
@@ -21,10 +21,12 @@ from tantivy import Query as Tantivy
 from xxhash import xxh3_64
 
 from streamterm.analysis.languages.chinese.edges import is_common_pair, whole_pairs
+from streamterm.analysis.languages.frequencies import package_file
 from streamterm.errors import Damaged
 from streamterm.models.parts import Part
 from streamterm.models.strings import Ints, offsets, text_of
 from streamterm.search.document_table import DocumentTable, Home, Origin
+from streamterm.search.finding import SearchedTexts
 from streamterm.search.folding import (
     LETTER,
     SINGLE,
@@ -164,7 +166,7 @@ def write_shard(
     # With each domain's documents together, a search in one of them skips the others at once.
     documents = sorted(documents, key=lambda document: document[0].domain)
     writer = tantivy.Index(_schema(), str(path)).writer(_WRITER_BYTES, 1)
-    texts = (block.halves(place) for _, block, place in documents)
+    texts = (SearchedTexts.of([document[1:]]).texts for document in documents)
     row = characters = 0
     for batch in constrained_batches(
         texts, _CHARACTERS_AT_ONCE, get_len=lambda pair: len(pair[0]) + len(pair[1]), strict=False
@@ -264,10 +266,11 @@ def _version() -> list[str]:
     """Return all that decides what a shard holds. The libraries' data is part of that."""
     import opencc
 
-    code = code_version("search/*.py", "analysis/**/*.py")
+    code = code_version("search/*.py", "analysis/**/*.py", "analysis/**/*.toml")
     return [
         code,
         unicodedata.unidata_version,
+        package_file("simplemma", "__metadata__.py").read_text("utf-8"),
         *(str(vars(m)["__version__"]) for m in (tantivy, opencc)),
     ]
 

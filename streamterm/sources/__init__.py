@@ -73,7 +73,12 @@ def read(
     source = as_configured(Source.model_construct(location=location, domain=domain), settings)
     name = "stdin" if location == "-" else public_name(location)
     origin = RecordOrigin(
-        name, settings, source.domain, notices=notices or Notices(), progress=progress
+        name,
+        settings,
+        source.domain,
+        language=source.language,
+        notices=notices or Notices(),
+        progress=progress,
     )
     records = _read(location, origin, read_one)
     if isinstance(time, date):

@@ -14,6 +14,7 @@ from more_itertools import consume
 from streamterm import limits
 from streamterm.decoding import DAMAGED, MARK_DAMAGE, damaged
 from streamterm.models.documents import OVERALL, Correction, Document, Parsed, Rejection, Rereading
+from streamterm.models.languages import code_of
 from streamterm.settings import Settings
 from streamterm.sources.fields.dating import TimeReader, TimeSurvey
 from streamterm.sources.fields.mapping import list_names, meaning_of, pick, unnamed_text
@@ -42,6 +43,7 @@ class RecordOrigin:
     settings: Settings
     domain: str | None = None
     folder: str | None = None
+    language: str | None = None
     address: str = ""
     """The URL that a response came from after any redirects, which holds no secret either."""
     content_type: str = ""
@@ -171,6 +173,8 @@ def to_document(
         time=time,
         url=_label(values.get("url"), "url", limits.MAX_URL),
         source=_label(values.get("source"), "source", limits.MAX_SOURCE),
+        language=code_of(values.get("language")) or (origin.language if origin else None),
+        feed_language=values.get("feed_language"),
         former_source=_former_source(values.get("former_source")),
     )
     if canonical and (replaces := _label(values.get("replaces"), "replaces", limits.MAX_ID)):

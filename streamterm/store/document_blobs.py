@@ -25,6 +25,8 @@ class Role(IntFlag):
     """Its story was already counted in another domain, so it does not count again overall."""
     SHARED = 4
     """This very document was already stored under another of its domains."""
+    UNCOUNTED = 8
+    """Its language is not counted, so it is only searched."""
 
 
 class LedgerEntry(NamedTuple):
@@ -57,6 +59,8 @@ class StoredDocument:
     """When it counts, in seconds since the epoch, or UNDATED."""
     role: int = 0
     entry: LedgerEntry = field(default_factory=lambda: LedgerEntry(0, [], [], [], b""))
+    language: str | None = None
+    """Its code. Version 0.2 stored none."""
 
     @property
     def is_copy(self) -> bool:
@@ -82,6 +86,8 @@ class Block:
     """The documents' texts, end to end."""
     id_scopes: Sequence[str | None] = ()
     """Empty if no document has one."""
+    languages: Sequence[str | None] = ()
+    """Empty if version 0.2 wrote the block."""
 
     @cached_property
     def bounds(self) -> list[int]:
@@ -96,9 +102,9 @@ class Block:
         """Return one document as it is searched: its title on one line, and its text."""
         return " ".join(self.titles[place].splitlines()), self.body(place)
 
-    def texts(self) -> list[str]:
-        """Return the `halves` of each document in turn."""
-        return [half for place in range(len(self.titles)) for half in self.halves(place)]
+    def language(self, place: int) -> str | None:
+        """Return the code of one document's language, if it was stored."""
+        return self.languages[place] if self.languages else None
 
     def heading(self, place: int) -> str:
         """Return a document's title, or else how it begins."""
@@ -117,6 +123,7 @@ class Block:
             time="undated" if time == "undated" else datetime.fromisoformat(time) if time else None,
             url=self.urls[place],
             source=self.sources[place],
+            language=self.language(place),
             id_scope=self.id_scopes[place] if self.id_scopes else None,
         )
 
@@ -133,7 +140,8 @@ def encode_documents(stored: Sequence[StoredDocument], level: int = 3) -> bytes:
         [doc.id for doc in documents],
         [doc.domains if len(doc.domains) > 1 else None for doc in documents],
         [doc.time and str(doc.time) for doc in documents],
-        *([scopes] if any(scopes) else []),
+        scopes if any(scopes) else [],
+        [doc.language for doc in stored],
         [len(doc.text) for doc in documents],
         [len(doc.title) for doc in documents],
     ]
@@ -148,9 +156,9 @@ def decode_documents(blob: bytes) -> Block:
     text = data.decode(ENCODING)
     bounds = list(accumulate(title_lengths, initial=sum(lengths)))
     titles = list(map(text.__getitem__, map(slice, bounds, bounds[1:])))
-    urls, sources, ids, domains, own_times, *scopes = columns
+    urls, sources, ids, domains, own_times, *later = columns
     return Block(
-        times, roles, titles, urls, sources, ids, domains, own_times, lengths, text, *scopes
+        times, roles, titles, urls, sources, ids, domains, own_times, lengths, text, *later
     )
 
 

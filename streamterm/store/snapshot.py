@@ -73,6 +73,11 @@ class Snapshot:
         return sorted({part.domain for part in self.parts})
 
     @cached_property
+    def counted_languages(self) -> tuple[str, ...]:
+        """The codes of the languages that are counted, other than Chinese and English, sorted."""
+        return tuple(sorted({code for part in self.parts for code in part.languages}))
+
+    @cached_property
     def newest(self) -> Part | None:
         """The part with the newest document, apart from strays. Its hour is "now".
 
@@ -207,7 +212,14 @@ def read_stored(store: Store, part: Part) -> list[StoredDocument]:
     ((_, (documents, ledger)),) = read_blobs(store, [part], DOCUMENTS, LEDGER)
     block, domain = decode_documents(documents), part.domain
     return [
-        StoredDocument(block.document(n, domain), domain, block.times[n], block.roles[n], entry)
+        StoredDocument(
+            block.document(n, domain),
+            domain,
+            block.times[n],
+            block.roles[n],
+            entry,
+            block.language(n),
+        )
         for n, entry in enumerate(decode_ledger(ledger))
     ]
 

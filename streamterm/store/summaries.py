@@ -63,7 +63,7 @@ def encode_rows(domains: Mapping[str, tuple[Ints, Ints]]) -> bytes:
     for domain, (places, counts) in domains.items():
         counts = counts.copy()
         for column, base in _EXCESS:
-            counts[column] -= counts[base]
+            counts[column] = (counts[column] - counts[base]).clip(0)  # a text may have no words
         frames[domain] = compress(to_planes(np.vstack([np.diff(places, prepend=0), counts])), 6)
     return seal(frames)
 

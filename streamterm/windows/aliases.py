@@ -21,12 +21,18 @@ class Aliases:
     figures that a list shows are then taken from the documents.
     """
 
-    def __init__(self, groups: Sequence[Sequence[str]] = (), analyzer: Analyzer | None = None):
+    def __init__(
+        self,
+        groups: Sequence[Sequence[str]] = (),
+        analyzer: Analyzer | None = None,
+        languages: Sequence[str] = (),
+    ) -> None:
+        """A name has a key in Chinese and English, and one in each of those other `languages`."""
         self._names: dict[int, Sequence[str]] = {}
         members, replaced = dict[int, str](), list[int]()
         for names in groups:
             assert analyzer
-            keys = analyzer.keys(names)
+            keys = [key for code in ("", *languages) for key in analyzer.keys(names, code)]
             *hashes, group = term_hashes([*keys, f"{keys[0]} "]).tolist()
             self._names[group] = names
             replaced += hashes
@@ -61,4 +67,6 @@ class Aliases:
 
 def _holds(key: str, other: str) -> bool:
     key, other = key.replace("-", " "), other.replace("-", " ")
-    return key != other and (f" {other} " in f" {key} " if other.isascii() else other in key)
+    return key != other and (
+        f" {other} " in f" {key} " if max(other, default="") < "\u3000" else other in key
+    )

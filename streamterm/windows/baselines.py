@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Final, NamedTuple
 
+from streamterm.analysis.terms import Totals
 from streamterm.models.counters import Column
 from streamterm.models.strings import Hashes, Ints
 from streamterm.scoring import bursts
@@ -38,7 +39,11 @@ class Baseline(NamedTuple):
 
     def documents(self, domain: str) -> int:
         """Return the number of a domain's documents in the baseline."""
-        return self.earlier.totals(domain).documents + self.latest.totals(domain).documents
+        return sum(half.documents for half in self.totals(domain))
+
+    def totals(self, domain: str) -> list[Totals]:
+        """Return the size of a domain in each half of the baseline."""
+        return [self.earlier.totals(domain), self.latest.totals(domain)]
 
     def above_their_past(
         self, recent: Mapping[str, tuple[Hashes, Sample]]

@@ -11,8 +11,8 @@ from more_itertools import constrained_batches
 
 from streamterm.analysis.rows import ALL_COLUMNS, term_hashes
 from streamterm.analysis.shapes import WORDS_KEPT, Describer
-from streamterm.analysis.terms import Terms, Totals
-from streamterm.models.counters import TOTAL, UNSPACED_TOTAL, Column, words_of
+from streamterm.analysis.terms import TOTALS, Terms, Totals
+from streamterm.models.counters import DETAIL, Column, words_of
 from streamterm.models.documents import OVERALL
 from streamterm.models.parts import Part, Span
 from streamterm.models.strings import Hashes, Ints, Strings, locate
@@ -22,7 +22,7 @@ from streamterm.windows.segment_reader import ALL, Batch, Fetched, SegmentReader
 from streamterm.windows.segments import Segment, SegmentSet, segments_of_span
 from streamterm.windows.sums import CountRows, Sums, summed
 
-_TOTALS: Final = term_hashes([TOTAL, UNSPACED_TOTAL])
+_NOTHING: Final = Totals.of(np.zeros((len(TOTALS), len(Column)), np.int64))
 _TERMS_AT_ONCE: Final = 40_000
 _LENGTH_BITS: Final = 24
 _TEXT_GROWTH: Final = 4
@@ -84,28 +84,26 @@ class Window:
     def totals(self, domain: str) -> Totals:
         """Return the size of a domain, or of all as one."""
         if self._totals is None:
-            which, rows = self._sums.find(_TOTALS, np.array([-1, -1]))
-            sizes = np.zeros((len(self.reader.domains), 2, len(Column)), np.int64)
+            which, rows = self._sums.find(TOTALS, np.full(len(TOTALS), -1))
+            sizes = np.zeros((len(self.reader.domains), len(TOTALS), len(Column)), np.int64)
             sizes[rows.domains[:, None], which[:, None], self._columns] = rows.counts
             sizes[ALL] = sizes.sum(axis=0)
-            counted = [Column.DOCUMENTS, Column.COUNT, Column.COUNT, Column.WORDS, Column.TERMS]
-            figures = sizes[:, [0, 0, 1, 0, 0, 0], [*counted, Column.COPIES]].tolist()
-            self._totals = dict(zip(self.reader.domains, map(Totals._make, figures), strict=True))
-        return self._totals.get(domain, Totals())
+            self._totals = dict(zip(self.reader.domains, map(Totals.of, sizes), strict=True))
+        return self._totals.get(domain, _NOTHING)
 
     def scan(self, columns: Sequence[Column]) -> Iterator[CountRows]:
         """Yield a row for each term and domain that counts in those columns, in sorted pieces."""
         for rows in self._sums.pieces(self._places(columns)):
             rows = rows.by_term() if self._has_keys else rows
-            starts, ends = rows.ids.searchsorted([_TOTALS, _TOTALS + len(self.reader.domains)])
+            starts, ends = rows.ids.searchsorted([TOTALS, TOTALS + len(self.reader.domains)])
             has_totals = (starts < ends).any()
-            yield rows.where(~np.isin(rows.terms, _TOTALS)) if has_totals else rows
+            yield rows.where(~np.isin(rows.terms, TOTALS)) if has_totals else rows
 
     def keyed(self, column: Column, domains: Sequence[str]) -> Iterator[tuple[Strings, CountRows]]:
         """Yield the keys that count in one column in those domains, with their rows, in pieces."""
         for rows in self._sums.pieces(self._places([column]), with_keys=True):
             is_wanted = np.isin(rows.domains, list(map(self.reader.number, domains)))
-            rows = rows.where(is_wanted & ~np.isin(rows.terms, _TOTALS))
+            rows = rows.where(is_wanted & ~np.isin(rows.terms, TOTALS))
             yield self.keys_of(rows), rows
 
     def by_domain(self, rows: CountRows, domains: Sequence[str]) -> dict[str, CountRows]:
@@ -216,11 +214,21 @@ class Window:
         words = [term_hashes([word for own in split for word in own])]
         homes = [domains[segmented].repeat(list(map(len, split)))]
         if describer:
-            whole = np.flatnonzero(counts[:, Column.COUNT] | counts[:, Column.WORDS])
-            described = describer.describe(self.keys_of(rows.where(whole)).tolist())
-            words.append(described["words"].ravel())
+            whole, readings = self._readings(rows, counts)
+            words.append(describer.describe(readings)["words"].ravel())
             homes.append(domains[whole].repeat(WORDS_KEPT))
         return np.concatenate(words), np.concatenate(homes)
+
+    def _readings(self, rows: CountRows, counts: Ints) -> tuple[Ints, list[str]]:
+        """Return the rows that a describer may be asked about, and what it would be given."""
+        has_others = self.totals(OVERALL).has_other_languages
+        spelled = np.flatnonzero(counts[:, Column.SPELLINGS] * has_others)
+        details = [key.partition(DETAIL)[2] for key in self.keys_of(rows.where(spelled)).tolist()]
+        spelled = spelled[np.array([DETAIL in detail for detail in details], np.bool_)]
+        is_whole = (counts[:, Column.COUNT] | counts[:, Column.WORDS]) != 0
+        whole = np.flatnonzero(is_whole & ~np.isin(rows.ids, rows.ids[spelled]))
+        own = [detail for detail in details if DETAIL in detail]
+        return np.append(whole, spelled), self.keys_of(rows.where(whole)).tolist() + own
 
     def _widened(self, rows: CountRows) -> Ints:
         """Return the rows' counts in every Column, with zeros for those that are not summed."""

@@ -126,9 +126,10 @@ def test_extract_by_characters_from_a_pipe(shell):
     assert terms(page)[0] == "海上风电"
 
 
-def test_other_languages_are_skipped_and_said(quick):
+def test_what_is_not_counted_is_said_by_language(quick):
     quick.write("a.jsonl", note(1), {"domain": "ports", "text": "Паром снова опаздывает."})
-    said = quick("feed", "a.jsonl").stderr
-    assert "Counted 1 document; 1 skipped as neither Chinese nor English." in said
+    said = quick("feed", "a.jsonl", "--languages", "en,zh").stderr
+    assert "Counted 1 document; 1 in ru stored but not counted." in said
     (status,) = quick.json("status")
-    assert (status["documents"], status["other_language"]) == (1, 1)
+    assert (status["documents"], status["uncounted"]) == (2, {"ru": 1})
+    assert "not counted 1 in ru" in quick("status").stdout

@@ -115,7 +115,9 @@ def test_what_goes_with_a_forgotten_document_of_a_damaged_part_can_be_fed_again(
 def test_ids_keep_their_topics_when_a_part_is_rebuilt():
     memory, fields = Memory(), {"id": 1, "domain": "d", "title": "Report", "time": "2024-05-01"}
     documents = [
-        to_document(fields | {"text": text}, memory.settings).model_copy(update={"id_scope": topic})
+        to_document(fields | {"text": text, "lang": "en"}, memory.settings).model_copy(
+            update={"id_scope": topic}
+        )
         for topic, text in [(None, "Tugs idle."), ("b", "Tugs idle."), ("c", "Locks open.")]
     ]
     memory.add(fields | {"id": 2})

@@ -1,17 +1,19 @@
 """Reads how common each word is in general language, from wordfreq's lists."""
 
 import gzip
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
-from typing import Literal
+from typing import Final, Literal
 
 import msgpack
 import numpy as np
 
-from streamterm.models.strings import Floats, Hashes, hashes_of
+from streamterm.models.strings import Floats, Hashes, hashes_of, locate
+
+UNLISTED_FREQUENCY: Final = 1e-8
 
 
 def frequency_bands(code: str, size: Literal["small", "large"]) -> Iterator[list[str]]:
@@ -22,10 +24,24 @@ def frequency_bands(code: str, size: Literal["small", "large"]) -> Iterator[list
         yield from islice(unpacker, 1, None)  # the first is a header
 
 
+def frequencies_of(code: str, words: Sequence[str]) -> Floats:
+    """Return how often each word occurs, per word of general language."""
+    listed, frequencies = _frequency_table(code)
+    places, is_listed = locate(listed, hashes_of(list(map(str.casefold, words))))
+    return np.where(is_listed, frequencies.take(places, mode="clip"), UNLISTED_FREQUENCY)
+
+
 @cache
-def frequency_table(code: str) -> tuple[Hashes, Floats]:
+def has_frequencies(code: str, size: Literal["small", "large"] = "small") -> bool:
+    """Say whether wordfreq has a list of that size."""
+    return package_file("wordfreq", f"data/{size}_{code}.msgpack.gz").exists()
+
+
+@cache
+def _frequency_table(code: str) -> tuple[Hashes, Floats]:
     """Return the hashes of a language's words, sorted, and their frequencies."""
-    bands = list(map(hashes_of, frequency_bands(code, "large")))
+    is_large = has_frequencies(code, "large")
+    bands = list(map(hashes_of, frequency_bands(code, "large" if is_large else "small")))
     levels = [10 ** (-number / 100) for number in range(len(bands))]
     order = (hashes := np.concatenate(bands)).argsort()
     return hashes[order], np.repeat(levels, list(map(len, bands)))[order]

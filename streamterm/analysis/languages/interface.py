@@ -1,13 +1,19 @@
 """What the rest of streamterm needs to know of a language."""
 
-from collections.abc import Callable, Iterable, Iterator
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import IntEnum
-from typing import NamedTuple
+from functools import cache
+from typing import Final, NamedTuple
 
 import numpy as np
 
 from streamterm.analysis.tokens import Spans, Tokens, Word
-from streamterm.models.strings import Ints, Mask, offsets
+from streamterm.models.strings import Floats, Ints, Mask, offsets
+
+SOUTHEAST_ASIAN: Final = "\u0e00-\u109f\u1780-\u17ff"
+"""Thai, Lao, Tibetan, Burmese and Khmer, which have no spaces between their words."""
 
 
 class Form(IntEnum):
@@ -28,8 +34,11 @@ class Form(IntEnum):
 class Segmenter(NamedTuple):
     """Turns text into words."""
 
-    cut: Callable[[Ints], Mask]
-    """Given a text's code points, marks those that begin a token."""
+    cut: Callable[[Ints], Mask | Ints]
+    """Given a text's code points, marks those that begin a token.
+
+    If it has tagged the tokens in their context, the marks are those tags, and each is one word.
+    """
     describe: Callable[[str], list[tuple[str, Word]]]
     """Gives the words that a token is, each with its text. That is usually one."""
 
@@ -43,28 +52,58 @@ def beginnings(pieces: Iterable[str]) -> Mask:
     return marked
 
 
+@cache
+def spaced_letters() -> str:
+    """Return the letters, marks and digits of all alphabets, for use inside brackets."""
+    letters = "".join(c for c in map(chr, range(0x2000)) if unicodedata.category(c)[0] in "LMN")
+    return re.sub(f"[{SOUTHEAST_ASIAN}]", "", letters)
+
+
+@cache
+def spaced_word() -> re.Pattern[str]:
+    """Return a pattern for a run of those, which is its one group."""
+    return re.compile(f"([{spaced_letters()}]+)")
+
+
+def _has_capital(spelling: str) -> bool:
+    return spelling != spelling.lower()
+
+
 class Language(NamedTuple):
-    """Each function is given text of any language, and leaves alone what is not its own."""
+    """These are one language's rules. The defaults are for one that has no such rule.
+
+    Those of Chinese and English are given text that mixes the two, and leave the other alone.
+    """
 
     code: str
     """The language's ISO 639-1 code."""
-    sentence_end: str
-    """A regular expression for the gap between two sentences."""
-    stop_words: frozenset[str]
     resolve: Callable[[Ints, Ints, Mask], Ints]
     """Settles tags by their context, given the tags, the traits and the tokens that end lines."""
-    find_names: Callable[[Tokens], Iterator[Spans]]
-    strip_boilerplate: Callable[[str], str]
+    frequencies: Callable[[Sequence[str]], Floats]
+    """Says how often each word occurs, per word of general language."""
     telling_words: Callable[[str], tuple[list[str], list[str]]]
     """Picks out a short text's names, and its other content words. It is quick, and rough."""
-    form_of: Callable[[str], Form]
-    is_title: Callable[[str, str, bool], bool]
+    segmenter: Segmenter | None = None
+    """Chinese and English share one, which depends on the settings."""
+    sentence_end: str = ""
+    """A regular expression for the gap between two sentences."""
+    is_stop_word: Callable[[str], bool] = lambda word: False
+    find_names: Callable[[Tokens], Iterator[Spans]] = lambda tokens: iter(())
+    strip_boilerplate: Callable[[str], str] = str
+    form_of: Callable[[str], Form] = lambda spelling: Form.COMMON
+    is_name: Callable[[str], bool] = _has_capital
+    """Says whether a term is spelled as a name is."""
+    is_title: Callable[[str, str, bool], bool] = lambda title, name, is_after: False
     """Says whether a key's halves are a title and a name, given whether the title comes after."""
-    is_given_name: Callable[[str, str], bool]
+    is_given_name: Callable[[str, str], bool] = lambda start, name: False
     """Says whether a key's halves may be a given name and a surname."""
-    goes_on: Callable[[str, str, str], tuple[bool, bool]]
+    goes_on: Callable[[str, str, str], tuple[bool, bool]] = lambda *_: (False, False)
     """Given a term between its contexts, says whether a word goes on before it, and after it."""
     tidy: Callable[[str], str] = str
     """Spells a text as lists are to show it, with every character still in its place."""
     respell: Callable[[str], str] = str
     """Spells a text as it is to be tagged, with every character still in its place."""
+    lemmatised: Callable[[str], str] = str
+    """Spells a normalised text as it is searched, with each word in its dictionary form."""
+    keys_when_typed: Callable[[str], list[str]] = lambda word: [word]
+    """Gives the dictionary forms that a word of a query may stand for."""

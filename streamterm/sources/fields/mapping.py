@@ -26,6 +26,7 @@ _EQUIVALENTS = {
     "发布时间 發布時間 發佈時間 发布日期 發布日期 發佈日期 时间 時間 日期",
     "url": "url link permalink 链接 連結 网址 網址 原文链接",
     "source": "source publisher outlet 来源 來源 媒体 媒體",
+    "language": "language lang languagecode langcode 语言 語言 语种 語種",
 }
 _MEANINGS = {
     name: (field, rank)

@@ -86,7 +86,9 @@ def follow(
     for source in (as_configured(source, settings) for source in sources):
         for feed in expand(source):
             key = short_digest(f"{place_of(feed.location)}\0{feed.domain}")
-            origin = RecordOrigin(public_name(feed.location), settings, feed.domain)
+            origin = RecordOrigin(
+                public_name(feed.location), settings, feed.domain, language=source.language
+            )
             is_feed = is_opml(source.location) or names_a_feed(feed.location)
             callbacks = deliver, partial(load, key), partial(save, key)
             pollers[key] = _Poller(feed, origin, is_feed, stop, failures, *callbacks)
@@ -107,7 +109,9 @@ def follow(
 def _digest(record: Parsed) -> str:
     """Return the hash that `SourceState.seen` keeps. It is stored, so it must not change."""
     return (
-        record.digest if isinstance(record, Rejection) else short_digest(record.model_dump_json())
+        record.digest
+        if isinstance(record, Rejection)
+        else short_digest(record.model_dump_json(exclude={"language", "feed_language"}))
     )
 
 

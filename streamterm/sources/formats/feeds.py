@@ -53,7 +53,8 @@ def read_feed(xml: str, origin: RecordOrigin) -> Iterator[Parsed]:
     if any(link.get("rel") == "next" for link in feed.feed.get("links", ())):
         origin.notices.add(FURTHER_PAGES, origin.name)
     entries = [_xml_entry(entry) for entry in feed.entries]
-    yield from _documents(entries, feed.feed.get("title", ""), feed.feed.get("link", ""), origin)
+    title, home, language = (feed.feed.get(name, "") for name in ("title", "link", "language"))
+    yield from _documents(entries, title, home, language, origin)
     if feed.bozo and not re.search(r"</(?:rss|feed|rdf:RDF)\s*>", xml, re.IGNORECASE):
         raise BadSource("the feed is cut short")
 
@@ -83,7 +84,8 @@ def read_json_feed(feed: dict[str, Any], origin: RecordOrigin) -> Iterator[Parse
         )
         for item in (item if isinstance(item, dict) else {} for item in feed["items"])
     ]
-    return _documents(entries, _text(feed, "title"), _text(feed, "home_page_url"), origin)
+    title, home, language = (_text(feed, name) for name in ("title", "home_page_url", "language"))
+    return _documents(entries, title, home, language, origin)
 
 
 def _text(item: dict[str, Any], *names: str) -> str:
@@ -117,7 +119,7 @@ def _from_html(markup: str) -> str:
 
 
 def _documents(
-    entries: Sequence[_FeedEntry], title: str, home: str, origin: RecordOrigin
+    entries: Sequence[_FeedEntry], title: str, home: str, language: str, origin: RecordOrigin
 ) -> Iterator[Parsed]:
     if entries and not (origin.domain or origin.folder):
         raise BadSource("a feed needs a domain. Give --domain, or a domain in [[sources]]")
@@ -144,6 +146,7 @@ def _documents(
                 "time": _time(entry, origin.times),
                 "url": urljoin(base, entry.link) if _host(base) and entry.link else entry.link,
                 "source": entry.outlet or source,
+                "feed_language": language,
             }
         except ValueError as error:
             yield origin.rejection(str(error), f"entry {number}")

@@ -71,12 +71,12 @@ function item(found) {
         h("h3", {}, termLink(found), forms(found), found.spike && h("span.move.new", {}, "spike")),
         figures(found, `${number(found.before)} in the period before`)),
       found.history && h("span.spark", { "aria-hidden": "true" }, sparkline(found.history))),
-    h("ul", {}, found.headlines.slice(0, HEADLINES_SHOWN).map(({ url, title: text, source }) =>
-      h("li", {}, webLink(url, words(text)), source && h("span.origin", {}, " ", words(source))))),
+    h("ul", {}, found.headlines.slice(0, HEADLINES_SHOWN).map(({ url, title: text, source, language }) =>
+      h("li", {}, webLink(url, words(text, language)), source && h("span.origin", {}, " ", words(source))))),
     h("p.origin", {}, [outlets, found.related?.length && `with ${found.related.slice(0, 4).join(", ")}`]
       .filter(Boolean).map((part) => words(part))));
 }
 
-const termLink = ({ term }, selector = "a.term") =>
+const termLink = ({ term, language }, selector = "a.term") =>
   h(selector, { href: href({ term, within: route().domain }), "data-key": `item ${term}`, "data-term-link": "" },
-    words(term));
+    words(term, language));

@@ -101,9 +101,10 @@ function outlets(sources, choose) {
 
 function article(item, names) {
   const heading = item.title || item.sentence;
+  const written = item.match ? [...names, item.match] : names; // it may be inflected
   return h("li", {},
-    webLink(item.url, marked(heading, names)),
-    !heading.includes(item.sentence) && h("p.sentence", {}, marked(item.sentence, names)),
+    webLink(item.url, marked(heading, written, item.language)),
+    !heading.includes(item.sentence) && h("p.sentence", {}, marked(item.sentence, written, item.language)),
     origin(item));
 }
 

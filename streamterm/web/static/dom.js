@@ -30,15 +30,20 @@ export function redraw(element, ...children) {
   if (key) element.querySelector(`[data-key="${CSS.escape(key)}"]`)?.focus({ preventScroll: true });
 }
 
-/** Without `lang`, a browser may draw Chinese with Japanese glyphs and break lines wrongly. */
-export const words = (text, ...children) =>
-  h("bdi", { lang: /\p{Script=Han}/u.test(text) && "zh-Hans" }, children.length ? children : text);
+/**
+ * Without `lang`, a browser may draw Chinese with Japanese glyphs, and break lines wrongly.
+ * A `bdi` takes its direction from its own text, so Arabic or Hebrew disturbs nothing around it.
+ */
+export function words(text, language, content = text) {
+  const isChinese = /\p{Script=Han}/u.test(text) && !["ja", "ko"].includes(language);
+  return h("bdi", { lang: isChinese ? "zh-Hans" : language !== "zh" && language }, content);
+}
 
 /** `text` without accents or hyphens, and with each character in its old place. */
 const plain = (text) => text.replace(/[À-ɏḀ-ỿ]/g, (letter) => letter.normalize("NFD")[0]).replaceAll("-", " ");
 
 /** `text`, with each of `terms` in it marked. */
-export function marked(text, terms) {
+export function marked(text, terms, language) {
   const patterns = terms
     .toSorted((a, b) => b.length - a.length)
     .map((term) => plain(term).replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"))
@@ -46,7 +51,7 @@ export function marked(text, terms) {
   let end = 0;
   const pieces = plain(text).split(new RegExp(`(${patterns.join("|") || "$^"})`, "i"))
     .map(({ length }) => text.slice(end, (end += length)));
-  return words(text, pieces.map((piece, i) => (i % 2 ? h("mark", {}, piece) : piece)));
+  return words(text, language, pieces.map((piece, i) => (i % 2 ? h("mark", {}, piece) : piece)));
 }
 
 /** A link if `url` is http or https, and otherwise only its content. */

@@ -43,7 +43,7 @@ function overview(overall, tops, risings, day) {
       heading("Rising", overall),
       note(overall) ?? h("ol.stories", {}, featured.map((entry) => story(overall, entry))),
       others.length > 0 && h("p.chips", {}, h("span.quiet", {}, "Also rising"),
-        others.map((entry) => termLink("a.chip", overall, entry, words(entry.term))))),
+        others.map((entry) => termLink("a.chip", overall, entry, words(entry.term, entry.language))))),
     h("section", {},
       h("header.heading", {}, h("h2", {}, "By domain")),
       tops
@@ -72,10 +72,10 @@ function story(list, entry) {
     termLink("a.story", list, entry,
       h("div.lead", {},
         h("div", {},
-          h("h3", {}, words(entry.term), forms(entry), movement(entry)),
+          h("h3", {}, words(entry.term, entry.language), forms(entry), movement(entry)),
           figures(entry)),
         spark(list, entry)),
-      headline && h("p.headline", {}, words(headline.title)),
+      headline && h("p.headline", {}, words(headline.title, headline.language)),
       related(entry)));
 }
 
@@ -84,7 +84,7 @@ function card(top, rising) {
     h(`div.${list.kind}`, {},
       h("h4", {}, name),
       note(list) ?? h("ol", {}, list.terms.map((entry) =>
-        h("li", {}, termLink("a.glance", list, entry, words(entry.term), spark(list, entry))))));
+        h("li", {}, termLink("a.glance", list, entry, words(entry.term, entry.language), spark(list, entry))))));
   return h("article.card", {},
     h("a.head", { href: href({ domain: top.domain }), "data-key": `card ${top.domain}` },
       h("h3", {}, words(top.domain)),
@@ -112,8 +112,8 @@ function row(list, entry) {
   return termLink("a.row", list, entry,
     h("span.quiet", {}, entry.rank),
     h("div", {},
-      h("p.name", {}, words(entry.term), forms(entry), movement(entry)),
-      headline && h("p.headline", {}, words(headline.title)),
+      h("p.name", {}, words(entry.term, entry.language), forms(entry), movement(entry)),
+      headline && h("p.headline", {}, words(headline.title, headline.language)),
       related(entry)),
     spark(list, entry),
     h("span.count", {}, number(entry.documents),

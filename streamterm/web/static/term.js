@@ -114,7 +114,7 @@ export function showStory(lists) {
     h("section", {},
       h("header.heading", {}, h("h3", {}, `Rising, number ${entry.rank}`), figures(entry)),
       h("ul.documents.headlines", {}, entry.headlines.map((item) =>
-        h("li", {}, webLink(item.url, marked(item.title, [entry.term, ...entry.forms])), origin(item)))),
+        h("li", {}, webLink(item.url, marked(item.title, [entry.term, ...entry.forms], item.language)), origin(item)))),
       first,
       others.length > 0 && h("p.chips", {}, others.map(chip))));
   get("coverage", { term: entry.term, domain: within, window: "24h", at: day }).then(({ sources }) => {

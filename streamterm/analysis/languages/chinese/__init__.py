@@ -1,5 +1,6 @@
 """Chinese, in Simplified or Traditional characters."""
 
+from functools import partial
 from typing import Final
 
 from streamterm.analysis.languages.chinese import (
@@ -10,12 +11,14 @@ from streamterm.analysis.languages.chinese import (
     stop_words,
     tagger,
 )
+from streamterm.analysis.languages.frequencies import frequencies_of
 from streamterm.analysis.languages.interface import Language
 
 CHINESE: Final = Language(
     code="zh",
     sentence_end=r"(?<=[。！？])(?![”」）)])",
-    stop_words=stop_words.STOP_WORDS,
+    is_stop_word=stop_words.STOP_WORDS.__contains__,
+    frequencies=partial(frequencies_of, "zh"),
     respell=script.simplify,
     telling_words=names.telling_words,
     resolve=tagger.resolve,

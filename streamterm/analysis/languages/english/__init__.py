@@ -1,8 +1,10 @@
-"""English, which also stands for any other language that is written with spaces."""
+"""English, whose rules also serve the Latin words in a Chinese text."""
 
+from functools import partial
 from typing import Final
 
 from streamterm.analysis.languages.english import boilerplate, forms, names, stop_words, tagger
+from streamterm.analysis.languages.frequencies import frequencies_of
 from streamterm.analysis.languages.interface import Language
 
 ENGLISH: Final = Language(
@@ -13,7 +15,8 @@ ENGLISH: Final = Language(
         # Initials and titles end no sentence.
         r"|(?<=[^A-Z]\. )(?<!\b[A-Z][a-z]\. )(?<!\b(?:Mrs|Sen|Rep|Gov|Gen|Rev)\. )(?<!\.\w\. ))"
     ),
-    stop_words=stop_words.STOP_WORDS,
+    is_stop_word=stop_words.STOP_WORDS.__contains__,
+    frequencies=partial(frequencies_of, "en"),
     tidy=tagger.without_shouting,
     telling_words=names.telling_words,
     resolve=tagger.resolve,
@@ -21,6 +24,5 @@ ENGLISH: Final = Language(
     form_of=forms.form_of,
     is_title=forms.is_title,
     is_given_name=forms.is_given_name,
-    goes_on=forms.goes_on,
     strip_boilerplate=boilerplate.strip_boilerplate,
 )

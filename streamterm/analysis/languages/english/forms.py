@@ -48,8 +48,3 @@ def is_given_name(start: str, name: str) -> bool:
         and len([word for word in given if len(word) > 1]) == 1
         and not tagger.is_ordinary(given[0])
     )
-
-
-def goes_on(before: str, term: str, after: str) -> tuple[bool, bool]:
-    """Say no, since spaces show where English words end."""
-    return False, False
