@@ -228,12 +228,14 @@ class Monitor:
         at: End = None,
         limit: int | None = None,
         moves: bool = False,
+        all: bool = False,
     ) -> list[TermList]:
         """Return the stories that are new in each of those domains, or in each domain.
 
-        `overall` asks for all domains as one. The other arguments are those of `top`.
+        `overall` asks for all domains as one. A list has only what chance would rarely give, unless
+        `all` asks for the full ranking. The other arguments are those of `top`.
         """
-        request = ListRequest("rising", as_period(window), as_moment(at))
+        request = ListRequest("rising", as_period(window), as_moment(at), everything=all)
         _check_bounds(request.window, limit)
         named = [name for name in domains if name != OVERALL]
         names = self.require_domains(named)

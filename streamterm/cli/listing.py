@@ -55,6 +55,7 @@ def top(domains: tuple[str, ...], limit: int | None, form: str, **query: Any) ->
 @click.command()
 @options.domains
 @click.option("--overall", is_flag=True, help="Take all domains as one, named *.")
+@click.option("--all", is_flag=True, help="Also show the lines that chance could give.")
 @options.period(help="The recent time, which is compared with the 14 days before it.")
 @options.at
 @_limit

@@ -12,10 +12,20 @@ from typing import Final
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
+from streamterm.analysis import languages
 from streamterm.models.documents import OVERALL
-from streamterm.models.mentions import Documents, Mentions
+from streamterm.models.mentions import Documents, Mentions, Openings
 from streamterm.models.parts import Part, Span
-from streamterm.models.strings import Hashes, Ints, hashes_of, locate, offsets, ranges
+from streamterm.models.strings import (
+    Hashes,
+    Ints,
+    Strings,
+    distinct,
+    hashes_of,
+    locate,
+    offsets,
+    ranges,
+)
 from streamterm.models.updates import Headline
 from streamterm.search.document_table import DocumentTable, Origin
 from streamterm.search.finding import Finder, SearchedTexts
@@ -27,6 +37,9 @@ from streamterm.windows.scratch import Spool
 from streamterm.windows.view import View
 
 _CHUNK_CHARACTERS: Final = 300_000
+_OPENING_CHARACTERS: Final = 200
+_STEM_LETTERS: Final = 6
+"""Words that begin with the same this many letters are taken for one."""
 _HIT: Final = np.dtype(
     [
         ("name", np.uint64),
@@ -83,6 +96,14 @@ class _Chunk:
         is_capital, goes_on = (locate(self._outline[1], at)[1] for at in (starts, ends + 1))
         hits["ends_name"] = is_capital & ~goes_on
         self.hits = _joined([self.hits, hits])
+
+    def openings(self, rows: Ints) -> Strings:
+        """Return the folded title of each of some documents, and then how its text begins."""
+        units, starts = np.frombuffer(self.units.read(), np.uint16), self._outline[0]
+        texts = np.column_stack([2 * rows, 2 * rows + 1]).ravel()
+        ends = np.append(starts[1:], len(units))[texts]
+        limits = starts[texts] + np.where(texts % 2, _OPENING_CHARACTERS, 2 * _OPENING_CHARACTERS)
+        return Strings(units, starts[texts], np.minimum(ends, limits)).packed()
 
 
 class Evidence:
@@ -169,6 +190,33 @@ class Evidence:
             np.bincount(own.terms[marks], minlength=len(terms)) for marks in (is_apart, is_first)
         )
         return occurrences, documents
+
+    def openings(self, documents: Ints) -> Openings:
+        """Return the words with which some documents begin, given their places in order."""
+        places = self._places[documents]
+        order, pieces = places.argsort(), [Strings.of([])]
+        chunks = self._firsts.searchsorted(places[order], "right") - 1
+        for number in distinct(chunks).tolist():
+            rows = places[order][chunks == number] - self._firsts[number]
+            pieces.append(self._chunks[number].openings(rows))
+        texts = Strings.chain(pieces).separated(ord(" "))
+        units = texts.characters
+        is_letter = languages.is_letter(units) | (units >= ord("0")) & (units <= ord("9"))
+        is_syllable = is_letter & languages.is_syllabic(units)
+        pairs = np.flatnonzero(is_syllable[:-1] & is_syllable[1:])
+        edges = np.flatnonzero(np.diff(is_letter & ~is_syllable, prepend=False))
+        starts, ends = edges.reshape(-1, 2)[np.diff(edges)[::2] > 1].T
+        starts, ends = (
+            np.append(starts, pairs),
+            np.append(np.minimum(ends, starts + _STEM_LETTERS), pairs + 2),
+        )
+        halves = texts.ends.searchsorted(starts)
+        owners, in_order = order[halves // 2], np.argsort(halves % 2, kind="stable")
+        in_title = (halves % 2 == 0) | ~self.documents.has_title[documents[owners]]
+        words, is_pair = Strings(units, starts, ends).hashes(), is_syllable[starts]
+        return Openings(
+            documents, words[in_order], owners[in_order], in_title[in_order], is_pair[in_order]
+        )
 
     def main_domain(self, documents: Ints) -> str | None:
         """Return the domain that has most of those documents."""

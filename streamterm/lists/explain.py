@@ -172,7 +172,7 @@ def _rising(
     if not days:
         return rises, f"{figures}, and there is no earlier day to compare that with."
     usual = sum(days) / len(days) * 24 / history.step_hours
-    verdict = ", but no story is listed under it" if lately > LEAST_RATIO * usual else ""
+    verdict = ", but no story under it beats chance" if lately > LEAST_RATIO * usual else ""
     return rises, f"{figures}, against {usual:,.1f} on an average day{verdict}."
 
 

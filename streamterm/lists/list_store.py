@@ -65,11 +65,13 @@ class ListRequest(NamedTuple):
     at: date | None = None
     method: Method | None = None
     words: bool = False
+    everything: bool = False
+    """Whether a rising list also has the lines that chance could give."""
 
     @property
     def is_usual(self) -> bool:
         """Say whether it is of the kind that a scorer publishes, at whatever time."""
-        return self.window == USUAL_WINDOWS[self.kind] and not self.words
+        return self.window == USUAL_WINDOWS[self.kind] and not (self.words or self.everything)
 
 
 class ListStore:
@@ -99,7 +101,7 @@ class ListStore:
         """Return the domains' lists, made now."""
         span, scorer = self._view.span(request.window, request.at), self._scorer()
         if request.kind == "rising":
-            return scorer.rising(domains, span, limit)
+            return scorer.rising(domains, span, limit, everything=request.everything)
         method = request.method or self._view.settings.method
         return scorer.top(domains, span, method, limit, request.words)
 
@@ -130,20 +132,12 @@ class ListStore:
         view, is_top = self._view, request.kind == "top"
         span, snapshot = view.span(request.window, request.at), view.snapshot
         parts = snapshot.within(
-            Span(span.start if is_top else past_of(span).start, span.end, undated=True)
+            Span(span.start if is_top else past_of(span).start - DAY, span.end, undated=True)
         )
         # A summary that is yet to be made again gives lists that will not last.
         days = {part.day for part in parts if part.is_summarised} & snapshot.summaries.keys()
         stale = [day for day in sorted(days) if snapshot.is_stale(day)]
-        code = code_version(*(f"{name}/**/*.py" for name in _DECIDING_PACKAGES))
-        method = is_top and view.settings.method
-        recipe = (
-            code,
-            [*map(float, span)],
-            method,
-            view.phrase_lists.for_lists(),
-            view.rules.analysis,
-        )
+        recipe = recipe_of(view), [*map(float, span)], is_top and view.settings.method
         return [
             digest(repr(x).encode())
             for x in (recipe, ([*map(float, view.covered(span))], tag_of(parts), stale))
@@ -204,6 +198,12 @@ class ListStore:
 
 
 _DECIDING_PACKAGES: Final = ("analysis", "counting", "scoring", "windows", "search", "lists")
+
+
+def recipe_of(view: View) -> str:
+    """Return what stands for the code and the settings that lists are made with."""
+    code = code_version(*(f"{name}/**/*.py" for name in _DECIDING_PACKAGES))
+    return f"{code} {view.phrase_lists.for_lists()} {view.rules.analysis}"
 
 
 def published_lists(

@@ -1,4 +1,4 @@
-"""What is new in each domain, story by story."""
+"""Finds the terms that rise in each domain, from the counters alone."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,18 +9,11 @@ import numpy as np
 from streamterm.analysis import naming
 from streamterm.analysis.shapes import Describer
 from streamterm.analysis.terms import Terms, best_places
-from streamterm.lists import contexts
-from streamterm.lists.evidence import Evidence
-from streamterm.lists.story_ids import StoryDocuments
 from streamterm.models.counters import Column
 from streamterm.models.documents import OVERALL
-from streamterm.models.mentions import Mentions
-from streamterm.models.parts import moment
 from streamterm.models.strings import Floats, Hashes, Ints, hashes_of
-from streamterm.models.updates import HEADLINES_SHOWN, Entry
 from streamterm.scoring import blend, bursts, stories, tuning
 from streamterm.scoring.bursts import Sample
-from streamterm.scoring.stories import StoryGroup
 from streamterm.scoring.wholeness import wholeness
 from streamterm.windows.aliases import Aliases
 from streamterm.windows.baselines import REACH, Baseline, TermHistories
@@ -32,7 +25,6 @@ COLUMNS: Final = (
     *REACH,
     *(Column.COUNT, Column.SPELLINGS, Column.FREE, Column.HEADLINES, Column.QUOTED, Column.LISTED),
 )
-RELATED_SHOWN: Final = 8
 
 
 class Rises(NamedTuple):
@@ -45,14 +37,6 @@ class Rises(NamedTuple):
     documents: Ints
     expected: Floats
     facts: stories.RisingTerms
-
-
-class RisingLine(NamedTuple):
-    """A line of a rising list, which has no rank and no story's id yet."""
-
-    entry: Entry
-    story: StoryDocuments
-    namesakes: list[str]
 
 
 def rises(
@@ -149,59 +133,3 @@ def _rises(
         share[best] * documents,
         facts,
     )
-
-
-def lines(rises: Rises, evidence: Evidence, recent: Window, limit: int) -> list[RisingLine]:
-    """Group a domain's rising terms into stories, and return the best of those."""
-    mentions, shown = evidence.mentions(rises.names), [names[0] for names in rises.names]
-    edges = contexts.Edges(evidence, mentions, shown, rises.languages)
-    facts = rises.facts._replace(wholeness=rises.facts.wholeness * tuning.DOUBT ** edges.fixed())
-    grouped = stories.group(facts, mentions, evidence.documents, edges.is_clipped)
-    searched = evidence.uses(rises.names, mentions)
-    counts, documents = recent.held.at_least(searched, (rises.counts, rises.documents))
-    # A search also finds a term where it was not counted, and would have in the past as well.
-    expected = rises.expected * np.maximum(1, documents / rises.documents)
-    rises = rises._replace(counts=counts, documents=documents, expected=expected)
-    return [
-        RisingLine(
-            _entry(story, rises, mentions.of(story.name), evidence),
-            StoryDocuments(shown[story.name], story.documents),
-            [shown[term] for term in story.namesakes],
-        )
-        for story in grouped[:limit]
-    ]
-
-
-def _entry(story: StoryGroup, rises: Rises, mentions: Mentions, evidence: Evidence) -> Entry:
-    name, facts, every = story.name, rises.facts, evidence.documents
-    related = (
-        rises.names[term][0]
-        for term in story.terms
-        if facts.readability[term] and not facts.words[term] <= facts.words[name]
-    )
-    holders = np.unique(mentions.documents)
-    return Entry(
-        rank=0,
-        term=rises.names[name][0],
-        score=story.score,
-        count=rises.counts[name],
-        documents=rises.documents[name],
-        expected=rises.expected[name],
-        sources=np.count_nonzero(np.unique(every.outlets[holders])),
-        main_domain=evidence.main_domain(holders),
-        median_time=moment(int(every.times[holders[len(holders) // 2]])),
-        language=rises.languages[name],
-        forms=tuple(rises.names[name][1:]),
-        related=tuple(related)[:RELATED_SHOWN],
-        headlines=evidence.headlines(_to_show(story, mentions, evidence)),
-    )
-
-
-def _to_show(story: StoryGroup, mentions: Mentions, evidence: Evidence) -> Ints:
-    """Choose the newest of the documents that are no copies, and most surely about the story."""
-    firsts = mentions.where(mentions.firsts())
-    is_copy = evidence.documents.is_copy[firsts.documents]
-    terms = story.terms_held[story.documents.searchsorted(firsts.documents)]
-    is_typical = 2 * terms >= terms.max(initial=0)
-    order = np.lexsort((-firsts.documents, ~is_typical, ~firsts.in_title, is_copy))
-    return firsts.documents[order[: min(HEADLINES_SHOWN, max(1, np.count_nonzero(~is_copy)))]]

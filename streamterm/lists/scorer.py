@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from functools import partial
 from itertools import groupby
+from math import inf
 from operator import attrgetter
 from typing import Final, Literal
 
@@ -16,10 +17,12 @@ from streamterm.analysis.terms import Terms
 from streamterm.durations import TOP_WINDOW
 from streamterm.lists import rising
 from streamterm.lists.blocklist import Blocklist
+from streamterm.lists.calibration import Calibrator
 from streamterm.lists.completion import Completer
 from streamterm.lists.editing import TopLine
 from streamterm.lists.evidence import Evidence, WindowScanner
 from streamterm.lists.story_ids import StoryIds, parents
+from streamterm.lists.story_lines import Ranking
 from streamterm.lists.top import TopRanker, hashes_of_lines
 from streamterm.models.counters import Column
 from streamterm.models.documents import OVERALL
@@ -33,10 +36,12 @@ from streamterm.windows.aliases import Aliases
 from streamterm.windows.baselines import REACH, Baseline
 from streamterm.windows.periods import halves_of, weeks_before
 from streamterm.windows.segment_reader import SegmentReader
+from streamterm.windows.view import View
 from streamterm.windows.window import Window
 
 BUSY_EVIDENCE: Final = 1000
 """In a window with busy days, only this many of a domain's newest documents edit its top list."""
+QUIET: Final = "a quiet time: nothing rises by more than chance could give"
 TOLERANCE: Final = 0.01
 """A listed term's count is not completed if at most this share of its documents can be missing."""
 
@@ -54,6 +59,7 @@ class Scorer:
         self._windows: dict[Hashable, Window] = {}
         self._for_top = WindowScanner(self.view, self.reader.spool)
         self._for_rising = WindowScanner(self.view, self.reader.spool)
+        self._calibrator = Calibrator(self.view, self._chance_scores)
         self._ranker: tuple[object, TopRanker] | None = None
         self._made_for: tuple[Analyzer, object, object] | None = None
 
@@ -77,29 +83,32 @@ class Scorer:
             for domain in domains
         ]
 
-    def rising(self, domains: Sequence[str], span: Span, limit: int) -> list[TermList]:
-        """Return each domain's rising list. OVERALL is all domains as one."""
+    def rising(
+        self, domains: Sequence[str], span: Span, limit: int, *, everything: bool = False
+    ) -> list[TermList]:
+        """Return each domain's rising list. OVERALL is all domains as one.
+
+        It ends where chance could give its lines, unless `everything` is asked for.
+        """
         self._follow_settings()
         read = [] if OVERALL in domains else domains
         recent = self._window("recent", rising.COLUMNS).move_to(span, read)
-        spans = [*halves_of(span, tuning.LATEST_WINDOWS), *weeks_before(span)]
-        past = [self._window(n, REACH).move_to(one, read) for n, one in enumerate(spans)]
-        baseline = Baseline(past[0], past[1], past[2:])
-        history = {domain: baseline.documents(domain) for domain in domains}
-        able = [d for d in domains if history[d] >= tuning.GENERAL_DOCUMENTS]
-        able = [domain for domain in able if recent.totals(domain).documents]
-        rises = rising.rises(recent, baseline, able, self._describer)
-        names = {domain: own.names for domain, own in rises.items()}
-        evidence = self._for_rising.scan(self.view.snapshot.within(span, read), span, names)
+        present = [domain for domain in domains if recent.totals(domain).documents]
+        calibrations = self._calibrator.calibrations(span, present)  # first, as it moves the past
+        baseline = self._baseline(span, read)
+        rankings = self._rankings(recent, baseline, self._for_rising, span, present)
         # Ids are given a whole tier at a time, so that a short list has those of a long one.
         depth = tuning.TERMS_GROUPED if self.blocklist.phrases else limit
         depth += -depth % tuning.FIRST_TIER
-        lines = {d: rising.lines(rises[d], evidence[d], recent, depth) for d in rises}
+        most = inf if everything else tuning.LISTED_CHANCE
+        lines = {d: own.lines(calibrations[d], most, depth) for d, own in rankings.items()}
         for domain, own in lines.items():
             blocked = self.blocklist.among((line.namesakes, line.entry.language) for line in own)
             lines[domain] = [line for line in own if blocked.isdisjoint(line.namesakes)]
         stories = {domain: [line.story for line in own] for domain, own in lines.items()}
-        ids = self._story_ids.assign(span, {d: (evidence[d].documents, stories[d]) for d in lines})
+        ids = self._story_ids.assign(
+            span, {d: (rankings[d].evidence.documents, stories[d]) for d in lines}
+        )
         lists = []
         for domain in domains:
             entries = []
@@ -107,16 +116,50 @@ class Scorer:
                 part_of = None if parent is None else ids[domain][parent]
                 labels = {"rank": place + 1, "story": ids[domain][place], "part_of": part_of}
                 entries.append(lines[domain][place].entry.model_copy(update=labels))
-            if_empty = "nothing is rising"
-            if domain not in rises:
+            if_empty = "nothing is rising" if everything else QUIET
+            if domain not in rankings:
                 if_empty = (
                     f"too little history: {tuning.GENERAL_DOCUMENTS} documents are needed "
-                    f"before this window, and it has {history[domain]}"
+                    f"before this window, and it has {baseline.documents(domain)}"
                 )
             kept = self.blocklist.without_blocked(entries)[:limit]
-            found = self._list(domain, "rising", span, [recent, *past[:2]], kept, if_empty)
+            found = self._list(domain, "rising", span, [recent, *baseline[:2]], kept, if_empty)
             lists.append(found if kept else self._noting_undated(found))
         return lists
+
+    def _baseline(self, span: Span, domains: Sequence[str]) -> Baseline:
+        spans = [*halves_of(span, tuning.LATEST_WINDOWS), *weeks_before(span)]
+        past = [self._window(n, REACH).move_to(one, domains) for n, one in enumerate(spans)]
+        return Baseline(past[0], past[1], past[2:])
+
+    def _rankings(
+        self,
+        recent: Window,
+        baseline: Baseline,
+        scanner: WindowScanner,
+        span: Span,
+        domains: Sequence[str],
+    ) -> dict[str, Ranking]:
+        """Rank the stories of those domains that have enough of a past."""
+        able = [d for d in domains if baseline.documents(d) >= tuning.GENERAL_DOCUMENTS]
+        rises = rising.rises(recent, baseline, able, self._describer)
+        parts = recent.reader.view.snapshot.within(span, [] if OVERALL in domains else domains)
+        evidence = scanner.scan(parts, span, {domain: own.names for domain, own in rises.items()})
+        return {domain: Ranking(own, evidence[domain], recent) for domain, own in rises.items()}
+
+    def _chance_scores(
+        self, drawn: View, span: Span, past: Span, domains: Sequence[str]
+    ) -> dict[str, tuple[list[float], int]]:
+        """Return each domain's scores and documents, in a window that was drawn from the past."""
+        read, reader = [] if OVERALL in domains else domains, SegmentReader(drawn)
+        recent = Window(reader, rising.COLUMNS, self._aliases).move_to(span, read)
+        after_it = Span(past.end, past.end + span.end - span.start)
+        baseline = self._baseline(after_it, read)._replace(is_drawn_from=True)
+        present = [domain for domain in domains if recent.totals(domain).documents]
+        rankings = self._rankings(
+            recent, baseline, WindowScanner(drawn, reader.spool), span, present
+        )
+        return {d: (own.scores, recent.totals(d).reach) for d, own in rankings.items()}
 
     def _noting_undated(self, empty: TermList) -> TermList:
         """Add to an empty rising list's note how many documents it cannot use."""

@@ -14,7 +14,7 @@ from streamterm.counting.building import languages_of
 from streamterm.models.parts import COUNTERS, DAY, DOCUMENTS, HOUR, LEDGER, UNDATED, Part, State
 from streamterm.store.counter_blobs import merge_counters
 from streamterm.store.document_blobs import encode_documents, encode_ledger
-from streamterm.store.protocol import SAVED, STORIES, Change, Store, new_token
+from streamterm.store.protocol import CHANCE, SAVED, STORIES, Change, Store, new_token
 from streamterm.store.snapshot import (
     RETENTION,
     Snapshot,
@@ -124,7 +124,7 @@ def drop(store: Store, epoch: str, parts: Sequence[Part], progress: Callable[[],
 
 def drop_saved(store: Store, before: float) -> None:
     """Delete the lists and stories of days that ended before then, since they quote documents."""
-    for kind, unit in ((SAVED, 1), (STORIES, DAY)):  # a name begins with a time in that unit
+    for kind, unit in ((SAVED, 1), (CHANCE, 1), (STORIES, DAY)):  # a name begins with a time
         names = (name for name in store.notes(kind) if int(name.partition(" ")[0]) * unit < before)
         store.put_notes(kind, dict.fromkeys(names))
 

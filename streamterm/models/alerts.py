@@ -38,6 +38,10 @@ class Alert(Frozen):
     start: AwareDatetime | None
     end: AwareDatetime | None
     headlines: tuple[Headline, ...]
+    story_documents: int | None = None
+    """The documents in the window that are about the story, with or without the term."""
+    by_chance: float | None = None
+    """How many lines as strong its list would have in a window with no news."""
     late: bool = False
     """Whether it could not be told in its hour. Its figures are those of that hour."""
 
@@ -58,6 +62,8 @@ class Alert(Frozen):
             start=rising.start,
             end=rising.end,
             headlines=entry.headlines,
+            story_documents=entry.story_documents,
+            by_chance=entry.by_chance,
         )
 
     @property

@@ -67,3 +67,17 @@ class Mentions(NamedTuple):
         every = np.bincount(self.terms, minlength=terms)
         shares: Floats = np.bincount(self.terms, marked, terms) / every.clip(1)
         return shares
+
+
+class Openings(NamedTuple):
+    """These are the words with which some documents begin. The last four have an entry for each."""
+
+    documents: Ints
+    """Their places in Documents, in order."""
+    words: Hashes
+    owners: Ints
+    """The place of each word's document among `documents`."""
+    in_title: Mask
+    """A post has no title, so all its opening counts as one."""
+    is_pair: Mask
+    """Whether it is two characters of an unspaced script, which stand in for its words."""

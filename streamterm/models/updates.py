@@ -78,7 +78,11 @@ class Entry(Frozen):
     related: tuple[str, ...] = ()
     """Rising lists: other terms of the same story."""
     headlines: tuple[Headline, ...] = ()
-    """Rising lists: a few of the story's documents."""
+    """Rising lists: a few of the story's documents. The first is the one that best tells it."""
+    story_documents: int | None = None
+    """Rising lists: the documents that are about the story, with or without the term."""
+    by_chance: float | None = None
+    """Rising lists: how many lines as strong this list would have in a window with no news."""
     language: str | None = None
     """The two-letter code of the language that uses the term most."""
 

@@ -46,6 +46,17 @@ class Past(NamedTuple):
         return Past(self.baseline.of(terms), self.latest.of(terms), weeks)
 
 
+def without(whole: Sample, part: Sample) -> Sample:
+    """Return what is left of a sample once some of its documents are taken out."""
+    return Sample((whole.holding - part.holding).clip(0), max(whole.documents - part.documents, 1))
+
+
+def at_random(whole: Sample, documents: int, seed: int) -> Sample:
+    """Return that many of a sample's documents, as any span would be if times were shuffled."""
+    share = min(documents / whole.documents, 1)
+    return Sample(np.random.default_rng(seed).binomial(whole.holding, share), documents)
+
+
 def usual_share(past: Past, general: Floats | float = 0) -> Floats:
     """Return the share of documents in which each term is to be expected.
 

@@ -39,8 +39,9 @@ class StoryGroup(NamedTuple):
     terms: list[int]
     """Its terms, the best first."""
     documents: Ints
-    terms_held: Ints
-    """For each of its documents, the number of its terms that are there."""
+    """Those that hold its name or its best term."""
+    is_prominent: Mask
+    """Whether each of them does so in its headline."""
     namesakes: list[int]
     """Its name, and the longer or shorter forms of that which have much the same documents."""
 
@@ -100,13 +101,12 @@ def group(
         is_vague = terms.is_word[name] & terms.is_everyday[name] & ~terms.is_proper[name]
         own = np.union1d(holders_of[founder], holders_of[name])
         doubt = DOUBT**is_vague * np.sqrt(terms.readability[name])
-        uses = np.concatenate([holders_of[term] for term in members])
-        terms_held = np.bincount(uses, minlength=len(documents.keys))[own]
+        in_headline = np.isin(own, holders[is_prominent & np.isin(owners, [founder, name])])
         namesakes = [
             t for t in members.tolist() if _is_namesake(t, name, terms, overlaps.documents)
         ]
         score = scores[founder] * doubt
-        stories.append(StoryGroup(score, name, members.tolist(), own, terms_held, namesakes))
+        stories.append(StoryGroup(score, name, members.tolist(), own, in_headline, namesakes))
     return sorted(stories, key=lambda story: -story.score)
 
 

@@ -115,6 +115,32 @@ BURST_POWER: Final = 1.25
 NAME_BONUS: Final = 2
 """A proper name is this many times as fit to name a story, and so is a phrase."""
 
+# Chance
+
+LISTED_CHANCE: Final = 1.5
+"""A line is listed if a window with no news has at most this many as strong."""
+TAIL_LINES: Final = 12
+"""A power law is fitted to this many of the best scores that chance gave."""
+TAIL_POWER: Final = 3
+"""This is that law's usual exponent."""
+TAIL_PRIOR: Final = 6
+"""The usual exponent counts for as much as this many of those scores."""
+
+# A story's documents
+
+OPENING_WEIGHT: Final = 0.5
+"""A word in a text's opening weighs this much beside one in its title."""
+LIKE_ITS_STORY: Final = 0.4
+"""A document with a story's name belongs to it if it has this share of the usual likeness."""
+LIKE_A_STORY: Final = 0.4
+"""One without the name needs this share."""
+BEYOND_A_WORD: Final = 0.2
+"""It needs this share even without the word that it is likest in."""
+LEAST_LIKENESS: Final = 0.02
+"""And it needs this mean cosine, however loose the story is."""
+SURE_BURST: Final = 5
+"""A name with this many times its usual documents is about its story in any headline."""
+
 # Alerts
 
 CLEAR_SURPRISE: Final = 4

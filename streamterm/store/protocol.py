@@ -22,6 +22,8 @@ SAVED: Final = "saved"
 """The kind of note that holds a list as it stood at the end of a day."""
 STORIES: Final = "stories"
 """The kind of note that holds the ids of a day's stories."""
+CHANCE: Final = "chance"
+"""The kind of note that holds what a day's rising lists give by chance."""
 
 Blobs: TypeAlias = Mapping[str, bytes]
 NO_BLOBS: Final[Blobs] = {}

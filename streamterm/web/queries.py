@@ -65,10 +65,16 @@ class DomainsQuery(Parameters):
 
 
 class ListsQuery(DomainsQuery):
-    """These are the parameters of /api/top and /api/rising."""
+    """These are the parameters of /api/top."""
 
     limit: Limit = 20
     moves: bool = False
+
+
+class RisingQuery(ListsQuery):
+    """/api/rising can also give the lines that chance could."""
+
+    all: bool = False
 
 
 class HistoriesQuery(Parameters):

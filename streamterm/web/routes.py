@@ -65,10 +65,13 @@ def json_api(monitor: Monitor) -> Starlette:
         return _json(board.status())
 
     async def lists(kind: Kind, request: Request) -> Response:
-        query = queries.ListsQuery.read(request.query_params)
-        if query.at is None:
+        query = (queries.ListsQuery if kind == "top" else queries.RisingQuery).read(
+            request.query_params
+        )
+        is_full = isinstance(query, queries.RisingQuery) and query.all
+        if query.at is None and not is_full:
             return _json(await run_in_threadpool(board.lists, kind, query.domain, query.limit))
-        score = monitor.top if kind == "top" else monitor.rising
+        score = monitor.top if kind == "top" else partial(monitor.rising, all=is_full)
         compute = partial(score, *query.domain, at=query.at, limit=query.limit, moves=query.moves)
         return _json(await queue.take(request, compute))
 

@@ -36,6 +36,8 @@ class Baseline(NamedTuple):
     earlier: Window
     latest: Window
     weeks_ago: Sequence[Window] = ()
+    is_drawn_from: bool = False
+    """Whether the window's documents were drawn from it, as if all their times were shuffled."""
 
     def documents(self, domain: str) -> int:
         """Return the number of a domain's documents in the baseline."""
@@ -55,14 +57,19 @@ class Baseline(NamedTuple):
         for domain, (hashes, seen) in recent.items():
             old, new = earlier[domain], latest[domain]
             whole = Sample(old.holding + new.holding, old.documents + new.documents)
+            if self.is_drawn_from:
+                whole = bursts.without(whole, seen)
+                new = bursts.at_random(whole, new.documents, 0)
             terms = TermHistories(hashes, seen, Past(whole, new)).rising()
             self.add_dropped(domain, terms.hashes, terms.past)
             rising[domain] = terms.rising()
         wanted = {domain: terms.hashes for domain, terms in rising.items()}
         weeks = [_samples(week, wanted) for week in self.weeks_ago]
         for domain, terms in rising.items():
-            past = terms.past._replace(weeks_ago=[week[domain] for week in weeks])
-            rising[domain] = terms._replace(past=past).rising()
+            own, whole = [week[domain] for week in weeks], terms.past.baseline
+            if self.is_drawn_from:
+                own = [bursts.at_random(whole, week.documents, n) for n, week in enumerate(own, 1)]
+            rising[domain] = terms._replace(past=terms.past._replace(weeks_ago=own)).rising()
         return rising
 
     def add_dropped(

@@ -1,0 +1,152 @@
+"""Learns what a rising list gives by chance, from windows that are drawn from the stream's past.
+
+Such a window has documents from all over the baseline, so nothing in it is news. It is counted into
+a store in memory, and scored like any other. A calibration serves a whole day, and depends only on
+the documents before that day. So it is saved, and every process has the same one.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Final, NamedTuple
+
+from more_itertools import map_reduce
+from xxhash import xxh3_64_intdigest
+
+from streamterm.counting.building import Texts, count_texts, new_part
+from streamterm.errors import Damaged, StreamtermError
+from streamterm.lists.list_store import recipe_of
+from streamterm.models.parts import DAY, HOUR, Part, Span
+from streamterm.scoring.chance import Calibration
+from streamterm.search.document_table import digest_of
+from streamterm.store.document_blobs import StoredDocument
+from streamterm.store.encoding import seal, unseal
+from streamterm.store.protocol import CHANCE, Change
+from streamterm.store.snapshot import read_blocks, read_ledgers, tag_of
+from streamterm.store.sqlite import SqliteStore
+from streamterm.windows.periods import baseline_of, past_of
+from streamterm.windows.view import View
+
+DRAWN_CHARACTERS: Final = 1_000_000
+"""The windows of one calibration have about this much text at most, however busy the stream is."""
+READ_CHARACTERS: Final = 50_000_000
+"""They are drawn from buckets that have about this much."""
+MOST_WINDOWS: Final = 4
+_LINES_KEPT: Final = 60
+
+Score = Callable[[View, Span, Span, Sequence[str]], Mapping[str, tuple[list[float], int]]]
+"""Given drawn documents, their span and their past, gives each domain's scores and documents."""
+
+
+class _Draw(NamedTuple):
+    """This says how windows are drawn from the past."""
+
+    past: Span
+    share: float
+    """The share of the past's documents that each window has."""
+    windows: int
+    seconds: int
+    """Their length."""
+
+
+class Calibrator:
+    """Gives each list's calibration, and makes one only if none is saved."""
+
+    def __init__(self, view: View, score: Score) -> None:
+        self._view, self._score = view, score
+        self._known: dict[str, tuple[str, dict[str, Calibration]]] = {}
+
+    def calibrations(self, span: Span, domains: Sequence[str]) -> dict[str, Calibration]:
+        """Return the calibrations of those domains' lists for a window. Raises Outdated."""
+        if not (domains and (draw := self._draw_for(span))):
+            return dict.fromkeys(domains, Calibration())
+        view, parts = self._view, self._view.snapshot.within(draw.past)
+        name = f"{draw.past.end:.0f} {draw.seconds} {draw.share:.3g}"
+        used = view.snapshot.within(past_of(Span(draw.past.end, draw.past.end + draw.seconds)))
+        used = [part for part in used if part.first < draw.past.end]
+        signature = f"{recipe_of(view)} {tag_of(used)} {sum(p.is_summarised for p in used)}"
+        if self._known.get(name, [None])[0] != signature:
+            last = dict(list(self._known.items())[-MOST_WINDOWS:])
+            self._known = last | {name: (signature, self._saved(name, signature))}
+        known = self._known[name][1]
+        if missing := [domain for domain in domains if domain not in known]:
+            known |= self._made(draw, parts, missing)
+            with suppress(StreamtermError):  # a reader may have no right to write
+                if draw.seconds == DAY and draw.past.end % DAY == 0:  # so that queries fill nothing
+                    view.store.put_notes(CHANCE, {name: seal([signature, known])})
+        return {domain: known[domain] for domain in domains}
+
+    def _saved(self, name: str, signature: str) -> dict[str, Calibration]:
+        with suppress(Damaged, KeyError):
+            saved_as, saved = unseal(self._view.store.notes(CHANCE, [name])[name])
+            if saved_as == signature:
+                return {domain: Calibration(*fields) for domain, fields in saved.items()}
+        return {}
+
+    def _draw_for(self, span: Span) -> _Draw | None:
+        """Return how to draw for a window, in a way that changes seldom as that moves."""
+        snapshot, length = self._view.snapshot, span.end - span.start
+        # A stream's first days have too little before midnight.
+        is_young = not snapshot.dated or span.start - snapshot.dated.start < 3 * DAY
+        end = span.start // (step := HOUR if is_young else DAY) * step
+        past = baseline_of(Span(end, end + length))
+        parts = [part for part in snapshot.within(past) if part.stored]
+        if not (stored := sum(part.stored for part in parts)):
+            return None
+        recent = sum(part.stored * _share_within(part, span) for part in snapshot.within(span))
+        affordable = DRAWN_CHARACTERS / sum(part.characters + part.stored for part in parts)
+        share = 2.0 ** round(math.log2(min(max(recent, 1) / stored, 1 / 4, affordable)))
+        windows = int(min(MOST_WINDOWS, max(affordable / share, 1)))
+        return _Draw(past, share, windows, DAY if abs(length - DAY) <= HOUR else round(length))
+
+    def _made(
+        self, draw: _Draw, parts: Sequence[Part], domains: Sequence[str]
+    ) -> dict[str, Calibration]:
+        scores, documents = {domain: list[float]() for domain in domains}, Counter[str]()
+        buckets = map_reduce(self._drawn(draw, parts), lambda pair: (pair[0], pair[1].domain))
+        stored = [[document for _, document in bucket] for bucket in buckets.values()]
+        counters = count_texts(self._view.rules, list(map(Texts.of, stored)))
+        with closing(SqliteStore(Path(":memory:"), "drawn", create=True)) as store:
+            added = [new_part(own, blob, 0, 0) for own, blob in zip(stored, counters, strict=True)]
+            store.commit(Change(store.head().epoch, added))
+            view = View(store, self._view.settings)
+            for start in {_start_of(window, draw) for window, _ in buckets}:
+                span = Span(start, start + draw.seconds)
+                for domain, (more, size) in self._score(view, span, draw.past, domains).items():
+                    scores[domain] += more
+                    documents[domain] += size
+        best = {domain: sorted(own, reverse=True)[:_LINES_KEPT] for domain, own in scores.items()}
+        return {domain: Calibration(best[domain], documents[domain]) for domain in domains}
+
+    def _drawn(self, draw: _Draw, parts: Sequence[Part]) -> Iterator[tuple[int, StoredDocument]]:
+        """Yield each drawn document after its window's number, with a time in that window.
+
+        Hashes choose them, so neither the order of arrival nor merging changes which they are.
+        """
+        read = min(1, READ_CHARACTERS / sum(part.characters + 1 for part in parts))
+        parts = [p for p in parts if p.stored and _fraction(f"{p.domain} {p.hour}") < read]
+        store = self._view.store
+        ledgers = dict(read_ledgers(store, parts))
+        for part, block in read_blocks(store, parts):
+            for place, entry in enumerate(ledgers[part]):
+                window = int(digest_of(block, place) / 2**64 * read / draw.share)
+                if window < draw.windows:
+                    document = block.document(place, part.domain)
+                    time = _start_of(window, draw) + block.times[place] % draw.seconds
+                    fields = block.roles[place], entry, document.language
+                    yield window, StoredDocument(document, part.domain, time, *fields)
+
+
+def _start_of(window: int, draw: _Draw) -> int:
+    return (window + 1) * (draw.seconds // DAY + 1) * DAY
+
+
+def _share_within(part: Part, span: Span) -> float:
+    seconds = min(part.last + 1, span.end) - max(part.first, span.start)
+    return seconds / (part.last + 1 - part.first)
+
+
+def _fraction(name: str) -> float:
+    return xxh3_64_intdigest(name.encode(errors="replace")) / 2**64
