@@ -29,7 +29,7 @@ from streamterm.store.sqlite import SqliteStore
 from streamterm.windows.periods import baseline_of, past_of
 from streamterm.windows.view import View
 
-DRAWN_CHARACTERS: Final = 1_000_000
+DRAWN_CHARACTERS: Final = 1_500_000
 """The windows of one calibration have about this much text at most, however busy the stream is."""
 READ_CHARACTERS: Final = 50_000_000
 """They are drawn from buckets that have about this much."""
@@ -97,7 +97,7 @@ class Calibrator:
             return None
         recent = sum(part.stored * _share_within(part, span) for part in snapshot.within(span))
         affordable = DRAWN_CHARACTERS / sum(part.characters + part.stored for part in parts)
-        share = 2.0 ** round(math.log2(min(max(recent, 1) / stored, 1 / 4, affordable)))
+        share = 2 ** (round(2 * math.log2(min(max(recent, 1) / stored, 1 / 4, affordable))) / 2)
         windows = int(min(MOST_WINDOWS, max(affordable / share, 1)))
         return _Draw(past, share, windows, DAY if abs(length - DAY) <= HOUR else round(length))
 

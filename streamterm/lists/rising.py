@@ -12,8 +12,9 @@ from streamterm.analysis.terms import Terms, best_places
 from streamterm.models.counters import Column
 from streamterm.models.documents import OVERALL
 from streamterm.models.strings import Floats, Hashes, Ints, hashes_of
-from streamterm.scoring import blend, bursts, stories, tuning
+from streamterm.scoring import blend, bursts, tuning
 from streamterm.scoring.bursts import Sample
+from streamterm.scoring.names import RisingTerms
 from streamterm.scoring.wholeness import wholeness
 from streamterm.windows.aliases import Aliases
 from streamterm.windows.baselines import REACH, Baseline, TermHistories
@@ -36,7 +37,7 @@ class Rises(NamedTuple):
     counts: Ints
     documents: Ints
     expected: Floats
-    facts: stories.RisingTerms
+    facts: RisingTerms
 
 
 def rises(
@@ -114,7 +115,7 @@ def _rises(
     hashes = keys.hashes[best]
     names = aliases.names(hashes, terms.shown(hashes))
     is_proper, readability = naming.forms_of(c, best, [own[0] for own in names])
-    facts = stories.RisingTerms(
+    facts = RisingTerms(
         words=list(map(naming.words_of, terms.keys(hashes))),
         holding=keys.recent.holding[best],
         bursts=sizes[best],
@@ -123,7 +124,7 @@ def _rises(
         is_word=c.shapes["length"][best] == 1,
         is_proper=is_proper,
         readability=readability,
-        is_everyday=c.shapes["frequency"][best] > tuning.EVERYDAY,
+        has_digit=np.array([any(map(str.isdigit, own[0])) for own in names], np.bool_),
     )
     return Rises(
         names,

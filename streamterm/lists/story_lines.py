@@ -37,19 +37,19 @@ class Ranking:
     def __init__(self, rises: Rises, evidence: Evidence, recent: Window) -> None:
         self.evidence, self._rises, self._recent = evidence, rises, recent
         self._mentions = mentions = evidence.mentions(rises.names)
-        self._shown = [names[0] for names in rises.names]
-        edges = contexts.Edges(evidence, mentions, self._shown, rises.languages)
-        wholeness = rises.facts.wholeness * tuning.DOUBT ** edges.fixed()
-        facts = rises.facts._replace(wholeness=wholeness)
-        self._stories = stories.group(facts, mentions, evidence.documents, edges.is_clipped)
-        self.scores = [float(story.score) for story in self._stories]
+        self.shown = [names[0] for names in rises.names]
+        edges = contexts.Edges(evidence, mentions, self.shown, rises.languages)
+        self.stories = stories.group(
+            rises.facts, mentions, evidence.documents, edges.fixed(), edges.is_clipped
+        )
+        self.scores = [float(story.score) for story in self.stories]
 
     def lines(
         self, calibration: Calibration, most_by_chance: float, limit: int
     ) -> list[RisingLine]:
         """Return the best lines, down to where chance gives more than that many as strong."""
         chances = by_chance(np.array(self.scores), len(self.evidence.documents.keys), calibration)
-        pairs = zip(self._stories, chances.tolist(), strict=True)
+        pairs = zip(self.stories, chances.tolist(), strict=True)
         if not (listed := list(takewhile(lambda pair: pair[1] <= most_by_chance, pairs))):
             return []
         rises, vectors = self._as_searched(), self._vectors()
@@ -66,8 +66,8 @@ class Ranking:
         return [
             RisingLine(
                 self._entry(story, rises, members, chance),
-                StoryDocuments(self._shown[story.name], members.documents),
-                [self._shown[term] for term in story.namesakes],
+                StoryDocuments(self.shown[story.name], members.documents),
+                [self.shown[term] for term in story.namesakes],
             )
             for story, chance, members in told
         ]
@@ -90,7 +90,7 @@ class Ranking:
         holders = distinct(self._mentions.of(name).documents)
         return Entry(
             rank=0,
-            term=self._shown[name],
+            term=self.shown[name],
             score=story.score,
             count=rises.counts[name],
             documents=rises.documents[name],
@@ -113,7 +113,7 @@ class Ranking:
             if facts.readability[term] and not facts.words[term] <= facts.words[story.name]:
                 holders = distinct(self._mentions.of(term).documents)
                 if 2 * np.isin(holders, documents, assume_unique=True).sum() > len(holders):
-                    related.append(self._shown[term])
+                    related.append(self.shown[term])
             if len(related) == RELATED_SHOWN:
                 break
         return tuple(related)

@@ -53,23 +53,29 @@ class Vectors:
         )
         is_member[places] |= likeness[places] >= tuning.LIKE_ITS_STORY * typical
         is_member[places[is_prominent]] |= is_sure
-        centre = self._centre(np.where(seeds == 1, 1, is_member / 2) * is_member)
+        # Those that lack the name must not outweigh those that have it.
+        is_added = is_member & (seeds == 0)
+        weights = seeds * is_member + is_added * min(1, seeds.sum() / max(is_added.sum(), 1)) / 2
         # What only this document says is no part of what they have in common.
-        others = centre[self._words] - self._weights * is_member[self._owners] / 2
+        others = self._centre(weights)[self._words] - self._weights * weights[self._owners]
         centrality = self._sums(self._title_weights * others.clip(0))
         return Members(self.documents[is_member], centrality[is_member], typical)
 
     def _likeness(self, seeds: Floats) -> tuple[Floats, Floats]:
-        """Return each document's likeness to the other seeds, and that without its likest word."""
+        """Return each document's likeness to the other seeds, and that in their common words.
+
+        The second leaves out its likest word, since one word in common makes no story.
+        """
         own = self._weights * seeds[self._owners]
         shares = self._weights * (self._centre(seeds)[self._words] - own)
         shares /= (seeds.sum() - seeds).clip(1e-9)[self._owners]
-        shared = np.flatnonzero(shares > 1e-9)
+        holding = np.bincount(self._words, seeds[self._owners], self._size)
+        is_common = (holding >= tuning.COMMON_IN_A_STORY * seeds.sum()) & (holding > seeds.max())
+        common, largest = shares * is_common[self._words], np.zeros(len(seeds))
+        places = np.flatnonzero(common)
         # A word of an unspaced script is about two pairs of characters.
-        largest = np.zeros(len(seeds))
-        np.maximum.at(largest, self._owners[shared], (shares * (1 + self._is_pair))[shared])
-        likeness = self._sums(shares)
-        return likeness, likeness - largest
+        np.maximum.at(largest, self._owners[places], (common * (1 + self._is_pair))[places])
+        return self._sums(shares), self._sums(common) - largest
 
     def _centre(self, weights: Floats) -> Floats:
         sums = np.bincount(self._words, self._weights * weights[self._owners], self._size)

@@ -1,34 +1,19 @@
 """Groups rising terms into stories by the documents that they share, then ranks and names those."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import Final, NamedTuple
 
 import numpy as np
 
 from streamterm.models.mentions import Documents, Mentions
 from streamterm.models.strings import Floats, Ints, Mask
+from streamterm.scoring import names as naming
 from streamterm.scoring import outlets, tuning
-from streamterm.scoring.tuning import DOUBT, FEWEST_DOCUMENTS, HEADLINE_WEIGHT, MOST
+from streamterm.scoring.names import RisingTerms
+from streamterm.scoring.tuning import FEWEST_DOCUMENTS, HEADLINE_WEIGHT, MOST
 
 _DOCUMENTS_AT_ONCE: Final = 4096
-
-
-class RisingTerms(NamedTuple):
-    """One list's rising terms. Each field has an entry for each."""
-
-    words: Sequence[frozenset[str]]
-    """Its words, with no accents or hyphens. For Chinese, its pairs of characters."""
-    holding: Ints
-    """The documents that it was counted in, copies included."""
-    bursts: Floats
-    rarities: Floats
-    wholeness: Floats
-    is_word: Mask
-    is_proper: Mask
-    readability: Floats
-    """How surely it is a noun phrase. It is 0 for a clause."""
-    is_everyday: Mask
 
 
 class StoryGroup(NamedTuple):
@@ -44,6 +29,9 @@ class StoryGroup(NamedTuple):
     """Whether each of them does so in its headline."""
     namesakes: list[int]
     """Its name, and the longer or shorter forms of that which have much the same documents."""
+    candidates: list[int]
+    """The terms that its name was chosen among, and next their features."""
+    features: dict[str, Floats]
 
 
 class _Overlaps(NamedTuple):
@@ -55,7 +43,11 @@ class _Overlaps(NamedTuple):
 
 
 def group(
-    terms: RisingTerms, mentions: Mentions, documents: Documents, is_clipped: Callable[[int], bool]
+    terms: RisingTerms,
+    mentions: Mentions,
+    documents: Documents,
+    fixed_ends: Ints,
+    is_clipped: Callable[[int], bool],
 ) -> list[StoryGroup]:
     """Return the stories, the best first. `is_clipped` is asked only about a likely name."""
     size, firsts = len(terms.bursts), mentions.firsts()
@@ -76,15 +68,18 @@ def group(
         * np.sqrt(terms.rarities * (1 + _support(terms, overlaps) / terms.bursts))
         * terms.bursts**tuning.BURST_POWER
     )
-    fitness = _fitness(terms)
+    of_terms = naming.term_features(terms, mentions, fixed_ends)
     holders_of = np.split(holders, owners.searchsorted(np.arange(1, size)))
     stories: list[StoryGroup] = []
     names, named_with = np.zeros(size, np.int64), defaultdict[str, list[int]](list)
     for founder, members in _groups(scores, overlaps, terms):
         coverages = overlaps.weights[founder, members] / overlaps.weights[founder, founder]
-        fits = np.where(coverages >= 1 - MOST, coverages * fitness[members], 0)
-        order = np.argsort(-fits, kind="stable")[: np.count_nonzero(fits)]
-        name = next((term for term in members[order].tolist() if not is_clipped(term)), None)
+        is_fit = (coverages >= 1 - MOST) & (terms.readability[members] > 0)
+        features = {name: values[members[is_fit]] for name, values in of_terms.items()}
+        features |= naming.story_features(terms, founder, members[is_fit], overlaps.weights)
+        fits = dict(zip(members[is_fit].tolist(), naming.fitness(features).tolist(), strict=True))
+        by_fit = sorted(fits, key=fits.__getitem__, reverse=True)
+        name = next((term for term in by_fit if not is_clipped(term)), None)
         if name is None:
             continue
         # Only a name with a document or a word in common can be repeated.
@@ -98,15 +93,17 @@ def group(
         names[len(stories)] = name
         for word in terms.words[name]:
             named_with[word].append(len(stories))
-        is_vague = terms.is_word[name] & terms.is_everyday[name] & ~terms.is_proper[name]
         own = np.union1d(holders_of[founder], holders_of[name])
-        doubt = DOUBT**is_vague * np.sqrt(terms.readability[name])
         in_headline = np.isin(own, holders[is_prominent & np.isin(owners, [founder, name])])
         namesakes = [
             t for t in members.tolist() if _is_namesake(t, name, terms, overlaps.documents)
         ]
-        score = scores[founder] * doubt
-        stories.append(StoryGroup(score, name, members.tolist(), own, in_headline, namesakes))
+        score = scores[founder] * fits[name] ** tuning.NAME_POWER
+        stories.append(
+            StoryGroup(
+                score, name, members.tolist(), own, in_headline, namesakes, list(fits), features
+            )
+        )
     return sorted(stories, key=lambda story: -story.score)
 
 
@@ -140,19 +137,6 @@ def _support(terms: RisingTerms, overlaps: _Overlaps) -> Floats:
     pairs = zip(ones[inside].tolist(), others[inside].tolist(), strict=True)
     shares[inside] *= [not terms.words[other] <= terms.words[one] for one, other in pairs]
     return np.bincount(ones, shares * terms.bursts[others], len(sizes)).astype(np.float64)
-
-
-def _fitness(terms: RisingTerms) -> Floats:
-    """Return how well each term would name a story that it covered."""
-    signs = terms.is_proper.astype(int) + ~terms.is_word
-    fitness: Floats = (
-        terms.bursts
-        * terms.rarities**2
-        * tuning.NAME_BONUS**signs
-        * terms.wholeness
-        * terms.readability
-    )
-    return fitness
 
 
 def _groups(scores: Floats, overlaps: _Overlaps, terms: RisingTerms) -> Iterator[tuple[int, Ints]]:

@@ -112,8 +112,23 @@ LATEST_WINDOWS: Final = 3
 """If a term was quieter in this many windows just before than in all its baseline, they count."""
 BURST_POWER: Final = 1.25
 """The weight of how far a story exceeds its past, against how widely it is carried."""
-NAME_BONUS: Final = 2
-"""A proper name is this many times as fit to name a story, and so is a phrase."""
+NAME_POWER: Final = 0.25
+"""The weight in a story's score of its having a good name."""
+NAME_WEIGHTS: Final = {
+    "bias": 1.52,
+    "burst": 0.23,
+    "rarity": 3.35,
+    "wholeness": 0.81,
+    "fixed_ends": -0.79,
+    "proper": 0.53,
+    "common_word": -1.34,
+    "doubtful": -0.51,
+    "digit": 0.66,
+    "opens_line": 0.52,
+    "coverage": 1.53,
+    "in_longer": -0.47,
+}
+"""These are fitted, and say how each feature of `names.py` changes the odds of a good name."""
 
 # Chance
 
@@ -136,6 +151,8 @@ LIKE_A_STORY: Final = 0.4
 """One without the name needs this share."""
 BEYOND_A_WORD: Final = 0.2
 """It needs this share even without the word that it is likest in."""
+COMMON_IN_A_STORY: Final = 0.15
+"""Only the words that this share of the story's documents have count for that."""
 LEAST_LIKENESS: Final = 0.02
 """And it needs this mean cosine, however loose the story is."""
 SURE_BURST: Final = 5
