@@ -46,6 +46,8 @@ SURE_STOP_FREQUENCY: Final = 1.5e-3
 """A word that is commoner than this is one of grammar in any case."""
 ENDING_SHARE: Final = 0.02
 """An ending that this share of a language's inflected words have is taken off new words too."""
+TITLE_CASE_WORDS: Final = 4
+"""In a line with this many capitals and no content word without one, a capital makes no name."""
 SLIP_SHARE: Final = 0.05
 """A phrase's form that is rarer than this, beside its commonest, may be a slip of agreement."""
 

@@ -7,7 +7,6 @@ a phrase just if its folded form holds the phrase's:
     "A Heat-Pump, by 華為 (Nova16)"   becomes   " a heat pump , by 华为( nova16 )"
 """
 
-import re
 import unicodedata
 from collections.abc import Sequence
 from functools import cache
@@ -15,10 +14,10 @@ from itertools import chain
 from typing import Final, NamedTuple
 
 import numpy as np
-from anyascii import anyascii
 
 from streamterm.analysis import languages
 from streamterm.analysis.clean import normalize
+from streamterm.analysis.languages.interface import unaccented
 from streamterm.analysis.posts import TOPIC_END, close_topics
 from streamterm.models.strings import Ints, Mask, code_points, offsets
 
@@ -36,8 +35,7 @@ _IRREGULAR: Final = 1 << 21
 _entries: Final = np.zeros(0x110000, np.uint32)
 """It is filled as characters are met, so that a short query need not wait for all of Unicode."""
 
-_ACCENT: Final = re.compile("[\u0300-\u036f]")
-_ALIKE: Final = str.maketrans("‘’“”„«»「」–•‧・", "''" + '"' * 7 + "-···")
+_ALIKE: Final = str.maketrans("‘’ʼ׳״“”„«»「」–•‧・", "'" * 4 + '"' * 8 + "-···")
 _MARGIN: Final = "\n" * 4
 """It lets the rules look at a character's neighbours without minding the ends of the array."""
 
@@ -142,7 +140,7 @@ def fold_character(code: int) -> tuple[int, ...]:
     if unicodedata.east_asian_width(chr(code)) == "F":  # `normalize` keeps Chinese punctuation
         text = unicodedata.normalize("NFKC", text)
     entries = []
-    for character in "".join(map(_unaccented, text)).translate(_ALIKE):
+    for character in unaccented(text).translate(_ALIKE):
         # A Chinese comma is in no number, and the sign that closes a topic is in no word.
         is_joiner = character in JOINERS and chr(code) not in ("，", TOPIC_END)
         flags = _KNOWN | _CAPITAL * character.isupper() | _JOINER * is_joiner
@@ -152,13 +150,6 @@ def fold_character(code: int) -> tuple[int, ...]:
         units = np.frombuffer(folded.encode("utf-16-le"), "<u2").tolist()
         entries += [unit | kind << 16 | flags for unit in units]
     return tuple(entries)
-
-
-def _unaccented(character: str) -> str:
-    if character.isalpha() and unicodedata.name(character, "").startswith("LATIN"):
-        return anyascii(character)  # Unicode does not take ł or ø apart
-    bare, accents = _ACCENT.subn("", unicodedata.normalize("NFD", character))
-    return bare if accents else character
 
 
 def _apply_joiners(entries: Ints, kinds: Ints) -> Mask:

@@ -1,5 +1,7 @@
 """The general rules, Japanese and Korean: what is one term, and what is none."""
 
+import re
+
 import pytest
 
 from streamterm import Document, Monitor
@@ -33,7 +35,12 @@ def terms(text, language=None, **options):
         ("pl", ["Kwarlex", "Kwarlexu", "Kwarlexem"]),
         ("ru", ["грузовой порт", "грузового порта"]),
         ("tr", ["liman", "limanlarda", "Limanın"]),
+        ("tr", ["ırmak", "Irmağı"]),
         ("id", ["kapal", "kapalnya"]),
+        ("fr", ["écluse", "ecluses"]),
+        ("ro", ["ambarcațiune", "ambarcaţiune"]),
+        ("el", ["σεισμός", "σεισμου"]),
+        ("uk", ["об'єкт", "об’єктів", "обʼєкти"]),
         ("ar", ["سفينة", "السفينة", "والسفينة", "سَفِينَة"]),
     ],
 )
@@ -108,3 +115,42 @@ def test_a_survey_is_the_same_from_its_cache_whether_that_is_whole_or_not(tmp_pa
     for survey in (cached, survey_of(GRAMMARS["id"])):
         assert survey[:-1] == fresh[:-1]
         assert survey.dictionary["berlayar"] == fresh.dictionary["berlayar"]
+
+
+@pytest.mark.parametrize(
+    ("code", "sentence", "term"),
+    [
+        ("de", "Am Donnerstag sagte Hansen nichts.", "Hansen"),
+        ("nl", "De sluiswachters blijven klagen.", "sluiswachters"),
+        ("fr", "Il veut limiter le pouvoir portuaire.", "pouvoir portuaire"),
+        ("fr", "Aujourd'hui, selon Anne Le Braz, tout coulait.", "Anne Le Braz"),
+        ("es", "Los barcos no llegan a Las Palmas.", "Las Palmas"),
+        ("pt", "Na quarta-feira, o estaleiro não.", "estaleiro"),
+        ("ro", "Joi, ecluza nu.", "ecluza"),
+        ("sv", "Färjan påverkar inte.", "Färjan"),
+        ("fi", "Jäänmurtaja vaikuttaa.", "Jäänmurtaja"),
+        ("tr", "Feribot batıyor.", "Feribot"),
+        ("id", "Nelayan Menolak Karena Itu", "Nelayan"),
+        ("hi", "जहाज मिलेगा।", "जहाज"),
+        ("hu", "Nem az MNB-ben.", "MNB"),
+        ("uk", "Це прем'єра.", "прем'єра"),
+        ("uk", "Це порти України.", "порти України"),
+        ("he", 'של המנכ"ל', 'המנכ"ל'),
+        ("vi", "Đó là thị trường của tôi.", "thị trường"),
+    ],
+)
+def test_a_term_is_whole_and_has_no_verb_or_date(code, sentence, term):
+    assert terms(f"{sentence}\n" * 3, code)[0] == term
+
+
+@pytest.mark.parametrize("code", GRAMMARS)
+def test_every_line_of_the_grammars_can_be_used(code):
+    grammar = GRAMMARS[code]
+    for pattern in (grammar.verbs, grammar.conjugated):
+        re.compile(pattern)
+    assert re.compile(grammar.derived).groups == bool(grammar.derived)
+    assert grammar.verbs or not (grammar.nouns_too or grammar.verb_sign)
+
+
+def test_a_derived_noun_is_not_its_root():
+    assert ANALYZER.keys(["perusahaannya", "usaha"], "id") == ["perusahaan", "usaha"]

@@ -86,6 +86,9 @@ def test_a_line_has_the_documents_that_a_search_finds():
         ("stocznia gdyńska", ["Stoczni Gdyńskiej"]),
         ("Kwarlex", ["Kwarlexu"]),
         ("سفينة", ["السفينة"]),
+        ("الى", ["إلى"]),
+        ("λιμανι", ["λιμανιού"]),
+        ("обʼєкт", ["об’єктів"]),
         ("พายุ", ["พายุ"]),
         ("lang:ko AND 항구", ["항구"]),
         ("chevaux", []),  # only French has that plural of cheval, and only English has the word
@@ -97,6 +100,8 @@ def test_a_search_finds_any_inflection_in_that_language(tmp_path, is_indexed, qu
         {"title": "Der Kapitän des Frachters schweigt"},
         "Związkowcy ze Stoczni Gdyńskiej nie chcą rozmawiać z prezesem Kwarlexu.",
         "وصلت السفينة إلى الميناء صباح اليوم",
+        "Οι εργαζόμενοι του λιμανιού απεργούν",
+        "Жоден з об’єктів у порту не працює",
         "ท่าเรือปิดเพราะพายุเข้า",
         "태풍으로 항구가 폐쇄됐다",
         "The captain has a cheval mirror in the cabin, and that is all.",

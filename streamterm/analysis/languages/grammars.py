@@ -12,10 +12,16 @@ class Grammar(NamedTuple):
     frequencies: str
     lemmas: str
     verbs: str = ""
+    conjugated: str = ""
     nouns_too: bool = False
+    verb_sign: str = ""
+    derived: str = ""
+    kept: str = ""
+    syllables: bool = False
     links: str = ""
     articles: str = ""
     capital_nouns: bool = False
+    dotless_i: bool = False
 
 
 GRAMMARS: Final = {

@@ -8,12 +8,16 @@ from functools import cache
 from typing import Final, NamedTuple
 
 import numpy as np
+from anyascii import anyascii
 
 from streamterm.analysis.tokens import Spans, Tokens, Word
 from streamterm.models.strings import Floats, Ints, Mask, offsets
 
 SOUTHEAST_ASIAN: Final = "\u0e00-\u109f\u1780-\u17ff"
 """Thai, Lao, Tibetan, Burmese and Khmer, which have no spaces between their words."""
+POINTS: Final = "\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\u065f\u0670"
+"""The marks of Hebrew and Arabic, which most writers leave out."""
+_ACCENT: Final = re.compile(f"[\u0300-\u036f{POINTS}\u093c]")
 
 
 class Form(IntEnum):
@@ -61,8 +65,25 @@ def spaced_letters() -> str:
 
 @cache
 def spaced_word() -> re.Pattern[str]:
-    """Return a pattern for a run of those, which is its one group."""
-    return re.compile(f"([{spaced_letters()}]+)")
+    """Return a pattern for a run of those, which is its one group.
+
+    An apostrophe between Cyrillic letters is a part of the word, as in об'єкт.
+    """
+    letters = f"[{spaced_letters()}]+"
+    return re.compile(f"({letters}(?:['’](?<=[Ѐ-ӿ].)(?=[Ѐ-ӿ]){letters})*)")
+
+
+def unaccented(text: str) -> str:
+    """Return a text without its accents, in any alphabet."""
+    return text if text.isascii() else "".join(map(_unaccented, text))
+
+
+@cache
+def _unaccented(character: str) -> str:
+    if character.isalpha() and unicodedata.name(character, "").startswith("LATIN"):
+        return anyascii(character)  # Unicode does not take ł or ø apart
+    bare, accents = _ACCENT.subn("", unicodedata.normalize("NFD", character))
+    return bare if accents else character
 
 
 def _has_capital(spelling: str) -> bool:

@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from importlib import import_module
-from itertools import chain, islice
+from itertools import islice
 from typing import Any, Final, NamedTuple
 
 import simplemma
@@ -80,9 +80,11 @@ def _survey(grammar: Grammar, dictionary: Mapping[str, str]) -> Survey:
     lemmas = {w: dictionary.get(w) or dictionary.get(w.capitalize()) or w for w in words}
     rarer = (word for word, _ in islice(commonest_words(grammar), SURVEYED_WORDS, SURVEYED_NAMES))
     names = {word: name for word in rarer if (name := dictionary.get(word.capitalize()))}
+    calendar = set(_calendar(grammar))
+    calendar |= {word for word, lemma in lemmas.items() if lemma in calendar and lemma in word}
     return Survey(
-        sorted(set(_stop_words(grammar, frequencies, lemmas))),
-        sorted(set(_calendar(grammar))),
+        sorted(set(_stop_words(grammar, frequencies, lemmas)).difference(grammar.kept.split())),
+        sorted(calendar),
         _endings(lemmas, str.islower),
         _endings(lemmas | names, str.istitle),
         dictionary,
@@ -106,6 +108,9 @@ def _stop_words(
     from stopwordsiso import stopwords
 
     listed, forms = stopwords(grammar.code), defaultdict(list)
+    if grammar.syllables:
+        yield from (w for w in listed if frequencies.get(w, 0) > tuning.SURE_STOP_FREQUENCY)
+        return
     for word, lemma in lemmas.items():
         forms[lemma].append(word)
     for word in listed:
@@ -119,12 +124,14 @@ def _stop_words(
 
 
 def _calendar(grammar: Grammar) -> Iterator[str]:
-    """Yield the names of days and months, and the words for yesterday, today and tomorrow."""
+    """Yield the names of days and months, and the words for yesterday and today."""
     with suppress(ImportError):
         words = import_module(f"dateparser.data.date_translation_data.{grammar.code}").info
         days = (words.get("relative-type", {}).get(day, ()) for day in ("1 day ago", "0 day ago"))
-        names = chain(*days, *(words.get(name, ()) for name in _CALENDAR.split()))
-        yield from (name.lower() for name in names if len(name) > 3)
+        for names in filter(None, [*days, *map(words.get, _CALENDAR.split())]):
+            # The short ones are abbreviations that may spell other words, unless all are short.
+            shortest = min(4, max(map(len, names)))
+            yield from (name.lower() for name in names if len(name) >= shortest)
 
 
 def _endings(lemmas: Mapping[str, str], is_of_kind: Callable[[str], bool]) -> list[str]:

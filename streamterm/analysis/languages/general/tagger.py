@@ -14,12 +14,15 @@ import numpy as np
 from streamterm.analysis.languages.english import tagger as english
 from streamterm.analysis.languages.general.vocabulary import LONGEST_WORD, Vocabulary
 from streamterm.analysis.languages.grammars import Grammar
-from streamterm.analysis.languages.interface import beginnings, spaced_letters
+from streamterm.analysis.languages.interface import beginnings, spaced_letters, spaced_word
 from streamterm.analysis.tokens import Spans, Tag, Tokens, Trait, Word
 from streamterm.models.strings import Ints, Mask, text_of
+from streamterm.scoring.tuning import TITLE_CASE_WORDS
 
 _ARTICLE: Final = "d"
 _APOSTROPHE: Final = re.compile("(?<=['’])")
+_SUFFIX: Final = re.compile(r"(?:(?<=\w\w)['’]|(?<=\w[A-Z])-(?=\w{1,3} ?$))[^\W\dA-Z]+ ?$")
+"""A case ending that is set apart from a name or an acronym, as in Ankara'da or EU-ban."""
 _VOWEL: Final = re.compile("(?i)[aeiouyhàâèéêíìîïóòôúùœ]")
 _SERIAL: Final = re.compile(r"(?!19\d\d|20\d\d)\d{1,4}")
 _ABBREVIATION: Final = re.compile("[bcdfghjkmnpqstvwxz]{2,}").fullmatch
@@ -35,7 +38,9 @@ def cut(characters: Ints) -> Mask:
 @cache
 def _tokens() -> re.Pattern[str]:
     letters = f"[{spaced_letters()}]++"
-    return re.compile(rf" ?{letters}(?:(?:[-&'’]|(?<=\d)[.,](?=\d)){letters})*+ ?|(?s:.)")
+    # A number may hold a point, and a Hebrew acronym has a quotation mark before its last letter.
+    joiner = r"""[-&'’׳]|(?<=\d)[.,](?=\d)|["״](?<=[א-ת].)(?=[א-ת]\b)"""
+    return re.compile(f" ?{letters}(?:(?:{joiner}){letters})*+ ?|(?s:.)")
 
 
 def describe(vocabulary: Vocabulary, token: str) -> list[tuple[str, Word]]:
@@ -44,14 +49,14 @@ def describe(vocabulary: Vocabulary, token: str) -> list[tuple[str, Word]]:
     if not bare[:1].isalnum() or bare >= "\u2000" or len(bare) > LONGEST_WORD:
         mark = token if len(token) == 1 else ""
         return [(token, Word(mark, mark, Tag.BREAK, Trait.MEASURE * (mark in "%:/")))]
-    head, *rest = _APOSTROPHE.split(token, 1)
-    if rest and (tail := rest[0]):
+    if not (spaced_word().fullmatch(bare) or vocabulary.is_stop_word(bare)):
+        head, *tails = _APOSTROPHE.split(token, 1)
         first = head.strip(" '’")
-        if _VOWEL.match(tail) and (len(first) == 1 or vocabulary.is_stop_word(first)):
-            return [(head, _grammar_word(vocabulary, first)), *describe(vocabulary, tail)]
-        if first[0].isupper() and len(first) > 1 and tail.strip().islower():
-            suffix = Word(f"'{tail.strip()} ", "", Tag.OTHER, Trait.SPACED)
-            return [(head[:-1], _word(vocabulary, first)), (head[-1] + tail, suffix)]
+        if tails and _VOWEL.match(tails[0]) and (len(first) == 1 or vocabulary.is_stop_word(first)):
+            return [(head, _grammar_word(vocabulary, first)), *describe(vocabulary, tails[0])]
+        if not bare[0].islower() and (suffix := _SUFFIX.search(token)):
+            ending = Word(f"'{suffix[0][1:].strip()} ", "", Tag.OTHER, Trait.SPACED)
+            return [*describe(vocabulary, token[: suffix.start()]), (suffix[0], ending)]
     return [(token, _word(vocabulary, bare.replace("’", "'")))]
 
 
@@ -66,18 +71,14 @@ def _word(vocabulary: Vocabulary, word: str) -> Word:
         key = word if is_own else english.describe(word).lemma
         return Word(f"{key} ", key, Tag.NOUN, traits | Trait.CONTENT)
     is_name = len(pieces) > 1 and pieces[-1][0].isupper()  # as in Saint-Mars, but not in est-ce
-    if (
-        len(word) == 1
-        or _ABBREVIATION(word)
-        or (vocabulary.is_stop_word(pieces[-1]) and not is_name)
-    ):
+    is_stop_word = vocabulary.is_stop_word(word if is_name else pieces[-1])
+    if len(word) == 1 or _ABBREVIATION(word) or is_stop_word or word in vocabulary.calendar:
         return _grammar_word(vocabulary, word)
     key, tag = "-".join(map(vocabulary.key, pieces)), Tag.NOUN
-    grammar = vocabulary.grammar
-    if grammar.capital_nouns and word.islower():
-        tag = Tag.MODIFIER
-    elif not pieces[1:] and _is_verb(grammar, vocabulary.lower(word), vocabulary.lemma(word)):
+    if len(pieces) == 1 and vocabulary.is_verb(word):
         tag = Tag.VERB
+    elif vocabulary.grammar.capital_nouns and word.islower():
+        tag = Tag.MODIFIER
     if word[0].isupper() and not vocabulary.is_ordinary(word):
         traits |= Trait.PROPER
     return Word(f"{key} ", key, tag, traits | Trait.CONTENT)
@@ -89,14 +90,12 @@ def _grammar_word(vocabulary: Vocabulary, word: str) -> Word:
         tag = Tag.OF
     elif key in grammar.articles.split():
         tag = _ARTICLE
-    traits = Trait.CAPITAL * word[0].isupper() | Trait.MEASURE * (key in vocabulary.calendar)
-    return Word(f"{key} ", key, tag, Trait.SPACED | traits)
-
-
-def _is_verb(grammar: Grammar, word: str, lemma: str) -> bool:
-    if not (grammar.verbs and lemma.islower() and re.search(f"(?:{grammar.verbs})$", lemma)):
-        return False
-    return not (grammar.nouns_too and word.startswith(lemma) and len(word) <= len(lemma) + 2)
+    traits = Trait.SPACED | Trait.CAPITAL * word[0].isupper()
+    if key in vocabulary.calendar:
+        traits |= Trait.MEASURE
+    elif word.istitle() and len(word) > 1:
+        traits |= Trait.NAMELIKE
+    return Word(f"{key} ", key, tag, traits)
 
 
 def without_shouting(vocabulary: Vocabulary, text: str) -> str:
@@ -108,7 +107,7 @@ def without_shouting(vocabulary: Vocabulary, text: str) -> str:
         return calmed if len(calmed) == len(run[0]) else run[0]
 
     def calm_word(word: str) -> str:
-        lower = word.replace("İ", "i").lower()
+        lower = vocabulary.lower(word)
         if not word or vocabulary.is_stop_word(lower) or vocabulary.is_ordinary(lower):
             return lower
         return word if len(word) <= _LONGEST_ACRONYM else word[0] + lower[1:]
@@ -126,12 +125,40 @@ def resolve(grammar: Grammar, tags: Ints, traits: Ints, ends_line: Mask) -> Ints
     """Settle the tags of a text, which ends in a break, by capitals and neighbours."""
     articles = np.flatnonzero(tags == ord(_ARTICLE))
     tags[articles] = np.where(tags[articles - 1] == ord(Tag.OF), ord(Tag.OF), ord(Tag.OTHER))
-    capitals = np.flatnonzero(traits & (Trait.CAPITAL | Trait.CONTENT) > Trait.CAPITAL)
-    names = capitals[tags[capitals - 1] != ord(Tag.BREAK)]
-    tags[names] = ord(Tag.NOUN)
-    if not grammar.capital_nouns:
-        traits[names] |= Trait.PROPER
+    is_inside = np.roll(tags != ord(Tag.BREAK), 1)
+    if grammar.capital_nouns:
+        tags[is_inside & _has(traits, Trait.CAPITAL | Trait.CONTENT)] = ord(Tag.NOUN)
+    else:
+        is_name = _names(traits, is_inside, ends_line)
+        tags[is_name] = ord(Tag.NOUN)
+        traits[is_name] |= Trait.PROPER
     return tags
+
+
+def _names(traits: Ints, is_inside: Mask, ends_line: Mask) -> Mask:
+    """Mark the words whose capitals make them names, given those that begin no sentence.
+
+    Beside such a word, one of grammar may be a part of the name, as in Las Palmas.
+    """
+    is_capital, lines = _has(traits, Trait.CAPITAL), ends_line.cumsum() - ends_line
+    is_content = _has(traits, Trait.CONTENT)
+
+    def in_its_line(marks: Mask) -> Ints:
+        return np.bincount(lines[marks], minlength=lines[-1] + 1)[lines]
+
+    is_lower, is_word = _has(traits, Trait.SPACED) & ~is_capital, is_capital & is_content
+    is_title_case = (in_its_line(is_lower & is_content) == 0) & (
+        in_its_line(is_capital) >= TITLE_CASE_WORDS
+    )
+    is_part = _has(traits, Trait.NAMELIKE) & (np.roll(is_word, 1) | np.roll(is_word, -1))
+    is_part &= is_inside | (in_its_line(is_lower) == 0)  # a term alone is such a line
+    marked: Mask = ~is_title_case & (is_inside & is_word | is_part)
+    return marked
+
+
+def _has(traits: Ints, wanted: int) -> Mask:
+    marked: Mask = traits & wanted == wanted
+    return marked
 
 
 def find_names(tokens: Tokens) -> Iterator[Spans]:
