@@ -9,11 +9,11 @@ import re
 from functools import cache
 from typing import Any, Final
 
-from streamterm.analysis.languages import CODES, UNSPACED_LETTERS
+from streamterm.analysis.languages import CODES, UNSPACED_LETTERS, fold
 from streamterm.analysis.languages.frequencies import frequency_bands, has_frequencies, package_file
 from streamterm.analysis.languages.grammars import GRAMMARS
 from streamterm.models.languages import code_of
-from streamterm.scoring.tuning import DOUBT, LANGUAGE_EVIDENCE, SURE_LANGUAGE
+from streamterm.scoring.tuning import DOUBT, DOUBTFUL_SIGNS, LANGUAGE_EVIDENCE, SURE_LANGUAGE
 
 SAMPLE_CHARACTERS: Final = 160
 SAMPLES: Final = 5
@@ -24,10 +24,12 @@ _RARE_BAND: Final = 600
 
 _KANA: Final = "ぁ-ゖァ-ヺー"
 _HAN_OR_KANA: Final = re.compile(f"[{UNSPACED_LETTERS}{_KANA}]+")
+_HAN_PAIR: Final = re.compile(f"(?=([{UNSPACED_LETTERS}]{{2}}))")
 _HANGUL: Final = re.compile("[가-힣]")
 _KANA_RUN: Final = re.compile("[ぁ-ゖ]+|[ァ-ヺ][ァ-ヺー・]*")
 _QUOTATION: Final = re.compile("[《“「『(（][^\n《“「『(（]{1,60}?[》”」』)）]")
 _WORD: Final = re.compile(rf"[^\W\d_{UNSPACED_LETTERS}{_KANA}]{{2,}}")
+_LONE_LETTER: Final = re.compile("(?<= )[a-zà-ÿ](?= )")
 _NOT_LATIN: Final = re.compile("[\u0370-\u1dff\u1f00-\u1fff\u2c00-\ud7ff]")
 _NAME: Final = re.compile(r"\b[A-Z]\w*(?: [a-z]{2,3} [A-Z]\w*)*")
 _ENGLISH_GRAMMAR: Final = re.compile(
@@ -48,12 +50,17 @@ def detect(title: str, text: str, declared: str | None = None) -> str:
     codes = (code_of(label.removeprefix("__label__")) for label in labels)
     # A doubtful guess must not keep a document from being counted.
     pairs = zip(codes, shares, strict=True)
-    guesses = [(code, share) for code, share in pairs if code in CODES or (code and share > 1 / 2)]
-    code, share = next(iter(guesses), ("en", 0))
+    guesses = {code: share for code, share in pairs if code and (code in CODES or share > 1 / 2)}
+    best = max(guesses.values(), default=0)
     # Many feeds declare English whatever they are in, so a declaration only settles a doubt.
-    if share < SURE_LANGUAGE and declared in dict(guesses).keys() - {"en"}:
+    if best < SURE_LANGUAGE and declared in guesses.keys() - {"en"}:
         return declared
-    return code if code != "en" and _bears_out(sample, code, share) else "en"
+    for code, share in guesses.items():
+        if code == "en" or share < DOUBT * best:
+            break
+        if _bears_out(sample, code, share):
+            return code
+    return "en"
 
 
 def _sample(title: str, text: str) -> str:
@@ -80,7 +87,17 @@ def _by_script(text: str, declared: str | None) -> str | None:
     unquoted = _QUOTATION.sub("", text) if never_japanese.search(characters) else text
     signs = len(only_japanese.findall(_KANA_RUN.sub("あ", unquoted.replace("の", ""))))
     signs += (declared == "ja") + (unquoted.count("の") > 1)
-    return "ja" if signs > len(never_japanese.findall(unquoted)) else "zh"
+    lead = signs - len(never_japanese.findall(unquoted))
+    is_chinese = lead <= 0 or (
+        lead <= DOUBTFUL_SIGNS and declared != "ja" and _reads_as_chinese(text)
+    )
+    return "zh" if is_chinese else "ja"
+
+
+def _reads_as_chinese(text: str) -> bool:
+    """Say whether more of a text's pairs of characters are Chinese words than Japanese ones."""
+    pairs, chinese, japanese = _HAN_PAIR.findall(text), _commonness("zh"), _commonness("ja")
+    return sum((fold(pair) in chinese) - (pair in japanese) for pair in pairs) > 0
 
 
 def _bears_out(text: str, code: str, share: float) -> bool:
@@ -102,6 +119,7 @@ def _bears_out(text: str, code: str, share: float) -> bool:
         return sum(own.get(word, 2 * (not word.isascii())) - english.get(word, 0) for word in lower)
 
     weighed = DOUBT * evidence(words) + (1 - DOUBT) * evidence(plain)
+    weighed += evidence(_LONE_LETTER.findall(text))
     return weighed >= LANGUAGE_EVIDENCE * (1 - share / 2)
 
 

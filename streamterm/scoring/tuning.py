@@ -40,6 +40,8 @@ SURE_LANGUAGE: Final = 0.9
 """Below this probability, the detector is in doubt about a language."""
 LANGUAGE_EVIDENCE: Final = 3
 """A text's words must then make that about 10 to this power times as likely as English."""
+DOUBTFUL_SIGNS: Final = 2
+"""A text with no more signs of Japanese than this is Chinese if its words are."""
 STOP_FREQUENCY: Final = 4e-4
 """A commoner word is one of grammar if it is short, or if its language has no list of those."""
 SURE_STOP_FREQUENCY: Final = 1.5e-3
