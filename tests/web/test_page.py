@@ -95,6 +95,27 @@ def test_a_sentence_that_is_part_of_the_title_is_not_shown_again(page, empty_mon
         expect(page.locator(".articles .sentence")).to_have_text(["The flywheel is back."])
 
 
+@pytest.mark.parametrize(
+    ("term", "code", "text", "mark", "direction"),
+    [
+        ("порт", "ru", "Экспорт через порты растёт, а транспорт стоит", "порты", "ltr"),
+        ("λιμανι", "el", "Το λιμάνι είναι κλειστό σήμερα", "λιμάνι", "ltr"),
+        ("ميناء", "ar", "أغلقت السلطات الميناء بسبب العاصفة (2025).", "الميناء", "rtl"),
+        ("港", "ja", "台風の接近で港が閉鎖された", "港", "ltr"),
+    ],
+)
+def test_a_sentence_has_its_language_its_direction_and_whole_words_marked(
+    page, empty_monitor, term, code, text, mark, direction
+):
+    publish(empty_monitor, [later(1, title="1", text=text)])
+    with serving(empty_monitor) as site:
+        page.goto(f"{site.url}#term={term}")
+        sentence = page.locator(".articles .sentence")
+        expect(sentence.locator("mark")).to_have_text([mark])
+        expect(sentence.locator("bdi")).to_have_attribute("lang", code)
+        expect(sentence).to_have_css("direction", direction)
+
+
 def test_the_watched_names_and_the_brief_have_their_places(page, site):
     page.goto(f"{site.url}#view=watched")
     expect(page.locator(".item")).to_contain_text(re.compile("Kestrel Bridge.*青岚大桥.*spike"))

@@ -40,16 +40,18 @@ export function words(text, language, content = text) {
 }
 
 /** `text` without accents or hyphens, and with each character in its old place. */
-const plain = (text) => text.replace(/[À-ɏḀ-ỿ]/g, (letter) => letter.normalize("NFD")[0]).replaceAll("-", " ");
+const plain = (text) => text.replace(/[À-ӿḀ-ỿ]/g, (letter) => letter.normalize("NFD")[0]).replaceAll("-", " ");
 
-/** `text`, with each of `terms` in it marked. */
+/** `text`, with each of `terms` in it marked. Only in an alphabet with capitals must words be whole. */
 export function marked(text, terms, language) {
+  const ending = ["en", "zh"].includes(language ?? "en") ? "s?" : "(?:(?<=\\p{Cased}{4})\\p{Cased}{1,3})?";
   const patterns = terms
     .toSorted((a, b) => b.length - a.length)
     .map((term) => plain(term).replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"))
-    .map((term) => term.replace(/^(?=\w)/, "\\b").replace(/(?<=\w)$/, "s?\\b"));
+    .map((term) => term.replace(/^(?=[\p{Cased}\d])/u, "(?<![\\p{Cased}\\d])"))
+    .map((term) => term.replace(/(?<=[\p{Cased}\d])$/u, `${ending}(?![\\p{Cased}\\d])`));
   let end = 0;
-  const pieces = plain(text).split(new RegExp(`(${patterns.join("|") || "$^"})`, "i"))
+  const pieces = plain(text).split(new RegExp(`(${patterns.join("|") || "$^"})`, "iu"))
     .map(({ length }) => text.slice(end, (end += length)));
   return words(text, language, pieces.map((piece, i) => (i % 2 ? h("mark", {}, piece) : piece)));
 }
