@@ -25,10 +25,13 @@ class Extra(NamedTuple):
 EXTRAS: Final = {"ja": Extra("japanese", "sudachipy"), "ko": Extra("korean", "kiwipiepy")}
 
 _LONGEST_NAME: Final = 60
+_NOT_AVAILABLE: Final = "NA"
+"""This is an empty cell in many tables, though it is the code of Nauruan too."""
 _ALIASES: Final = {
     name: code
     for code, names in {
-        # Former codes, everyday English names, and the commonest languages' own names.
+        # Former codes, everyday English names, and the commonest languages' own names. The codes
+        # en and zh are here so that Chinese and English need not load the table of all languages.
         "ar": "arz العربية",
         "de": "deutsch 德语",
         "el": "greek",
@@ -47,6 +50,7 @@ _ALIASES: Final = {
         "pl": "polski",
         "pt": "português",
         "ru": "русский 俄语",
+        "ms": "zsm",
         "sl": "slovene",
         "tl": "fil filipino",
         "tr": "türkçe",
@@ -58,7 +62,9 @@ _ALIASES: Final = {
 
 def code_of(name: object) -> str | None:
     """Return the ISO 639-1 code of a language such as `fr-CA`, `fre` or `French`, if it has one."""
-    return _code_of(name) if isinstance(name, str) and len(name) <= _LONGEST_NAME else None
+    if isinstance(name, str) and len(name) <= _LONGEST_NAME and name != _NOT_AVAILABLE:
+        return _code_of(name)
+    return None
 
 
 @lru_cache(1000)
@@ -70,7 +76,8 @@ def _code_of(name: str) -> str | None:
     from iso639.exceptions import DeprecatedLanguageValue, InvalidLanguageValue
 
     with suppress(DeprecatedLanguageValue, InvalidLanguageValue):
-        return Lang(plain if len(plain) <= 3 else plain.title()).pt1 or None
+        code: str = Lang(plain if len(plain) <= 3 else plain.title()).pt1
+        return _ALIASES.get(code, code) or None
     return None
 
 

@@ -68,6 +68,10 @@ def test_a_language_may_be_named_in_any_way(name):
     assert code_of(name) == "fr"
 
 
-@pytest.mark.parametrize("name", ["und", "xx", "Python", "", "-", "\ud800", 7, ["fr"], None])
+def test_a_language_with_two_codes_gets_the_one_that_is_counted():
+    assert set(map(code_of, ["no", "nb-NO", "Norwegian Bokmål"])) == {"no"}
+
+
+@pytest.mark.parametrize("name", ["und", "NA", "xx", "Python", "", "-", "\ud800", 7, ["fr"], None])
 def test_what_names_no_language_is_none(name):
     assert code_of(name) is None

@@ -13,6 +13,7 @@ from streamterm.health import STALL_SECONDS, Health
 from streamterm.metrics import serving_metrics
 from streamterm.models.partitions import Partition
 from tests.cli.records import note
+from tests.memory import Memory
 from tests.shell import answering, get
 
 METRICS = "--metrics-port", "0"
@@ -155,6 +156,15 @@ def test_metrics_come_in_the_version_asked_for_on_any_address(caplog, host, acce
     assert reply.headers["Content-Type"].startswith(answer)
     assert b"streamterm_documents_total 0.0" in reply.data
     assert reply.data.endswith(b"# EOF\n") == ("openmetrics" in answer)
+
+
+def test_metrics_tally_what_is_not_counted_by_its_language(caplog):
+    memory = Memory(languages=["en"]).add("Порт закрыт из-за шторма", "The port is closed.")
+    health = Health(tallies=memory.tallies)
+    with caplog.at_level("INFO", "streamterm"), serving_metrics(health, "127.0.0.1", 0):
+        lines = get(caplog.messages[-1].split()[-1])[1].splitlines()
+    own = [line for line in lines if line.startswith("streamterm_uncounted")]
+    assert own == ['streamterm_uncounted_total{language="ru"} 1.0']
 
 
 def test_a_metrics_port_in_use_is_one_line(sample):
