@@ -36,11 +36,11 @@ class Analyzer:
 
     def tokenize(self, phrases: Sequence[str], language: str | None = "") -> tuple[Tokens, Spans]:
         """Return the tokens of normalised phrases, and the span of each phrase."""
-        return self._counter_of(_rules_code(language or "") or "").tokenize(phrases)
+        return self._for_phrases(language).tokenize(phrases)
 
     def keys(self, phrases: Sequence[str], language: str | None = "") -> list[str]:
         """Return the key under which every spelling of each phrase is counted."""
-        return self._counter_of(_rules_code(language or "") or "").keys(phrases)
+        return self._for_phrases(language).keys(phrases)
 
     def count(self, groups: Sequence[Sequence[Text]]) -> Iterator[Table]:
         """Yield the sums of each group. The texts of each language are analysed together."""
@@ -52,6 +52,10 @@ class Analyzer:
                 map(_uncounted, own) if code is None else self._counter_of(code).count(own)
             )
         return (add_tables([next(tables[code]) for code in texts]) for texts in split)
+
+    def _for_phrases(self, language: str | None) -> TextCounter:
+        """Return a language's counter, or that of Chinese and English if this host has none."""
+        return self._counter_of(_rules_code(language) or "")
 
 
 def _rules_code(language: str | None) -> str | None:

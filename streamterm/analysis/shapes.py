@@ -1,6 +1,8 @@
 """What the language says about a term, whatever its counts are."""
 
+import logging
 from collections.abc import Sequence
+from functools import cache
 from itertools import filterfalse
 from typing import Any, Final
 
@@ -16,8 +18,11 @@ from streamterm.analysis.numbering import Numbering
 from streamterm.analysis.rows import term_hashes
 from streamterm.analysis.tokens import Tag, Tokens, Trait
 from streamterm.models.counters import DETAIL
+from streamterm.models.languages import EXTRAS
 from streamterm.models.strings import Ints, Strings, offsets, ranges
 from streamterm.scoring.tuning import ASSOCIATION
+
+log = logging.getLogger(__name__)
 
 SHAPE: Final = np.dtype(
     [
@@ -64,10 +69,8 @@ class Describer:
             self._known.clear()
         new = dict.fromkeys(filterfalse(self._known.__contains__, keys))
         for code, own in map_reduce(new, lambda key: key.partition(DETAIL)[2]).items():
-            texts, described = (
-                [key.partition(DETAIL)[0] for key in own],
-                np.zeros(len(own), _DESCRIPTION),
-            )
+            texts = [key.partition(DETAIL)[0] for key in own]
+            described = np.zeros(len(own), _DESCRIPTION)
             described["shape"], words = _shapes(texts, code, self._analyzer)
             described["characters"], described["words"] = list(map(len, texts)), _NO_WORD
             kept = np.arange(WORDS_KEPT) < described["shape"]["length"][:, None]
@@ -82,6 +85,8 @@ def _shapes(
     keys: Sequence[str], code: str, analyzer: Analyzer
 ) -> tuple[NDArray[Any], list[list[str]]]:
     """Return each key's shape, and the keys of its words."""
+    if not languages.can_count(code):
+        _warn_of_missing_extra(code)
     tokens, spans = analyzer.tokenize([key.rstrip() for key in keys], code)
     first, last, length = spans.starts, spans.ends - 1, spans.ends - spans.starts
     latin = tokens.has(Trait.SPACED)
@@ -117,6 +122,12 @@ def _shapes(
     bounds = zip(*(s.tolist() for s in spans), strict=True)
     shapes["frequency"] = [_general_frequency(frequencies[start:end]) for start, end in bounds]
     return shapes, by_key
+
+
+@cache
+def _warn_of_missing_extra(code: str) -> None:
+    name = EXTRAS[code].name
+    log.warning("Terms in %s rank poorly here. Run `pip install '.[%s]'`.", name.title(), name)
 
 
 def _frequencies(tokens: Tokens, keys: list[str], code: str) -> list[float]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
-from streamterm.counting.building import Texts, counts
+from streamterm.counting.building import Texts, is_counted
 from streamterm.dedup.decisions import deduplicate
 from streamterm.dedup.features import Features
 from streamterm.dedup.fingerprints import Fingerprints
@@ -64,7 +64,7 @@ def plan_batch(
     outcomes = deduplicate([arrival[:2] for arrival in arrivals], fingerprints, rules)
     for (features, time, placing, *_), by_domain in zip(arrivals, outcomes, strict=True):
         cleaned, kind, is_new = (features.title, features.lines), None, False
-        is_wanted = counts(rules, features.language)
+        is_wanted = is_counted(rules, features.language)
         for outcome in by_domain:
             if isinstance(outcome, StoredDocument):
                 if not is_wanted:

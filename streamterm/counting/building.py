@@ -45,21 +45,21 @@ def analyzer_for(rules: Rules) -> Analyzer:
     return _analyzer(rules.analysis or "word", rules.tagger or "rjieba", rules.dictionary)
 
 
-def counts(rules: Rules, language: str) -> bool:
+def is_counted(rules: Rules, language: str) -> bool:
     """Say whether the documents of a language are counted, under those rules and on this host."""
     return (language in rules.languages or not rules.languages) and can_count(language)
 
 
 def languages_of(stored: Sequence[StoredDocument]) -> dict[str, Any]:
     """Return the fields of a part that say what languages it has."""
-    codes, left_out = set(), Counter[str | None]()
+    codes, left_out = set[str](), Counter[str | None]()
     for doc in stored:
         if not (doc.role and doc.role & Role.UNCOUNTED):
-            codes.add(doc.language)
+            codes.add(own_code(doc.language))
         elif not doc.role & (Role.COPY | Role.SHARED):
             left_out[doc.language] += 1
-    codes = set(filter(own_code, codes))
-    return {"languages": tuple(sorted(codes)), "uncounted": tuple(sorted(left_out.items()))}
+    others = sorted(codes - {""})
+    return {"languages": tuple(others), "uncounted": tuple(sorted(left_out.items()))}
 
 
 def count_texts(rules: Rules, parts: Sequence[Texts]) -> list[bytes]:
@@ -136,5 +136,7 @@ def rebuilt(
 def _under(rules: Rules, stored: StoredDocument) -> StoredDocument:
     """Return a document with a language, and marked if that is not counted now."""
     language = stored.language or Features.of(stored.document).language
-    role = stored.role & ~Role.UNCOUNTED | Role.UNCOUNTED * (not counts(rules, language))
+    role = stored.role & ~Role.UNCOUNTED
+    if not is_counted(rules, language):
+        role |= Role.UNCOUNTED
     return replace(stored, language=language, role=role)

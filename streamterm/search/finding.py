@@ -30,16 +30,11 @@ class SearchedTexts(NamedTuple):
         """Prepare documents, each of which is given as its block and its place."""
         codes = [languages.lemmatised_code(block.language(place)) for block, place in documents]
         texts = [
-            lemmatised(normalize(half), code) if code else half
+            languages.language(code).lemmatised(normalize(half)) if code else half
             for (block, place), code in zip(documents, codes, strict=True)
             for half in block.halves(place)
         ]
         return cls(texts, [code for code in codes for _ in range(2)])
-
-
-def lemmatised(text: str, code: str) -> str:
-    """Return a normalised text with each word in its dictionary form, and its own capitals."""
-    return languages.language(code).lemmatised(text)
 
 
 class Finder:

@@ -12,7 +12,7 @@ import numpy as np
 from more_itertools import chunked, map_reduce
 
 from streamterm.analysis.clean import normalize
-from streamterm.analysis.languages import SENTENCE_END, lemmatised_code
+from streamterm.analysis.languages import SENTENCE_END, language, lemmatised_code
 from streamterm.analysis.languages.interface import spaced_word
 from streamterm.errors import Damaged
 from streamterm.models.explanations import Example, Match
@@ -20,7 +20,7 @@ from streamterm.models.parts import DOCUMENTS, HOUR, UNDATED, Span
 from streamterm.models.strings import Ints
 from streamterm.models.updates import Headline
 from streamterm.search.document_table import digest_of, language_of
-from streamterm.search.finding import Finder, lemmatised
+from streamterm.search.finding import Finder
 from streamterm.search.folding import fold_texts
 from streamterm.search.plans import prepared
 from streamterm.search.query import Query, Words, leaves
@@ -236,7 +236,7 @@ class Locator:
         finder = self._finder.of(code)
         lines, halves = (texts, np.arange(len(texts))) if code else finder.sieve.lines(texts)
         lines = list(map(normalize, lines))
-        searched = [lemmatised(line, code) for line in lines]
+        searched = list(map(language(code).lemmatised, lines))
         folded = fold_texts(searched, with_origins=True)
         found, origins = finder.find(folded), folded.origins
         assert origins is not None

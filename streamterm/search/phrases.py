@@ -137,7 +137,8 @@ def _in_dictionary_forms(
     required = [
         (number, casing)
         for number, casing in words.items()
-        if 1 < casing == (1 << len(pieces[number])) - 1 and language.is_stop_word(pieces[number])
+        if 1 < casing == (1 << len(pieces[number])) - 1
+        and all(map(language.is_stop_word, choices[number]))
     ]
     return Wording(tuple(choices), tuple(required))
 

@@ -48,15 +48,15 @@ class Plan:
     def look_up(self, shard: Shard, domains: Sequence[str]) -> Found:
         """Return the matches in a shard. Those of other domains may be left out."""
         table, holders = shard.table, {}
-        by_code = {code: self._phrases(code) for code in table.searched_codes}
+        codes = list(table.searched_codes)
         for number, words in enumerate(self.words):
-            found = []
-            for phrase, codes in map_reduce(by_code, lambda code: by_code[code][number]).items():  # noqa: B023
+            found, phrases = [], {code: self._phrases(code)[number] for code in codes}
+            for phrase, own in map_reduce(codes, phrases.__getitem__).items():
                 rows = shard.holders(phrase, words.in_title, domains)
-                found.append(rows if len(codes) == len(by_code) else table.searched_in(rows, codes))
+                found.append(rows if own == codes else table.searched_in(rows, own))
             if len(rows := distinct(np.concatenate(found)) if found[1:] else found[0]):
                 holders[words] = rows
-        return self._matches(shard.table, holders)
+        return self._matches(table, holders)
 
     def scan(self, blocks: Sequence[tuple[Part, Block]]) -> Found:
         """Return the matches among the documents of some parts."""

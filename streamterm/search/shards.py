@@ -266,7 +266,7 @@ def _version() -> list[str]:
     """Return all that decides what a shard holds. The libraries' data is part of that."""
     import opencc
 
-    code = code_version("search/*.py", "analysis/**/*.py", "analysis/**/*.toml")
+    code = code_version("search/*.py", "analysis/**/*.py", "analysis/**/*.toml", "*/tuning.py")
     return [
         code,
         unicodedata.unidata_version,

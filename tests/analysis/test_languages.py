@@ -92,9 +92,10 @@ def test_nouns_are_terms_without_their_particles(code, text, term):
     assert terms(text, code)[0] == term
 
 
-@pytest.mark.parametrize("code", ["fr", "ar", "hi", "et", "sr", "ja", "ko"])
+@pytest.mark.parametrize("code", ["fr", "ar", "he", "hi", "et", "sr", "tr", "uk", "ja", "ko"])
 def test_awkward_text_is_counted_without_an_error(code):
-    text = " 'a' l' ''s -x- İİ ß ́ ๆ 港 🙂 AT&T 3,5 ・ー・ ᄒ 한 " + "a" * 90 + " ア" * 3000
+    text = " 'a' l' ''s -x- İİ ß ́ ๆ 港 🙂 AT&T 3,5 ・ー・ ᄒ 한 EU-s'a Ж'ж'Ж א״א ـــ ʼʼʼ "
+    text += "a" * 90 + " ア" * 3000
     assert "AT&T" in terms(text, code)
 
 
@@ -131,6 +132,7 @@ def test_a_survey_is_the_same_from_its_cache_whether_that_is_whole_or_not(tmp_pa
         ("fi", "Jäänmurtaja vaikuttaa.", "Jäänmurtaja"),
         ("tr", "Feribot batıyor.", "Feribot"),
         ("id", "Nelayan Menolak Karena Itu", "Nelayan"),
+        ("ar", "وصلت السفينة", "السفينة"),
         ("hi", "जहाज मिलेगा।", "जहाज"),
         ("hu", "Nem az MNB-ben.", "MNB"),
         ("uk", "Це прем'єра.", "прем'єра"),

@@ -1,5 +1,6 @@
 """Streams in several languages: what is stored, found, counted and listed."""
 
+import json
 import random
 import subprocess
 import sys
@@ -7,10 +8,14 @@ from xml.etree import ElementTree
 
 import pytest
 
-from streamterm import Monitor
-from streamterm.analysis import languages
+from streamterm import Document, Monitor
+from streamterm.analysis import languages, shapes
+from streamterm.dedup.features import Features
 from streamterm.models.languages import EXTRAS, Extra, missing_extras
 from streamterm.reports.exports import to_tbx
+from streamterm.settings import Settings
+from streamterm.sources import read
+from streamterm.sources.records import to_document
 from tests.memory import Memory
 from tests.prose import prose
 
@@ -83,6 +88,7 @@ def test_a_line_has_the_documents_that_a_search_finds():
         ("ecluse", ["écluse"]),
         ("title:Frachtern AND lang:de", ["Frachters"]),
         ("case:frachter", []),
+        ("VIERON", ["vieron"]),  # its dictionary form is a word of grammar
         ("stocznia gdyńska", ["Stoczni Gdyńskiej"]),
         ("Kwarlex", ["Kwarlexu"]),
         ("سفينة", ["السفينة"]),
@@ -100,6 +106,7 @@ def test_a_search_finds_any_inflection_in_that_language(tmp_path, is_indexed, qu
         {"title": "Der Kapitän des Frachters schweigt"},
         "Związkowcy ze Stoczni Gdyńskiej nie chcą rozmawiać z prezesem Kwarlexu.",
         "وصلت السفينة إلى الميناء صباح اليوم",
+        "Los marineros vieron una ballena cerca del puerto",
         "Οι εργαζόμενοι του λιμανιού απεργούν",
         "Жоден з об’єктів у порту не працює",
         "ท่าเรือปิดเพราะพายุเข้า",
@@ -144,6 +151,27 @@ def test_without_its_extra_a_language_is_kept_and_the_extra_is_named(monkeypatch
     assert not list(missing_extras(["ja"], ["en"]))
 
 
+def test_a_host_without_the_extra_lists_what_another_counted_and_says_so(
+    monkeypatch, request, caplog
+):
+    pytest.importorskip("sudachipy")
+    memory = Memory().add("洋上風力発電の計画が進む。港では洋上風力発電を待っている。")
+    monkeypatch.setitem(EXTRAS, "ja", Extra("japanese", "absent"))
+    for cached in (languages.can_count, shapes._warn_of_missing_extra):
+        request.addfinalizer(cached.cache_clear)
+        cached.cache_clear()
+    assert "洋上風力発電" in memory.restarted().top()
+    assert "pip install '.[japanese]'" in caplog.text
+
+
+def test_a_language_and_a_feed_s_declaration_survive_a_record_on_kafka():
+    def arrived(**fields):
+        sent = Document(domain="d", title="Hotel del Mar", text="", **fields).to_json()
+        return Features.of(to_document(json.loads(sent), Settings(), canonical=True)).language
+
+    assert [arrived(), arrived(language="it"), arrived(feed_language="es-ES")] == ["en", "it", "es"]
+
+
 def test_a_record_s_own_language_is_believed_if_it_is_one():
     memory = Memory().add({"text": "Tango Bar", "lang": "es-AR"}, {"text": "Tango", "lang": "und"})
     assert sorted(match.language for match in memory.search("Tango")) == ["en", "es"]
@@ -151,8 +179,6 @@ def test_a_record_s_own_language_is_believed_if_it_is_one():
 
 def test_a_source_may_be_given_its_language(tmp_path):
     (tmp_path / "a.jsonl").write_text('{"domain": "d", "title": "Tango Bar"}\n')
-    from streamterm.sources import read
-
     settings = Memory(sources=[{"location": "a.jsonl", "language": "Italian"}]).settings
     assert [document.language for document in read("a.jsonl", settings)] == ["it"]
 

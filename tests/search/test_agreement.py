@@ -113,10 +113,32 @@ def test_the_index_the_scan_and_the_reference_agree(early, late, queries, is_mer
 
 @given(DOCUMENTS, st.lists(PHRASES, min_size=5, max_size=20))
 def test_a_lists_scan_finds_what_a_search_does(documents, phrases):
-    memory = Memory().add(*documents)
+    check_a_lists_scan(Memory().add(*documents), phrases)
+
+
+def check_a_lists_scan(memory, phrases):
     expected = counted(memory, list(map(Words, phrases)))
     scanner, names = WindowScanner(memory.view, memory.scorer.reader.spool), list(zip(phrases))
     mentions = scanner.scan(memory.view.snapshot.parts, ALWAYS, {"news": names})["news"].mentions(
         names
     )
     assert np.bincount(mentions.terms[mentions.firsts()], minlength=len(names)).tolist() == expected
+
+
+INFLECTED = ["stocznia", "Stoczni", "STOCZNIĘ", "żuraw", "zurawia", "Kwarlexu", "w", "l'écluse"]
+INFLECTED += ["ecluses", "об’єктів", "Об'єкт", "Hansens", "Straßen", "4,5", "港"]
+INFLECTED_PIECES = st.tuples(st.sampled_from(INFLECTED), st.sampled_from([" ", "-", ", "]))
+INFLECTED_TEXTS = st.lists(INFLECTED_PIECES.map("".join), min_size=1, max_size=4).map("".join)
+LANGUAGES = st.sampled_from(["pl", "fr", "uk", "de", "en"])
+
+
+@settings(max_examples=40)
+@given(st.lists(st.fixed_dictionaries({"text": INFLECTED_TEXTS, "lang": LANGUAGES}), min_size=1))
+def test_they_agree_in_inflected_languages_and_a_text_finds_itself(documents):
+    phrases = sorted({*INFLECTED, *(document["text"].strip(" ,-") for document in documents)})
+    with TemporaryDirectory() as folder:
+        memory, queries = Memory(index_folder=folder).add(*documents), list(map(Words, phrases))
+        scanned = counted(Memory(memory.store), queries)
+        assert counted(memory.indexed(), queries) == scanned
+    assert all(n or phrase in INFLECTED for n, phrase in zip(scanned, phrases, strict=True))
+    check_a_lists_scan(Memory(memory.store), phrases)

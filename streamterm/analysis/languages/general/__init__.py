@@ -57,12 +57,8 @@ def _is_title(vocabulary: Vocabulary, title: str, name: str, is_after: bool) -> 
     """Say whether a key is an ordinary word, and then a given name and a surname."""
     given, _, surname = name.partition(" ")
     is_person = bool(surname) and _is_given_name(vocabulary, f"{given} ", surname)
-    return (
-        is_person
-        and not is_after
-        and title.count(" ") == 1
-        and vocabulary.is_everyday(title.strip())
-    )
+    is_one_word_before = not is_after and title.count(" ") == 1
+    return is_person and is_one_word_before and vocabulary.is_everyday(title.strip())
 
 
 def _is_given_name(vocabulary: Vocabulary, start: str, name: str) -> bool:

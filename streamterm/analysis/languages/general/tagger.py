@@ -144,7 +144,8 @@ def _names(traits: Ints, is_inside: Mask, ends_line: Mask) -> Mask:
     is_content = _has(traits, Trait.CONTENT)
 
     def in_its_line(marks: Mask) -> Ints:
-        return np.bincount(lines[marks], minlength=lines[-1] + 1)[lines]
+        counts: Ints = np.bincount(lines[marks], minlength=lines[-1] + 1)[lines]
+        return counts
 
     is_lower, is_word = _has(traits, Trait.SPACED) & ~is_capital, is_capital & is_content
     is_title_case = (in_its_line(is_lower & is_content) == 0) & (
