@@ -11,6 +11,7 @@ import pytest
 from streamterm import Document, Monitor
 from streamterm.analysis import languages, shapes
 from streamterm.dedup.features import Features
+from streamterm.maintenance import upkeep
 from streamterm.models.languages import EXTRAS, Extra, missing_extras
 from streamterm.reports.exports import to_tbx
 from streamterm.settings import Settings
@@ -125,6 +126,21 @@ def test_languages_that_are_left_out_change_no_list():
     assert mixed.tend().everything() == alone.everything()
     assert len(mixed.search("Möwenbrücke")) == 5
     assert "language that is not counted" in mixed.explain("Möwenbrücke").why
+
+
+def test_busy_days_of_several_languages_give_the_same_lists(monkeypatch):
+    thai = {"title": "ท่าเรือปิดเพราะพายุ", "day": 3}
+    memory = Memory().add(*english(range(9)), *german(range(9)), *crash(8), thai)
+
+    def heads():
+        lists = memory.top(), memory.rising()
+        return [[(e.term, e.language, e.documents) for e in one.values()][:1] for one in lists]
+
+    exact = heads()
+    monkeypatch.setattr(upkeep, "BUSY_DAY", 10)
+    assert memory.tend(now=2**32).view.snapshot.summaries
+    assert heads() == exact
+    assert len(memory.search("lang:th")) == 1
 
 
 def test_a_recount_follows_the_setting_both_ways():
