@@ -31,6 +31,10 @@ ENGLISH = "The port is closing its channel for two weeks, and the ferries will w
         ("zh", "海边の小店今天开业"),
         ("zh", "“ありがとう”为什么这么难说"),
         ("zh", "演員みなと來台 粉絲擠爆機場"),
+        ("zh", "日本ドラえもん展覽登陸香港"),
+        ("zh", "呢間おまかせ好好食"),
+        ("pl", "Maklowicz odchodzi z Barcelony"),
+        ("pl", "Co po sztormie?"),
         ("zh", "東京港口今日開放"),
         ("zh", "Tidal Phone 15 Pro Max 评测"),
         ("en", ENGLISH),
@@ -64,6 +68,10 @@ def test_a_language_may_be_named_in_any_way(name):
     assert code_of(name) == "fr"
 
 
-@pytest.mark.parametrize("name", ["und", "xx", "Python", "", "-", "\ud800", 7, ["fr"], None])
+def test_a_language_with_two_codes_gets_the_one_that_is_counted():
+    assert set(map(code_of, ["no", "nb-NO", "Norwegian Bokmål"])) == {"no"}
+
+
+@pytest.mark.parametrize("name", ["und", "NA", "xx", "Python", "", "-", "\ud800", 7, ["fr"], None])
 def test_what_names_no_language_is_none(name):
     assert code_of(name) is None
