@@ -21,6 +21,12 @@ from streamterm.scoring.tuning import NAME_WEIGHTS
 
 PAIRS_WEIGHT = 5
 """Putting one story's candidates in order counts this many times as much as one's own grade."""
+PRIOR = {
+    **{"burst": 1.5, "rarity": 3, "wholeness": 1.5, "coverage": 1.5},
+    **{"proper": 1, "phrase": 1, "fixed_ends": -1.8, "doubtful": -1.8},
+}
+"""Grades say little of whether a name leads to all of its story, so weights are drawn to these."""
+PRIOR_WEIGHT = 300
 FOLDS = 5
 STORIES_A_DAY = 20
 
@@ -32,10 +38,13 @@ def fit(features, grades, stories):
     targets = np.append(grades / 2, np.ones(len(better)))
     pairs = np.bincount(stories[better])[stories[better]]
     sizes, weights = np.append(np.ones(len(grades)), PAIRS_WEIGHT / pairs), np.zeros(rows.shape[1])
+    prior = np.array([PRIOR.get(name, 0) for name in NAME_WEIGHTS])
+    ridge = np.array([1 if name == "bias" else PRIOR_WEIGHT for name in NAME_WEIGHTS])
     for _ in range(20):
         fitted = 1 / (1 + np.exp(-rows @ weights))
-        curvature = (rows.T * sizes * fitted * (1 - fitted)) @ rows + np.eye(len(weights))
-        weights -= np.linalg.solve(curvature, rows.T @ (sizes * (fitted - targets)) + weights)
+        curvature = (rows.T * sizes * fitted * (1 - fitted)) @ rows + np.diag(ridge)
+        slope = rows.T @ (sizes * (fitted - targets)) + ridge * (weights - prior)
+        weights -= np.linalg.solve(curvature, slope)
     return weights
 
 

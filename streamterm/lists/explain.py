@@ -8,7 +8,6 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from streamterm.analysis.terms import commonest_spelling
 from streamterm.durations import RISING_WINDOW, TOP_WINDOW
 from streamterm.lists.list_store import ListRequest, ListStore
 from streamterm.lists.scorer import Scorer
@@ -93,7 +92,7 @@ def explain(scorer: Scorer, question: Question) -> Explanation:
     edge = view.kept_since()
     order = dict.fromkeys([*(standing.domain for standing in in_domains), *reach])
     return Explanation(
-        term=commonest_spelling(spellings) if spellings else term,
+        term=standings.shown if standings and spellings else term,
         spellings=dict(spellings.most_common()),
         start=start,
         end=end,

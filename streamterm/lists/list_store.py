@@ -202,7 +202,7 @@ _DECIDING_PACKAGES: Final = ("analysis", "counting", "scoring", "windows", "sear
 
 def recipe_of(view: View) -> str:
     """Return what stands for the code and the settings that lists are made with."""
-    code = code_version(*(f"{name}/**/*.py" for name in _DECIDING_PACKAGES))
+    code = code_version(*(f"{name}/**/*.py" for name in _DECIDING_PACKAGES), "analysis/**/*.toml")
     return f"{code} {view.phrase_lists.for_lists()} {view.rules.analysis}"
 
 

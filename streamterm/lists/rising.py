@@ -124,7 +124,6 @@ def _rises(
         is_word=c.shapes["length"][best] == 1,
         is_proper=is_proper,
         readability=readability,
-        has_digit=np.array([any(map(str.isdigit, own[0])) for own in names], np.bool_),
     )
     return Rises(
         names,

@@ -48,8 +48,8 @@ class Standings:
         self._names = {int(self._term[0]), *term_hashes(aliases).tolist()}
         self.spelling = typed[place]
         """The term as it was typed, or else as it is counted."""
-        self.spellings = Counter[str]()
-        """These are known after `within`."""
+        self.spellings, self.shown = Counter[str](), self.spelling
+        """These are known after `within`. The second is how its main domain would list it."""
 
     def counts(self, domains: Sequence[str], holders: Sequence[str]) -> dict[str, int]:
         """Return the occurrences in those domains that count the term, the commonest first.
@@ -89,6 +89,8 @@ class Standings:
         neighbours, standings = self._neighbours(words), []
         for domain, trace in traces.items():
             terms, entry, held = trace.terms, entries[domain], self._ranker.window.held
+            if trace.factors and domain == next(iter(counts)):
+                (self.shown,) = terms.shown(self._term)
             self.spellings.update(terms.spellings(self._term)[0] if trace.factors else {})
             counted = [int(terms.get(c, self._term)[0]) for c in (Column.DOCUMENTS, Column.COPIES)]
             documents, copies = held.at_least(reach.get(domain, (0, 0)), counted)

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamterm.models.mentions import Mentions
 from streamterm.models.strings import Floats, Ints, Mask
 from streamterm.scoring.tuning import NAME_WEIGHTS
 
@@ -28,11 +27,10 @@ class RisingTerms(NamedTuple):
     is_proper: Mask
     readability: Floats
     """How surely it is a noun phrase. It is 0 for a clause."""
-    has_digit: Mask
 
 
-def term_features(terms: RisingTerms, mentions: Mentions, fixed_ends: Ints) -> dict[str, Floats]:
-    """Return the features that each term has, whatever its story is."""
+def term_features(terms: RisingTerms, fixed_ends: Ints) -> dict[str, Floats]:
+    """Return each term's features, but for its `coverage` of a story's documents."""
     size = len(terms.bursts)
     features = {
         "bias": np.ones(size),
@@ -41,25 +39,11 @@ def term_features(terms: RisingTerms, mentions: Mentions, fixed_ends: Ints) -> d
         "wholeness": np.log(terms.wholeness),
         "fixed_ends": fixed_ends,
         "proper": terms.is_proper,
+        "phrase": ~terms.is_word,
         "common_word": terms.is_word & ~terms.is_proper,
         "doubtful": terms.readability < 1,
-        "digit": terms.has_digit,
-        "opens_line": mentions.share(mentions.before == ord("\n"), size),
     }
     return {name: values.astype(np.float64) for name, values in features.items()}
-
-
-def story_features(
-    terms: RisingTerms, founder: int, candidates: Ints, shared: Floats
-) -> dict[str, Floats]:
-    """Return how each candidate fits a story, given the documents that each two terms share."""
-    words, size = [terms.words[term] for term in candidates.tolist()], len(candidates)
-    is_inside = np.array([one < other for one in words for other in words]).reshape(size, size)
-    together = shared[np.ix_(candidates, candidates)] / shared[candidates, candidates][:, None]
-    return {
-        "coverage": np.log(shared[founder, candidates] / shared[founder, founder]),
-        "in_longer": (together * is_inside).max(axis=1, initial=0),
-    }
 
 
 def fitness(features: Mapping[str, Floats]) -> Floats:

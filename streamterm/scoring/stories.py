@@ -68,7 +68,7 @@ def group(
         * np.sqrt(terms.rarities * (1 + _support(terms, overlaps) / terms.bursts))
         * terms.bursts**tuning.BURST_POWER
     )
-    of_terms = naming.term_features(terms, mentions, fixed_ends)
+    of_terms = naming.term_features(terms, fixed_ends)
     holders_of = np.split(holders, owners.searchsorted(np.arange(1, size)))
     stories: list[StoryGroup] = []
     names, named_with = np.zeros(size, np.int64), defaultdict[str, list[int]](list)
@@ -76,7 +76,7 @@ def group(
         coverages = overlaps.weights[founder, members] / overlaps.weights[founder, founder]
         is_fit = (coverages >= 1 - MOST) & (terms.readability[members] > 0)
         features = {name: values[members[is_fit]] for name, values in of_terms.items()}
-        features |= naming.story_features(terms, founder, members[is_fit], overlaps.weights)
+        features["coverage"] = np.log(coverages[is_fit])
         fits = dict(zip(members[is_fit].tolist(), naming.fitness(features).tolist(), strict=True))
         by_fit = sorted(fits, key=fits.__getitem__, reverse=True)
         name = next((term for term in by_fit if not is_clipped(term)), None)

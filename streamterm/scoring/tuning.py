@@ -119,18 +119,16 @@ BURST_POWER: Final = 1.25
 NAME_POWER: Final = 0.25
 """The weight in a story's score of its having a good name."""
 NAME_WEIGHTS: Final = {
-    "bias": 1.52,
-    "burst": 0.23,
-    "rarity": 3.35,
-    "wholeness": 0.81,
-    "fixed_ends": -0.79,
-    "proper": 0.53,
-    "common_word": -1.34,
-    "doubtful": -0.51,
-    "digit": 0.66,
-    "opens_line": 0.52,
-    "coverage": 1.53,
-    "in_longer": -0.47,
+    "bias": 0.73,
+    "burst": 1.32,
+    "rarity": 3.04,
+    "wholeness": 1.39,
+    "fixed_ends": -1.63,
+    "proper": 1.08,
+    "phrase": 0.98,
+    "common_word": -0.21,
+    "doubtful": -1.60,
+    "coverage": 1.50,
 }
 """These are fitted, and say how each feature of `names.py` changes the odds of a good name."""
 
