@@ -22,8 +22,14 @@ from streamterm.scoring.tuning import NAME_WEIGHTS
 PAIRS_WEIGHT = 5
 """Putting one story's candidates in order counts this many times as much as one's own grade."""
 PRIOR = {
-    **{"burst": 1.5, "rarity": 3, "wholeness": 1.5, "coverage": 1.5},
-    **{"proper": 1, "phrase": 1, "fixed_ends": -1.8, "doubtful": -1.8},
+    "burst": 1.5,
+    "rarity": 3,
+    "wholeness": 1.5,
+    "coverage": 1.5,
+    "proper": 1,
+    "phrase": 1,
+    "fixed_ends": -1.8,
+    "doubtful": -1.8,
 }
 """Grades say little of whether a name leads to all of its story, so weights are drawn to these."""
 PRIOR_WEIGHT = 300
