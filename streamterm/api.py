@@ -15,7 +15,14 @@ from functools import cached_property, partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias, TypeVar, get_args
 
-from streamterm.durations import RISING_WINDOW, TOP_WINDOW, as_moment, as_period, as_window
+from streamterm.durations import (
+    RISING_WINDOW,
+    TOP_WINDOW,
+    as_alert_window,
+    as_moment,
+    as_period,
+    as_window,
+)
 from streamterm.errors import StreamtermError
 from streamterm.health import Health, Retry
 from streamterm.lists import list_store
@@ -404,6 +411,7 @@ class Monitor:
         tell: "Callable[[Alert], None]",
         *domains: str,
         audience: str = "",
+        window: timedelta | str = RISING_WINDOW,
         limit: int | None = None,
         stop: threading.Event | None = None,
     ) -> None:
@@ -416,22 +424,29 @@ class Monitor:
         from streamterm.alerts.watcher import Watcher
 
         settings, stop = self.settings, stop or threading.Event()
-        if settings.kafka and settings.watchlist:
+        period = as_alert_window(window)
+        subscription = Subscription(domains, settings.alerts_per_day, limit, audience, period)
+        if settings.kafka and (settings.watchlist or not subscription.is_published):
             settings.require_explicit_store()
-        subscription = Subscription(domains, settings.alerts_per_day, limit, audience)
         store, rounds = self.store(create=bool(settings.kafka)), self._rounds(domains, stop)
         watcher = Watcher(store, settings, subscription, rounds, self._spikes)
         watcher.run(tell, Retry("Announcing", self.health, stop), stop)
 
     def replay(
-        self, first: date | str, last: date | str, *domains: str, limit: int | None = None
+        self,
+        first: date | str,
+        last: date | str,
+        *domains: str,
+        window: timedelta | str = RISING_WINDOW,
+        limit: int | None = None,
     ) -> "Iterator[Alert]":
         """Yield the alerts that those days would have given, and mark nothing as told."""
         from streamterm.alerts.alerting import Subscription, replay
 
         self._named(domains)
         days = (date.fromisoformat(day) if isinstance(day, str) else day for day in (first, last))
-        subscription = Subscription(domains, self.settings.alerts_per_day, limit)
+        period = as_alert_window(window)
+        subscription = Subscription(domains, self.settings.alerts_per_day, limit, window=period)
         return replay(View(self.store(), self.settings), subscription, *days)
 
     # Looking closer

@@ -6,6 +6,7 @@ from datetime import date, datetime, timedelta
 
 TOP_WINDOW = timedelta(days=7)
 RISING_WINDOW = timedelta(hours=24)
+SHORTEST_ALERT_WINDOW = timedelta(minutes=15)
 
 _UNITS = {
     "d": timedelta(days=1),
@@ -50,6 +51,13 @@ def as_window(window: timedelta | str | None) -> timedelta | None:
 def as_period(window: timedelta | str) -> timedelta:
     """Return a window that is compared with the time before it, and so cannot be `all`."""
     return parse_duration(window) if isinstance(window, str) else window
+
+
+def as_alert_window(window: timedelta | str) -> timedelta:
+    """Return a window that alerts can come from. Raises ValueError."""
+    if (period := as_period(window)) < SHORTEST_ALERT_WINDOW:
+        raise ValueError("the window of alerts must be at least 15m")
+    return period
 
 
 def as_moment(at: date | str | None) -> date | None:

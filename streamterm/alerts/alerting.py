@@ -37,6 +37,17 @@ class Subscription(NamedTuple):
     """The number of lines at the head of each list that may become alerts."""
     audience: str = ""
     """The name under which the store remembers what has been told."""
+    window: timedelta = RISING_WINDOW
+
+    @property
+    def is_published(self) -> bool:
+        """Say whether the scorer publishes its lists. Others are made by the watcher."""
+        return self.window == RISING_WINDOW
+
+    @property
+    def step(self) -> int:
+        """Return the seconds between the ends of its lists. Each overlaps the last by half."""
+        return next(s for s in (HOUR, 1800, 900, 300) if 2 * s <= self.window.total_seconds())
 
     def follows(self, domain: str) -> bool:
         """Say whether a list is a source of alerts. Only the overall one ranks all stories."""
@@ -47,24 +58,34 @@ class Subscription(NamedTuple):
     def announce(self, announcer: Announcer, lists: Sequence[TermList], spikes: Spikes) -> None:
         """Tell what is news in one moment's rising lists, and in the watched names then."""
         lists = [rising.first(self.limit) for rising in lists if self.follows(rising.domain)]
-        if ends := [rising.end.timestamp() for rising in lists if rising.end]:
-            span = Span(max(ends) - RISING_WINDOW.total_seconds(), max(ends))
+        if spans := [(x.end.timestamp(), x.start.timestamp()) for x in lists if x.start and x.end]:
+            end, start = max(spans)
+            span = Span(start, end)
             announcer.announce(lists, spikes(span, [] if OVERALL in self.domains else self.domains))
 
 
 class PastLists:
-    """This makes the rising lists as they stood at the end of a past hour."""
+    """This makes the rising lists as they stood at some time, for any window."""
 
     def __init__(self, view: View, story_ids: StoryIds) -> None:
         self.view, self.searcher = view, Searcher(view)
         self._scorer = Scorer(self.searcher, story_ids)
 
     @classmethod
-    def as_published(cls, store: Store, settings: Settings) -> Self | None:
-        """Return what makes them as the scorer does, or None if this is not the scorer's store."""
+    def as_published(
+        cls, store: Store, settings: Settings, story_ids: StoryIds, last: Self | None
+    ) -> Self | None:
+        """Return what makes them as the scorer does, or None if this is not the scorer's store.
+
+        That is `last` while the scorer has the same phrase lists.
+        """
         is_own_file = settings.kafka and "store" not in settings.model_fields_set
         view = None if is_own_file else view_as_published(store, settings)
-        return cls(view, StoryIds(store)) if view else None
+        if view is None:
+            return None
+        view.refresh()
+        is_same = last and last.view.phrase_lists == view.phrase_lists
+        return last if is_same else cls(view, story_ids)
 
     def at(self, end: float, subscription: Subscription) -> list[TermList]:
         """Return the lists that a subscription follows, without what this process blocks."""
@@ -72,7 +93,7 @@ class PastLists:
 
         def score() -> list[TermList]:
             domains = list(filter(subscription.follows, [*view.snapshot.domains, OVERALL]))
-            span = view.span(RISING_WINDOW, moment(end))
+            span = view.span(subscription.window, moment(end))
             return self._scorer.rising(domains, span, view.settings.limit)
 
         lists = view.answer(score)
@@ -82,24 +103,27 @@ class PastLists:
         return [x.model_copy(update={"terms": blocklist.without_blocked(x.terms)}) for x in lists]
 
 
-def hours_with_documents(view: View, span: Span) -> list[float]:
-    """Return the ends of the span's hours that have documents. Lists change only then."""
+def ends_of_steps(view: View, span: Span, step: int) -> list[float]:
+    """Return the ends of the span's steps that may have documents. Lists change only then."""
     view.refresh()
-    return sorted({float((part.hour + 1) * HOUR) for part in view.snapshot.within(span)})
+    parts = view.snapshot.within(span)
+    steps = {n for part in parts for n in range(part.first // step, part.last // step + 1)}
+    return [float((n + 1) * step) for n in sorted(steps) if span.has(n * step + step - 1)]
 
 
 def replay(view: View, subscription: Subscription, first: date, last: date) -> Iterator[Alert]:
     """Yield what a watcher that started with the first day would have told, and write nothing."""
     alerts: list[Alert] = []
-    announcer = Announcer(alerts.append, subscription.per_day, view.settings.timezone)
+    zone = view.settings.timezone
+    announcer = Announcer(alerts.append, subscription.per_day, zone, window=subscription.window)
     past = PastLists(view, StoryIds(None))
     watchlist = Watchlist(past.searcher)
 
     def spikes(span: Span, domains: Sequence[str]) -> list[Watched]:
         return view.answer(partial(watchlist.figures, span, domains, only_spikes=True))
 
-    start, until = (end_of(day, view.settings.timezone) for day in (first - timedelta(1), last))
-    for end in hours_with_documents(view, Span(start, until)):
+    start, until = (end_of(day, zone) for day in (first - timedelta(1), last))
+    for end in ends_of_steps(view, Span(start, until), subscription.step):
         subscription.announce(announcer, past.at(end, subscription), spikes)
         past.searcher.index_after_scans()
         yield from alerts

@@ -1,5 +1,6 @@
 """Chooses what to tell, and tells each thing once, across domains and restarts."""
 
+import logging
 import math
 import re
 from collections.abc import Callable, Sequence
@@ -10,13 +11,18 @@ from pydantic import AfterValidator, AwareDatetime, BaseModel
 from xxhash import xxh3_64_hexdigest
 
 from streamterm.analysis.naming import is_phrase
+from streamterm.durations import RISING_WINDOW
+from streamterm.lists.scorer import WAITING
 from streamterm.models.alerts import Alert, Kind
 from streamterm.models.briefs import Watched
+from streamterm.models.documents import OVERALL
 from streamterm.models.parts import HOUR
 from streamterm.models.updates import Entry, TermList
 from streamterm.scoring import news
 from streamterm.store.protocol import Store
 from streamterm.windows.periods import end_of
+
+log = logging.getLogger(__name__)
 
 DAY: Final = timedelta(days=1)
 FORGET_AFTER: Final = timedelta(days=7)
@@ -117,13 +123,16 @@ class Announcer:
         zone: tzinfo = UTC,
         store: Store | None = None,
         audience: str = "",
+        window: timedelta = RISING_WINDOW,
     ) -> None:
         """With no `per_day`, every story is told. With no store, nothing outlasts this object."""
-        self._tell, self._per_day, self._zone = tell, per_day, zone
+        self._tell, self._per_day, self._zone, self._window = tell, per_day, zone, window
         self._store, self._kind = store, _TOLD + audience
         self._told = _read_told(store, self._kind) if store else {}
         self._gains: dict[str | None, tuple[int, datetime]] = {}
         """Each listed story's reach, and when that last rose."""
+        self._waiting: set[str] = set()
+        """The domains of which it has said that they have too little history."""
 
     def last_risen(self) -> float:
         """Return when a told story was last seen to rise, or zero if none was told."""
@@ -131,7 +140,7 @@ class Announcer:
 
     def rehearsal(self, tell: Callable[[Alert], None]) -> "Announcer":
         """Return an announcer that knows what this one has told, and marks nothing in the store."""
-        other = Announcer(tell, self._per_day, self._zone)
+        other = Announcer(tell, self._per_day, self._zone, window=self._window)
         other._told = self._told
         return other
 
@@ -141,6 +150,11 @@ class Announcer:
         if not dated:
             return
         now, latest = max(dated, key=lambda pair: pair[0])
+        for one in lists:
+            if (one.note or "").startswith(WAITING) and one.domain not in self._waiting:
+                self._waiting.add(one.domain)
+                where = "" if one.domain == OVERALL else f" in {one.domain}"
+                log.warning("No alerts yet%s. There is %s.", where, one.note)
         # Either way in time, since an archive may be fed after live news.
         self._save(
             {
@@ -212,7 +226,7 @@ class Announcer:
             return True
         # A story that climbs only because others have faded is no news.
         is_moving = self._gains[entry.story][1] == now
-        if not (is_moving and news.is_clear(entry)):
+        if not (is_moving and news.is_clear(entry, self._window)):
             return False
         if any(entry.part_of in told.stories for told in self._told.values()):
             return False

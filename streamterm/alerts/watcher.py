@@ -1,7 +1,8 @@
 """Announces the published lists, and in their order those of any hours that were missed.
 
 Nothing waits in the store, where it would outlast `forget`. The store only says which hour a
-watcher has reached, and the lists of later hours are made again from the documents.
+watcher has reached, and the lists of later hours are made again from the documents. So are all
+the lists of a window that the scorer does not publish, whenever it has published something.
 """
 
 import logging
@@ -9,15 +10,17 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext, suppress
 from datetime import timedelta
+from functools import partial
 from typing import Final
 
-from streamterm.alerts.alerting import PastLists, Spikes, Subscription, hours_with_documents
+from streamterm.alerts.alerting import PastLists, Spikes, Subscription, ends_of_steps
 from streamterm.alerts.announcer import Announcer
 from streamterm.alerts.delivery import REACHED, audience_of
 from streamterm.alerts.turns import Turn
 from streamterm.durations import RISING_WINDOW
 from streamterm.errors import Unavailable
 from streamterm.health import Retry
+from streamterm.lists.story_ids import StoryIds
 from streamterm.lists.subscribers import PAUSE_SECONDS
 from streamterm.models.alerts import Alert
 from streamterm.models.parts import DAY, HOUR, Span, moment
@@ -58,12 +61,15 @@ class Watcher:
         """The lists to announce, by their end. Those that are None have yet to be made."""
         self._gaps: list[Span] = []
         """The spans in which lists that are not in the backlog have ended."""
+        self._reached = 0.0
+        """The end of the lists that were last announced."""
         self._past: PastLists | None = None
+        self._story_ids = StoryIds(store if subscription.is_published else None)
         self._rehearsal: Announcer | None = None
 
     def run(self, tell: Callable[[Alert], None], retry: Retry, stop: threading.Event) -> None:
         """Tell each alert until `stop` is set, or stand by while another watcher does."""
-        domains, _, _, audience = self._subscription
+        domains, _, _, audience, _ = self._subscription
         # Watchers that only print have a terminal each, so all of them go on.
         is_shared = audience not in ("", audience_of([], domains))
         name = f"watch {audience} {audience_of([], domains)}"
@@ -71,12 +77,16 @@ class Watcher:
         def deliver(alert: Alert) -> None:
             if self._listen() or (turn and not turn.take()):
                 raise _Overtaken
-            is_late = alert.end is not None and alert.end.timestamp() < self._newest
+            # The newest hour has several lists of a short window, and the last may just have ended.
+            due = self._newest - HOUR * (self._subscription.step < HOUR)
+            is_late = alert.end is not None and alert.end.timestamp() < due
             tell(alert.model_copy(update={"late": is_late}))
             retry.recovered()
 
         # The first poll opens the lists. Its failure is final, since no later poll could work.
         self._listen()
+        if not self._newest:
+            log.info("No alerts yet. It is waiting for the first lists.")
         announcer, was_active = None, True
         with Turn(self._store, name) if is_shared else nullcontext() as turn:
             while not stop.is_set():
@@ -97,7 +107,8 @@ class Watcher:
                         with suppress(_Overtaken):
                             self._announce_oldest(announcer)
                     else:
-                        self._past = None  # its windows are large
+                        if self._subscription.is_published or not is_active:
+                            self._past = None  # its windows are large
                         retry.recovered()
                         stop.wait(PAUSE_SECONDS if is_active else 1)
                 except Unavailable as error:
@@ -124,26 +135,34 @@ class Watcher:
         return is_corrected
 
     def _queue_newest(self) -> None:
-        if self._newest:
+        if self._newest and self._subscription.is_published:
             self._backlog[self._newest] = [update.rising for update in self._updates.values()]
+        elif self._newest:
+            self._gaps.append(Span(self._reached or self._newest, self._newest + HOUR))
 
     def _resume(self, deliver: Callable[[Alert], None]) -> Announcer:
         """Read what the audience has been told, and go back to the hour that was last reached."""
-        _, per_day, _, audience = self._subscription
-        announcer = Announcer(deliver, per_day, self._settings.timezone, self._store, audience)
+        (_, per_day, _, audience, window), zone = self._subscription, self._settings.timezone
+        announcer = Announcer(deliver, per_day, zone, self._store, audience, window)
         note = self._store.notes(REACHED, [audience]).get(audience)
         reached = float(note) if note else announcer.last_risen()
         if reached and reached < self._newest:
             self._gaps.append(Span(reached, self._newest))
+        self._reached = reached
         self._queue_newest()
         return announcer
 
     def _fill_gaps(self) -> None:
         """Put the gaps' hours in the backlog. One list a day does for those that are too old."""
         while self._gaps:
-            gap, self._past = self._gaps[0], PastLists.as_published(self._store, self._settings)
-            if self._past:
-                ends = hours_with_documents(self._past.view, Span(gap.start - HOUR, gap.end - HOUR))
+            gap, step = self._gaps[0], self._subscription.step
+            self._past = past = PastLists.as_published(
+                self._store, self._settings, self._story_ids, self._past
+            )
+            if past:
+                newest = past.view.answer(partial(past.view.span, timedelta(seconds=1))).end
+                start = min(gap.start - step, (newest - 1) // step * step)
+                ends = ends_of_steps(past.view, Span(start, gap.end - HOUR), step)
                 old = {(end - 1) // DAY: end for end in ends if self._is_too_old(end)}
                 ends = [end for end in ends if not self._is_too_old(end)]
                 days = [*old.values()]
@@ -164,6 +183,7 @@ class Watcher:
     def _announce_oldest(self, announcer: Announcer) -> None:
         end, subscription = min(self._backlog), self._subscription
         self._store.put_notes(REACHED, {subscription.audience: str(end).encode()})
+        self._reached = end
         lists = self._backlog[end]
         if lists is None:
             lists = self._backlog[end] = self._past.at(end, subscription) if self._past else []

@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections.abc import Sequence
-from datetime import date, tzinfo
+from datetime import date, timedelta, tzinfo
 from typing import TYPE_CHECKING
 
 import click
@@ -13,6 +13,7 @@ from streamterm.cli.delivering import Addresses, delivery_options, open_delivery
 from streamterm.cli.listing import print_lists
 from streamterm.cli.options import GLANCE_ROWS, open_monitor, settings_flags
 from streamterm.cli.output import plural, print_json, printable, write
+from streamterm.durations import RISING_WINDOW, as_alert_window
 from streamterm.models.alerts import Alert
 from streamterm.models.documents import OVERALL
 
@@ -29,6 +30,7 @@ log = logging.getLogger(__name__)
 @options.domains
 @click.option("--overall", is_flag=True, help="Follow all domains as one, named *.")
 @click.option("--new", is_flag=True, help="Announce the news once, even across restarts.")
+@options.period(type=as_alert_window, help="The recent time that alerts are about, from 15m up.")
 @click.option(
     "--replay",
     type=options.days,
@@ -45,6 +47,7 @@ def watch(
     domains: tuple[str, ...],
     overall: bool,
     new: bool,
+    window: timedelta,
     replay: tuple[date, date] | None,
     addresses: Addresses,
     limit: int | None,
@@ -55,16 +58,19 @@ def watch(
     \b
     Examples:
       streamterm watch finance
+      streamterm watch --new --window 30m
       streamterm watch --new --replay 2025-03-10..2025-03-17 --alerts-per-day 5
       streamterm watch --new --webhook https://example.org/hook --webhook-format slack
     """
+    if window != RISING_WINDOW and not (new or replay or addresses):
+        raise click.UsageError("--window is for alerts. Add --new.")
     monitor, domains = open_monitor(), domains + (OVERALL,) * overall
     if replay:
-        _replay(monitor, domains, replay, limit, form)
+        _replay(monitor, domains, replay, window, limit, form)
         return
     with service.running(monitor) as stop:
         if new or addresses:
-            _announce(monitor, domains, addresses, limit, form, stop)
+            _announce(monitor, domains, addresses, window, limit, form, stop)
             return
         _say_what_is_watched(monitor, domains)
         rows = limit or (GLANCE_ROWS if form == "table" else None)
@@ -91,6 +97,7 @@ def _announce(
     monitor: "Monitor",
     domains: tuple[str, ...],
     addresses: Addresses,
+    window: timedelta,
     limit: int | None,
     form: str,
     stop: threading.Event,
@@ -103,18 +110,21 @@ def _announce(
         dispatcher.send(alert)
         _print(alert, form)
 
-    monitor.announce(tell, *domains, audience=dispatcher.audience, limit=limit, stop=stop)
+    monitor.announce(
+        tell, *domains, audience=dispatcher.audience, window=window, limit=limit, stop=stop
+    )
 
 
 def _replay(
     monitor: "Monitor",
     domains: Sequence[str],
     days: tuple[date, date],
+    window: timedelta,
     limit: int | None,
     form: str,
 ) -> None:
     zone, alerts = monitor.settings.timezone, 0
-    for alert in monitor.replay(*days, *domains, limit=limit):
+    for alert in monitor.replay(*days, *domains, window=window, limit=limit):
         _print(alert, form, zone)
         alerts += 1
     start, end = monitor.span() or (None, None)

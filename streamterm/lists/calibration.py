@@ -34,6 +34,8 @@ DRAWN_CHARACTERS: Final = 1_000_000
 READ_CHARACTERS: Final = 50_000_000
 """They are drawn from buckets that have about this much."""
 MOST_WINDOWS: Final = 4
+FEWEST_DRAWN: Final = 100
+"""A short window is drawn with at least this many documents, since a handful shows no chance."""
 _LINES_KEPT: Final = 60
 
 Score = Callable[[View, Span, Span, Sequence[str]], Mapping[str, tuple[list[float], int]]]
@@ -88,14 +90,18 @@ class Calibrator:
     def _draw_for(self, span: Span) -> _Draw | None:
         """Return how to draw for a window, in a way that changes seldom as that moves."""
         snapshot, length = self._view.snapshot, span.end - span.start
-        # A stream's first days have too little before midnight.
-        is_young = not snapshot.dated or span.start - snapshot.dated.start < 3 * DAY
-        end = span.start // (step := HOUR if is_young else DAY) * step
-        past = baseline_of(Span(end, end + length))
-        parts = [part for part in snapshot.within(past) if part.stored]
-        if not (stored := sum(part.stored for part in parts)):
+        whole = sum(part.stored for part in snapshot.within(baseline_of(span)))
+        for step in (DAY, 6 * HOUR, HOUR):  # a young stream has too little before midnight
+            end = span.start // step * step
+            past = baseline_of(Span(end, end + length))
+            parts = [part for part in snapshot.within(past) if part.stored]
+            if 2 * (stored := sum(part.stored for part in parts)) > whole:
+                break
+        if not stored:
             return None
         recent = sum(part.stored * _share_within(part, span) for part in snapshot.within(span))
+        if length < DAY - HOUR:  # so that a day's short windows share a few calibrations
+            recent, length = max(recent, FEWEST_DRAWN), 2 ** round(math.log2(max(length, 1)))
         affordable = DRAWN_CHARACTERS / sum(part.characters + part.stored for part in parts)
         share = 2.0 ** round(math.log2(min(max(recent, 1) / stored, 1 / 4, affordable)))
         windows = int(min(MOST_WINDOWS, max(affordable / share, 1)))

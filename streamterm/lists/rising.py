@@ -11,10 +11,10 @@ from streamterm.analysis.shapes import Describer
 from streamterm.analysis.terms import Terms, best_places
 from streamterm.models.counters import Column
 from streamterm.models.documents import OVERALL
-from streamterm.models.strings import Floats, Hashes, Ints, hashes_of
+from streamterm.models.strings import Floats, Hashes, Ints, Mask, hashes_of
 from streamterm.scoring import blend, bursts, stories, tuning
 from streamterm.scoring.bursts import Sample
-from streamterm.scoring.wholeness import wholeness
+from streamterm.scoring.wholeness import Candidates, wholeness
 from streamterm.windows.aliases import Aliases
 from streamterm.windows.baselines import REACH, Baseline, TermHistories
 from streamterm.windows.segment_reader import ALL
@@ -89,6 +89,8 @@ def _rises(
     words_per_document = terms.totals.exposure[c.shapes["language"]] / documents
     general = bursts.general_share(c.shapes["frequency"], words_per_document)
     share = bursts.usual_share(keys.past, general)
+    # A past that is smaller than the window may lack even a term that is always about.
+    share += max(1 / keys.past.baseline.documents - 1 / keys.recent.documents, 0)
     past_languages = np.sum([half.languages for half in baseline.totals(domain)], axis=0)
     growths = bursts.language_growth(
         Sample(terms.totals.languages, terms.totals.reach),
@@ -109,8 +111,10 @@ def _rises(
         whole *= ~c.shapes["has_stop_word"] | (keys.past.baseline.holding > 0) | c.listed
     rarities = blend.rarity(c.shapes["frequency"])
     rough = bursts.rough(keys.recent, sizes, c.headlines / c.documents) * np.sqrt(rarities)
-    rough *= whole > 0
+    rough *= (whole > 0) & ~_is_chatter(c, words_per_document)
     best = np.argsort(-rough, kind="stable")[: min(tuning.TERMS_GROUPED, np.count_nonzero(rough))]
+    # A handle says who is spoken to, and not what about.
+    best = best[[not shown.startswith("@") for shown in terms.shown(keys.hashes[best])]]
     hashes = keys.hashes[best]
     names = aliases.names(hashes, terms.shown(hashes))
     is_proper, readability = naming.forms_of(c, best, [own[0] for own in names])
@@ -133,3 +137,12 @@ def _rises(
         share[best] * documents,
         facts,
     )
+
+
+def _is_chatter(c: Candidates, words_per_document: Floats) -> Mask:
+    """Mark the everyday words and phrases of posts, which are short and have no titles."""
+    is_name = (2 * c.capitalised > c.count) | c.shapes["has_name"] | c.listed
+    commonest = np.where(c.shapes["length"] == 1, tuning.CHATTER_WORD, tuning.CHATTER_PHRASE)
+    is_in_posts = (c.headlines == 0) & (words_per_document < tuning.POST_WORDS)
+    marks: Mask = is_in_posts & ~is_name & (c.shapes["frequency"] > commonest)
+    return marks

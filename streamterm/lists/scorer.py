@@ -34,7 +34,7 @@ from streamterm.search.query import Words, any_of
 from streamterm.search.searcher import Searcher
 from streamterm.windows.aliases import Aliases
 from streamterm.windows.baselines import REACH, Baseline
-from streamterm.windows.periods import halves_of, weeks_before
+from streamterm.windows.periods import halves_of, leaving_a_past, weeks_before
 from streamterm.windows.segment_reader import SegmentReader
 from streamterm.windows.view import View
 from streamterm.windows.window import Window
@@ -42,6 +42,7 @@ from streamterm.windows.window import Window
 BUSY_EVIDENCE: Final = 1000
 """In a window with busy days, only this many of a domain's newest documents edit its top list."""
 QUIET: Final = "a quiet time: nothing rises by more than chance could give"
+WAITING: Final = "too little history"
 TOLERANCE: Final = 0.01
 """A listed term's count is not completed if at most this share of its documents can be missing."""
 
@@ -91,6 +92,7 @@ class Scorer:
         It ends where chance could give its lines, unless `everything` is asked for.
         """
         self._follow_settings()
+        asked, span = span, leaving_a_past(self.view.snapshot, span)
         read = [] if OVERALL in domains else domains
         recent = self._window("recent", rising.COLUMNS).move_to(span, read)
         present = [domain for domain in domains if recent.totals(domain).documents]
@@ -107,7 +109,7 @@ class Scorer:
             lines[domain] = [line for line in own if blocked.isdisjoint(line.namesakes)]
         stories = {domain: [line.story for line in own] for domain, own in lines.items()}
         ids = self._story_ids.assign(
-            span, {d: (rankings[d].evidence.documents, stories[d]) for d in lines}
+            asked, {d: (rankings[d].evidence.documents, stories[d]) for d in lines}
         )
         lists = []
         for domain in domains:
@@ -119,8 +121,8 @@ class Scorer:
             if_empty = "nothing is rising" if everything else QUIET
             if domain not in rankings:
                 if_empty = (
-                    f"too little history: {tuning.GENERAL_DOCUMENTS} documents are needed "
-                    f"before this window, and it has {baseline.documents(domain)}"
+                    f"{WAITING}: waiting for {tuning.GENERAL_DOCUMENTS} documents from earlier "
+                    f"hours to compare with, and it has {baseline.documents(domain)}"
                 )
             kept = self.blocklist.without_blocked(entries)[:limit]
             found = self._list(domain, "rising", span, [recent, *baseline[:2]], kept, if_empty)

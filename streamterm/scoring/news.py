@@ -10,6 +10,7 @@ from streamterm.models.updates import Entry, TermList
 from streamterm.scoring import bursts
 from streamterm.scoring.tuning import (
     AGEING_POWER,
+    ALERT_CHANCE,
     ALERT_RANKS,
     BEYOND_THE_CAP,
     CLEAR_SURPRISE,
@@ -38,16 +39,19 @@ def reach(entry: Entry) -> int:
     return max(entry.documents, entry.sources or 0)
 
 
-def is_clear(entry: Entry) -> bool:
-    """Say whether a story is more than chance.
+def is_clear(entry: Entry, window: timedelta) -> bool:
+    """Say whether a story is more than chance. A short window has many tries in a day.
 
-    The bar is twice as high without several outlets, or for a name that is one common word.
-    A story is the pick of thousands of terms, so even an unseen one is expected now and then.
+    This bounds the rate of false discoveries, as Benjamini and Hochberg do. So a weak story is
+    believed in a list with much news, and not where it stands alone.
+
+    Where a list has no measure of chance, a Poisson law stands in. A story is the pick of thousands
+    of terms, so even an unseen one is expected now and then.
     """
+    if entry.by_chance:
+        return entry.by_chance / entry.rank <= ALERT_CHANCE * min(window / timedelta(days=1), 1)
     expected = np.array([(entry.expected or 0) + 1 / CLEAR_SURPRISE])
-    is_common_word = all(map(str.islower, entry.term))
-    is_doubtful = (entry.sources or 0) < FEWEST_DOCUMENTS or is_common_word
-    least = CLEAR_SURPRISE * (2 if is_doubtful else 1)
+    least = CLEAR_SURPRISE * (2 if (entry.sources or 0) < FEWEST_DOCUMENTS else 1)
     return bool(bursts.is_clear(np.array([reach(entry)]), expected, least)[0])
 
 

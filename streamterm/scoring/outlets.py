@@ -6,7 +6,7 @@ import numpy as np
 
 from streamterm.models.parts import HOUR
 from streamterm.models.strings import Floats, Hashes, Ints, Mask
-from streamterm.scoring.tuning import DOUBT, FEWEST_DOCUMENTS, MOST
+from streamterm.scoring.tuning import CROWD, DOUBT, FEWEST_DOCUMENTS, MOST
 
 
 class Outlets(NamedTuple):
@@ -18,6 +18,8 @@ class Outlets(NamedTuple):
     """Each outlet's documents."""
     are_many: bool
     """Whether there are enough of them, and evenly enough, for their agreement to matter."""
+    are_a_crowd: bool
+    """Whether they are the authors of posts, of whom nearly all have one document."""
 
     @classmethod
     def of(cls, publishers: Hashes) -> "Outlets":
@@ -30,7 +32,8 @@ class Outlets(NamedTuple):
         # For outlets of one size, this is their number. Large ones count for less than their size.
         spread = np.sqrt(named).sum() ** 2 / max(len(numbers), 1)
         are_many = round(spread) >= FEWEST_DOCUMENTS and sizes.max() < MOST * len(numbers)
-        return cls(numbers, sizes, bool(are_many))
+        are_a_crowd = np.count_nonzero(named == 1) >= max(MOST * np.count_nonzero(named), CROWD)
+        return cls(numbers, sizes, bool(are_many), bool(are_a_crowd))
 
 
 class OutletUses(NamedTuple):
@@ -72,8 +75,11 @@ def evidence(coverage: OutletUses, outlets: Outlets, repeats: Floats, terms: int
 
     With many outlets, an outlet's documents count by their square root, and those of an outlet that
     publishes little count for more. A ticker counts for less, and its further documents for little.
-    With few outlets, each document counts.
+    With few outlets, each document counts. In a crowd each author counts once, and it takes several.
     """
+    if outlets.are_a_crowd:
+        votes = np.bincount(coverage.terms, coverage.weights / coverage.documents, terms)
+        return np.where(np.bincount(coverage.terms, None, terms) >= FEWEST_DOCUMENTS, votes, 0.0)
     if not outlets.are_many:
         return np.bincount(coverage.terms, coverage.weights, terms).astype(np.float64)
     selectivity = np.log1p(len(outlets.numbers) / outlets.sizes[coverage.outlets])

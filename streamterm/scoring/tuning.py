@@ -115,6 +115,17 @@ BURST_POWER: Final = 1.25
 NAME_BONUS: Final = 2
 """A proper name is this many times as fit to name a story, and so is a phrase."""
 
+# Posts
+
+POST_WORDS: Final = 100
+"""Documents with no titles are posts if they have fewer words than this on average."""
+CHATTER_WORD: Final = 2e-5
+"""In posts, a word that is commoner than this in general language, and no name, is no story."""
+CHATTER_PHRASE: Final = 1e-6
+"""Nor is a phrase that is commoner than this."""
+CROWD: Final = 10
+"""Outlets are a crowd of authors if nearly all, and at least this many, have one document."""
+
 # Chance
 
 LISTED_CHANCE: Final = 1.5
@@ -143,6 +154,11 @@ SURE_BURST: Final = 5
 
 # Alerts
 
+ALERT_CHANCE: Final = 0.12
+"""A story is told if chance gives at most this share of its list's lines down to its own.
+
+That is for a window of a day. A shorter one has a share of it, in proportion to its length.
+"""
 CLEAR_SURPRISE: Final = 4
 """A rise is clear if the logarithm of the odds against its being chance is at least this."""
 ALERT_RANKS: Final = 0.65

@@ -4,6 +4,7 @@ They are apart because most readers want only one: a search reads the documents,
 `forget` follow the ledger.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -107,10 +108,14 @@ class Block:
         return self.languages[place] if self.languages else None
 
     def heading(self, place: int) -> str:
-        """Return a document's title, or else how it begins."""
-        return " ".join(
-            (self.titles[place] or self.body(place)[:400].strip().partition("\n")[0][:80]).split()
-        )[:200]
+        """Return a document's title, or else how it begins. A long one ends with a whole word."""
+        title = self.titles[place]
+        text = " ".join((title or self.body(place)[:400].strip().partition("\n")[0]).split())
+        if len(text) <= (most := 200 if title else 140):
+            return text
+        # Text with no spaces is cut at a mark of punctuation, or else anywhere.
+        whole = re.match(rf".{{{most // 2},{most - 1}}}(?=[ ，。；！？、])", text)
+        return f"{whole[0] if whole else text[: most - 1]}…"
 
     def document(self, place: int, domain: str) -> Document:
         """Return one document as it was fed."""

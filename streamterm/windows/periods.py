@@ -2,10 +2,16 @@
 
 from datetime import date, datetime, time, timedelta, tzinfo
 from functools import lru_cache
+from itertools import accumulate
 from typing import Final
 
-from streamterm.models.parts import DAY, HOUR, Span, moment
-from streamterm.scoring.tuning import BASELINE_WEEKS, BASELINE_WINDOWS, HABIT_WEEKS
+from streamterm.models.parts import DAY, HOUR, UNDATED, Span, moment
+from streamterm.scoring.tuning import (
+    BASELINE_WEEKS,
+    BASELINE_WINDOWS,
+    GENERAL_DOCUMENTS,
+    HABIT_WEEKS,
+)
 from streamterm.store.snapshot import Snapshot
 
 WEEK: Final = 7 * DAY
@@ -45,6 +51,21 @@ def a_period_earlier(period: timedelta, at: date | None, end: float) -> date:
     """Return an `at` that is earlier by a period. `end` is when a window with this `at` ends."""
     is_by_days = at and not isinstance(at, datetime) and not period % timedelta(days=1)
     return at - period if at and is_by_days else moment(end) - period
+
+
+def leaving_a_past(snapshot: Snapshot, span: Span) -> Span:
+    """Return the span that a rising list has. A young stream's leaves it some history.
+
+    That is half of the stream's life or else half a window, and at least its first hour. A stream
+    is born with its first few documents, so that one stray does not make it old.
+    """
+    parts = [part for part in snapshot.parts if part.hour != UNDATED]
+    totals = zip(parts, accumulate(part.documents for part in parts), strict=True)
+    born = next((part.hour * HOUR for part, n in totals if n >= GENERAL_DOCUMENTS), span.end)
+    if span.end <= born + HOUR:
+        return span._replace(start=min(span.start, born))
+    history = (span.end - max(span.start, born)) / 2 // HOUR * HOUR
+    return span._replace(start=max(span.start, born + max(history, HOUR)))
 
 
 def baseline_of(span: Span) -> Span:
