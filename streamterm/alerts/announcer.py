@@ -10,7 +10,7 @@ from typing import Annotated, Final
 from pydantic import AfterValidator, AwareDatetime, BaseModel
 from xxhash import xxh3_64_hexdigest
 
-from streamterm.analysis.naming import is_phrase
+from streamterm.analysis.naming import is_phrase, words_of
 from streamterm.durations import RISING_WINDOW
 from streamterm.lists.scorer import WAITING
 from streamterm.models.alerts import Alert, Kind
@@ -19,6 +19,7 @@ from streamterm.models.documents import OVERALL
 from streamterm.models.parts import HOUR
 from streamterm.models.updates import Entry, TermList
 from streamterm.scoring import news
+from streamterm.scoring.tuning import GROWTH
 from streamterm.store.protocol import Store
 from streamterm.windows.periods import end_of
 
@@ -36,6 +37,10 @@ _TOLD: Final = "told:"
 def _digest(text: str) -> str:
     """Return what is remembered in place of a text. A digest stays as it is."""
     return text if re.fullmatch("#[0-9a-f]{16}", text) else f"#{xxh3_64_hexdigest(text.encode())}"
+
+
+def _words(*texts: str) -> list[list[str]]:
+    return [sorted(map(_digest, words_of(text.casefold()))) for text in texts]
 
 
 _Digest = Annotated[str, AfterValidator(_digest)]
@@ -59,6 +64,8 @@ class Told(BaseModel):
     """The times of its alerts, which count against the daily limit."""
     score: float = math.inf
     """Its score in the last of those. Version 0.2 did not note it."""
+    terms: list[list[_Digest]] = []
+    """The words of each of that alert's terms, its name first, if the window was short."""
 
     def covers(self, entry: Entry, titles: set[str], now: datetime) -> bool:
         """Say whether a line with another id, which shows those titles, is this story."""
@@ -79,6 +86,17 @@ class Told(BaseModel):
             "titles": joined([_digest(one.title) for one in entry.headlines], self.titles),
         }
         return self.risen_at(now).model_copy(update=more)
+
+    def is_followed_up_by(self, entry: Entry, now: datetime) -> bool:
+        """Say whether a line has the name of the last day's alert, and is not far stronger.
+
+        A short window sees one event as many stories, which have no documents in common.
+        """
+        if not (self.terms and self.is_recent(now)) or entry.score > GROWTH * self.score:
+            return False
+        texts = _words(entry.term, *entry.related, *(one.title for one in entry.headlines))
+        found = [any(set(term).issubset(text) for text in texts) for term in self.terms]
+        return found[0] or sum(found) > 1  # two of its other terms do as well
 
     def encode(self) -> bytes:
         """Return the record as a store holds it."""
@@ -196,6 +214,8 @@ class Announcer:
         ):
             grown = {"reach": None, "alerts": [*told.alerts, now], "score": entry.score}
             kind, told = "grown", told.model_copy(update=grown)
+        if kind and self._window < DAY:
+            told = told.model_copy(update={"terms": _words(entry.term, *entry.related)})
         if kind:
             self._tell(Alert.of(entry.model_copy(update={"story": key}), rising, kind))
         # One word that only shows the same headlines may be shared by two stories. Following it
@@ -229,6 +249,8 @@ class Announcer:
         if not (is_moving and news.is_clear(entry, self._window)):
             return False
         if any(entry.part_of in told.stories for told in self._told.values()):
+            return False
+        if any(told.is_followed_up_by(entry, now) for told in self._told.values()):
             return False
         today, records = self._day_of(now), self._told.values()
         scores = [told.score for told in records for t in told.alerts if self._day_of(t) == today]

@@ -42,9 +42,12 @@ class Edges:
         return sides
 
     def is_clipped(self, term: int) -> bool:
-        """Say whether the text goes on with the same word, of which the term then has only part."""
+        """Say whether the term is mostly written as part of a longer word, or as a handle."""
+        own = self._mentions.of(term)
+        if 2 * np.count_nonzero(own.before == ord("@")) > len(own.terms):
+            return True
         sides = [side for side in (0, 1) if self._neighbours[side][term]]
-        if not sides or len((own := self._mentions.of(term)).terms) < FEWEST_DOCUMENTS:
+        if not sides or len(own.terms) < FEWEST_DOCUMENTS:
             return False
         goes_on = languages.language_of(self._shown[term], self._codes[term]).goes_on
         contexts = self._evidence.contexts(_some(own, self._evidence), 20)

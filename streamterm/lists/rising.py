@@ -111,10 +111,8 @@ def _rises(
         whole *= ~c.shapes["has_stop_word"] | (keys.past.baseline.holding > 0) | c.listed
     rarities = blend.rarity(c.shapes["frequency"])
     rough = bursts.rough(keys.recent, sizes, c.headlines / c.documents) * np.sqrt(rarities)
-    rough *= (whole > 0) & ~_is_chatter(c, words_per_document)
+    rough *= (whole > 0) & ~_is_chatter(c, keys.recent.holding, words_per_document)
     best = np.argsort(-rough, kind="stable")[: min(tuning.TERMS_GROUPED, np.count_nonzero(rough))]
-    # A handle says who is spoken to, and not what about.
-    best = best[[not shown.startswith("@") for shown in terms.shown(keys.hashes[best])]]
     hashes = keys.hashes[best]
     names = aliases.names(hashes, terms.shown(hashes))
     is_proper, readability = naming.forms_of(c, best, [own[0] for own in names])
@@ -139,10 +137,14 @@ def _rises(
     )
 
 
-def _is_chatter(c: Candidates, words_per_document: Floats) -> Mask:
-    """Mark the everyday words and phrases of posts, which are short and have no titles."""
+def _is_chatter(c: Candidates, holding: Ints, words_per_document: Floats) -> Mask:
+    """Mark the terms of posts that are everyday ones, or are only in one that a few have reposted.
+
+    Posts are short, and have no titles.
+    """
     is_name = (2 * c.capitalised > c.count) | c.shapes["has_name"] | c.listed
     commonest = np.where(c.shapes["length"] == 1, tuning.CHATTER_WORD, tuning.CHATTER_PHRASE)
     is_in_posts = (c.headlines == 0) & (words_per_document < tuning.POST_WORDS)
-    marks: Mask = is_in_posts & ~is_name & (c.shapes["frequency"] > commonest)
+    is_reposted = (c.documents < tuning.FEWEST_DOCUMENTS) & (holding < tuning.CROWD)
+    marks: Mask = is_in_posts & (is_reposted | ~is_name & (c.shapes["frequency"] > commonest))
     return marks

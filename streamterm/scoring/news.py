@@ -14,7 +14,6 @@ from streamterm.scoring.tuning import (
     ALERT_RANKS,
     BEYOND_THE_CAP,
     CLEAR_SURPRISE,
-    FEWEST_DOCUMENTS,
     GROWTH,
     RESERVED_ALERTS,
 )
@@ -42,16 +41,19 @@ def reach(entry: Entry) -> int:
 def is_clear(entry: Entry, window: timedelta) -> bool:
     """Say whether a story is more than chance. A short window has many tries in a day.
 
-    This bounds the rate of false discoveries, as Benjamini and Hochberg do. So a weak story is
+    The rate of false discoveries is bounded, as Benjamini and Hochberg do it. So a weak story is
     believed in a list with much news, and not where it stands alone.
 
-    Where a list has no measure of chance, a Poisson law stands in. A story is the pick of thousands
-    of terms, so even an unseen one is expected now and then.
+    A Poisson law must agree if the window is short, or if chance has not been measured. Its bar is
+    twice as high for a term that no other rises with. Even an unseen one is expected now and then.
     """
-    if entry.by_chance:
-        return entry.by_chance / entry.rank <= ALERT_CHANCE * min(window / timedelta(days=1), 1)
+    tries = math.sqrt(max(timedelta(days=1) / window, 1))
+    if entry.by_chance and entry.by_chance * tries > ALERT_CHANCE * entry.rank:
+        return False
+    if entry.by_chance and tries == 1:
+        return True
     expected = np.array([(entry.expected or 0) + 1 / CLEAR_SURPRISE])
-    least = CLEAR_SURPRISE * (2 if (entry.sources or 0) < FEWEST_DOCUMENTS else 1)
+    least = CLEAR_SURPRISE * (1 if entry.related else 2) + math.log(tries)
     return bool(bursts.is_clear(np.array([reach(entry)]), expected, least)[0])
 
 

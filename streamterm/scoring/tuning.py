@@ -157,7 +157,7 @@ SURE_BURST: Final = 5
 ALERT_CHANCE: Final = 0.12
 """A story is told if chance gives at most this share of its list's lines down to its own.
 
-That is for a window of a day. A shorter one has a share of it, in proportion to its length.
+That is for a window of a day. For a shorter one it falls with the square root of the length.
 """
 CLEAR_SURPRISE: Final = 4
 """A rise is clear if the logarithm of the odds against its being chance is at least this."""

@@ -60,6 +60,8 @@ class Baseline(NamedTuple):
             if self.is_drawn_from:
                 whole = bursts.without(whole, seen)
                 new = bursts.at_random(whole, new.documents, 0)
+            if new.documents < seen.documents:  # too few to show that anything has died down
+                new = Sample(0 * new.holding, 0)
             terms = TermHistories(hashes, seen, Past(whole, new)).rising()
             self.add_dropped(domain, terms.hashes, terms.past)
             rising[domain] = terms.rising()
