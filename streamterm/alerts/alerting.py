@@ -114,15 +114,14 @@ def ends_of_steps(view: View, span: Span, step: int) -> list[float]:
 def replay(view: View, subscription: Subscription, first: date, last: date) -> Iterator[Alert]:
     """Yield what a watcher that started with the first day would have told, and write nothing."""
     alerts: list[Alert] = []
-    zone = view.settings.timezone
-    announcer = Announcer(alerts.append, subscription.per_day, zone, window=subscription.window)
+    announcer = Announcer(alerts.append, subscription.per_day, view.settings.timezone)
     past = PastLists(view, StoryIds(None))
     watchlist = Watchlist(past.searcher)
 
     def spikes(span: Span, domains: Sequence[str]) -> list[Watched]:
         return view.answer(partial(watchlist.figures, span, domains, only_spikes=True))
 
-    start, until = (end_of(day, zone) for day in (first - timedelta(1), last))
+    start, until = (end_of(day, view.settings.timezone) for day in (first - timedelta(1), last))
     for end in ends_of_steps(view, Span(start, until), subscription.step):
         subscription.announce(announcer, past.at(end, subscription), spikes)
         past.searcher.index_after_scans()

@@ -11,7 +11,6 @@ from pydantic import AfterValidator, AwareDatetime, BaseModel
 from xxhash import xxh3_64_hexdigest
 
 from streamterm.analysis.naming import is_phrase, words_of
-from streamterm.durations import RISING_WINDOW
 from streamterm.lists.scorer import WAITING
 from streamterm.models.alerts import Alert, Kind
 from streamterm.models.briefs import Watched
@@ -141,14 +140,15 @@ class Announcer:
         zone: tzinfo = UTC,
         store: Store | None = None,
         audience: str = "",
-        window: timedelta = RISING_WINDOW,
     ) -> None:
         """With no `per_day`, every story is told. With no store, nothing outlasts this object."""
-        self._tell, self._per_day, self._zone, self._window = tell, per_day, zone, window
+        self._tell, self._per_day, self._zone = tell, per_day, zone
         self._store, self._kind = store, _TOLD + audience
         self._told = _read_told(store, self._kind) if store else {}
         self._gains: dict[str | None, tuple[int, datetime]] = {}
         """Each listed story's reach, and when that last rose."""
+        self._window = DAY
+        """The length of the last lists' window, which is shorter while a stream is young."""
         self._waiting: set[str] = set()
         """The domains of which it has said that they have too little history."""
 
@@ -158,7 +158,7 @@ class Announcer:
 
     def rehearsal(self, tell: Callable[[Alert], None]) -> "Announcer":
         """Return an announcer that knows what this one has told, and marks nothing in the store."""
-        other = Announcer(tell, self._per_day, self._zone, window=self._window)
+        other = Announcer(tell, self._per_day, self._zone)
         other._told = self._told
         return other
 
@@ -168,6 +168,7 @@ class Announcer:
         if not dated:
             return
         now, latest = max(dated, key=lambda pair: pair[0])
+        self._window = now - latest.start if latest.start and latest.start < now else DAY
         for one in lists:
             if (one.note or "").startswith(WAITING) and one.domain not in self._waiting:
                 self._waiting.add(one.domain)

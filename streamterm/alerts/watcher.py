@@ -142,8 +142,8 @@ class Watcher:
 
     def _resume(self, deliver: Callable[[Alert], None]) -> Announcer:
         """Read what the audience has been told, and go back to the hour that was last reached."""
-        (_, per_day, _, audience, window), zone = self._subscription, self._settings.timezone
-        announcer = Announcer(deliver, per_day, zone, self._store, audience, window)
+        _, per_day, _, audience, _ = self._subscription
+        announcer = Announcer(deliver, per_day, self._settings.timezone, self._store, audience)
         note = self._store.notes(REACHED, [audience]).get(audience)
         reached = float(note) if note else announcer.last_risen()
         if reached and reached < self._newest:

@@ -65,7 +65,10 @@ class _Chunk:
         self.times = np.where(is_excerpt, [p.last for p, _, _ in documents], table.rows["time"])
         titles = [block.titles[place] for _, block, place in documents]
         labels = zip(self.times.tolist(), titles, self.headings, strict=True)
-        keys = [_number_of(f"{t}\0{title or h}\0{url}\0{s}") for t, title, (h, url, s) in labels]
+        keys = [
+            _number_of(f"{t}\0{title or h[:80].rstrip()}\0{url}\0{s}")
+            for t, title, (h, url, s) in labels
+        ]
         outlets = np.array(list(map(_numbers_of, table.origins)), np.uint64).reshape(-1, 2)
         self.documents = Documents(
             np.array(keys, np.uint64),

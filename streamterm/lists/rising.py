@@ -89,8 +89,9 @@ def _rises(
     words_per_document = terms.totals.exposure[c.shapes["language"]] / documents
     general = bursts.general_share(c.shapes["frequency"], words_per_document)
     share = bursts.usual_share(keys.past, general)
-    # A past that is smaller than the window may lack even a term that is always about.
-    share += max(1 / keys.past.baseline.documents - 1 / keys.recent.documents, 0)
+    # A short past may lack even a term that is always about, so up to one more document is assumed.
+    ample = tuning.AMPLE_PAST * keys.recent.documents
+    share += max(1 / keys.past.baseline.documents - 1 / ample, 0)
     past_languages = np.sum([half.languages for half in baseline.totals(domain)], axis=0)
     growths = bursts.language_growth(
         Sample(terms.totals.languages, terms.totals.reach),

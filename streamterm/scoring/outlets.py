@@ -75,7 +75,7 @@ def evidence(coverage: OutletUses, outlets: Outlets, repeats: Floats, terms: int
 
     With many outlets, an outlet's documents count by their square root, and those of an outlet that
     publishes little count for more. A ticker counts for less, and its further documents for little.
-    With few outlets, each document counts. In a crowd each author counts once, and it takes several.
+    With few outlets, each document counts. In a crowd it takes several, and each counts once.
     """
     if outlets.are_a_crowd:
         votes = np.bincount(coverage.terms, coverage.weights / coverage.documents, terms)

@@ -100,6 +100,8 @@ BASELINE_WEEKS: Final = 2
 """The length of the time that a rising window is compared with."""
 BASELINE_WINDOWS: Final = 6
 """A long window's baseline is at least this many times its own length."""
+AMPLE_PAST: Final = 4
+"""A baseline with this many times the window's documents is trusted about what it lacks."""
 HABIT_WEEKS: Final = 4
 """The same hours of this many earlier weeks are looked at for a weekly habit."""
 TERMS_DESCRIBED: Final = 2000

@@ -114,7 +114,7 @@ class Block:
         if len(text) <= (most := 200 if title else 140):
             return text
         # Text with no spaces is cut at a mark of punctuation, or else anywhere.
-        whole = re.match(rf".{{{most // 2},{most - 1}}}(?=[ ，。；！？、])", text)
+        whole = re.match(rf".{{{most - 50},{most - 1}}}(?=[ ，。；！？、])", text)
         return f"{whole[0] if whole else text[: most - 1]}…"
 
     def document(self, place: int, domain: str) -> Document:

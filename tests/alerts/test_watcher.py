@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from streamterm import Monitor, Unavailable
+from streamterm import Monitor, StreamtermError, Unavailable
 from streamterm.alerts.delivery import Destination, Dispatcher, audience_of
 from streamterm.cli.delivering import Addresses, open_delivery
 from streamterm.kafka.compacted import CompactedTopic
@@ -39,10 +39,10 @@ class Reader:
 
 
 @contextmanager
-def watching(reader=None, audience="desk", **settings):
+def watching(reader=None, audience="desk", window="24h", **settings):
     reader, stop = reader or Reader(), threading.Event()
     with Monitor(**settings) as monitor:
-        options = {"audience": audience, "stop": stop}
+        options = {"audience": audience, "window": window, "stop": stop}
         thread = threading.Thread(target=monitor.announce, args=[reader], kwargs=options)
         thread.start()
         try:
@@ -255,3 +255,31 @@ def test_with_no_store_an_outage_loses_nothing_and_a_stop_is_logged(on_kafka, ca
     add(dull([16]))
     with watching(**alone):
         eventually(lambda: "give watch the scorer's store" in caplog.text)
+
+
+def follow_a_short_window(add, **settings):
+    def after(minutes, documents):
+        return [one | {"time": one["time"] + timedelta(minutes=minutes)} for one in documents]
+
+    add([*dull(range(15)), *story(FIRE, 14, 3)])
+    with watching(window="30m", **settings) as reader:
+        reader.waits_for("Saltby Docks")
+        add(after(35, story(FLOOD, 14, 3, 2)))
+        add(after(36, story(FLOOD, 14, 3, 9, url=None)))
+        assert reader.waits_for("Orwin Tunnel")[1:] == [("Orwin Tunnel", False)]
+    assert [f"{a.start:%R} {a.end:%R}" for a in reader.alerts] == ["02:45 03:15", "03:15 03:45"]
+    add([*story(ZOO, 14, 5), *story("Smoke over Brack Mill", 14, 9)])
+    with watching(window="30m", **settings) as reader:
+        assert reader.waits_for("Brack Mill") == [("Velden Zoo", True), ("Brack Mill", False)]
+
+
+def test_a_short_window_is_followed_live_and_across_a_stop():
+    with Monitor() as monitor:
+        follow_a_short_window(monitor.add)
+
+
+def test_on_kafka_a_short_window_needs_the_store(on_kafka):
+    settings, add = on_kafka
+    follow_a_short_window(add, **settings)
+    with Monitor(kafka=settings["kafka"]) as monitor, pytest.raises(StreamtermError, match="store"):
+        monitor.announce(Reader(), window="30m")

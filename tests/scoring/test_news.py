@@ -1,7 +1,12 @@
 """Which stories are worth an alert."""
 
+from datetime import timedelta
+
 from streamterm.models.updates import Entry, TermList
 from streamterm.scoring import news
+from streamterm.scoring.tuning import ALERT_CHANCE
+
+DAY, HALF_AN_HOUR = timedelta(days=1), timedelta(minutes=30)
 
 
 def entry(term="Kestrel Bridge", score=1.0, documents=5, **fields):
@@ -24,12 +29,27 @@ def test_reach_is_the_documents_or_else_the_outlets_of_their_copies():
     assert [news.reach(entry(documents=4, sources=n)) for n in (None, 2, 9)] == [4, 4, 9]
 
 
-def test_one_outlet_or_a_common_word_needs_more_documents():
-    assert news.is_clear(entry(documents=3, sources=3))
-    assert not news.is_clear(entry(documents=3, sources=1))
-    assert not news.is_clear(entry("bridge", documents=3, sources=3))
-    assert news.is_clear(entry("bridge", documents=8, sources=1))
-    assert not news.is_clear(entry(documents=8, sources=8, expected=6))
+def test_a_weak_story_is_believed_only_in_a_list_with_much_news():
+    weak = entry(by_chance=3 * ALERT_CHANCE)
+    assert not news.is_clear(weak, DAY)
+    assert news.is_clear(weak.model_copy(update={"rank": 4}), DAY)
+
+
+def test_a_short_window_has_a_higher_bar():
+    for fields in (
+        {"documents": 20, "by_chance": ALERT_CHANCE},
+        {"documents": 3, "by_chance": 1e-6},
+    ):
+        assert news.is_clear(entry(**fields), DAY)
+        assert not news.is_clear(entry(**fields), HALF_AN_HOUR)
+    assert news.is_clear(entry(documents=20, by_chance=1e-6), HALF_AN_HOUR)
+
+
+def test_with_no_measure_of_chance_a_lone_term_needs_more_documents():
+    assert news.is_clear(entry(documents=3, related=["closure"]), DAY)
+    assert not news.is_clear(entry(documents=3), DAY)
+    assert news.is_clear(entry(documents=8), DAY)
+    assert not news.is_clear(entry(documents=8, expected=6), DAY)
 
 
 def test_the_bar_rises_as_alerts_are_used_up_and_falls_as_the_day_passes():
