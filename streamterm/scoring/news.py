@@ -38,7 +38,7 @@ def reach(entry: Entry) -> int:
     return max(entry.documents, entry.sources or 0)
 
 
-def is_clear(entry: Entry, window: timedelta) -> bool:
+def is_clear(entry: Entry, window: timedelta = timedelta(days=1)) -> bool:
     """Say whether a story is more than chance. A short window has many tries in a day.
 
     The rate of false discoveries is bounded, as Benjamini and Hochberg do it. So a weak story is

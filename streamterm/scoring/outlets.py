@@ -78,8 +78,8 @@ def evidence(coverage: OutletUses, outlets: Outlets, repeats: Floats, terms: int
     With few outlets, each document counts. In a crowd it takes several, and each counts once.
     """
     if outlets.are_a_crowd:
-        votes = np.bincount(coverage.terms, coverage.weights / coverage.documents, terms)
-        return np.where(np.bincount(coverage.terms, None, terms) >= FEWEST_DOCUMENTS, votes, 0.0)
+        voices = np.bincount(coverage.terms, coverage.weights / coverage.documents, terms)
+        return np.where(np.bincount(coverage.terms, None, terms) >= FEWEST_DOCUMENTS, voices, 0.0)
     if not outlets.are_many:
         return np.bincount(coverage.terms, coverage.weights, terms).astype(np.float64)
     selectivity = np.log1p(len(outlets.numbers) / outlets.sizes[coverage.outlets])

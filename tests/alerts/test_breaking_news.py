@@ -82,13 +82,14 @@ def test_it_takes_several_authors():
     assert replayed([*chatter(range(8)), *spam], window="30m") == []
 
 
-def test_a_post_is_cut_at_a_words_end():
-    with Monitor() as monitor:
-        monitor.add(
-            [{"domain": "posts", "text": text} for text in ("harbour " * 30, "港口，" * 60)]
-        )
-        [spaced], [unspaced] = monitor.search("harbour"), monitor.search("港口")
-    assert spaced.heading.endswith(" harbour…") and unspaced.heading.endswith("，港口…")
+def test_a_post_is_cut_at_a_words_end(tmp_path):
+    (tmp_path / "names.txt").write_text("harbour\n港口\n港港\nshort\n")
+    texts = ["harbour " * 30, "港口，" * 60, "港" * 200, "A short one"]
+    with Monitor(watchlist="names.txt") as monitor:
+        monitor.add([{"domain": "posts", "text": text} for text in texts])
+        shown = {line.title for name in monitor.watched() for line in name.headlines}
+    cut = {"harbour " * 16 + "harbour…", "港口，" * 45 + "港口…", "港" * 139 + "…"}
+    assert shown == {*cut, "A short one"}
 
 
 def test_a_window_that_cannot_be_followed_is_refused(loaded):
