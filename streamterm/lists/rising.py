@@ -11,11 +11,11 @@ from streamterm.analysis.shapes import Describer
 from streamterm.analysis.terms import Terms, best_places
 from streamterm.models.counters import Column
 from streamterm.models.documents import OVERALL
-from streamterm.models.strings import Floats, Hashes, Ints, hashes_of
+from streamterm.models.strings import Floats, Hashes, Ints, Mask, hashes_of
 from streamterm.scoring import blend, bursts, tuning
 from streamterm.scoring.bursts import Sample
 from streamterm.scoring.names import RisingTerms
-from streamterm.scoring.wholeness import wholeness
+from streamterm.scoring.wholeness import Candidates, wholeness
 from streamterm.windows.aliases import Aliases
 from streamterm.windows.baselines import REACH, Baseline, TermHistories
 from streamterm.windows.segment_reader import ALL
@@ -90,6 +90,9 @@ def _rises(
     words_per_document = terms.totals.exposure[c.shapes["language"]] / documents
     general = bursts.general_share(c.shapes["frequency"], words_per_document)
     share = bursts.usual_share(keys.past, general)
+    # A short past may lack even a term that is always about, so up to one more document is assumed.
+    ample = tuning.AMPLE_PAST * keys.recent.documents
+    share += max(1 / keys.past.baseline.documents - 1 / ample, 0)
     past_languages = np.sum([half.languages for half in baseline.totals(domain)], axis=0)
     growths = bursts.language_growth(
         Sample(terms.totals.languages, terms.totals.reach),
@@ -110,7 +113,7 @@ def _rises(
         whole *= ~c.shapes["has_stop_word"] | (keys.past.baseline.holding > 0) | c.listed
     rarities = blend.rarity(c.shapes["frequency"])
     rough = bursts.rough(keys.recent, sizes, c.headlines / c.documents) * np.sqrt(rarities)
-    rough *= whole > 0
+    rough *= (whole > 0) & ~_is_chatter(c, keys.recent.holding, words_per_document)
     best = np.argsort(-rough, kind="stable")[: min(tuning.TERMS_GROUPED, np.count_nonzero(rough))]
     hashes = keys.hashes[best]
     names = aliases.names(hashes, terms.shown(hashes))
@@ -133,3 +136,16 @@ def _rises(
         share[best] * documents,
         facts,
     )
+
+
+def _is_chatter(c: Candidates, holding: Ints, words_per_document: Floats) -> Mask:
+    """Mark the terms of posts that are everyday ones, or are only in one that a few have reposted.
+
+    Posts are short, and have no titles.
+    """
+    is_name = (2 * c.capitalised > c.count) | c.shapes["has_name"] | c.listed
+    commonest = np.where(c.shapes["length"] == 1, tuning.CHATTER_WORD, tuning.CHATTER_PHRASE)
+    is_in_posts = (c.headlines == 0) & (words_per_document < tuning.POST_WORDS)
+    is_reposted = (c.documents < tuning.FEWEST_DOCUMENTS) & (holding < tuning.CROWD)
+    marks: Mask = is_in_posts & (is_reposted | ~is_name & (c.shapes["frequency"] > commonest))
+    return marks

@@ -10,10 +10,10 @@ from streamterm.models.updates import Entry, TermList
 from streamterm.scoring import bursts
 from streamterm.scoring.tuning import (
     AGEING_POWER,
+    ALERT_CHANCE,
     ALERT_RANKS,
     BEYOND_THE_CAP,
     CLEAR_SURPRISE,
-    FEWEST_DOCUMENTS,
     GROWTH,
     RESERVED_ALERTS,
 )
@@ -38,16 +38,22 @@ def reach(entry: Entry) -> int:
     return max(entry.documents, entry.sources or 0)
 
 
-def is_clear(entry: Entry) -> bool:
-    """Say whether a story is more than chance.
+def is_clear(entry: Entry, window: timedelta = timedelta(days=1)) -> bool:
+    """Say whether a story is more than chance. A short window has many tries in a day.
 
-    The bar is twice as high without several outlets, or for a name that is one common word.
-    A story is the pick of thousands of terms, so even an unseen one is expected now and then.
+    The rate of false discoveries is bounded, as Benjamini and Hochberg do it. So a weak story is
+    believed in a list with much news, and not where it stands alone.
+
+    A Poisson law must agree if the window is short, or if chance has not been measured. Its bar is
+    twice as high for a term that no other rises with. Even an unseen one is expected now and then.
     """
+    tries = math.sqrt(max(timedelta(days=1) / window, 1))
+    if entry.by_chance and entry.by_chance * tries > ALERT_CHANCE * entry.rank:
+        return False
+    if entry.by_chance and tries == 1:
+        return True
     expected = np.array([(entry.expected or 0) + 1 / CLEAR_SURPRISE])
-    is_common_word = all(map(str.islower, entry.term))
-    is_doubtful = (entry.sources or 0) < FEWEST_DOCUMENTS or is_common_word
-    least = CLEAR_SURPRISE * (2 if is_doubtful else 1)
+    least = CLEAR_SURPRISE * (1 if entry.related else 2) + math.log(tries)
     return bool(bursts.is_clear(np.array([reach(entry)]), expected, least)[0])
 
 

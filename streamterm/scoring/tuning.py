@@ -104,6 +104,8 @@ BASELINE_WEEKS: Final = 2
 """The length of the time that a rising window is compared with."""
 BASELINE_WINDOWS: Final = 6
 """A long window's baseline is at least this many times its own length."""
+AMPLE_PAST: Final = 4
+"""A baseline with this many times the window's documents is trusted about what it lacks."""
 HABIT_WEEKS: Final = 4
 """The same hours of this many earlier weeks are looked at for a weekly habit."""
 TERMS_DESCRIBED: Final = 2000
@@ -131,6 +133,17 @@ NAME_WEIGHTS: Final = {
     "coverage": 1.50,
 }
 """These are fitted, and say how each feature of `names.py` changes the odds of a good name."""
+
+# Posts
+
+POST_WORDS: Final = 100
+"""Documents with no titles are posts if they have fewer words than this on average."""
+CHATTER_WORD: Final = 2e-5
+"""In posts, a word that is commoner than this in general language, and no name, is no story."""
+CHATTER_PHRASE: Final = 1e-6
+"""Nor is a phrase that is commoner than this."""
+CROWD: Final = 10
+"""Outlets are a crowd of authors if nearly all, and at least this many, have one document."""
 
 # Chance
 
@@ -162,6 +175,11 @@ SURE_BURST: Final = 5
 
 # Alerts
 
+ALERT_CHANCE: Final = 0.12
+"""A story is told if chance gives at most this share of its list's lines down to its own.
+
+That is for a window of a day. For a shorter one it falls with the square root of the length.
+"""
 CLEAR_SURPRISE: Final = 4
 """A rise is clear if the logarithm of the odds against its being chance is at least this."""
 ALERT_RANKS: Final = 0.65
