@@ -5,8 +5,9 @@ A list needs what stands around each mention, which the index cannot give. The t
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache, partial
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Final
 
 import numpy as np
@@ -30,6 +31,7 @@ from streamterm.models.updates import Headline
 from streamterm.search.document_table import DocumentTable, Origin
 from streamterm.search.finding import Finder, SearchedTexts
 from streamterm.search.folding import FoldedTexts, fold_texts, spell
+from streamterm.search.matches import Hit
 from streamterm.search.phrases import phrases_of
 from streamterm.store.document_blobs import Block, Role
 from streamterm.store.snapshot import in_batches, read_texts
@@ -231,6 +233,17 @@ class Evidence:
             for own in [chunk.table.rows[row]]
         )
 
+    def hits(self, documents: Ints) -> list[Hit]:
+        """Return where those documents are stored."""
+        return [
+            Hit(-time, digest, table.homes[home].domain, table.part_ids[part], place, is_copy)
+            for (chunk, row), is_copy in zip(
+                self._locate(documents), self.documents.is_copy[documents].tolist(), strict=True
+            )
+            for table in [chunk.table]
+            for time, digest, _, home, part, place, *_ in [table.rows[row].tolist()]
+        ]
+
     def contexts(self, mentions: Mentions, reach: int) -> Iterator[tuple[str, str, str]]:
         """Yield each mention, folded, between up to `reach` characters of its line on each side."""
         spans = zip(mentions.starts.tolist(), mentions.ends.tolist(), strict=True)
@@ -252,8 +265,8 @@ class Evidence:
 class WindowScanner:
     """It remembers what it has found in each chunk, so a scoring scans only for what is new."""
 
-    def __init__(self, view: View, spool: Spool) -> None:
-        self._view, self._spool = view, spool
+    def __init__(self, view: View, spool: Spool, *, only_openings: bool = False) -> None:
+        self._view, self._spool, self._only_openings = view, spool, only_openings
         self._chunks: dict[tuple[str, ...], _Chunk] = {}
 
     def scan(
@@ -278,6 +291,8 @@ class WindowScanner:
             if OVERALL in wanted or batch[0].domain in wanted:
                 if ids not in self._chunks:
                     blocks = list(read_texts(self._view.store, batch))
+                    if self._only_openings:
+                        blocks = [(part, _opening_of(block)) for part, block in blocks]
                     self._chunks[ids] = _Chunk(blocks, self._spool)
                 by_domain[batch[0].domain].append(self._chunks[ids])
         # Thousands of domains may have only the overall names, and then share one finder.
@@ -298,6 +313,11 @@ class WindowScanner:
         if OVERALL in wanted:
             by_domain[OVERALL] = [chunk for chunks in by_domain.values() for chunk in chunks]
         return {domain: Evidence(by_domain[domain], span, domain) for domain in wanted}
+
+
+def _opening_of(block: Block) -> Block:
+    texts = [block.text[a : min(b, a + _OPENING_CHARACTERS)] for a, b in pairwise(block.bounds)]
+    return replace(block, lengths=list(map(len, texts)), text="".join(texts))
 
 
 def _by_age(part: Part) -> tuple[int, float]:

@@ -21,6 +21,7 @@ from streamterm.lists.calibration import Calibrator
 from streamterm.lists.completion import Completer
 from streamterm.lists.editing import TopLine
 from streamterm.lists.evidence import Evidence, WindowScanner
+from streamterm.lists.shelves import Shelves
 from streamterm.lists.story_ids import StoryIds, parents
 from streamterm.lists.story_lines import Ranking
 from streamterm.lists.top import TopRanker, hashes_of_lines
@@ -59,6 +60,7 @@ class Scorer:
         self._windows: dict[Hashable, Window] = {}
         self._for_top = WindowScanner(self.view, self.reader.spool)
         self._for_rising = WindowScanner(self.view, self.reader.spool)
+        self._shelves = Shelves(self.view, self.reader.spool)
         self._calibrator = Calibrator(self.view, self._chance_scores)
         self._ranker: tuple[object, TopRanker] | None = None
         self._made_for: tuple[Analyzer, object, object] | None = None
@@ -107,7 +109,7 @@ class Scorer:
             lines[domain] = [line for line in own if blocked.isdisjoint(line.namesakes)]
         stories = {domain: [line.story for line in own] for domain, own in lines.items()}
         ids = self._story_ids.assign(
-            span, {d: (rankings[d].evidence.documents, stories[d]) for d in lines}
+            span, {d: (rankings[d].evidence.documents, stories[d]) for d in lines}, self._shelves
         )
         lists = []
         for domain in domains:

@@ -1,20 +1,25 @@
-"""Gives each story an id that lasts for as long as its documents overlap, whatever it is called.
+"""Gives each story an id that lasts for as long as the story does, whatever it is called.
 
-A new story is named after its first document. It is then remembered by a sample of its documents,
-in a note for each day, so that all processes and all lists agree about it.
+A story is remembered by a sample of its documents, in a note for each day, so that all processes
+and all lists agree about it. One that the notes do not know is traced back through earlier days,
+until they do. If they never do, it is named after its first document.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import Final, NamedTuple, TypeAlias
+from datetime import UTC, datetime
+from itertools import count
+from typing import Final, NamedTuple, Self, TypeAlias
 
 import numpy as np
 from xxhash import xxh3_64_hexdigest
 
 from streamterm.errors import Damaged, StreamtermError
+from streamterm.lists.shelves import Shelf, Shelves
+from streamterm.models.documents import OVERALL
 from streamterm.models.mentions import Documents
-from streamterm.models.parts import DAY, HOUR, Span
+from streamterm.models.parts import DAY, HOUR, Span, moment
 from streamterm.models.strings import Ints, locate
 from streamterm.scoring.tuning import FEWEST_DOCUMENTS, FIRST_TIER
 from streamterm.store.encoding import checking, seal, unseal
@@ -23,6 +28,7 @@ from streamterm.store.protocol import STORIES, Store
 SAMPLED: Final = 24
 MOST_A_DAY: Final = 20_000
 _DAYS_READ: Final = 8
+_ASKED: Final = " asked"
 
 
 class StoryDocuments(NamedTuple):
@@ -33,8 +39,8 @@ class StoryDocuments(NamedTuple):
     """Their places in the list's Documents."""
 
 
-class _Remembered(NamedTuple):
-    """A story as it last was."""
+class Remembered(NamedTuple):
+    """A story as it last was on one day."""
 
     name: str
     """A digest, since a scoring that overlaps `forget` may write it. Version 0.2 kept the name."""
@@ -43,9 +49,28 @@ class _Remembered(NamedTuple):
     seen_until: int
     """The time of the newest document that its list had."""
 
+    @classmethod
+    def of(cls, story: StoryDocuments, documents: Documents) -> Self:
+        """Return the record of a story among some documents."""
+        sample = np.sort(documents.keys[story.documents])[:SAMPLED].tobytes()
+        return cls(_digest(story.name), len(story.documents), sample, int(documents.times[-1]))
 
-_Records: TypeAlias = dict[tuple[str, str], _Remembered]
+    def is_called(self, name: str) -> bool:
+        """Say whether the story had that name."""
+        return self.name in (_digest(name), name)
+
+
+_Records: TypeAlias = dict[tuple[str, str], Remembered]
 """By a story's id and a list's domain."""
+
+
+class _Known(NamedTuple):
+    """This is a record, with its id and its list's domain, and whether a query made it."""
+
+    story: str
+    domain: str
+    record: Remembered
+    is_asked: bool
 
 
 class StoryIds:
@@ -54,56 +79,134 @@ class StoryIds:
     def __init__(self, store: Store | None, *, publishes: bool = False) -> None:
         """With no store, it remembers only what it has seen itself."""
         self._store, self._publishes = store, publishes
-        self._days: dict[str, _Records] = {}
+        self._notes: dict[str, _Records] = {}
+        """The notes that this scoring has read."""
+        self._unsaved: dict[str, _Records] = {}
+        """The notes that the store does not have."""
 
     def assign(
-        self, span: Span, lists: Mapping[str, tuple[Documents, Sequence[StoryDocuments]]]
+        self,
+        span: Span,
+        lists: Mapping[str, tuple[Documents, Sequence[StoryDocuments]]],
+        shelves: Shelves,
     ) -> dict[str, list[str]]:
         """Return the ids of each list's stories, given its documents and its stories."""
-        if not any(stories for _, stories in lists.values()):
-            return {domain: [] for domain in lists}
-        last = int((span.end - 1) // DAY)
-        days = range(max(int(span.start // DAY), last - _DAYS_READ), last + 2)
-        suffixes = [""] if self._publishes else [" asked", ""]
-        in_order = sorted(days, key=lambda day: (day == last, day))
-        self._read([f"{day}{suffix}" for suffix in suffixes for day in in_order])
-        known: _Records = {
-            key: record for own in self._days.values() for key, record in own.items()
-        }
-        note = f"{last}{suffixes[0]}"
-        today, ids = dict(self._days[note]), {domain: list[str]() for domain in lists}
+        # A longer or shorter window has other stories than a day's, so its notes are not stored.
+        is_day = abs(span.end - span.start - DAY) <= HOUR
+        own = "" if self._publishes else _ASKED if is_day else f" {span.end - span.start:.0f}"
+        self._notes, self._suffixes = {}, list(dict.fromkeys(["", own and _ASKED, own]))
+        ids, written = {domain: list[str]() for domain in lists}, defaultdict[str, _Records](dict)
+        longest = max((len(stories) for _, stories in lists.values()), default=0)
         # A list's further tiers come after every first one, so that they change none of its ids.
-        for first in range(0, max(len(stories) for _, stories in lists.values()), FIRST_TIER):
+        for first in range(0, longest, FIRST_TIER):
             for domain, (documents, stories) in sorted(lists.items()):  # the overall list is first
                 tier = stories[first : first + FIRST_TIER]
-                new = _matched(known, documents, tier, domain, taken=set(ids[domain]))
-                ids[domain] += new
-                for story, (name, own) in zip(new, tier, strict=True):
-                    sample = np.sort(documents.keys[own])[:SAMPLED].tobytes()
-                    known[story, domain] = _Remembered(
-                        _digest(name), len(own), sample, int(documents.times[-1])
-                    )
-                    if self._publishes or not first:
-                        today[story, domain] = known[story, domain]
-        # A longer or shorter window has other stories than a day's.
-        if today != self._days[note] and (
-            self._store is None or abs(span.end - span.start - DAY) <= HOUR
-        ):
-            self._write(note, dict(list(today.items())[-MOST_A_DAY:]))
+                named = self._named(span, documents, tier, domain, set(ids[domain]), shelves)
+                for story, records in named:
+                    ids[domain].append(story)
+                    for back, (day, record) in enumerate(records):
+                        note, key = f"{day}{own}", (story, OVERALL if back else domain)
+                        # What a list had on a day is surer than what was traced into it.
+                        if record != (old := self._notes[note].get(key)) and not (back and old):
+                            if self._publishes or not first:
+                                written.setdefault(note, dict(self._notes[note]))[key] = record
+                            self._notes[note][key] = record
+        self._unsaved = {n: self._unsaved[n] for n in self._unsaved.keys() & self._notes or ()}
+        for note, records in written.items():
+            self._write(note, dict(list(records.items())[-MOST_A_DAY:]), is_day)
         return ids
 
-    def _read(self, names: Sequence[str]) -> None:
-        self._days = {name: {} if self._store else self._days.get(name, {}) for name in names}
-        for name, note in self._store.notes(STORIES, names).items() if self._store else ():
-            with suppress(Damaged), checking():
-                self._days[name] = {(s, d): _Remembered(*rest) for s, d, *rest in unseal(note)}
+    def _named(
+        self,
+        span: Span,
+        documents: Documents,
+        stories: Sequence[StoryDocuments],
+        domain: str,
+        taken: set[str],
+        shelves: Shelves,
+    ) -> Iterator[tuple[str, list[tuple[int, Remembered]]]]:
+        """Yield each story's id, and its records by day. Higher lines have the `taken` ids."""
+        ids, known = dict[int, str](), self._known(span)
+        trails: list[list[tuple[Shelf, Ints]]] = [[] for _ in stories]
 
-    def _write(self, name: str, records: _Records) -> None:
-        self._days[name] = records
-        if self._store:
+        def adopt(matches: list[tuple[int, str]]) -> None:
+            for place, story in matches:
+                if place not in ids and story not in taken:
+                    taken.add(ids.setdefault(place, story))
+
+        adopt(_matches(known, documents, dict(enumerate(stories)), domain))
+        back = shelves.back_from(span)
+        if unknown := [place for place in range(len(stories)) if place not in ids]:
+            shelf = next(back)
+            for place in unknown:
+                trails[place] = [(shelf, shelf.having(documents.keys[stories[place].documents]))]
+        while unknown and (shelf := next(back, None)):
+            kin = {place: shelf.kin(*trails[place][-1]) for place in unknown}
+            found = {p: StoryDocuments(stories[p].name, own) for p, own in kin.items() if len(own)}
+            matches = _matches(self._known(shelf.span), shelf.documents, found, domain, traced=True)
+            adopt(matches)
+            # Of two lines that come from one story, the lower begins where they part.
+            parted = {place for place, _ in matches} - ids.keys()
+            for place in found.keys() - parted:
+                trails[place].append((shelf, kin[place]))
+            unknown = [place for place in found if place not in ids and place not in parted]
+        taken |= {one.story for one in known}
+        for place, (story, trail) in enumerate(zip(stories, trails, strict=True)):
+            if place not in ids and trail[1:]:
+                shelf, own = trail[-1]
+                adopt([(place, next(_new_ids(shelf.documents, shelf.clearest(own))))])
+                trail = trail if place in ids else []  # noqa: PLW2901
+            if place not in ids:
+                fresh = _new_ids(documents, story.documents)
+                adopt([(place, next(name for name in fresh if name not in taken))])
+            records = [(_day_of(span), Remembered.of(story, documents))]
+            for shelf, own in trail[1:]:
+                record = Remembered.of(StoryDocuments(story.name, own), shelf.documents)
+                records.append((_day_of(shelf.span), record))
+            yield ids[place], records
+
+    def _known(self, span: Span) -> list[_Known]:
+        """Return the records that may share documents with a span."""
+        last = _day_of(span)
+        days = range(max(int(span.start // DAY) - 1, last - _DAYS_READ), last + 2)
+        names = [f"{day}{suffix}" for suffix in self._suffixes for day in days]
+        if unread := [name for name in names if name not in self._notes]:
+            stored = self._store.notes(STORIES, unread) if self._store else {}
+            for name in unread:
+                self._notes[name] = {**_opened(stored.get(name, b"")), **self._unsaved.get(name, {})}
+        return [
+            _Known(*key, record, " " in name)
+            for name in names
+            for key, record in self._notes[name].items()
+            if record.seen_until >= span.start
+        ]
+
+    def _write(self, name: str, records: _Records, is_stored: bool) -> None:
+        self._unsaved[name] = records
+        if self._store and is_stored:
             with suppress(StreamtermError):  # a reader may have no right to write
                 note = seal([[*names, *record] for names, record in records.items()])
                 self._store.put_notes(STORIES, {name: note})
+                del self._unsaved[name]
+
+
+def records_of(store: Store, story: str) -> list[Remembered]:
+    """Return all that the notes have about a story, oldest first."""
+    notes = map(_opened, store.notes(STORIES).values())
+    records = [record for note in notes for key, record in note.items() if key[0] == story]
+    return sorted(records, key=lambda record: record.seen_until)
+
+
+def hour_of(story: str) -> float | None:
+    """Return the start of the hour that an id names. Those of version 0.2 name none."""
+    with suppress(ValueError):
+        return datetime.strptime(story[:11], "%Y%m%d%H-").replace(tzinfo=UTC).timestamp()
+    return None
+
+
+def id_of(documents: Documents, place: int) -> str:
+    """Return the id that is named after a document: its hour in UTC, and a hash."""
+    return f"{moment(int(documents.times[place])):%Y%m%d%H}-{int(documents.keys[place]) >> 32:08x}"
 
 
 def parents(stories: Sequence[StoryDocuments]) -> list[int | None]:
@@ -125,48 +228,47 @@ def _digest(name: str) -> str:
     return xxh3_64_hexdigest(name.encode())
 
 
-def _matched(
-    known: _Records,
-    documents: Documents,
-    stories: Sequence[StoryDocuments],
-    domain: str,
-    taken: set[str],
-) -> list[str]:
-    """Give each story the id of the known one that it has most of, or else a new id.
+def _day_of(span: Span) -> int:
+    return int((span.end - 1) // DAY)
 
-    Higher lines of the list have the ids that are `taken`.
+
+def _opened(note: bytes) -> _Records:
+    with suppress(Damaged), checking():
+        return {(story, domain): Remembered(*rest) for story, domain, *rest in unseal(note)}
+    return {}
+
+
+def _new_ids(documents: Documents, own: Ints) -> Iterator[str]:
+    """Yield ids for a story with those documents, without end."""
+    return (id_of(documents, place) + "x" * n for n in count() for place in own.tolist())
+
+
+def _matches(
+    known: Sequence[_Known],
+    documents: Documents,
+    stories: Mapping[int, StoryDocuments],
+    domain: str,
+    traced: bool = False,
+) -> list[tuple[int, str]]:
+    """Return the places of stories, each with the id of a known one that it has most of.
+
+    The surest come first. The documents of `traced` stories are only like theirs.
     """
-    if not stories:
-        return []
-    names, records = list(known), list(known.values())
-    samples = np.frombuffer(b"".join(record.sample for record in records), np.uint64)
-    sizes = np.array([len(record.sample) // 8 for record in records], np.int64)
+    samples = np.frombuffer(b"".join(one.record.sample for one in known), np.uint64)
+    sizes = np.array([len(one.record.sample) // 8 for one in known], np.int64)
     is_here = locate(np.sort(documents.keys), samples)[1]
-    owners, samples = np.repeat(np.arange(len(names)), sizes)[is_here], samples[is_here]
-    present, matches = np.bincount(owners, minlength=len(names)), []
-    for place, story in enumerate(stories):
+    owners, samples = np.repeat(np.arange(len(known)), sizes)[is_here], samples[is_here]
+    present, matches = np.bincount(owners, minlength=len(known)), []
+    for place, story in stories.items():
         is_shared = locate(np.sort(documents.keys[story.documents]), samples)[1]
         found, shared = np.unique(owners[is_shared], return_counts=True)
         for number, times in zip(found.tolist(), shared.tolist(), strict=True):
-            if 2 * times < present[number] or times < 2:
-                continue
-            (name, its_domain), record = names[number], records[number]
+            name, its_domain, record, is_asked = known[number]
             estimate = times * record.documents / sizes[number]
             # A few round-ups that mention both must not hand a fading story's id to another.
             older = np.count_nonzero(documents.times[story.documents] < record.seen_until)
             is_most = times >= FEWEST_DOCUMENTS and 3 * estimate >= older
-            if is_most or record.name in (_digest(story.name), story.name):
-                matches.append((its_domain != domain, -estimate, place, name))
-    ids: dict[int, str] = {}
-    for *_, place, name in sorted(matches):
-        if place not in ids and name not in taken:
-            taken.add(ids.setdefault(place, name))
-    taken |= {name for name, _ in names}
-    for place, story in enumerate(stories):
-        if place not in ids:
-            own = documents.keys[story.documents]
-            firsts = (
-                f"{key + n:016x}"[-16:] for n in range(len(taken) + 1) for key in own.tolist()
-            )
-            taken.add(ids.setdefault(place, next(name for name in firsts if name not in taken)))
-    return [ids[place] for place in range(len(stories))]
+            has_half, has_name = 2 * times >= present[number], record.is_called(story.name)
+            if (has_half and is_most) or (has_name and (traced or (has_half and times > 1))):
+                matches.append((is_asked, its_domain != domain, -estimate, place, name))
+    return [(place, name) for *_, place, name in sorted(matches)]

@@ -141,6 +141,17 @@ LEAST_LIKENESS: Final = 0.02
 SURE_BURST: Final = 5
 """A name with this many times its usual documents is about its story in any headline."""
 
+# A story from day to day
+
+STORY_WORDS: Final = 20
+"""A story is looked for on another day by this many of its words."""
+KIN: Final = 0.3
+"""A document of that day must have this share of what the story's own have of those words."""
+KIN_BEYOND_A_WORD: Final = 0.14
+"""It needs this share even without the heaviest of them."""
+CLEAR_KIN: Final = 0.7
+"""An id is named after the first document that has this share."""
+
 # Alerts
 
 CLEAR_SURPRISE: Final = 4
