@@ -17,7 +17,6 @@ from xxhash import xxh3_64_hexdigest
 
 from streamterm.errors import Damaged, StreamtermError
 from streamterm.lists.shelves import Shelf, Shelves
-from streamterm.models.documents import OVERALL
 from streamterm.models.mentions import Documents
 from streamterm.models.parts import DAY, HOUR, Span, moment
 from streamterm.models.strings import Ints, locate
@@ -29,6 +28,8 @@ SAMPLED: Final = 24
 MOST_A_DAY: Final = 20_000
 _DAYS_READ: Final = 8
 _ASKED: Final = " asked"
+_TRACED: Final = ""
+"""It stands for the domain of a record that was traced, and not listed."""
 
 
 class StoryDocuments(NamedTuple):
@@ -105,9 +106,8 @@ class StoryIds:
                 for story, records in named:
                     ids[domain].append(story)
                     for back, (day, record) in enumerate(records):
-                        note, key = f"{day}{own}", (story, OVERALL if back else domain)
-                        # What a list had on a day is surer than what was traced into it.
-                        if record != (old := self._notes[note].get(key)) and not (back and old):
+                        note, key = f"{day}{own}", (story, _TRACED if back else domain)
+                        if record != self._notes[note].get(key):
                             if self._publishes or not first:
                                 written.setdefault(note, dict(self._notes[note]))[key] = record
                             self._notes[note][key] = record
@@ -135,8 +135,8 @@ class StoryIds:
                     taken.add(ids.setdefault(place, story))
 
         adopt(_matches(known, documents, dict(enumerate(stories)), domain))
-        back = shelves.back_from(span)
-        if unknown := [place for place in range(len(stories)) if place not in ids]:
+        back, listed = shelves.back_from(span), {one.story for one in known if one.domain != _TRACED}
+        if unknown := [place for place in range(len(stories)) if ids.get(place) not in listed]:
             shelf = next(back)
             for place in unknown:
                 trails[place] = [(shelf, shelf.having(documents.keys[stories[place].documents]))]
@@ -146,10 +146,11 @@ class StoryIds:
             matches = _matches(self._known(shelf.span), shelf.documents, found, domain, traced=True)
             adopt(matches)
             # Of two lines that come from one story, the lower begins where they part.
-            parted = {place for place, _ in matches} - ids.keys()
+            met = {place for place, _ in matches}
+            parted = met - {place for place, story in matches if ids.get(place) == story}
             for place in found.keys() - parted:
                 trails[place].append((shelf, kin[place]))
-            unknown = [place for place in found if place not in ids and place not in parted]
+            unknown = [place for place in found if place not in met]
         taken |= {one.story for one in known}
         for place, (story, trail) in enumerate(zip(stories, trails, strict=True)):
             if place not in ids and trail[1:]:
@@ -268,7 +269,7 @@ def _matches(
             # A few round-ups that mention both must not hand a fading story's id to another.
             older = np.count_nonzero(documents.times[story.documents] < record.seen_until)
             is_most = times >= FEWEST_DOCUMENTS and 3 * estimate >= older
-            has_half, has_name = 2 * times >= present[number], record.is_called(story.name)
+            has_half, has_name = (2 + (2 * estimate >= older)) * times >= present[number], record.is_called(story.name)
             if (has_half and is_most) or (has_name and (traced or (has_half and times > 1))):
-                matches.append((is_asked, its_domain != domain, -estimate, place, name))
+                matches.append((is_asked, its_domain == _TRACED, its_domain != domain, -estimate, place, name))
     return [(place, name) for *_, place, name in sorted(matches)]

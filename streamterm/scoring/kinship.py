@@ -32,9 +32,11 @@ class Postings:
         shares = np.bincount(places, self._weights[own]) * (holders > (len(story) > 1))
         best = np.argsort(-shares * rarity**2, kind="stable")[: tuning.STORY_WORDS]
         profile = words[best], (shares * rarity**2)[best]
-        usual = max(self._scores(*profile)[0][story].sum() / max(len(story), 1), 1e-9)
-        scores, beyond_a_word = np.array(other._scores(*profile)) / usual
-        found = np.flatnonzero((scores >= tuning.KIN) & (beyond_a_word >= tuning.KIN_BEYOND_A_WORD))
+        usual = np.array(self._scores(*profile))[:, story].sum(axis=1) / max(len(story), 1)
+        scores, beyond_a_word = other._scores(*profile)
+        scores = scores / max(usual[0], 1e-9)
+        is_more = beyond_a_word >= tuning.KIN_BEYOND_A_WORD * usual[1]
+        found = np.flatnonzero((scores >= tuning.KIN) & is_more)
         return found, scores[found]
 
     def _find(self, words: Hashes) -> tuple[Ints, Ints]:
@@ -51,4 +53,4 @@ class Postings:
         np.add.at(sums, owners, shares)
         # A word of an unspaced script is about two pairs of characters.
         np.maximum.at(largest, owners, shares * (1 + self._is_pair[places]))
-        return sums, sums - largest
+        return sums, (sums - largest).clip(0)

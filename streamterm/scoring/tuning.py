@@ -147,8 +147,8 @@ STORY_WORDS: Final = 20
 """A story is looked for on another day by this many of its words."""
 KIN: Final = 0.3
 """A document of that day must have this share of what the story's own have of those words."""
-KIN_BEYOND_A_WORD: Final = 0.14
-"""It needs this share even without the heaviest of them."""
+KIN_BEYOND_A_WORD: Final = 0.25
+"""It needs this share if each document's heaviest word is left out."""
 CLEAR_KIN: Final = 0.7
 """An id is named after the first document that has this share."""
 
