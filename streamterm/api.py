@@ -43,6 +43,7 @@ if TYPE_CHECKING:
     from streamterm.models.briefs import Brief, Watched
     from streamterm.models.explanations import Copy, Coverage, Example, Explanation, History, Match
     from streamterm.models.status import Status
+    from streamterm.models.timelines import Timeline
     from streamterm.search.index import TextIndex
     from streamterm.search.searcher import Searcher
     from streamterm.search.suggestions import Hint
@@ -258,6 +259,12 @@ class Monitor:
         return self._answer(
             lambda _: brief(self._list_store, self._watchlist, named, period, end, limit)
         )
+
+    def story(self, story: str) -> "Timeline":
+        """Return the story with that id, with all its documents. Raises StreamtermError if none."""
+        from streamterm.reports.timeline import timeline
+
+        return self._search(lambda searcher: timeline(searcher.view, story))
 
     def watched(
         self, *domains: str, window: timedelta | str = RISING_WINDOW, at: End = None

@@ -28,6 +28,7 @@ _SECTIONS: Final = {
         "brief": "listing",
         "search": "searching",
         "explain": "listing",
+        "story": "searching",
         "watch": "watching",
         "serve": "roles",
     },

@@ -1,4 +1,4 @@
-"""Lays out `status` and `search` for people. Import it where it is used: rich is slow to load."""
+"""Lays out `status`, `search` and `story`. Import it where it is used: rich is slow to load."""
 
 from collections.abc import Sequence
 from datetime import datetime, tzinfo
@@ -9,6 +9,7 @@ from streamterm.cli.layout import moment, number, numbers, show, table_of, text,
 from streamterm.cli.output import plural
 from streamterm.models.explanations import Copy, Match
 from streamterm.models.status import Status
+from streamterm.models.timelines import Timeline
 
 
 def print_status(status: Status, timezone: tzinfo) -> None:
@@ -74,6 +75,19 @@ def print_status(status: Status, timezone: tzinfo) -> None:
 def _of_which(total: int, parts: dict[str, int]) -> str:
     details = ", ".join(f"{count:,} {name}" for name, count in parts.items() if count)
     return f"{total:,} ({details})" if details else f"{total:,}"
+
+
+def print_timeline(story: Timeline, timezone: tzinfo) -> None:
+    """Print a story's days, and then a line for each of its documents."""
+    days = table_of(words("day"), numbers("docs"), words("headline"), words("new terms"))
+    for day in story.days:
+        cells = day.headline.title, ", ".join(day.terms)
+        days.add_row(str(day.day), number(day.documents), *map(text, cells))
+    documents = table_of(*map(words, ("time", "source", "title")))
+    for one in story.documents:
+        time = moment(one.time, timezone) if one.time else ""
+        documents.add_row(time, text(one.source or ""), text(one.title or one.sentence))
+    show(text(f"{story.term}: {story.headline.title}", "bold"), "", days, "", documents)
 
 
 def print_documents(documents: Sequence[Match | Copy], timezone: tzinfo, *, has_more: bool) -> None:

@@ -1,4 +1,4 @@
-"""These commands show documents: search and copies."""
+"""These commands show documents: search, story and copies."""
 
 from collections.abc import Iterable
 from itertools import islice
@@ -55,6 +55,28 @@ def search(
     if not (matches or source) and (hint := monitor.hint(query, *domains, **span)):
         tell(hint.sentence)
     _show(monitor, matches, Match, limit, form)
+
+
+@settings_flags("store", "namespace", "timezone", "blocklist")
+@click.command()
+@click.argument("story_id", metavar="ID")
+@options.formats("table", "json")
+def story(story_id: str, form: str) -> None:
+    """Show a story day by day, with all its documents.
+
+    Its ID is the `story` in the JSON of a rising list, a brief or an alert.
+
+    \b
+    Example:
+      streamterm story 2025031706-5e1f09ab
+    """
+    monitor = open_monitor()
+    if form == "table":
+        from streamterm.cli.printing import print_timeline
+
+        print_timeline(monitor.story(story_id), monitor.settings.timezone)
+    else:
+        print_json(monitor.story(story_id).model_dump_json())
 
 
 @settings_flags("store", "namespace", "timezone")

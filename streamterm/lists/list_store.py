@@ -77,8 +77,9 @@ class ListRequest(NamedTuple):
 class ListStore:
     """Gives any list, and scores it only if it must. `scorer` is called just then."""
 
-    def __init__(self, view: View, scorer: Callable[[], "Scorer"]) -> None:
-        self._view, self._scorer = view, scorer
+    def __init__(self, view: View, scorer: Callable[[], "Scorer"], publishes: bool = False) -> None:
+        """One that `publishes` reads no rising list that a query saved, whose ids may differ."""
+        self._view, self._scorer, self._own = view, scorer, "" if publishes else " asked"
 
     def get(
         self, request: ListRequest, domains: Sequence[str], limit: int | None = None
@@ -147,32 +148,34 @@ class ListStore:
         """Keep lists, unless documents have been taken out since they were scored."""
         view, limit = self._view, self._view.settings.limit
         end = view.span(request.window, request.at).end
-        saved_as, kept = self._note(request)
+        saved_as, kept = self._note(request, self._own)
         kept = kept if saved_as == signature else {}
         kept |= {one.domain: [limit, compress(one.first(limit).model_dump_json())] for one in lists}
         # An hour's lists serve only the moves of the next day.
         hours = (end - DAY - back * HOUR for back in range(2, 26))
-        outdated = {_name(request, hour): None for hour in hours if not self._ends_a_day(hour)}
+        outdated = {_name(request, h, self._own): None for h in hours if not self._ends_a_day(h)}
         with suppress(StreamtermError):  # a reader may have no right to write
             if view.store.head().epoch == view.epoch and not view.rules.removal:
                 view.store.put_notes(
-                    SAVED, {**outdated, _name(request, end): seal([signature, kept])}
+                    SAVED, {**outdated, _name(request, end, self._own): seal([signature, kept])}
                 )
 
     def _saved(
         self, request: ListRequest, domains: Sequence[str], limit: int, as_they_stood: bool = False
     ) -> dict[str, TermList]:
-        saved_as, kept = self._note(request)
-        compared = slice(1 if as_they_stood else 2)
-        with suppress(Damaged), checking():
-            if kept and saved_as[compared] == self.signature(request)[compared]:
-                blobs = {d: kept[d][1] for d in domains if d in kept and kept[d][0] >= limit}
-                return {d: TermList.model_validate_json(decompress(b)) for d, b in blobs.items()}
-        return {}
+        compared, lists = slice(1 if as_they_stood else 2), dict[str, TermList]()
+        for whose in dict.fromkeys(["", self._own]):
+            saved_as, kept = self._note(request, whose)
+            with suppress(Damaged), checking():
+                if kept and saved_as[compared] == self.signature(request)[compared]:
+                    for d in domains:
+                        if d not in lists and d in kept and kept[d][0] >= limit:
+                            lists[d] = TermList.model_validate_json(decompress(kept[d][1]))
+        return lists
 
-    def _note(self, request: ListRequest) -> tuple[list[str], dict[str, list]]:  # type: ignore[type-arg]
+    def _note(self, request: ListRequest, whose: str) -> tuple[list[str], dict[str, list]]:  # type: ignore[type-arg]
         """Return the signature of the lists saved for a time, and each domain's limit and list."""
-        name = _name(request, self._view.span(request.window, request.at).end)
+        name = _name(request, self._view.span(request.window, request.at).end, whose)
         with suppress(Damaged, KeyError):
             signature, lists = unseal(self._view.store.notes(SAVED, [name])[name])
             return signature, lists
@@ -260,5 +263,5 @@ def _parsed(records: Mapping[str, bytes], domains: Sequence[str]) -> list[Update
     return [Update.model_validate_json(records[name]) for name in domains if name in records]
 
 
-def _name(request: ListRequest, end: float) -> str:
-    return f"{end:.0f} {request.kind}"
+def _name(request: ListRequest, end: float, whose: str) -> str:
+    return f"{end:.0f} {request.kind}{whose if request.kind == 'rising' else ''}"

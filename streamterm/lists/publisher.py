@@ -91,7 +91,7 @@ class Publisher:
         self._view, self._lease = view or View(store, settings), Lease(store, "scorer")
         self.searcher = Searcher(self._view)
         scorer = Scorer(self.searcher, StoryIds(store, publishes=True))
-        self._list_store = ListStore(self._view, lambda: scorer)
+        self._list_store = ListStore(self._view, lambda: scorer, publishes=True)
         self._upkeep = Upkeep(scorer.reader, self._lease.keep)
         self._ending: list[tuple[ListRequest, list[TermList], list[str]]] = []
         """The newest lists with their signatures, to be saved once their hour has ended."""

@@ -111,9 +111,9 @@ class StoryIds:
                             if self._publishes or not first:
                                 written.setdefault(note, dict(self._notes[note]))[key] = record
                             self._notes[note][key] = record
-        self._unsaved = {n: self._unsaved[n] for n in self._unsaved.keys() & self._notes or ()}
-        for note, records in written.items():
-            self._write(note, dict(list(records.items())[-MOST_A_DAY:]), is_day)
+        self._unsaved = {n: self._unsaved[n] for n in self._unsaved.keys() & self._notes}
+        for note, changed in written.items():
+            self._write(note, dict(list(changed.items())[-MOST_A_DAY:]), is_day)
         return ids
 
     def _named(
@@ -135,12 +135,15 @@ class StoryIds:
                     taken.add(ids.setdefault(place, story))
 
         adopt(_matches(known, documents, dict(enumerate(stories)), domain))
-        back, listed = shelves.back_from(span), {one.story for one in known if one.domain != _TRACED}
+        back, listed = (
+            shelves.back_from(span),
+            {one.story for one in known if one.domain != _TRACED},
+        )
         if unknown := [place for place in range(len(stories)) if ids.get(place) not in listed]:
             shelf = next(back)
             for place in unknown:
                 trails[place] = [(shelf, shelf.having(documents.keys[stories[place].documents]))]
-        while unknown and (shelf := next(back, None)):
+        for shelf in back if unknown else ():
             kin = {place: shelf.kin(*trails[place][-1]) for place in unknown}
             found = {p: StoryDocuments(stories[p].name, own) for p, own in kin.items() if len(own)}
             matches = _matches(self._known(shelf.span), shelf.documents, found, domain, traced=True)
@@ -150,13 +153,14 @@ class StoryIds:
             parted = met - {place for place, story in matches if ids.get(place) == story}
             for place in found.keys() - parted:
                 trails[place].append((shelf, kin[place]))
-            unknown = [place for place in found if place not in met]
+            if not (unknown := [place for place in found if place not in met]):
+                break
         taken |= {one.story for one in known}
         for place, (story, trail) in enumerate(zip(stories, trails, strict=True)):
-            if place not in ids and trail[1:]:
+            if place not in ids and len(trail[-1][1]):
                 shelf, own = trail[-1]
                 adopt([(place, next(_new_ids(shelf.documents, shelf.clearest(own))))])
-                trail = trail if place in ids else []  # noqa: PLW2901
+                trail = trail if place in ids else []
             if place not in ids:
                 fresh = _new_ids(documents, story.documents)
                 adopt([(place, next(name for name in fresh if name not in taken))])
@@ -174,7 +178,10 @@ class StoryIds:
         if unread := [name for name in names if name not in self._notes]:
             stored = self._store.notes(STORIES, unread) if self._store else {}
             for name in unread:
-                self._notes[name] = {**_opened(stored.get(name, b"")), **self._unsaved.get(name, {})}
+                self._notes[name] = {
+                    **_opened(stored.get(name, b"")),
+                    **self._unsaved.get(name, {}),
+                }
         return [
             _Known(*key, record, " " in name)
             for name in names
@@ -269,7 +276,12 @@ def _matches(
             # A few round-ups that mention both must not hand a fading story's id to another.
             older = np.count_nonzero(documents.times[story.documents] < record.seen_until)
             is_most = times >= FEWEST_DOCUMENTS and 3 * estimate >= older
-            has_half, has_name = (2 + (2 * estimate >= older)) * times >= present[number], record.is_called(story.name)
+            has_half, has_name = (
+                (2 + (2 * estimate >= older)) * times >= present[number],
+                record.is_called(story.name),
+            )
             if (has_half and is_most) or (has_name and (traced or (has_half and times > 1))):
-                matches.append((is_asked, its_domain == _TRACED, its_domain != domain, -estimate, place, name))
+                matches.append(
+                    (is_asked, its_domain == _TRACED, its_domain != domain, -estimate, place, name)
+                )
     return [(place, name) for *_, place, name in sorted(matches)]

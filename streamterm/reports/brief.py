@@ -6,7 +6,7 @@ from typing import Final
 
 from streamterm.durations import TOP_WINDOW
 from streamterm.lists.list_store import ListRequest, ListStore
-from streamterm.lists.moves import Lines, with_moves
+from streamterm.lists.moves import with_moves
 from streamterm.models.briefs import Brief, Story, TopChange
 from streamterm.models.documents import OVERALL
 from streamterm.models.parts import Span
@@ -41,20 +41,15 @@ def brief(
     told, stories = (_worth_telling(period)[:limit] for period in (earlier, now))
     # A story may go on far down the list, or below it.
     rising = news.merged(now)
-    going_on = dict(zip(told, map(Lines(rising).same_story, told), strict=True))
-    known = {entry.part_of or entry.story for entry in going_on.values() if entry}
-    known |= {entry.story for entry in filter(Lines(told).same_story, stories)}
+    going_on = {entry.story: entry for entry in rising}
+    unlisted = [entry for entry in told if entry.story not in going_on]
+    known = {entry.story for entry in told} & going_on.keys()
+    known = {going_on[story].part_of or story for story in known}
     new = [entry for entry in stories if entry.story not in known]
     continuing = [entry for entry in rising if entry.story in known]
-    unlisted = [entry for entry in told if not going_on[entry]]
     spans = view.span(window, earlier_at), span
     described = _described(searcher, domains, spans, [*new, *continuing], unlisted)
-    left = described[len(new) + len(continuing) :]
-    # A story that goes on under a new name is best known by the headlines that it has now.
-    renamed = {story: _sharing(story, described[: len(new) + len(continuing)]) for story in left}
-    left = [story for story in left if not renamed[story]]
-    fresh = [story for story in described[: len(new)] if story not in renamed.values()]
-    older = [story for story in described[: len(new) + len(continuing)] if story not in fresh]
+    listed, left = described[: len(new) + len(continuing)], described[len(new) + len(continuing) :]
     start, end = view.covered(span).moments()
     migrated = view.snapshot.migrated_until()
     return Brief(
@@ -64,8 +59,8 @@ def brief(
         domains=tuple(domains),
         documents=sum(listed.documents for listed in now),
         note=next((listed.note for listed in now if listed.approximate or not rising), None),
-        new=tuple(fresh),
-        continuing=(*older, *filter(_holds_up, left)),
+        new=tuple(listed[: len(new)]),
+        continuing=(*listed[len(new) :], *filter(_holds_up, left)),
         faded=tuple(story for story in left if not _holds_up(story)),
         watched=tuple(watchlist.figures(span, domains)),
         tops=tuple(_top_changes(lists, domains or view.snapshot.domains, earlier_at, at)),
@@ -74,11 +69,6 @@ def brief(
 
 def _worth_telling(lists: Sequence[TermList]) -> list[Entry]:
     return [entry for entry in news.merged(lists) if news.is_clear(entry) and not entry.part_of]
-
-
-def _sharing(story: Story, others: Sequence[Story]) -> Story | None:
-    """Return the first of the others that has one of a story's headlines."""
-    return next((other for other in others if {*other.headlines} & {*story.headlines}), None)
 
 
 def _holds_up(story: Story) -> bool:

@@ -107,6 +107,12 @@ class ArticlesQuery(CoverageQuery):
     limit: Limit = 20
 
 
+class StoryQuery(Parameters):
+    """These are the parameters of /api/story."""
+
+    id: Term
+
+
 class BriefQuery(DomainsQuery):
     """These are the parameters of /api/brief."""
 

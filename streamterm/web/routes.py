@@ -95,6 +95,7 @@ def json_api(monitor: Monitor) -> Starlette:
             computed("/explain", queries.ExplainQuery, _explain),
             computed("/coverage", queries.CoverageQuery, _coverage, searches),
             computed("/articles", queries.ArticlesQuery, _articles, searches),
+            computed("/story", queries.StoryQuery, lambda m, query: m.story(query.id), searches),
             computed("/watched", queries.DomainsQuery, _watched),
             computed("/brief", queries.BriefQuery, _brief),
         ],

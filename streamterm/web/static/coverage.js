@@ -112,4 +112,4 @@ export const origin = ({ domain, source, url, time, is_copy: isCopy }) =>
   h("p.origin", {},
     [source ?? hostOf(url), time && fullMoment(time), domain, isCopy && "copy"].filter(Boolean).map((part) => words(part)));
 
-const hostOf = (url) => URL.canParse(url) && new URL(url).hostname;
+export const hostOf = (url) => URL.canParse(url) && new URL(url).hostname;

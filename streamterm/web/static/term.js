@@ -1,10 +1,10 @@
 // The panel that gives one term's evidence.
 
 import { get } from "./api.js";
-import { loadCoverage, origin, rangeSwitch, usualRange } from "./coverage.js";
+import { hostOf, loadCoverage, origin, rangeSwitch, usualRange } from "./coverage.js";
 import { failure, h, marked, placeholder, redraw, webLink, words } from "./dom.js";
 import {
-  counted, fullDayName, fullMoment, moment, number, period, rounded,
+  counted, fullDayName, fullMoment, number, period, rounded,
 } from "./format.js";
 import { figures } from "./lists.js";
 import { amend, go, goTo, href, route } from "./route.js";
@@ -102,7 +102,7 @@ export function mendPanel() {
 
 /** If the open term leads a rising story, shows its headlines. They then stay still to be read. */
 export function showStory(lists) {
-  const { term, within, story, day } = route();
+  const { term, within, story } = route();
   const entries = lists.find((list) => list.kind === "rising" && list.domain === (within ?? "*"))?.terms;
   // A bookmarked story may have been renamed since.
   const entry = entries?.find((one) => one.term === term) ?? entries?.find((one) => story && one.story === story);
@@ -117,11 +117,11 @@ export function showStory(lists) {
         h("li", {}, webLink(item.url, marked(item.title, [entry.term, ...entry.forms], item.language)), origin(item)))),
       first,
       others.length > 0 && h("p.chips", {}, others.map(chip))));
-  get("coverage", { term: entry.term, domain: within, window: "24h", at: day }).then(({ sources }) => {
-    const earliest = sources.filter((outlet) => outlet.first === sources[0].first);
-    if (earliest.length === sources.length) return;
-    redraw(first, "First in these 24 hours: ",
-      h("b", {}, words(earliest.map(({ source }) => source).join(", "))), `, ${moment(sources[0].first)}`);
+  get("story", { id: entry.story }).then(({ documents }) => {
+    const outlets = (items) => [...new Set(items.map(({ source, url }) => source ?? hostOf(url)).filter(Boolean))];
+    const earliest = outlets(documents.filter(({ time }) => time === documents[0].time));
+    if (!earliest.length || earliest.length === outlets(documents).length) return;
+    redraw(first, "First with this story: ", h("b", {}, words(earliest.join(", "))), `, ${fullMoment(documents[0].time)}`);
   }, () => first.remove());
 }
 

@@ -1,0 +1,102 @@
+"""Gathers a story's documents over all its days, from its id."""
+
+from collections.abc import Iterator, Sequence
+from datetime import date, timedelta
+from math import inf
+from typing import Final
+
+import numpy as np
+
+from streamterm.analysis.extract import extract
+from streamterm.errors import StreamtermError
+from streamterm.lists.evidence import WindowScanner
+from streamterm.lists.shelves import TRACED_DAYS, Shelf
+from streamterm.lists.story_ids import Remembered, hour_of, id_of, records_of
+from streamterm.models.documents import Document
+from streamterm.models.parts import DAY, HOUR, Span
+from streamterm.models.timelines import StoryDay, Timeline
+from streamterm.scoring.likeness import Members, Vectors
+from streamterm.scoring.tuning import FEWEST_DOCUMENTS
+from streamterm.search.coverage import day_of
+from streamterm.search.matches import Hit, Locator, _match, read_articles
+from streamterm.search.query import Words
+from streamterm.store.snapshot import Outdated
+from streamterm.windows.scratch import Spool
+from streamterm.windows.view import View
+
+TERMS_SHOWN: Final = 6
+_HEADLINES_READ: Final = 200
+
+
+def timeline(view: View, story: str) -> Timeline:
+    """Return the story with that id. Raises StreamtermError if there is none, and Outdated."""
+    records, blocked = records_of(view.store, story), view.phrase_lists.blocklist
+    hits, days, names, said = list[Hit](), list[StoryDay](), list[list[str]](), ""
+    for day, shelf, (own, centrality, _) in _days(view, story, records):
+        hits += shelf.evidence.hits(own[~shelf.documents.is_excerpt[own]])
+        best = own[np.lexsort((-centrality, shelf.documents.is_copy[own]))]
+        headlines = shelf.evidence.headlines(best[:_HEADLINES_READ])
+        text = "\n".join(headline.title for headline in headlines)
+        document = Document(domain=(), text=text, language=headlines[0].language)
+        terms = extract(document, view.analyzer, method="blend", limit=len(text), blocklist=blocked)
+        new: list[str] = []
+        for term in (one.term for one in terms if one.count > 1):
+            if term.casefold() not in said and not any(term in x or x in term for x in new):
+                new.append(term)
+        shown = tuple(new[:TERMS_SHOWN])
+        days.append(StoryDay(day=day, documents=len(own), headline=headlines[0], terms=shown))
+        names.append([one.term for one in terms])
+        said += f"{text.casefold()}\n"
+    if not days:
+        raise StreamtermError(
+            f"There is no story {story}, or its documents have gone. "
+            "The JSON of a rising list or an alert has each story's id."
+        )
+    busiest = max(range(len(days)), key=lambda number: days[number].documents)
+    # The notes have only a digest of what a list last called it.
+    called = (n for record in records[::-1] for own in names for n in own if record.is_called(n))
+    term = next(called, None) or next(iter(names[busiest]), days[busiest].headline.title)
+    if len(articles := read_articles(view, hits)) < len(hits):
+        raise Outdated
+    places = Locator([Words(term)]).first_places(articles, [0] * len(articles))
+    return Timeline(
+        story=story,
+        term=term,
+        headline=days[busiest].headline,
+        documents=tuple(map(_match, articles, places)),
+        days=tuple(days),
+    )
+
+
+def _days(
+    view: View, story: str, records: Sequence[Remembered]
+) -> Iterator[tuple[date, Shelf, Members]]:
+    """Yield each day that has documents of a story.
+
+    They are those like the ones that the notes have, or the one that the id is named after, or
+    else like those of the day before.
+    """
+    zone, hour = view.settings.timezone, hour_of(story)
+    dated = view.snapshot.dated
+    spans: list[tuple[float, float]] = [(r.seen_until - DAY, r.seen_until) for r in records]
+    spans += [] if hour is None else [(hour, hour + HOUR)]
+    first, last = min(spans, default=[inf])[0], max((end for _, end in spans), default=0)
+    if dated is None or first >= dated.end or last < dated.start:
+        return
+    noted = np.frombuffer(b"".join(record.sample for record in records), np.uint64)
+    day, before = day_of(int(max(first, dated.start)), zone), None
+    scanner = WindowScanner(view, Spool(), only_openings=True)
+    while (span := view.span(timedelta(1), day)).start < last + TRACED_DAYS * DAY * bool(before):
+        shelf = Shelf(scanner, view.snapshot.within(span), span)
+        seeds = shelf.having(noted)
+        in_hour = np.flatnonzero(Span(hour or 0, (hour or 0) + HOUR).marks(shelf.documents.times))
+        named = [n for n in in_hour.tolist() if story.rstrip("x") == id_of(shelf.documents, n)]
+        seeds = np.union1d(seeds, np.array(named, np.int64))
+        if len(seeds) < FEWEST_DOCUMENTS:
+            seeds = np.union1d(seeds, shelf.kin(*(before or (shelf, seeds)), fewest=2))
+        before = None
+        if len(seeds):
+            members = Vectors(shelf.openings).members(seeds, np.ones(len(seeds), np.bool_), False)
+            before = shelf, members.documents
+            yield day, shelf, members
+        day += timedelta(1)
