@@ -37,15 +37,9 @@ class Shelf:
         """Return the places of the documents with those keys."""
         return np.flatnonzero(np.isin(self.documents.keys, keys))
 
-    def kin(self, other: "Shelf", story: Ints, fewest: int = tuning.FEWEST_DOCUMENTS) -> Ints:
-        """Return the documents that are like a story of another shelf, unless they are too few."""
-        found = other._postings.kin(story, self._postings)[0]
-        return found if len(found) >= fewest else found[:0]
-
-    def clearest(self, story: Ints) -> Ints:
-        """Return a story's documents, beginning with those that tell it clearly."""
-        found, scores = self._postings.kin(story, self._postings)
-        return story[np.argsort(~np.isin(story, found[scores >= tuning.CLEAR_KIN]), kind="stable")]
+    def kin(self, other: "Shelf", story: Ints, share: float = tuning.KIN) -> Ints:
+        """Return the documents that are like a story of another shelf, or of this one."""
+        return other._postings.kin(story, self._postings, share)
 
 
 class Shelves:

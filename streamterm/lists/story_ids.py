@@ -20,11 +20,11 @@ from streamterm.lists.shelves import Shelf, Shelves
 from streamterm.models.mentions import Documents
 from streamterm.models.parts import DAY, HOUR, Span, moment
 from streamterm.models.strings import Ints, locate
-from streamterm.scoring.tuning import FEWEST_DOCUMENTS, FIRST_TIER
+from streamterm.scoring.tuning import CLEAR_KIN, FEWEST_DOCUMENTS, FIRST_TIER
 from streamterm.store.encoding import checking, seal, unseal
 from streamterm.store.protocol import STORIES, Store
 
-SAMPLED: Final = 24
+SAMPLED: Final = 64
 MOST_A_DAY: Final = 20_000
 _DAYS_READ: Final = 8
 _ASKED: Final = " asked"
@@ -145,7 +145,11 @@ class StoryIds:
                 trails[place] = [(shelf, shelf.having(documents.keys[stories[place].documents]))]
         for shelf in back if unknown else ():
             kin = {place: shelf.kin(*trails[place][-1]) for place in unknown}
-            found = {p: StoryDocuments(stories[p].name, own) for p, own in kin.items() if len(own)}
+            found = {
+                p: StoryDocuments(stories[p].name, own)
+                for p, own in kin.items()
+                if len(own) >= FEWEST_DOCUMENTS
+            }
             matches = _matches(self._known(shelf.span), shelf.documents, found, domain, traced=True)
             adopt(matches)
             # Of two lines that come from one story, the lower begins where they part.
@@ -159,10 +163,11 @@ class StoryIds:
         for place, (story, trail) in enumerate(zip(stories, trails, strict=True)):
             if place not in ids and len(trail[-1][1]):
                 shelf, own = trail[-1]
-                adopt([(place, next(_new_ids(shelf.documents, shelf.clearest(own))))])
+                clear = np.intersect1d(own, shelf.kin(shelf, own, CLEAR_KIN))
+                adopt([(place, id_of(shelf.documents, [*clear, *own][0]))])
                 trail = trail if place in ids else []
             if place not in ids:
-                fresh = _new_ids(documents, story.documents)
+                fresh = (id_of(documents, d) + "x" * n for n in count() for d in story.documents)
                 adopt([(place, next(name for name in fresh if name not in taken))])
             records = [(_day_of(span), Remembered.of(story, documents))]
             for shelf, own in trail[1:]:
@@ -199,10 +204,10 @@ class StoryIds:
 
 
 def records_of(store: Store, story: str) -> list[Remembered]:
-    """Return all that the notes have about a story, oldest first."""
+    """Return what the notes know of the lists that have had a story, newest first."""
     notes = map(_opened, store.notes(STORIES).values())
-    records = [record for note in notes for key, record in note.items() if key[0] == story]
-    return sorted(records, key=lambda record: record.seen_until)
+    found = [r for note in notes for (s, d), r in note.items() if s == story and d != _TRACED]
+    return sorted(found, key=lambda record: -record.seen_until)
 
 
 def hour_of(story: str) -> float | None:
@@ -244,11 +249,6 @@ def _opened(note: bytes) -> _Records:
     with suppress(Damaged), checking():
         return {(story, domain): Remembered(*rest) for story, domain, *rest in unseal(note)}
     return {}
-
-
-def _new_ids(documents: Documents, own: Ints) -> Iterator[str]:
-    """Yield ids for a story with those documents, without end."""
-    return (id_of(documents, place) + "x" * n for n in count() for place in own.tolist())
 
 
 def _matches(

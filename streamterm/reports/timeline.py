@@ -14,9 +14,10 @@ from streamterm.lists.shelves import TRACED_DAYS, Shelf
 from streamterm.lists.story_ids import Remembered, hour_of, id_of, records_of
 from streamterm.models.documents import Document
 from streamterm.models.parts import DAY, HOUR, Span
+from streamterm.models.strings import Floats, Ints
 from streamterm.models.timelines import StoryDay, Timeline
-from streamterm.scoring.likeness import Members, Vectors
-from streamterm.scoring.tuning import FEWEST_DOCUMENTS
+from streamterm.scoring.likeness import Vectors
+from streamterm.scoring.tuning import CLEAR_KIN, FEWEST_DOCUMENTS
 from streamterm.search.coverage import day_of
 from streamterm.search.matches import Hit, Locator, _match, read_articles
 from streamterm.search.query import Words
@@ -32,7 +33,7 @@ def timeline(view: View, story: str) -> Timeline:
     """Return the story with that id. Raises StreamtermError if there is none, and Outdated."""
     records, blocked = records_of(view.store, story), view.phrase_lists.blocklist
     hits, days, names, said = list[Hit](), list[StoryDay](), list[list[str]](), ""
-    for day, shelf, (own, centrality, _) in _days(view, story, records):
+    for day, shelf, own, centrality in _days(view, story, records):
         hits += shelf.evidence.hits(own[~shelf.documents.is_excerpt[own]])
         best = own[np.lexsort((-centrality, shelf.documents.is_copy[own]))]
         headlines = shelf.evidence.headlines(best[:_HEADLINES_READ])
@@ -54,7 +55,7 @@ def timeline(view: View, story: str) -> Timeline:
         )
     busiest = max(range(len(days)), key=lambda number: days[number].documents)
     # The notes have only a digest of what a list last called it.
-    called = (n for record in records[::-1] for own in names for n in own if record.is_called(n))
+    called = (n for one in records for own in names for n in own if one.is_called(n))
     term = next(called, None) or next(iter(names[busiest]), days[busiest].headline.title)
     if len(articles := read_articles(view, hits)) < len(hits):
         raise Outdated
@@ -70,8 +71,8 @@ def timeline(view: View, story: str) -> Timeline:
 
 def _days(
     view: View, story: str, records: Sequence[Remembered]
-) -> Iterator[tuple[date, Shelf, Members]]:
-    """Yield each day that has documents of a story.
+) -> Iterator[tuple[date, Shelf, Ints, Floats]]:
+    """Yield each day of a story, with its documents and how central each is.
 
     They are those like the ones that the notes have, or the one that the id is named after, or
     else like those of the day before.
@@ -93,10 +94,12 @@ def _days(
         named = [n for n in in_hour.tolist() if story.rstrip("x") == id_of(shelf.documents, n)]
         seeds = np.union1d(seeds, np.array(named, np.int64))
         if len(seeds) < FEWEST_DOCUMENTS:
-            seeds = np.union1d(seeds, shelf.kin(*(before or (shelf, seeds)), fewest=2))
+            like = shelf.kin(*(before or (shelf, seeds)), CLEAR_KIN if before else 0)
+            seeds = np.union1d(seeds, like) if len(like) + len(seeds) > 1 else seeds
         before = None
         if len(seeds):
-            members = Vectors(shelf.openings).members(seeds, np.ones(len(seeds), np.bool_), False)
-            before = shelf, members.documents
-            yield day, shelf, members
+            members = Vectors(shelf.openings).members(seeds, np.ones(len(seeds), bool), True)
+            kept = np.isin(members.documents, np.append(seeds, shelf.kin(shelf, seeds)))
+            before = shelf, members.documents[kept]
+            yield day, *before, members.centrality[kept]
         day += timedelta(1)

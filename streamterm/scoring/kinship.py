@@ -19,25 +19,27 @@ class Postings:
         self._weights = np.where(openings.in_title[order][firsts], 1, tuning.OPENING_WEIGHT)
         self._is_pair, self._size = openings.is_pair[order][firsts], len(openings.documents)
 
-    def kin(self, story: Ints, other: "Postings") -> tuple[Ints, Floats]:
-        """Return the other day's documents that are like a story of this one, and how like."""
+    def kin(self, story: Ints, other: "Postings", share: float) -> Ints:
+        """Return the other day's documents that have that share of a story's usual words."""
+        if not len(story):
+            return story
         is_own = np.zeros(self._size, np.bool_)
         is_own[story] = True
         own = np.flatnonzero(is_own[self._owners])
         words, places, holders = np.unique(
             self._words[own], return_inverse=True, return_counts=True
         )
-        rarity = np.log((self._size - len(story) + 2) / (self._find(words)[1] - holders + 1))
-        # What only one of several documents says is no part of the story.
-        shares = np.bincount(places, self._weights[own]) * (holders > (len(story) > 1))
-        best = np.argsort(-shares * rarity**2, kind="stable")[: tuning.STORY_WORDS]
-        profile = words[best], (shares * rarity**2)[best]
-        usual = np.array(self._scores(*profile))[:, story].sum(axis=1) / max(len(story), 1)
+        every, rest = self._find(words)[1], self._size - len(story) + 2
+        rarity = np.log(rest / (every - holders + 1)) / np.log(rest)
+        # What only one document says is no part of a story.
+        is_shared = (holders if len(story) > 1 else every) > 1
+        weights = np.bincount(places, self._weights[own]) / len(story) * is_shared * rarity**2
+        best = np.argsort(-weights, kind="stable")[: tuning.STORY_WORDS]
+        profile = words[best], weights[best]
+        usual, usual_beyond = np.array(self._scores(*profile))[:, story].mean(axis=1)
         scores, beyond_a_word = other._scores(*profile)
-        scores = scores / max(usual[0], 1e-9)
-        is_more = beyond_a_word >= tuning.KIN_BEYOND_A_WORD * usual[1]
-        found = np.flatnonzero((scores >= tuning.KIN) & is_more)
-        return found, scores[found]
+        is_like = scores >= max(share * usual, tuning.LEAST_KIN)
+        return np.flatnonzero(is_like & (beyond_a_word >= tuning.KIN_BEYOND_A_WORD * usual_beyond))
 
     def _find(self, words: Hashes) -> tuple[Ints, Ints]:
         """Return where each word's documents begin, and their number."""

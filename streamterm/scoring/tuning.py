@@ -149,8 +149,10 @@ KIN: Final = 0.3
 """A document of that day must have this share of what the story's own have of those words."""
 KIN_BEYOND_A_WORD: Final = 0.25
 """It needs this share if each document's heaviest word is left out."""
-CLEAR_KIN: Final = 0.7
-"""An id is named after the first document that has this share."""
+LEAST_KIN: Final = 0.5
+"""However loose the story, it needs this much. A word that all and only the story has gives 1."""
+CLEAR_KIN: Final = 0.6
+"""It needs this share to give a story its id, or to be shown on a day when no list had it."""
 
 # Alerts
 
