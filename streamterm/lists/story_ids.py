@@ -13,8 +13,10 @@ from itertools import count
 from typing import Final, NamedTuple, Self, TypeAlias
 
 import numpy as np
+from more_itertools import map_reduce
 from xxhash import xxh3_64_hexdigest
 
+from streamterm.analysis.naming import is_phrase
 from streamterm.errors import Damaged, StreamtermError
 from streamterm.lists.shelves import Shelf, Shelves
 from streamterm.models.mentions import Documents
@@ -144,20 +146,17 @@ class StoryIds:
             for place in unknown:
                 trails[place] = [(shelf, shelf.having(documents.keys[stories[place].documents]))]
         for shelf in back if unknown else ():
-            kin = {place: shelf.kin(*trails[place][-1]) for place in unknown}
-            found = {
-                p: StoryDocuments(stories[p].name, own)
-                for p, own in kin.items()
-                if len(own) >= FEWEST_DOCUMENTS
-            }
+            found = {p: stories[p]._replace(documents=shelf.kin(*trails[p][-1])) for p in unknown}
             matches = _matches(self._known(shelf.span), shelf.documents, found, domain, traced=True)
             adopt(matches)
-            # Of two lines that come from one story, the lower begins where they part.
-            met = {place for place, _ in matches}
-            parted = met - {place for place, story in matches if ids.get(place) == story}
-            for place in found.keys() - parted:
-                trails[place].append((shelf, kin[place]))
-            if not (unknown := [place for place in found if place not in met]):
+            met, unknown = {place for place, _ in matches}, []
+            for place, (_, own) in found.items():
+                # Of two lines that come from one story, the lower begins where they part.
+                is_parted = place in met and (place, ids.get(place)) not in matches
+                if len(own) >= FEWEST_DOCUMENTS and not is_parted:
+                    trails[place].append((shelf, own))
+                    unknown += [place] * (place not in met)
+            if not unknown:
                 break
         taken |= {one.story for one in known}
         for place, (story, trail) in enumerate(zip(stories, trails, strict=True)):
@@ -267,21 +266,22 @@ def _matches(
     is_here = locate(np.sort(documents.keys), samples)[1]
     owners, samples = np.repeat(np.arange(len(known)), sizes)[is_here], samples[is_here]
     present, matches = np.bincount(owners, minlength=len(known)), []
-    for place, story in stories.items():
-        is_shared = locate(np.sort(documents.keys[story.documents]), samples)[1]
-        found, shared = np.unique(owners[is_shared], return_counts=True)
-        for number, times in zip(found.tolist(), shared.tolist(), strict=True):
-            name, its_domain, record, is_asked = known[number]
+    called = map_reduce(range(len(known)), lambda number: known[number].record.name)
+    for place, (name, own) in stories.items():
+        shared = Counter(owners[locate(np.sort(documents.keys[own]), samples)[1]].tolist())
+        namesakes = {*called.get(_digest(name), ()), *called.get(name, ())}
+        for number in namesakes.union(shared):
+            (story, its_domain, record, is_asked), times = known[number], shared[number]
             estimate = times * record.documents / sizes[number]
             # A few round-ups that mention both must not hand a fading story's id to another.
-            older = np.count_nonzero(documents.times[story.documents] < record.seen_until)
-            is_most = times >= FEWEST_DOCUMENTS and 3 * estimate >= older
-            has_half, has_name = (
-                (2 + (2 * estimate >= older)) * times >= present[number],
-                record.is_called(story.name),
+            older = np.count_nonzero(documents.times[own] < record.seen_until)
+            has_enough = (2 + (2 * estimate >= older)) * times >= present[number]
+            is_most = has_enough and times >= FEWEST_DOCUMENTS - traced and 3 * estimate >= older
+            # A word may name two stories, but a phrase hardly does so within a day.
+            keeps_name = number in namesakes and (
+                (times if traced else has_enough and times > 1) or is_phrase(name.casefold())
             )
-            if (has_half and is_most) or (has_name and (traced or (has_half and times > 1))):
-                matches.append(
-                    (is_asked, its_domain == _TRACED, its_domain != domain, -estimate, place, name)
-                )
-    return [(place, name) for *_, place, name in sorted(matches)]
+            if is_most or keeps_name:
+                doubts = is_asked, its_domain == _TRACED, its_domain != domain, -estimate
+                matches.append((not times, *doubts, place, story))
+    return [(place, story) for *_, place, story in sorted(matches)]
