@@ -54,12 +54,12 @@ class Told(BaseModel):
     score: float = math.inf
     """Its score in the last of those. Version 0.2 did not note it."""
 
-    def covers(self, entry: Entry, titles: set[str], now: datetime) -> bool:
-        """Say whether a line with another id, which shows those titles, is this story."""
-        # A store that is fed once a day has windows with no document in common, so ids cannot last.
-        goes_on = _digest(entry.term) in self.names and abs(now - self.last_risen) < 2 * DAY
-        goes_on = goes_on and is_phrase(entry.term.casefold())
-        return goes_on or 2 * len(titles.intersection(self.titles)) > len(titles)
+    def covers(self, titles: set[str]) -> bool:
+        """Say whether a line with another id, which shows those titles, is this story.
+
+        An id does not outlast every split, nor `forget`, and the first release gave none.
+        """
+        return 2 * len(titles.intersection(self.titles)) > len(titles)
 
     def with_more(self, entry: Entry, now: datetime) -> "Told":
         """Return a copy that also has this line's id, term and headlines."""
@@ -166,7 +166,7 @@ class Announcer:
     def _announce_story(
         self, entry: Entry, rank: int, is_watched: bool, rising: TermList, now: datetime
     ) -> None:
-        key, reach = self._key_of(entry, now), news.reach(entry)
+        key, reach = self._key_of(entry), news.reach(entry)
         told = self._told.get(key)
         kind: Kind | None = None
         if told is None and is_watched:  # it has just been told under this very name
@@ -200,11 +200,11 @@ class Announcer:
             told = Told(last_risen=now, reach=None if told else spike.documents)
         self._save({key: told.risen_at(now)})
 
-    def _key_of(self, entry: Entry, now: datetime) -> str:
+    def _key_of(self, entry: Entry) -> str:
         """Return the id under which a story was told, or else its own."""
         by_id = (key for key, told in self._told.items() if entry.story in told.stories)
         titles = {_digest(headline.title) for headline in entry.headlines}
-        by_documents = (key for key, told in self._told.items() if told.covers(entry, titles, now))
+        by_documents = (key for key, told in self._told.items() if told.covers(titles))
         return next(by_id, None) or next(by_documents, None) or entry.story or _digest(entry.term)
 
     def _is_worth_telling(self, entry: Entry, rank: int, now: datetime) -> bool:

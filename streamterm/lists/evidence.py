@@ -39,6 +39,8 @@ from streamterm.windows.scratch import Spool
 from streamterm.windows.view import View
 
 _CHUNK_CHARACTERS: Final = 300_000
+_SPARED_CHUNKS: Final = 100
+"""A scanner of openings goes back and forth between days, so it keeps this many more chunks."""
 _OPENING_CHARACTERS: Final = 200
 _STEM_LETTERS: Final = 6
 """Words that begin with the same this many letters are taken for one."""
@@ -284,7 +286,8 @@ class WindowScanner:
             for own in days.values()
             for batch in in_batches(sorted(own, key=_by_age), _CHUNK_CHARACTERS)
         }
-        self._chunks = {ids: self._chunks[ids] for ids in batches.keys() & self._chunks.keys()}
+        spared = {*batches, *list(self._chunks)[-_SPARED_CHUNKS:] * self._only_openings}
+        self._chunks = {ids: chunk for ids, chunk in self._chunks.items() if ids in spared}
         wanted = {domain: frozenset(chain(*own)) for domain, own in names.items()}
         by_domain: dict[str, list[_Chunk]] = defaultdict(list)
         for ids, batch in batches.items():

@@ -1,8 +1,6 @@
 """Reads how the documents of some days begin, so that a story can be followed through them."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import partial
 from itertools import accumulate
 from typing import Final
 
@@ -47,8 +45,7 @@ class Shelves:
 
     def __init__(self, view: View, spool: Spool) -> None:
         self._view, self._kept = view, dict[int, tuple[object, Shelf]]()
-        scanner = partial(WindowScanner, view, spool, only_openings=True)
-        self._scanners: dict[int, WindowScanner] = defaultdict(scanner)
+        self._scanner = WindowScanner(view, spool, only_openings=True)
 
     def back_from(self, span: Span) -> Iterator[Shelf]:
         """Yield the shelf of a window's beginning, and then those of the days before it."""
@@ -56,10 +53,13 @@ class Shelves:
             parts = self._view.snapshot.within(span)[:: -1 if back else 1]
             before = accumulate((part.stored for part in parts), initial=0)
             read = [p for p, n in zip(parts, before, strict=False) if n < TRACED_DOCUMENTS]
-            question = span, tag_of(read), self._view.epoch
+            question, is_whole = (span, tag_of(read), self._view.epoch), len(read) == len(parts)
             if back not in self._kept or self._kept[back][0] != question:
-                self._kept[back] = question, Shelf(self._scanners[back], read, span)
+                # The scanner's chunks of whole days stay as they are while a window moves on.
+                days = [p for day in {p.day for p in read} for p in self._view.snapshot.days[day]]
+                is_light = is_whole and sum(part.stored for part in days) < 2 * TRACED_DOCUMENTS
+                self._kept[back] = question, Shelf(self._scanner, days if is_light else read, span)
             yield self._kept[back][1]
-            if back and len(read) < len(parts):
+            if back and not is_whole:
                 break
             span = Span(span.start - max(DAY, span.end - span.start), span.start)
