@@ -98,7 +98,7 @@ class StoryIds:
         is_day = abs(span.end - span.start - DAY) <= HOUR
         own = "" if self._publishes else _ASKED if is_day else f" {span.end - span.start:.0f}"
         self._notes, self._suffixes = {}, list(dict.fromkeys(["", own and _ASKED, own]))
-        ids, written = {domain: list[str]() for domain in lists}, defaultdict[str, _Records](dict)
+        ids, changed, written = {domain: list[str]() for domain in lists}, set[str](), {}
         longest = max((len(stories) for _, stories in lists.values()), default=0)
         # A list's further tiers come after every first one, so that they change none of its ids.
         for first in range(0, longest, FIRST_TIER):
@@ -110,12 +110,13 @@ class StoryIds:
                     for back, (day, record) in enumerate(records):
                         note, key = f"{day}{own}", (story, _TRACED if back else domain)
                         if record != self._notes[note].get(key):
-                            if self._publishes or not first:
-                                written.setdefault(note, dict(self._notes[note]))[key] = record
                             self._notes[note][key] = record
+                            changed.add(note)
+            if self._publishes or not first:
+                written = {note: list(self._notes[note].items()) for note in changed}
         self._unsaved = {n: self._unsaved[n] for n in self._unsaved.keys() & self._notes}
-        for note, changed in written.items():
-            self._write(note, dict(list(changed.items())[-MOST_A_DAY:]), is_day)
+        for note, items in written.items():
+            self._write(note, dict(items[-MOST_A_DAY:]), is_day)
         return ids
 
     def _named(

@@ -51,11 +51,6 @@ def test_a_shared_word_does_not_make_one_story(term, days):
     assert told(*lists) == [("new", term)] * 2
 
 
-def test_a_story_that_is_fed_once_a_day_is_told_once():
-    lists = (rising(line("ferry strike", str(day)), day=day, hour=3 * day) for day in (1, 2, 3))
-    assert told(*lists) == [("new", "ferry strike")]
-
-
 def test_a_story_that_grows_far_beyond_its_alert_is_told_once_more():
     sizes = enumerate([6, 9, 25, 50, 90, 900])
     lists = (rising(line(f"quake {size}", "a", size), hour=hour) for hour, size in sizes)

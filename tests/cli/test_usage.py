@@ -8,7 +8,7 @@ import pytest
 from streamterm.cli import cli
 from tests.shell import closed_port
 
-COMMANDS = """run feed top rising search explain brief watch serve status copies counts extract
+COMMANDS = """run feed top rising search explain story brief watch serve status copies counts extract
     forget recount reset consume score"""
 
 

@@ -5,6 +5,7 @@ from datetime import timedelta
 import numpy as np
 import pytest
 
+from streamterm.lists.shelves import Shelves
 from streamterm.lists.story_ids import StoryDocuments, StoryIds
 from streamterm.models.mentions import Documents
 from streamterm.models.parts import Span
@@ -173,14 +174,14 @@ def test_stories_that_share_only_a_word_have_two_ids(memory):
     assert {entry.story for entry in first.values()} < {entry.story for entry in both.values()}
 
 
-def test_two_documents_about_both_do_not_hand_an_id_to_another_story():
-    keys, ids = np.arange(1, 9, dtype=np.uint64) << 8, StoryIds(None)
+def test_two_documents_about_both_do_not_hand_an_id_to_another_story(memory):
+    memory.add(*told("Fire at Saltby Docks"), day=14).rising()
+    keys, ids = np.arange(1, 9, dtype=np.uint64) << 32, StoryIds(None)
 
     def id_of(name, places, size):
         documents = Documents(keys[:size], np.arange(size), *[np.zeros(size)] * 5)
-        return ids.assign(Span(0, 9), {"*": (documents, [StoryDocuments(name, np.array(places))])})[
-            "*"
-        ]
+        lists = {"*": (documents, [StoryDocuments(name, np.array(places))])}
+        return ids.assign(Span(0, 9), lists, Shelves(memory.view, memory.scorer.reader.spool))["*"]
 
     first = id_of("Saltby Docks", [0, 1, 2, 3], 4)
     assert id_of("Orla", [2, 3, 4, 5], 6) != first

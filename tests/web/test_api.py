@@ -129,3 +129,9 @@ def test_a_full_queue_refuses_more_and_published_lists_still_come(site, monitor,
         finally:
             release.set()
     assert sorted(call.result()[0] for call in calls) == [200] * LONGEST_QUEUE + [429]
+
+
+def test_a_story_is_found_by_its_id(site, monitor):
+    story = monitor.rising(overall=True)[0].terms[0].story
+    assert site.api("story", id=story) == (200, monitor.story(story).model_dump(mode="json"))
+    assert site.api("story", id="none")[0] == 400
