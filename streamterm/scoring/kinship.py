@@ -38,8 +38,9 @@ class Postings:
         profile = words[best], weights[best]
         usual, usual_beyond = np.array(self._scores(*profile))[:, story].mean(axis=1)
         scores, beyond_a_word = other._scores(*profile)
-        is_like = scores >= max(share * usual, tuning.LEAST_KIN)
-        return np.flatnonzero(is_like & (beyond_a_word >= tuning.KIN_BEYOND_A_WORD * usual_beyond))
+        is_like = scores >= max(share * usual, tuning.LEAST_KIN / (2 if other is self else 1))
+        enough = min(tuning.KIN_BEYOND_A_WORD * usual_beyond, tuning.SURE_KIN)
+        return np.flatnonzero(is_like & (beyond_a_word >= enough))
 
     def _find(self, words: Hashes) -> tuple[Ints, Ints]:
         """Return where each word's documents begin, and their number."""

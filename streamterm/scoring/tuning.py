@@ -145,12 +145,17 @@ SURE_BURST: Final = 5
 
 STORY_WORDS: Final = 20
 """A story is looked for on another day by this many of its words."""
-KIN: Final = 0.3
+KIN: Final = 0.25
 """A document of that day must have this share of what the story's own have of those words."""
 KIN_BEYOND_A_WORD: Final = 0.25
 """It needs this share if each document's heaviest word is left out."""
-LEAST_KIN: Final = 0.5
-"""However loose the story, it needs this much. A word that all and only the story has gives 1."""
+LEAST_KIN: Final = 0.9
+"""However loose the story, it needs this much, or half on the story's own day.
+
+A word that is in all the story's headlines, and nowhere else, gives 1.
+"""
+SURE_KIN: Final = 0.9
+"""However tight the story, this much beyond the heaviest word is enough."""
 CLEAR_KIN: Final = 0.6
 """It needs this share to give a story its id, or to be shown on a day when no list had it."""
 

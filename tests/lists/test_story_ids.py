@@ -43,7 +43,7 @@ def line(monitor, day, name=None, **options):
     return next(e for e in found.terms if (name or DAYS[day]) in e.headlines[0].title)
 
 
-@pytest.mark.parametrize("order", permutations(DAYS))
+@pytest.mark.parametrize("order", [*permutations(DAYS)])
 def test_an_id_lasts_whichever_day_is_asked_for_first(monitor, order):
     unnoted(monitor)
     (only,) = {line(monitor, day).story for day in order}
