@@ -280,7 +280,7 @@ def _matches(
             is_most = has_enough and times >= FEWEST_DOCUMENTS - traced and 3 * estimate >= older
             # A word may name two stories, but a phrase hardly does so within a day.
             keeps_name = number in namesakes and (
-                (times if traced else has_enough and times > 1) or is_phrase(name.casefold())
+                (times > 1 and (traced or has_enough)) or is_phrase(name.casefold())
             )
             if is_most or keeps_name:
                 doubts = is_asked, its_domain == _TRACED, its_domain != domain, -estimate

@@ -17,7 +17,7 @@ from streamterm.models.parts import DAY, HOUR, Span
 from streamterm.models.strings import Floats, Ints
 from streamterm.models.timelines import StoryDay, Timeline
 from streamterm.scoring.likeness import Vectors
-from streamterm.scoring.tuning import CLEAR_KIN, FEWEST_DOCUMENTS
+from streamterm.scoring.tuning import CLEAR_KIN, FEWEST_DOCUMENTS, KIN
 from streamterm.search.coverage import day_of
 from streamterm.search.matches import Hit, Locator, _match, read_articles
 from streamterm.search.query import Words
@@ -94,7 +94,8 @@ def _days(
         named = [n for n in in_hour.tolist() if story.rstrip("x") == id_of(shelf.documents, n)]
         seeds = np.union1d(seeds, np.array(named, np.int64))
         if len(seeds) < FEWEST_DOCUMENTS:
-            like = shelf.kin(*(before or (shelf, seeds)), CLEAR_KIN if before else 0)
+            share = CLEAR_KIN if records and span.start >= last else KIN
+            like = shelf.kin(*before, share) if before else shelf.kin(shelf, seeds, 0)
             seeds = np.union1d(seeds, like) if len(like) + len(seeds) > 1 else seeds
         before = None
         if len(seeds):

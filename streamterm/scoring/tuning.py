@@ -157,7 +157,7 @@ A word that is in all the story's headlines, and nowhere else, gives 1.
 SURE_KIN: Final = 0.9
 """However tight the story, this much beyond the heaviest word is enough."""
 CLEAR_KIN: Final = 0.6
-"""It needs this share to give a story its id, or to be shown on a day when no list had it."""
+"""It needs this share to give a story its id, or to be shown after the last list that had it."""
 
 # Alerts
 
