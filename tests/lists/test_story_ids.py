@@ -64,6 +64,19 @@ def test_a_move_follows_a_story_under_a_new_name(monitor):
     assert line(monitor, 14, "Orwin", moves=True).move == "new"
 
 
+def test_a_brief_follows_a_story_under_a_new_name(monitor):
+    brief = unnoted(monitor).brief(at=at(15).date())
+    assert [one.story for one in brief.continuing] == [line(monitor, 14).story] and not brief.new
+
+
+def test_no_list_that_a_query_saved_is_used_for_publishing(monitor):
+    before = set(unnoted(monitor).store().notes("saved"))
+    line(monitor, 13)
+    assert {name.split()[-1] for name in monitor.store().notes("saved").keys() - before} == {
+        "asked"
+    }
+
+
 def test_a_late_first_report_leaves_the_id_and_is_in_the_story(monitor):
     before = line(monitor, 14, "Orwin").story
     monitor.add(story("Water in Orwin Tunnel", 13, 23, 1, source="Early Bird"))

@@ -9,6 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from streamterm import Document, Monitor
 from tests.servers import Server, missing
+from tests.news import dull, story
 from tests.web.site import open_monitor, publish, sample, serving
 
 expect.set_options(timeout=30_000)
@@ -286,3 +287,14 @@ def test_nothing_overflows_a_phone(page, site):
         expect(page.locator(mark).first).to_be_visible()
         boxes = page.locator("html, #days, .date, #term")
         assert boxes.evaluate_all("all => all.every(box => box.scrollWidth <= box.clientWidth)")
+
+
+def test_a_story_s_first_outlet_is_that_of_its_own_first_document(page, empty_monitor):
+    title = "cargo ship hits pier at Dunmore"
+    early = story(f"A {title}", 14, 0, 1, source="Early Bird")
+    empty_monitor.store(create=True)
+    publish(empty_monitor, [*dull(range(15)), *early, *story(f"Orwin Bridge shut, {title}", 14, 7)])
+    with serving(empty_monitor) as site:
+        page.goto(site.url)
+        page.locator(".story").first.click()
+        expect(page.locator("p.first")).to_contain_text("First with this story: Early Bird")
