@@ -8,8 +8,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from streamterm import Document, Monitor
-from tests.servers import Server, missing
 from tests.news import dull, story
+from tests.servers import Server, missing
 from tests.web.site import open_monitor, publish, sample, serving
 
 expect.set_options(timeout=30_000)
