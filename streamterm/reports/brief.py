@@ -42,11 +42,13 @@ def brief(
     # A story may go on far down the list, or below it.
     rising = news.merged(now)
     going_on = {entry.story: entry for entry in rising}
-    unlisted = [entry for entry in told if entry.story not in going_on]
     known = {entry.story for entry in told} & going_on.keys()
     known = {going_on[story].part_of or story for story in known}
     new = [entry for entry in stories if entry.story not in known]
     continuing = [entry for entry in rising if entry.story in known]
+    # An unlisted story is counted by its name, which must not be a listed one's.
+    shown = {entry.term for entry in (*new, *continuing)}
+    unlisted = [entry for entry in told if entry.story not in going_on and entry.term not in shown]
     spans = view.span(window, earlier_at), span
     described = _described(searcher, domains, spans, [*new, *continuing], unlisted)
     listed, left = described[: len(new) + len(continuing)], described[len(new) + len(continuing) :]
