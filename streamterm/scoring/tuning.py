@@ -173,6 +173,24 @@ LEAST_LIKENESS: Final = 0.02
 SURE_BURST: Final = 5
 """A name with this many times its usual documents is about its story in any headline."""
 
+# A story from day to day
+
+STORY_WORDS: Final = 20
+"""A story is looked for on another day by this many of its words."""
+KIN: Final = 0.25
+"""A document of that day must have this share of what the story's own have of those words."""
+KIN_BEYOND_A_WORD: Final = 0.25
+"""It needs this share if each document's heaviest word is left out."""
+LEAST_KIN: Final = 0.9
+"""However loose the story, it needs this much, or half on the story's own day.
+
+A word that is in all the story's headlines, and nowhere else, gives 1.
+"""
+SURE_KIN: Final = 0.9
+"""However tight the story, this much beyond the heaviest word is enough."""
+CLEAR_KIN: Final = 0.6
+"""It needs this share to give a story its id, or to be shown after the last list that had it."""
+
 # Alerts
 
 ALERT_CHANCE: Final = 0.12
