@@ -10,7 +10,7 @@ from streamterm.lists.evidence import Evidence
 from streamterm.lists.rising import Rises
 from streamterm.lists.story_ids import StoryDocuments
 from streamterm.models.parts import moment
-from streamterm.models.strings import Ints, distinct
+from streamterm.models.strings import Ints, distinct, locate
 from streamterm.models.updates import HEADLINES_SHOWN, Entry
 from streamterm.scoring import stories, tuning
 from streamterm.scoring.chance import Calibration, by_chance
@@ -59,17 +59,15 @@ class Ranking:
             members = vectors.members(story.documents, story.is_prominent, is_sure)
             if same := next((one for one in told if _are_one(one[2], members)), None):
                 same[0].terms.extend(story.terms)
-            elif len(told) < limit:
-                told.append((story, chance, members))
             else:
-                break
+                told.append((story, chance, members))
         return [
             RisingLine(
                 self._entry(story, rises, members, chance),
                 StoryDocuments(self.shown[story.name], members.documents),
                 [self.shown[term] for term in story.namesakes],
             )
-            for story, chance, members in told
+            for story, chance, members in told[:limit]
         ]
 
     def _as_searched(self) -> Rises:
@@ -132,5 +130,5 @@ class Ranking:
 
 def _are_one(earlier: Members, later: Members) -> bool:
     """Say whether two stories each have most of the other's documents."""
-    shared = len(np.intersect1d(earlier.documents, later.documents, assume_unique=True))
-    return 2 * shared > max(len(earlier.documents), len(later.documents))
+    fewer, more = sorted((earlier.documents, later.documents), key=len)
+    return 2 * len(fewer) > len(more) and 2 * locate(more, fewer)[1].sum() > len(more)

@@ -70,7 +70,7 @@ def brief(
 
 
 def _worth_telling(lists: Sequence[TermList]) -> list[Entry]:
-    return [entry for entry in news.merged(lists) if news.is_clear(entry) and not entry.part_of]
+    return [entry for entry in news.merged(lists) if not entry.part_of]
 
 
 def _holds_up(story: Story) -> bool:

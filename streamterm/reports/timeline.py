@@ -19,7 +19,7 @@ from streamterm.models.timelines import StoryDay, Timeline
 from streamterm.scoring.likeness import Vectors
 from streamterm.scoring.tuning import CLEAR_KIN, FEWEST_DOCUMENTS, KIN
 from streamterm.search.coverage import day_of
-from streamterm.search.matches import Hit, Locator, _match, read_articles
+from streamterm.search.matches import Hit, Locator, match_of, read_articles
 from streamterm.search.query import Words
 from streamterm.store.snapshot import Outdated
 from streamterm.windows.scratch import Spool
@@ -64,7 +64,7 @@ def timeline(view: View, story: str) -> Timeline:
         story=story,
         term=term,
         headline=days[busiest].headline,
-        documents=tuple(map(_match, articles, places)),
+        documents=tuple(map(match_of, articles, places)),
         days=tuple(days),
     )
 

@@ -118,7 +118,7 @@ def matches(
             while batch := list(islice(rest, size)):
                 articles = read_articles(searcher.view, batch)
                 yield from map(
-                    _match, articles, locator.first_places(articles, [0] * len(articles))
+                    match_of, articles, locator.first_places(articles, [0] * len(articles))
                 )
                 last, size = batch[-1], min(2 * size, _LARGEST_BATCH)
             return
@@ -292,7 +292,8 @@ def _article(hit: Hit, block: Block, place: int) -> Article:
     return Article(hit, headline, block.ids[place], block.titles[place], block.halves(place))
 
 
-def _match(article: Article, place: tuple[str, int, int]) -> Match:
+def match_of(article: Article, place: tuple[str, int, int]) -> Match:
+    """Return an article as a line of `search`, given the place of its phrase."""
     text, start, end = place
     hit, headline = article.hit, article.headline
     return Match(

@@ -12,7 +12,7 @@ def grouped(held, clipped=()):
     """Return each story's name and terms. `held` gives the headlines that hold each term."""
     names, size = list(held), len(held)
     holding = np.array([len(places) for places in held.values()])
-    ones, never = np.ones(size), np.zeros(size, np.bool_)
+    ones = np.ones(size)
     terms = stories.RisingTerms(
         words=[frozenset(name.split()) for name in names],
         holding=holding,
@@ -22,13 +22,12 @@ def grouped(held, clipped=()):
         is_word=np.array([" " not in name for name in names]),
         is_proper=np.array([name.istitle() for name in names]),
         readability=ones,
-        is_everyday=never,
     )
     owners, holders = np.repeat(np.arange(size), holding), np.concatenate([*held.values()])
     mentions = Mentions(owners, holders, np.ones(len(owners), np.bool_), *[0 * owners] * 5)
     unnamed, titled = np.zeros(20, np.uint64), np.ones(20, np.bool_)
     documents = Documents(unnamed, np.arange(20), unnamed, unnamed, ~titled, ~titled, titled)
-    found = stories.group(terms, mentions, documents, lambda term: names[term] in clipped)
+    found = stories.group(terms, mentions, documents, 0 * ones, lambda term: names[term] in clipped)
     return [(names[story.name], {names[term] for term in story.terms}) for story in found]
 
 
