@@ -41,11 +41,15 @@ class Edges:
         sides: Ints = before.astype(np.int64) + after
         return sides
 
-    def is_clipped(self, term: int) -> bool:
-        """Say whether the term is mostly written as part of a longer word, or as a handle."""
+    def names_no_story(self, term: int) -> bool:
+        """Say whether the term is clipped, or is mostly a handle, which says who and not what."""
         own = self._mentions.of(term)
-        if 2 * np.count_nonzero(own.before == ord("@")) > len(own.terms):
-            return True
+        is_handle = 2 * np.count_nonzero(own.before == ord("@")) > len(own.terms)
+        return bool(is_handle) or self.is_clipped(term)
+
+    def is_clipped(self, term: int) -> bool:
+        """Say whether the term is mostly written as part of a longer word."""
+        own = self._mentions.of(term)
         sides = [side for side in (0, 1) if self._neighbours[side][term]]
         if not sides or len(own.terms) < FEWEST_DOCUMENTS:
             return False

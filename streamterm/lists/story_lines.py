@@ -40,7 +40,7 @@ class Ranking:
         self.shown = [names[0] for names in rises.names]
         edges = contexts.Edges(evidence, mentions, self.shown, rises.languages)
         self.stories = stories.group(
-            rises.facts, mentions, evidence.documents, edges.fixed(), edges.is_clipped
+            rises.facts, mentions, evidence.documents, edges.fixed(), edges.names_no_story
         )
         self.scores = [float(story.score) for story in self.stories]
 

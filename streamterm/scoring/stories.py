@@ -47,9 +47,9 @@ def group(
     mentions: Mentions,
     documents: Documents,
     fixed_ends: Ints,
-    is_clipped: Callable[[int], bool],
+    names_no_story: Callable[[int], bool],
 ) -> list[StoryGroup]:
-    """Return the stories, the best first. `is_clipped` is asked only about a likely name."""
+    """Return the stories, the best first. `names_no_story` is asked only about likely names."""
     size, firsts = len(terms.bursts), mentions.firsts()
     # A title comes before its text. In a post, which has no title, all is headline.
     owners, holders = mentions.terms[firsts], mentions.documents[firsts]
@@ -79,7 +79,7 @@ def group(
         features["coverage"] = np.log(coverages[is_fit])
         fits = dict(zip(members[is_fit].tolist(), naming.fitness(features).tolist(), strict=True))
         by_fit = sorted(fits, key=fits.__getitem__, reverse=True)
-        name = next((term for term in by_fit if not is_clipped(term)), None)
+        name = next((term for term in by_fit if not names_no_story(term)), None)
         if name is None:
             continue
         # Only a name with a document or a word in common can be repeated.

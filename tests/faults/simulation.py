@@ -310,8 +310,9 @@ class Simulation:
         )
         cold = Memory(store)
         assert {domain: cold.counts("words", domain) for domain in store.domains()} == words
-        lists = cold.rising_lists(window=timedelta(days=100))
-        assert +Counter({found.domain: found.documents for found in lists}) == documents
+        window = cold.scorer.ranker(cold.view.span(timedelta(days=100)), "flr").window
+        counted = {domain: window.totals(domain).documents for domain in [*store.domains(), "*"]}
+        assert +Counter(counted) == documents
         tallies = Counter(store.tallies())
         assert tallies["rejected"] == 2
         records = tallies["documents"] + tallies["duplicates"] + tallies["forgotten"]

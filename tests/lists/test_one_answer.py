@@ -2,6 +2,7 @@
 
 import json
 from datetime import date, timedelta
+from functools import partial
 from random import Random
 
 import pytest
@@ -104,7 +105,7 @@ def test_a_short_list_is_the_start_of_a_long_one(seed, short, method):
     def text():
         return ". ".join(f"It was {name()} {name()}, and {name()}" for _ in range(3))
 
-    records = [{"text": text(), "domain": "ab"[n % 2], "day": n / 6} for n in range(30)]
+    records = [{"text": text(), "domain": "ab"[n % 2], "day": n / 16} for n in range(80)]
     records += [{"text": f"{text()}. So Sto{word(Random(n % 9))}.", "day": 6} for n in range(40)]
     with pytest.MonkeyPatch.context() as patch:
         for setting, value in {"FIRST_TIER": 4, "SHORTLIST": 12, "CANDIDATES_A_LINE": 3}.items():
@@ -118,8 +119,11 @@ def test_a_short_list_is_the_start_of_a_long_one(seed, short, method):
             assert scores == sorted(scores, reverse=True)
             assert len(scores) == len({entry.term for entry in found.terms}) > 12
         view.refresh()
-        few, many = (scorer.rising(["a", "*"], view.span(timedelta(1)), n) for n in (short, 500))
-        assert [found.first(short) for found in many] == few and many[0].terms
+        for everything in (False, True):
+            rising = partial(scorer.rising, ["a", "*"], view.span(timedelta(1)))
+            few, many = (rising(n, everything=everything) for n in (short, 500))
+            assert [found.first(short) for found in many] == few
+        assert many[0].terms
 
 
 def test_a_long_list_of_a_day_leaves_its_usual_one_as_it_is(monitor):
