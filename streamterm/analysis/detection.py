@@ -7,6 +7,7 @@ is English unless its words bear the detector out.
 
 import re
 from functools import cache
+from itertools import islice
 from typing import Any, Final
 
 from streamterm.analysis.languages import CODES, UNSPACED_LETTERS, fold
@@ -19,6 +20,7 @@ SAMPLE_CHARACTERS: Final = 160
 SAMPLES: Final = 5
 """A long text is read in this many places, since its abstract may be in another language."""
 _GUESSES: Final = 4
+_EVERYDAY_BAND: Final = 450
 _RARE_BAND: Final = 600
 """Any language may borrow a word once in a million, which is this band of wordfreq's."""
 
@@ -32,9 +34,6 @@ _WORD: Final = re.compile(rf"[^\W\d_{UNSPACED_LETTERS}{_KANA}]{{2,}}")
 _LONE_LETTER: Final = re.compile("(?<= )[a-zà-ÿ](?= )")
 _NOT_LATIN: Final = re.compile("[\u0370-\u1dff\u1f00-\u1fff\u2c00-\ud7ff]")
 _NAME: Final = re.compile(r"\b[A-Z]\w*(?: [a-z]{2,3} [A-Z]\w*)*")
-_ENGLISH_GRAMMAR: Final = re.compile(
-    " (?:the|and|with|from|that|this|you|have|after|says|are|its|their|been|which)(?= )"
-)
 
 
 def detect(title: str, text: str, declared: str | None = None) -> str:
@@ -42,8 +41,7 @@ def detect(title: str, text: str, declared: str | None = None) -> str:
     sample = _sample(title, text)
     if not sample.isascii() and (code := _by_script(sample, declared)):
         return code
-    # Most English shows at a glance, in a tenth of the detector's time.
-    if 60 * len(_ENGLISH_GRAMMAR.findall(sample)) > max(len(sample), 60):
+    if _is_plainly_english(sample):
         return "en"
     sample = sample[: SAMPLE_CHARACTERS * (SAMPLES if len(text) > 1000 else 1)]
     labels, shares = _detector().predict(sample.lower().replace("\n", " "), _GUESSES)
@@ -68,6 +66,12 @@ def _sample(title: str, text: str) -> str:
         return f"{title} {text[: 2 * SAMPLE_CHARACTERS]}"
     starts = range(0, len(text) - SAMPLE_CHARACTERS, len(text) // SAMPLES + 1)
     return " ".join([title, *(text[start : start + SAMPLE_CHARACTERS] for start in starts)])
+
+
+def _is_plainly_english(text: str) -> bool:
+    """Say whether everyday English words fill a text, in a tenth of the detector's time."""
+    words = text.lower().split()
+    return sum(map(_everyday_english().__contains__, words)) > max(0.4 * len(words), 5)
 
 
 def _by_script(text: str, declared: str | None) -> str | None:
@@ -121,6 +125,13 @@ def _bears_out(text: str, code: str, share: float) -> bool:
     weighed = DOUBT * evidence(words) + (1 - DOUBT) * evidence(plain)
     weighed += evidence(_LONE_LETTER.findall(text))
     return weighed >= LANGUAGE_EVIDENCE * (1 - share / 2)
+
+
+@cache
+def _everyday_english() -> frozenset[str]:
+    """Return about 3,000 words. The shortest are left out, since many languages have them."""
+    bands = islice(frequency_bands("en", "small"), _EVERYDAY_BAND)
+    return frozenset(word for band in bands for word in band if len(word) > 2)
 
 
 @cache
