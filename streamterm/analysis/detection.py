@@ -10,10 +10,18 @@ from functools import cache
 from itertools import islice
 from typing import Any, Final
 
+import numpy as np
+
 from streamterm.analysis.languages import CODES, UNSPACED_LETTERS, fold
-from streamterm.analysis.languages.frequencies import frequency_bands, has_frequencies, package_file
+from streamterm.analysis.languages.frequencies import (
+    frequencies_of,
+    frequency_bands,
+    has_frequencies,
+    package_file,
+)
 from streamterm.analysis.languages.grammars import GRAMMARS
 from streamterm.models.languages import code_of
+from streamterm.models.strings import Floats
 from streamterm.scoring.tuning import DOUBT, DOUBTFUL_SIGNS, LANGUAGE_EVIDENCE, SURE_LANGUAGE
 
 SAMPLE_CHARACTERS: Final = 160
@@ -21,8 +29,8 @@ SAMPLES: Final = 5
 """A long text is read in this many places, since its abstract may be in another language."""
 _GUESSES: Final = 4
 _EVERYDAY_BAND: Final = 450
-_RARE_BAND: Final = 600
-"""Any language may borrow a word once in a million, which is this band of wordfreq's."""
+_RARE: Final = 1e-6
+"""Any language may borrow a word this often."""
 
 _KANA: Final = "ぁ-ゖァ-ヺー"
 _HAN_OR_KANA: Final = re.compile(f"[{UNSPACED_LETTERS}{_KANA}]+")
@@ -100,8 +108,9 @@ def _by_script(text: str, declared: str | None) -> str | None:
 
 def _reads_as_chinese(text: str) -> bool:
     """Say whether more of a text's pairs of characters are Chinese words than Japanese ones."""
-    pairs, chinese, japanese = _HAN_PAIR.findall(text), _commonness("zh"), _commonness("ja")
-    return sum((fold(pair) in chinese) - (pair in japanese) for pair in pairs) > 0
+    pairs = _HAN_PAIR.findall(text)
+    chinese, japanese = _commonness("zh", list(map(fold, pairs))), _commonness("ja", pairs)
+    return bool(np.count_nonzero(chinese) > np.count_nonzero(japanese))
 
 
 def _bears_out(text: str, code: str, share: float) -> bool:
@@ -114,13 +123,12 @@ def _bears_out(text: str, code: str, share: float) -> bool:
     listed = GRAMMARS[code].frequencies if code in GRAMMARS else code
     if not has_frequencies(listed):
         return is_sure and len(words) > 3
-    own, english = _commonness(listed), _commonness("en")
     # A name says less, unless the text has capitals throughout.
     plain = _WORD.findall(_NAME.sub("", text)) if any(map(str.islower, words)) else words
 
     def evidence(some: list[str]) -> float:
-        lower = map(str.casefold, some)
-        return sum(own.get(word, 2 * (not word.isascii())) - english.get(word, 0) for word in lower)
+        own, if_unlisted = _commonness(listed, some), [2 * (not word.isascii()) for word in some]
+        return float(np.where(own, own, if_unlisted).sum() - _commonness("en", some).sum())
 
     weighed = DOUBT * evidence(words) + (1 - DOUBT) * evidence(plain)
     weighed += evidence(_LONE_LETTER.findall(text))
@@ -134,11 +142,9 @@ def _everyday_english() -> frozenset[str]:
     return frozenset(word for band in bands for word in band if len(word) > 2)
 
 
-@cache
-def _commonness(code: str) -> dict[str, float]:
-    """Return, for each of a language's common words, the logarithm of how far it is from rare."""
-    bands = enumerate(frequency_bands(code, "small"))
-    return {word: (_RARE_BAND - number) / 100 for number, band in bands for word in band}
+def _commonness(code: str, words: list[str]) -> Floats:
+    """Return the logarithm of how far each word is from rare in a language, or 0 if it is rare."""
+    return np.log10(np.maximum(frequencies_of(code, words, "small") / _RARE, 1))
 
 
 @cache

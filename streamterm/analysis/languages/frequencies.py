@@ -14,9 +14,10 @@ import numpy as np
 from streamterm.models.strings import Floats, Hashes, hashes_of, locate
 
 UNLISTED_FREQUENCY: Final = 1e-8
+Size = Literal["small", "large"]
 
 
-def frequency_bands(code: str, size: Literal["small", "large"]) -> Iterator[list[str]]:
+def frequency_bands(code: str, size: Size) -> Iterator[list[str]]:
     """Yield wordfreq's words of a language. Those of band n occur 10 ** (-n / 100) of the time."""
     with gzip.open(package_file("wordfreq", f"data/{size}_{code}.msgpack.gz")) as file:
         unpacker = msgpack.Unpacker(file)
@@ -24,24 +25,23 @@ def frequency_bands(code: str, size: Literal["small", "large"]) -> Iterator[list
         yield from islice(unpacker, 1, None)  # the first is a header
 
 
-def frequencies_of(code: str, words: Sequence[str]) -> Floats:
+def frequencies_of(code: str, words: Sequence[str], size: Size = "large") -> Floats:
     """Return how often each word occurs, per word of general language."""
-    listed, frequencies = _frequency_table(code)
+    listed, frequencies = _frequency_table(code, size if has_frequencies(code, size) else "small")
     places, is_listed = locate(listed, hashes_of(list(map(str.casefold, words))))
     return np.where(is_listed, frequencies.take(places, mode="clip"), UNLISTED_FREQUENCY)
 
 
 @cache
-def has_frequencies(code: str, size: Literal["small", "large"] = "small") -> bool:
+def has_frequencies(code: str, size: Size = "small") -> bool:
     """Say whether wordfreq has a list of that size."""
     return package_file("wordfreq", f"data/{size}_{code}.msgpack.gz").exists()
 
 
 @cache
-def _frequency_table(code: str) -> tuple[Hashes, Floats]:
+def _frequency_table(code: str, size: Size) -> tuple[Hashes, Floats]:
     """Return the hashes of a language's words, sorted, and their frequencies."""
-    is_large = has_frequencies(code, "large")
-    bands = list(map(hashes_of, frequency_bands(code, "large" if is_large else "small")))
+    bands = list(map(hashes_of, frequency_bands(code, size)))
     levels = [10 ** (-number / 100) for number in range(len(bands))]
     order = (hashes := np.concatenate(bands)).argsort()
     return hashes[order], np.repeat(levels, list(map(len, bands)))[order]
