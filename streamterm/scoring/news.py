@@ -34,7 +34,11 @@ def urgency(entry: Entry, now: datetime) -> float:
 
 
 def reach(entry: Entry) -> int:
-    """Return a story's documents, or its outlets if copies make those more."""
+    """Return a story's documents, with its name or without, or its outlets if those are more."""
+    return max(entry.story_documents or 0, _reach_of_name(entry))
+
+
+def _reach_of_name(entry: Entry) -> int:
     return max(entry.documents, entry.sources or 0)
 
 
@@ -54,7 +58,7 @@ def is_clear(entry: Entry, window: timedelta = timedelta(days=1)) -> bool:
         return True
     expected = np.array([(entry.expected or 0) + 1 / CLEAR_SURPRISE])
     least = CLEAR_SURPRISE * (1 if entry.related else 2) + math.log(tries)
-    return bool(bursts.is_clear(np.array([reach(entry)]), expected, least)[0])
+    return bool(bursts.is_clear(np.array([_reach_of_name(entry)]), expected, least)[0])
 
 
 def fits_the_day(

@@ -57,6 +57,13 @@ def test_a_story_that_grows_far_beyond_its_alert_is_told_once_more():
     assert told(*lists) == [("new", "quake 6"), ("grown", "quake 50")]
 
 
+def test_a_story_grows_by_documents_that_lack_its_name():
+    first, later = line("inquiry", "a", 8), line("verdict", "a", 9)
+    grown = later.model_copy(update={"story_documents": 60})
+    assert told(rising(first), rising(later, hour=9)) == [("new", "inquiry")]
+    assert told(rising(first), rising(grown, hour=9)) == [("new", "inquiry"), ("grown", "verdict")]
+
+
 def test_a_second_wave_needs_to_be_less_large():
     lists = rising(line("quake", "a", 6)), rising(line("quake", "a", 25), day=3)
     assert told(*lists) == [("new", "quake"), ("grown", "quake")]
