@@ -144,7 +144,8 @@ def _everyday_english() -> frozenset[str]:
 
 def _commonness(code: str, words: list[str]) -> Floats:
     """Return the logarithm of how far each word is from rare in a language, or 0 if it is rare."""
-    return np.log10(np.maximum(frequencies_of(code, words, "small") / _RARE, 1))
+    logarithms: Floats = np.log10(frequencies_of(code, words, "small") / _RARE)
+    return logarithms.clip(min=0)
 
 
 @cache
