@@ -283,6 +283,6 @@ def _matches(
                 (times > 1 and (traced or has_enough)) or is_phrase(name.casefold())
             )
             if is_most or keeps_name:
-                doubts = is_asked, its_domain == _TRACED, its_domain != domain, -estimate
-                matches.append((not times, *doubts, place, story))
+                doubts = is_asked, its_domain == _TRACED, its_domain != domain
+                matches.append((not times, *doubts, not keeps_name, -estimate, place, story))
     return [(place, story) for *_, place, story in sorted(matches)]

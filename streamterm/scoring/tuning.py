@@ -193,6 +193,8 @@ CLEAR_KIN: Final = 0.6
 
 # Alerts
 
+SURE_SURPRISE: Final = 25
+"""A count whose Poisson chance is below e to the minus this is news, whatever `by_chance` says."""
 ALERT_CHANCE: Final = 0.12
 """A story is told if chance gives at most this share of its list's lines down to its own.
 

@@ -64,6 +64,21 @@ def test_a_story_grows_by_documents_that_lack_its_name():
     assert told(rising(first), rising(grown, hour=9)) == [("new", "inquiry"), ("grown", "verdict")]
 
 
+@pytest.mark.parametrize(
+    ("documents", "expected", "by_chance", "related", "is_told"),
+    [
+        (9, 3.5, 0.1, (), False),
+        (9, 3.5, 0.1, ("mist",), True),
+        (9, 1, 0.5, (), False),
+        (30, 1, 0.5, (), True),
+    ],
+)
+def test_a_poisson_law_checks_a_rough_calibration(documents, expected, by_chance, related, is_told):
+    fog = line("fog", documents=documents, expected=expected)
+    fog = fog.model_copy(update={"by_chance": by_chance, "related": related})
+    assert bool(told(rising(fog))) == is_told
+
+
 def test_a_second_wave_needs_to_be_less_large():
     lists = rising(line("quake", "a", 6)), rising(line("quake", "a", 25), day=3)
     assert told(*lists) == [("new", "quake"), ("grown", "quake")]
