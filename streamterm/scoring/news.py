@@ -49,7 +49,7 @@ def is_clear(entry: Entry, window: timedelta = timedelta(days=1)) -> bool:
     The rate of false discoveries is bounded, as Benjamini and Hochberg do it. So a weak story is
     believed in a list with much news, and not where it stands alone.
 
-    A Poisson law must agree if the term rises alone, if the window is short, or if chance has not
+    A Poisson law must agree if a usual term rises alone, the window is short, or chance has not
     been measured. Its bar is twice as high for a lone term. Far above its bar, it is believed over
     a day's calibration, which is rough in a small stream. Even an unseen term has some chance.
     """
@@ -58,7 +58,7 @@ def is_clear(entry: Entry, window: timedelta = timedelta(days=1)) -> bool:
     expected = np.array([(entry.expected or 0) + 1 / CLEAR_SURPRISE])
     if entry.by_chance and entry.by_chance * tries > ALERT_CHANCE * entry.rank:
         return tries == 1 and bool(bursts.is_clear(documents, expected, SURE_SURPRISE)[0])
-    if entry.by_chance and tries == 1 and entry.related:
+    if entry.by_chance and tries == 1 and (entry.related or (entry.expected or 0) < 1):
         return True
     least = CLEAR_SURPRISE * (1 if entry.related else 2) + math.log(tries)
     return bool(bursts.is_clear(documents, expected, least)[0])
