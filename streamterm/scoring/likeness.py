@@ -19,8 +19,6 @@ class Members(NamedTuple):
     documents: Ints
     centrality: Floats
     """How well each one's headline tells what they have in common."""
-    coherence: float
-    """How alike they are, from 0 to 1."""
 
 
 class Vectors:
@@ -59,7 +57,7 @@ class Vectors:
         # What only this document says is no part of what they have in common.
         others = self._centre(weights)[self._words] - self._weights * weights[self._owners]
         centrality = self._sums(self._title_weights * others.clip(0))
-        return Members(self.documents[is_member], centrality[is_member], typical)
+        return Members(self.documents[is_member], centrality[is_member])
 
     def _likeness(self, seeds: Floats) -> tuple[Floats, Floats]:
         """Return each document's likeness to the other seeds, and that in their common words.
