@@ -20,6 +20,7 @@ from xxhash import xxh3_64_intdigest
 from streamterm.counting.building import Texts, count_texts, new_part
 from streamterm.errors import Damaged, StreamtermError
 from streamterm.lists.list_store import recipe_of
+from streamterm.models.documents import OVERALL
 from streamterm.models.parts import DAY, HOUR, Part, Span
 from streamterm.scoring.chance import Calibration
 from streamterm.scoring.tuning import GENERAL_DOCUMENTS
@@ -76,12 +77,13 @@ class Calibrator:
             last = dict(list(self._known.items())[-MOST_WINDOWS:])
             self._known = last | {name: (signature, self._saved(name, signature))}
         known = self._known[name][1]
-        if missing := [domain for domain in domains if domain not in known]:
+        unknown = {OVERALL, *(part.domain for part in parts)} - known.keys()
+        if missing := [domain for domain in domains if domain in unknown]:
             known |= self._made(draw, parts, missing)
             with suppress(StreamtermError):  # a reader may have no right to write
                 if draw.seconds == DAY and draw.past.end % DAY == 0:  # so that queries fill nothing
                     view.store.put_notes(CHANCE, {name: seal([signature, known])})
-        return {domain: known[domain] for domain in domains}
+        return {domain: known.get(domain, Calibration()) for domain in domains}
 
     def _saved(self, name: str, signature: str) -> dict[str, Calibration]:
         with suppress(Damaged, KeyError):

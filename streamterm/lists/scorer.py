@@ -132,7 +132,8 @@ class Scorer:
         read = [] if OVERALL in domains else domains
         recent = self._window("recent", rising.COLUMNS).move_to(span, read)
         present = [domain for domain in domains if recent.totals(domain).documents]
-        calibrations = self._calibrator.calibrations(span, present)  # first, as it moves the past
+        # This comes first, as it moves the past. A domain that is silent today will soon need one.
+        calibrations = self._calibrator.calibrations(span, domains if present else [])
         baseline = self._baseline(span, read)
         rankings = self._rankings(recent, baseline, self._for_rising, span, present)
         # Ids are given a whole tier at a time, so that a short list has those of a long one.

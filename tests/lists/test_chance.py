@@ -72,6 +72,18 @@ def test_a_day_is_calibrated_once_for_all_processes(monkeypatch):
     assert memory.restarted().rising() == before
 
 
+@pytest.mark.parametrize("earlier", [0, 100])
+def test_a_domain_that_is_new_or_was_silent_costs_no_second_calibration(monkeypatch, earlier):
+    records = no_news(days=29)
+    others = [*records[1000 : 1000 + earlier], *records[1900:1905]]
+    with Monitor(timezone="UTC") as monitor:
+        monitor.add(records)
+        monitor.add(r | {"domain": "other", "id": f"o{r['id']}"} for r in others)
+        monitor.rising(at="2024-04-19")
+        monkeypatch.delattr(calibration.Calibrator, "_made")
+        assert [one.documents for one in monitor.rising(at="2024-04-20")] == [100, 5]
+
+
 def test_chance_is_counted_among_the_drawn_scores_and_fitted_above_them():
     drawn = Calibration([100 / n ** (1 / 3) for n in range(1, 41)], documents=2000)
     far, best, middle = by_chance(np.array([1000, 100, drawn.scores[19]]), 1000, drawn)
@@ -83,6 +95,12 @@ def test_a_story_has_the_report_that_lacks_its_name_and_not_one_that_shares_a_wo
     others = ["Cargo ship hits a pier at Dunmore", "Ship of fools is a novel worth reading again"]
     entry = Memory().add(*no_news(), *crash(*CRASH[:4], *others)).rising()["Kestrel Bridge"]
     assert (entry.documents, entry.story_documents) == (4, 5)
+
+
+def test_a_story_of_many_sparse_domains_names_the_one_that_has_most_of_it():
+    homes = ["arts", "roads", "roads", "roads"]
+    story = [record | {"domain": home} for record, home in zip(crash(*CRASH), homes, strict=False)]
+    assert Memory().add(*no_news(), *story).rising("*")["Kestrel Bridge"].main_domain == "roads"
 
 
 def test_the_first_headline_is_the_most_central_and_not_the_newest():
