@@ -88,10 +88,14 @@ class Contrasts:
     def _held(self, hashes: Hashes) -> Held:
         """Return the domains that hold each term, and its occurrences there."""
         terms, numbers, counts = self._window.in_each_domain(self.count, hashes)
-        places = np.array([self._places.get(name, -1) for name in self._window.reader.domains])
-        cells, inverse = np.unique(terms << 16 | places[numbers], return_inverse=True)
+        cells, inverse = np.unique(terms << 16 | self._by_number[numbers], return_inverse=True)
         holders = np.bincount(cells >> 16, minlength=len(hashes))
         return Held(holders, cells & 0xFFFF, np.bincount(inverse, counts))
+
+    @cached_property
+    def _by_number(self) -> Ints:
+        """Each domain's place in `domains`, by the number that the window's rows have for it."""
+        return np.array([self._places.get(name, -1) for name in self._window.reader.domains])
 
     @cached_property
     def _candidates(self) -> dict[str, tuple[Hashes, Ints]]:

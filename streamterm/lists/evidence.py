@@ -4,13 +4,15 @@ A list needs what stands around each mention, which the index cannot give. The t
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
 from itertools import chain, pairwise
+from operator import attrgetter
 from typing import Final
 
 import numpy as np
+from more_itertools import map_reduce
 from xxhash import xxh3_64_intdigest
 
 from streamterm.analysis import languages
@@ -40,6 +42,8 @@ from streamterm.windows.scratch import Spool
 from streamterm.windows.view import View
 
 _CHUNK_CHARACTERS: Final = 300_000
+_SPARSE_CHARACTERS: Final = 10_000
+"""A domain's day with less text than this has no chunk of its own."""
 _SPARED_CHUNKS: Final = 100
 """A scanner of openings goes back and forth between days, so it keeps this many more chunks."""
 _KEYED_CHARACTERS: Final = 80
@@ -58,7 +62,7 @@ _HIT: Final = np.dtype(
 
 
 class _Chunk:
-    """A few parts of one domain, folded and on disk, with the names found in them so far."""
+    """A few parts, folded and on disk, with the names found in them so far."""
 
     def __init__(self, blocks: Sequence[tuple[Part, Block]], spool: Spool) -> None:
         documents = [(part, block, n) for part, block in blocks for n in range(len(block.times))]
@@ -229,7 +233,10 @@ class Evidence:
 
     def main_domain(self, documents: Ints) -> str | None:
         """Return the domain that has most of those documents."""
-        domains = Counter(chunk.table.homes[0].domain for chunk, _ in self._locate(documents))
+        domains = Counter(
+            chunk.table.homes[chunk.table.rows["home"][row]].domain
+            for chunk, row in self._locate(documents)
+        )
         return max(sorted(domains), key=domains.__getitem__, default=None)
 
     def headlines(self, documents: Ints) -> tuple[Headline, ...]:
@@ -283,26 +290,28 @@ class WindowScanner:
 
         It forgets all but those `parts`. Raises Outdated.
         """
-        days: dict[tuple[str, int], list[Part]] = defaultdict(list)
-        for part in parts:
-            days[part.domain, part.day].append(part)
+        read = [part for part in parts if OVERALL in names or part.domain in names]
         batches = {
-            tuple(part.id for part in batch): batch
-            for day in days.values()
-            for batch in in_batches(sorted(day, key=_by_age), _CHUNK_CHARACTERS)
+            tuple(part.id for part in batch): (domain, batch)
+            for (domain, _), group in _grouped(read, names.keys()).items()
+            for batch in in_batches(sorted(group, key=_by_age), _CHUNK_CHARACTERS)
         }
         spared = {*batches, *(list(self._chunks)[-_SPARED_CHUNKS:] if self._only_openings else ())}
-        self._chunks = {ids: chunk for ids, chunk in self._chunks.items() if ids in spared}
+        unread = {part.id for part in parts} - {part.id for part in read}
+        self._chunks = {
+            ids: chunk
+            for ids, chunk in self._chunks.items()
+            if ids in spared or unread.issuperset(ids)
+        }
         wanted = {domain: frozenset(chain(*terms)) for domain, terms in names.items()}
         by_domain: dict[str, list[_Chunk]] = defaultdict(list)
-        for ids, batch in batches.items():
-            if OVERALL in wanted or batch[0].domain in wanted:
-                if ids not in self._chunks:
-                    blocks = list(read_texts(self._view.store, batch))
-                    if self._only_openings:
-                        blocks = [(part, _opening_of(block)) for part, block in blocks]
-                    self._chunks[ids] = _Chunk(blocks, self._spool)
-                by_domain[batch[0].domain].append(self._chunks[ids])
+        for ids, (domain, batch) in batches.items():
+            if ids not in self._chunks:
+                blocks = list(read_texts(self._view.store, batch))
+                if self._only_openings:
+                    blocks = [(part, _opening_of(block)) for part, block in blocks]
+                self._chunks[ids] = _Chunk(blocks, self._spool)
+            by_domain[domain].append(self._chunks[ids])
         # Thousands of domains may have only the overall names, and then share one finder.
         finder_of = lru_cache(2)(_finder_of)
         for domain, chunks in by_domain.items():
@@ -321,6 +330,25 @@ class WindowScanner:
         if OVERALL in wanted:
             by_domain[OVERALL] = [chunk for chunks in by_domain.values() for chunk in chunks]
         return {domain: Evidence(by_domain[domain], span, domain) for domain in wanted}
+
+
+def _grouped(
+    parts: Sequence[Part], listed: Collection[str]
+) -> dict[tuple[str, int | None], list[Part]]:
+    """Return the parts that may share a chunk, by domain and day.
+
+    Each chunk has a fixed cost, so a domain's sparse days go together. If the domain serves only
+    the overall list, a sparse day joins those of other such domains instead.
+    """
+    groups: dict[tuple[str, int | None], list[Part]] = defaultdict(list)
+    for (domain, day), own in map_reduce(parts, attrgetter("domain", "day")).items():
+        if sum(part.characters for part in own) >= _SPARSE_CHARACTERS:
+            groups[domain, day] = own
+        elif OVERALL in listed and domain not in listed:
+            groups[OVERALL, day] += own
+        else:
+            groups[domain, None] += own
+    return groups
 
 
 def _opening_of(block: Block) -> Block:

@@ -40,7 +40,8 @@ def test_any_batches_in_any_order_give_the_lists_of_a_cold_start(records, random
     assert warm.everything() == cold.everything()
 
 
-def test_only_new_parts_are_read(monkeypatch):
+def test_only_new_parts_are_read_unless_days_are_sparse(monkeypatch):
+    monkeypatch.setattr("streamterm.lists.evidence._SPARSE_CHARACTERS", 1)
     memory = Memory().add("harbor", day=0).add("cargo", day=1)
     memory.top()
     before = memory.store.index()
@@ -49,6 +50,16 @@ def test_only_new_parts_are_read(monkeypatch):
     monkeypatch.setattr(memory.store, "read", lambda some: asked.extend(some) or read(some))
     assert set(memory.top()) == {"harbor", "cargo", "canal"}
     assert asked == [new.key("counters"), new.key("documents")]
+
+
+def test_sparse_domains_are_read_together_for_the_overall_list(monkeypatch):
+    memory = Memory().add(
+        *({"title": f"The harbor {n}", "domain": f"d{n % 100}", "day": n / 100} for n in range(400))
+    )
+    read, reads = memory.store.read, []
+    monkeypatch.setattr(memory.store, "read", lambda some: reads.append(some) or read(some))
+    memory.rising("*")
+    assert 0 < len(reads) < 30
 
 
 def test_a_query_begins_again_if_parts_are_merged_under_it(monkeypatch):
