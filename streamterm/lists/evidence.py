@@ -233,10 +233,7 @@ class Evidence:
 
     def main_domain(self, documents: Ints) -> str | None:
         """Return the domain that has most of those documents."""
-        domains = Counter(
-            chunk.table.homes[chunk.table.rows["home"][row]].domain
-            for chunk, row in self._locate(documents)
-        )
+        domains = Counter(hit.domain for hit in self.hits(documents))
         return max(sorted(domains), key=domains.__getitem__, default=None)
 
     def headlines(self, documents: Ints) -> tuple[Headline, ...]:
